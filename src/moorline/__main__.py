@@ -1,0 +1,3 @@
+from moorline.ports.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Keeping memory true. These modules propose; the gateway checks and commits."""

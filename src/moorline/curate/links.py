@@ -1,0 +1,35 @@
+"""Links in a note's content: [[n7]] and [[h88]], or in a draft [[wiki/topic]] for a page that has no pointer yet."""
+
+import re
+from collections.abc import Callable
+
+from moorline.store.archive import Archive
+from moorline.store.notes import NoteStore, number
+
+_POINTER = r"[nh][0-9]{1,18}"
+
+
+def targets(content: str) -> list[str]:
+    return re.findall(rf"\[\[({_POINTER})\]\]", content)
+
+
+def rewritten(content: str, target_for: Callable[[str], str | None], pattern: str = _POINTER) -> str:
+    """Point each link where `target_for` says. One with no target says so in plain text."""
+
+    def link(match: re.Match[str]) -> str:
+        return f"[[{target}]]" if (target := target_for(match[1])) else "(link gone)"
+
+    return re.sub(rf"\[\[({pattern})\]\]", link, content)
+
+
+def current(notes: NoteStore, archive: Archive, pointer: str) -> str | None:
+    """Where a link should lead today: on to whatever superseded its note, or nowhere."""
+    if pointer.startswith("h"):
+        return pointer if archive.event(number(pointer)) else None
+    seen = set()
+    while pointer not in seen and (note := notes.get(number(pointer))):
+        if note.status != "superseded" or not note.superseded_by:
+            return pointer if note.status == "active" else None
+        seen.add(pointer)
+        pointer = note.superseded_by
+    return None

@@ -1,0 +1,66 @@
+"""What a dream proposes, and the draft that holds it until the user has decided."""
+
+import difflib
+import json
+from typing import NamedTuple
+
+from moorline.records import Evidence, Note, plain
+from moorline.store.notes import from_fields
+
+
+class Change(NamedTuple):
+    before: Note | None
+    after: Note
+
+
+class Proposal(NamedTuple):
+    """`kind` is merge, repair, stale, instruction, correction, lesson or page. A stale one only draws attention."""
+
+    kind: str
+    reason: str
+    changes: tuple[Change, ...] = ()
+    quote: Evidence | None = None
+    number: int = 0
+
+    @property
+    def diff(self) -> str:
+        lines: list[str] = []
+        for before, after in self.changes:
+            name = after.pointer or "new note"
+            changed = difflib.unified_diff(_lines(before), _lines(after), lineterm="", n=2)
+            lines += [f"@@ {name}", *(line for line in list(changed)[2:] if not line.startswith("@@"))]
+        return "\n".join(lines)
+
+
+def _lines(note: Note | None) -> list[str]:
+    if not note:
+        return []
+    state = [f"status: {note.status} {note.superseded_by}".strip(), *["pinned"] * note.pinned]
+    quotes = [f"evidence ({item.pointer or '-'}, {item.speaker}): {item.quote}" for item in note.evidence]
+    return [f"{note.type}: {note.title}", *state, *note.content.splitlines(), *quotes]
+
+
+class Draft(NamedTuple):
+    id: str
+    created: str
+    sessions: int
+    model: bool
+    proposals: tuple[Proposal, ...]
+    dropped: dict[str, int]  # by reason
+
+    def dumps(self) -> bytes:
+        return json.dumps(plain(self), indent=1).encode()
+
+    @classmethod
+    def loads(cls, raw: bytes) -> "Draft":
+        fields = json.loads(raw)
+        proposals = tuple(
+            Proposal(**item)._replace(
+                changes=tuple(
+                    Change(c["before"] and from_fields(c["before"]), from_fields(c["after"])) for c in item["changes"]
+                ),
+                quote=item["quote"] and Evidence(**item["quote"]),
+            )
+            for item in fields["proposals"]
+        )
+        return cls(**fields)._replace(proposals=proposals)

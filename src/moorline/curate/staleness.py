@@ -1,0 +1,51 @@
+"""Whether what a note depends on has changed."""
+
+import hashlib
+from pathlib import Path
+
+from moorline.errors import Invalid
+from moorline.records import Note
+from moorline.text import dates
+from moorline.text.budget import bare
+
+GONE = "gone"
+_LARGEST = 16 * 1024 * 1024  # a startup hook hashes these files
+
+
+class Watch:
+    """Hashes files under one working tree."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def digest(self, path: str) -> str:
+        file = (self._folder / path).resolve()
+        try:
+            if not (file.is_relative_to(self._folder) and file.is_file() and file.stat().st_size <= _LARGEST):
+                return GONE
+            # Git may check the same file out with either line end.
+            return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        except OSError:
+            return GONE
+
+    def dependency(self, path: str) -> tuple[str, str]:
+        """A file that a note is to depend on: its path within the project, and its hash now."""
+        if "\0" in path or len(path) > 1_000 or (digest := self.digest(path)) == GONE:
+            raise Invalid(
+                f"{bare(path)} is not a file in {self._folder} of at most {_LARGEST >> 20} MiB",
+                "Give a path relative to that folder",
+            )
+        return str((self._folder / path).resolve().relative_to(self._folder)), digest
+
+    def flagged(self, note: Note) -> Note:
+        """The note with `stale` saying why it may no longer hold."""
+        reasons = [f"it was due for review on {note.expires}"] if note.expires and note.expires <= dates.today() else []
+        for path, digest in note.files if ":" not in note.pointer else ():  # a granted note's files are elsewhere
+            if (now := self.digest(path)) != digest:
+                reasons.append(f"{bare(path, 80)} {'is gone' if now == GONE else 'has changed'}")
+        return note._replace(stale="; ".join(reasons[:3]))
+
+    def verified(self, note: Note) -> Note:
+        """The note as confirmed today, against the files as they are."""
+        files = tuple((path, self.digest(path)) for path, _ in note.files)
+        return note._replace(verified=dates.today(), files=files, expires=note.expires * (note.expires > dates.today()))

@@ -1,0 +1,1 @@
+"""The only door to memory: policy, binding, trust and audit, and the operations behind them."""

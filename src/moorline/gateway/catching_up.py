@@ -1,0 +1,122 @@
+"""Bringing the archive up to date before a read. There is no daemon to do it in between."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from moorline.errors import Busy, Damaged
+from moorline.gateway import patterns
+from moorline.gateway.door import Access
+from moorline.hosts import HOSTS
+from moorline.ingest import indexing
+from moorline.ingest.sync import NEVER, Archiver, Progress, unreported
+from moorline.limits import CATCH_UP_SECONDS, HOOK_LOCK_SECONDS
+from moorline.recall.sources import Sources
+from moorline.records import SyncReport, Transcript
+from moorline.store.archive import Archive
+from moorline.store.intake import Intake
+from moorline.text.budget import fingerprint
+from moorline.text.dates import DAY
+
+_Result = TypeVar("_Result")
+LIVE_SECONDS = 600
+_QUICK_TO_REDACT = 5_000  # events; more than a hook has time to redact again
+
+
+def listed(access: Access) -> tuple[list[Transcript], list[str]]:
+    """Every transcript that may be this project's, and the hosts whose history could not be listed."""
+    folders, transcripts, problems = access.binding.folders(), [], []
+    for host in HOSTS.values():
+        try:
+            transcripts += host.transcripts(folders)
+        except OSError as error:
+            problems.append(f"{host.title}'s history was not read: {error}")
+    return transcripts, problems
+
+
+def live(access: Access) -> list[Transcript]:
+    """The caller's transcript, or else those of its host that were written here in the last ten minutes."""
+    if access.caller.session:
+        return list(filter(None, [access.transcript()]))
+    recent = [t for t in listed(access)[0] if t.modified > time.time() - LIVE_SECONDS]
+    return [transcript for transcript in recent if access.caller.host in ("", transcript.host)]
+
+
+def archiver(access: Access) -> Archiver:
+    days = access.policy.retention_history_days
+    # Which transcripts are this project's, and how much of them, depends on these.
+    scope = fingerprint(repr((sorted(access.project.folders), access.policy.exclude)))
+    if access.archive.setting("scope") != scope:
+        with access.archive.transaction():
+            Intake(access.archive).look_again()
+            access.archive.set("scope", scope)
+    horizon = time.time() - days * DAY if days else 0
+    return Archiver(access.archive, access.notes, access.gate.redact, access.binding.owns, horizon)
+
+
+def apply_patterns(access: Access) -> None:
+    if patterns.outdated(access.archive, access.gate.redact):
+        from moorline.ingest import erasure
+
+        erasure.clean_again(access.archive, access.cleaner)
+        erasure.scrub(access.archive)
+        access.drop_derived()
+        access.archive.set("patterns", patterns.mark(access.gate.redact))
+
+
+def sync(access: Access, deadline: float = NEVER, progress: Progress = unreported) -> SyncReport:
+    """Archive what is new. Against a deadline, the caller's session goes first and then the newest."""
+    transcripts, problems = (live(access), []) if access.policy.history == "transient" else listed(access)
+    own = access.caller.session
+    transcripts.sort(key=lambda t: (t.session == own, t.modified), reverse=deadline != NEVER)
+    report = archiver(access).sync(transcripts, deadline, progress)
+    return report._replace(problems=(*problems, *report.problems))
+
+
+def sources(access: Access, *, only: Sequence[Transcript] | None = None, index_seconds: float = NEVER) -> Sources:
+    """Memory, as current as the deadline allows. A busy or damaged archive is no refusal: notes are still served."""
+    stores = (access.notes, access.personal, tuple(access.granted.values()))
+    archive, gap = _caught_up(access, only, index_seconds)
+    return Sources(access.project.name, access.folder, archive, *stores, access.cleaner.text, access.watch.flagged, gap)
+
+
+def _caught_up(access: Access, only: Sequence[Transcript] | None, index_seconds: float) -> tuple[Archive, str]:
+    deadline = time.monotonic() + CATCH_UP_SECONDS
+    try:
+        archive = access.archive
+        if patterns.outdated(archive, access.gate.redact) and archive.count() > _QUICK_TO_REDACT:
+            return no_history(access), "it is withheld until `moorline sync` has applied the new secret patterns"
+        with archive.waiting(HOOK_LOCK_SECONDS):
+            apply_patterns(access)
+    except (Busy, Damaged) as error:
+        return no_history(access), str(error)[:-1]
+    try:
+        with archive.waiting(HOOK_LOCK_SECONDS):
+            reports = (
+                [sync(access, deadline)] if only is None else [archiver(access).sync_alone(t, deadline) for t in only]
+            )
+            complete = all(report.complete for report in reports)
+            if complete and index_seconds:
+                indexed = indexing.catch_up(archive, min(deadline, time.monotonic() + index_seconds))
+                complete = indexed or index_seconds != NEVER
+    except Busy as error:
+        return archive, error.cause
+    except Damaged as error:
+        return no_history(access), str(error)[:-1]
+    problems = [problem for report in reports for problem in report.problems]
+    return archive, problems[
+        0
+    ] if problems else "" if complete else "some is still unread; `moorline sync` reads the rest"
+
+
+def no_history(access: Access) -> Archive:
+    return access.gate.opened.enter_context(Archive(None))
+
+
+def reading(access: Access, read: Callable[[Sources], _Result], caught_up: Sources | None = None) -> _Result:
+    """Run a read. Damage that only shows midway costs the history, and not the notes."""
+    caught_up = caught_up or sources(access)
+    try:
+        return read(caught_up)
+    except Damaged as error:
+        return read(caught_up._replace(archive=no_history(access), gap=str(error)[:-1]))

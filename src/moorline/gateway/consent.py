@@ -1,0 +1,43 @@
+"""Rule 2. Some things are the user's to do. An agent has a shell, so they are confirmed on a terminal."""
+
+import os
+import sys
+
+from moorline.errors import Refused
+from moorline.gateway.policy import Policy
+from moorline.hosts import HOSTS
+
+_WAYS_OUT = "Ask the user to run it in a terminal; for scripts, set `allow_scripts = true` in the policy"
+
+
+def _terminal() -> str:
+    """Standard error serves when standard input is a pipe, as it is for `forget literal`."""
+    return next((os.ttyname(descriptor) for descriptor in (0, 2) if os.isatty(descriptor)), "")
+
+
+def actor() -> str:
+    """Who is running a command or a Python program: the user, unless it is plainly an agent's shell."""
+    in_agent = any(host.shell_marker in os.environ for host in HOSTS.values())
+    return "agent" if in_agent and not _terminal() else "user"
+
+
+def ask(question: str) -> bool | None:
+    """The user's answer, or None if there is no terminal to ask on."""
+    if not (terminal := _terminal()):
+        return None
+    sys.stdout.flush()
+    with open(os.open(terminal, os.O_RDWR | os.O_NOCTTY), "r+b", buffering=0) as device:
+        device.write(f"{question} [y/N] ".encode(errors="replace"))
+        return device.readline(100).strip().lower() in (b"y", b"yes")
+
+
+def confirm(policy: Policy, port: str, deed: str, question: str) -> None:
+    """`deed` goes into the audit log, and so holds no stored text; `question` may."""
+    if port in ("mcp", "hook"):
+        raise Refused("user only", f"{deed} is for the user to do", "Ask the user")
+    if policy.allow_scripts:
+        return
+    if (answer := ask(question)) is None:
+        raise Refused("user only", f"{deed} needs the user's confirmation", _WAYS_OUT)
+    if not answer:
+        raise Refused("user only", f"{deed} was not confirmed", "Nothing was changed")

@@ -1,0 +1,169 @@
+"""Checking an installation from the policy down to each host, and repairing what can be."""
+
+import json
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from moorline.errors import Damaged, MoorlineError, Off
+from moorline.gateway import audit, catching_up, installing, projects, trust
+from moorline.gateway.door import Access, Gate, enter
+from moorline.gateway.probe import probe
+from moorline.hosts import HOSTS
+from moorline.hosts.base import Host
+from moorline.ingest import indexing
+from moorline.records import Caller
+from moorline.store.archive import Archive
+from moorline.store.database import Database, set_aside
+from moorline.store.index import Index
+from moorline.store.intake import Intake
+from moorline.store.notes import NoteStore, number
+from moorline.store.registry import Project, Registry
+from moorline.text import dates
+from moorline.text.budget import counted
+
+_OLDEST_SQLITE = (3, 40)
+
+
+class Finding(NamedTuple):
+    status: str  # ok, warn or fail
+    subject: str
+    detail: str
+
+
+def examine(folder: str, *, repair: bool) -> Iterator[Finding]:
+    recent = sqlite3.sqlite_version_info >= _OLDEST_SQLITE
+    yield Finding(
+        "ok" if recent else "fail", "sqlite", sqlite3.sqlite_version + "; 3.40 or newer is needed" * (not recent)
+    )
+    try:
+        with Gate("cli") as gate:
+            policy = gate.home.policy
+            yield Finding("ok", "policy", str(policy) if policy.exists() else f"the defaults; there is no {policy}")
+            yield _trust(gate)
+            yield from _registry(gate, repair=repair)
+            skips: dict[str, Counter[str]] = {}
+            try:
+                access = enter(gate, Caller(folder))
+            except Off as error:
+                yield Finding("warn", "project", f"{error.cause}. {error.remedy}.")
+            else:
+                yield from _project(access, skips, repair=repair)
+            present = installing.present()
+            for host in (host for host in HOSTS.values() if host in present or host.name in skips):
+                yield from _host(gate, host, skips.get(host.name, Counter()))
+    except MoorlineError as error:
+        yield Finding("fail", "gateway", str(error))
+
+
+def _trust(gate: Gate) -> Finding:
+    if changed := trust.drift(gate.home):
+        return Finding("fail", "trust", str(trust.refusal(changed)))
+    if (launched := trust.launched(gate.home)) not in (None, trust.executable()):
+        return Finding("warn", "trust", f"The plugin runs {launched}. For it to run this one, run `moorline trust`.")
+    return Finding("ok", "trust", f"{trust.executable()} is as trusted")
+
+
+def _sound(subject: str, path: Path, opener: Callable[[Path], Database], remedy: str, *, repair: bool) -> Finding:
+    if not path.exists():
+        return Finding("ok", subject, "nothing stored yet")
+    try:
+        with opener(path) as database:
+            database.check()
+    except Damaged as error:
+        if not repair:
+            return Finding("fail", subject, str(error))
+        return Finding("warn", subject, f"It was damaged, and is now {set_aside(path)}. {remedy}")
+    except MoorlineError as error:
+        return Finding("fail", subject, str(error))
+    return Finding("ok", subject, f"{path} is sound")
+
+
+def _registry(gate: Gate, *, repair: bool) -> Iterator[Finding]:
+    remedy = "It was rebuilt from the projects' folders; grants must be given again."
+    finding = _sound("registry", gate.home.registry, lambda path: Registry(path, gate.wait), remedy, repair=repair)
+    if finding.status == "warn":
+        for path in sorted(gate.home.data.glob("projects/*/project.json"), key=os.path.getmtime, reverse=True):
+            with suppress(ValueError, TypeError):
+                gate.registry.adopt(Project(**json.loads(path.read_bytes())))
+    yield finding
+
+
+def _project(access: Access, skips: dict[str, Counter[str]], *, repair: bool) -> Iterator[Finding]:
+    gate, root = access.gate, probe(str(access.folder)).root
+    if old := projects.moved_from(gate, access.project, root):
+        yield Finding(
+            "warn",
+            "project",
+            f"This looks like {old.name}, moved from {old.folders[0]}. Run: moorline project link {old.name}",
+        )
+    else:
+        yield Finding("ok", "project", f"{access.project.name} at {root}")
+    restore = "`moorline restore` brings notes back from a backup."
+    stores = [
+        _sound("notes", access.store / "notes.db", NoteStore, restore, repair=repair),
+        _sound("personal notes", gate.home.personal, NoteStore, restore, repair=repair),
+        _sound(
+            "history",
+            access.store / "history.db",
+            Archive,
+            "What the hosts still hold is archived again.",
+            repair=repair,
+        ),
+    ]
+    yield from stores
+    if any(finding.status == "fail" for finding in stores):
+        return
+    if stores[0].status == "warn":  # the marks that keep pointers from being reused went with the notes
+        saved = [entry["pointer"] for entry in audit.entries([access.store], 10**6) if entry["action"] == "saved"]
+        access.notes.raise_to("last note", max((number(pointer) for pointer in saved if pointer[0] == "n"), default=0))
+        access.notes.reserve_pointers(access.archive.span()[1])
+    yield _indexes(access, repair=repair)
+    if gap := catching_up.sources(access).gap:
+        yield Finding("warn", "history", f"It is incomplete: {gap}")
+    skips.update(Intake(access.archive).skips())
+
+
+def _indexes(access: Access, *, repair: bool) -> Finding:
+    index = Index(access.archive)
+    if repair:
+        with access.archive.transaction():
+            index.clear()
+        indexing.catch_up(access.archive)
+        access.notes.reindex()
+        access.personal.reindex()
+        return Finding("ok", "indexes", "rebuilt")
+    try:
+        index.check()
+    except Damaged:
+        return Finding("fail", "indexes", "The search index is damaged. Run `moorline doctor --repair`.")
+    return Finding("ok", "indexes", "sound")
+
+
+def _host(gate: Gate, host: Host, skips: Counter[str]) -> Iterator[Finding]:
+    plan = installing.plan(gate, host)
+    install = f"Run `moorline install {host.name}`."
+    if plan.problem:
+        yield Finding("fail", host.name, plan.problem)
+    elif not plan.wired:
+        yield Finding("warn", host.name, f"Not wired. {install}")
+    elif plan.pending(permits=False):
+        yield Finding("warn", host.name, f"Its plugin or settings are out of step with this version. {install}")
+    else:
+        when = dates.iso(gate.registry.last_delivery(host.name))
+        asks = "; it asks before each tool call" * bool(plan.pending(permits=True))
+        yield Finding(
+            "ok",
+            host.name,
+            f"wired and in step{asks}; memory {f'last delivered {when}' if when else 'not delivered yet'}",
+        )
+    if plan.wired:
+        yield from (Finding("warn", host.name, f"{advice}.") for advice in host.left_to_user())
+    if skips:
+        reasons = ", ".join(f"{reason} ({count})" for reason, count in skips.most_common(8))
+        newer = f" {host.title} may be newer than this moorline." * ("unknown" in reasons)
+        yield Finding("warn", host.name, f"{counted(skips.total(), 'record')} skipped: {reasons}.{newer}")

@@ -1,0 +1,195 @@
+"""The one way in. `enter` applies the policy, trust and binding, and returns a handle on one project."""
+
+import functools
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from moorline import files
+from moorline.curate.staleness import Watch
+from moorline.errors import MoorlineError, Off, Refused
+from moorline.gateway import binding, consent, home, patterns, policy, trust
+from moorline.gateway.audit import Audit
+from moorline.hosts import HOSTS
+from moorline.ingest.cleaning import Cleaner
+from moorline.limits import HOOK_LOCK_SECONDS, LOCK_SECONDS
+from moorline.records import Caller, Transcript
+from moorline.store.archive import Archive
+from moorline.store.database import unwritable
+from moorline.store.notes import NoteStore
+from moorline.store.registry import Project, Registry
+from moorline.text.secrets import Redactor
+
+
+class Gate:
+    """The checks that come before any project: the home folder, the policy and trust."""
+
+    def __init__(self, port: str) -> None:
+        self.port = port  # hook, mcp, cli or api
+        self.home = home.locate()
+        self.warning = ""
+        self.redact = Redactor()
+        self.wait = HOOK_LOCK_SECONDS if port == "hook" else LOCK_SECONDS
+        self.opened = ExitStack()
+        with self.audited("enter"):
+            self.policy = policy.load(self.home.policy)
+        self.redact = Redactor(self.policy.secret_patterns)
+
+    def check_trust(self) -> None:
+        """The CLI, which a person runs on purpose, only warns."""
+        if changed := trust.drift(self.home):
+            if self.port != "cli":
+                raise trust.refusal(changed)
+            self.warning = f"{trust.refusal(changed).cause}. Agents get no memory until you run `moorline trust`."
+        elif self.port in ("hook", "mcp"):
+            trust.point_launcher(self.home, again=False)
+
+    @cached_property
+    def registry(self) -> Registry:
+        return self.opened.enter_context(Registry(self.home.registry, self.wait))
+
+    @cached_property
+    def audit(self) -> Audit:
+        """The log of what belongs to no project."""
+        return Audit(self.home.data, Cleaner(self.redact).field, port=self.port)
+
+    @contextmanager
+    def audited(self, request: str, audit: Audit | None = None) -> Iterator[None]:
+        try:
+            yield
+        except MoorlineError as error:
+            if isinstance(error, Refused) and not isinstance(error, Off) and not error.logged:
+                error.logged = True
+                with suppress(MoorlineError):  # the refusal matters more than the failure to log it
+                    (audit or self.audit).log("refused", request=request, rule=error.rule, cause=error.cause)
+            raise
+
+    def describe(self, project: Project) -> None:
+        """Say in a project's own folder whose it is, so that a lost registry can be rebuilt."""
+        path = self.home.project(project.id) / "project.json"
+        try:
+            files.replace(path, json.dumps(project._asdict()).encode())
+        except OSError as error:
+            raise unwritable(path, error.strerror) from None
+
+    def confirm(self, deed: str, question: str) -> None:
+        consent.confirm(self.policy, self.port, deed, question)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.opened.close()
+
+
+class Access:
+    """One request's handle on one project's memory."""
+
+    def __init__(self, gate: Gate, project: Project, folder: Path, caller: Caller) -> None:
+        self.gate, self.project, self.folder, self.caller = gate, project, folder, caller
+        self.policy = gate.policy
+        self.actor = "agent" if gate.port in ("hook", "mcp") else consent.actor()
+        self.store = gate.home.project(project.id)
+        self.binding = binding.Binding(project, gate.registry, gate.policy)
+        self.watch = Watch(folder)
+
+    @cached_property
+    def audit(self) -> Audit:
+        context = {
+            "port": self.gate.port,
+            "actor": self.actor,
+            "host": self.caller.host,
+            "session": self.caller.session,
+        }
+        return Audit(self.store, Cleaner(self.gate.redact).field, **context)
+
+    def _notes(self, path: Path, prefix: str) -> NoteStore:
+        store = self.gate.opened.enter_context(NoteStore(path, prefix, self.gate.wait))
+        patterns.apply_to_notes(store, self.gate.redact)
+        return store
+
+    @cached_property
+    def notes(self) -> NoteStore:
+        return self._notes(self.store / "notes.db", "n")
+
+    @cached_property
+    def personal(self) -> NoteStore:
+        return self._notes(self.gate.home.personal, "p")
+
+    @cached_property
+    def granted(self) -> dict[str, NoteStore]:
+        """Other projects' notes that the user lets this one read, by project name."""
+        return {
+            other.name: self._notes(self.gate.home.project(other.id) / "notes.db", f"{other.name}:n")
+            for other in self.gate.registry.granted(self.project.id)
+            if not other.off and not any(map(self.policy.excludes, other.folders))
+        }
+
+    @cached_property
+    def archive(self) -> Archive:
+        path = self.store / "history.db" if self.policy.history == "archive" else None
+        return self.gate.opened.enter_context(Archive(path, self.gate.wait))
+
+    @property
+    def cleaner(self) -> Cleaner:
+        return Cleaner(self.gate.redact, self.notes.traces())
+
+    def drop_derived(self) -> None:
+        """After an erasure, delete the files that may quote what was erased."""
+        for name in ("dream.json", "view.html"):
+            (self.store / name).unlink(missing_ok=True)
+
+    def transcript(self, hint: str = "") -> Transcript | None:
+        """The caller's own, if the caller's session is known."""
+        try:
+            return HOSTS[self.caller.host].find(self.caller.session, hint) if self.caller.session else None
+        except OSError:
+            return None  # catching up meets the same failure, and reports it
+
+
+def enter(gate: Gate, caller: Caller, *, hint: str = "", even_if_off: bool = False) -> Access:
+    """`hint` is where the host says that the caller's transcript is."""
+    with gate.audited("enter"):
+        tree = binding.tree_of(os.path.abspath(caller.folder), gate.policy)
+        known = gate.registry.at(tree.root) if gate.home.registry.exists() else None
+        if known and known.off and not even_if_off:
+            raise Off("policy", f"Memory is off for {known.name}", "The user can turn it on with `moorline project on`")
+        gate.check_trust()
+        project = binding.project_at(tree, gate.registry, gate.policy)
+        if not known:
+            gate.describe(project)
+    session = caller.session or gate.registry.session_of(project.id, caller.host, caller.process)
+    access = Access(gate, project, Path(tree.top), caller._replace(session=session))
+    with gate.audited("enter", access.audit):
+        if session and gate.registry.owner(caller.host, session) not in project.folders:
+            access.binding.agree(caller.host, session, access.transcript(hint))
+    return access
+
+
+class Operations:
+    """A group of operations on the bound project."""
+
+    def __init__(self, access: Access) -> None:
+        self._access = access
+
+
+_Group = TypeVar("_Group", bound=Operations)
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def operation(
+    method: Callable[Concatenate[_Group, _Arguments], _Result],
+) -> Callable[Concatenate[_Group, _Arguments], _Result]:
+    """Logs a method's refusals, whichever port called it."""
+
+    @functools.wraps(method)
+    def audited(self: _Group, /, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        with self._access.gate.audited(method.__name__, self._access.audit):
+            return method(self, *arguments, **options)
+
+    return audited

@@ -1,0 +1,181 @@
+"""The archive as a whole: syncing it, and what it holds."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from moorline.errors import Invalid, ModelError, Refused
+from moorline.gateway import audit, catching_up, models, pointers
+from moorline.gateway.door import Operations, operation
+from moorline.hosts import HOSTS
+from moorline.ingest import indexing
+from moorline.ingest.sync import NEVER, Progress, unreported
+from moorline.recall import replay
+from moorline.recall.sources import Sources
+from moorline.records import Event, Session, SyncReport, Transcript
+from moorline.text import dates
+from moorline.text.budget import clip, one_line
+
+
+class SessionSummary(NamedTuple):
+    id: str
+    host: str
+    parent: str
+    started: str
+    updated: str
+    events: int
+    compactions: int
+    opening: str  # the start of the user's first message
+
+
+class Stats(NamedTuple):
+    project: str
+    folders: tuple[str, ...]
+    store: str
+    history: str
+    notes: int
+    personal_notes: int
+    stale_notes: int
+    sessions: int
+    events: int
+    bytes: int
+    granted: tuple[str, ...]
+    gap: str
+
+
+class History(Operations):
+    """`memory.history`."""
+
+    @operation
+    def sync(self, files: Sequence[str | Path] = (), *, progress: Progress = unreported) -> SyncReport:
+        """Archive and index everything new from every host, or only `files`. It has no deadline."""
+        from moorline.gateway.upkeep import apply_retention
+
+        access = self._access
+        if access.policy.history == "transient":
+            raise Refused("policy", "History is transient, so none is stored", 'To keep it, set history = "archive"')
+        catching_up.apply_patterns(access)
+        if files:
+            transcripts, problems = self._named(files)
+            report = catching_up.archiver(access).sync(transcripts, NEVER, progress)
+        else:
+            report, problems = catching_up.sync(access, NEVER, progress), []
+        apply_retention(access)
+        indexing.catch_up(access.archive, NEVER, progress)
+        try:
+            self._with_models(progress)
+        except ModelError as error:
+            problems.append(str(error)[:-1])
+        if report.events:
+            access.audit.log("sync", events=report.events, transcripts=report.transcripts)
+        return report._replace(problems=(*report.problems, *problems))
+
+    def _named(self, files: Sequence[str | Path]) -> tuple[list[Transcript], list[str]]:
+        transcripts, problems = [], []
+        for path in map(os.path.abspath, files):
+            try:
+                found = _identified(path)
+                for transcript in found:
+                    if origin := HOSTS[transcript.host].origin(transcript):
+                        if len(found) == 1:  # a database holds many projects' sessions
+                            self._access.binding.adopt(transcript, origin)
+                        # Not the stamp of an earlier sync, which may have passed it over as another project's.
+                        transcripts.append(transcript._replace(stamp=f"named {transcript.stamp}"))
+            except OSError as error:
+                problems.append(f"{path} was not read: {error.strerror or error}")
+            except (Invalid, Refused) as error:
+                if len(files) == 1:
+                    raise
+                problems.append(str(error)[:-1])
+        return transcripts, problems
+
+    def _with_models(self, progress: Progress) -> None:
+        access = self._access
+        if embedder := models.embedder(access):
+            models.embed(access.archive, embedder, NEVER, progress)
+        if access.policy.model_index_questions:
+            from moorline.curate.questions import questions_for
+
+            if not (model := models.chat(access, light=True)):
+                raise models.missing(access)
+            notes = access.notes.without_questions()
+            for done, note in enumerate(notes):
+                progress("Writing questions", done, len(notes))
+                access.notes.set_questions(note, access.cleaner.text(questions_for(note, model)))
+            progress("Writing questions", len(notes), len(notes))
+
+    def _sources(self) -> Sources:
+        return catching_up.sources(self._access, index_seconds=0)
+
+    @operation
+    def sessions(self, *, limit: int = 20, subagents: bool = False) -> list[SessionSummary]:
+        """Newest first."""
+
+        def read(sources: Sources) -> list[SessionSummary]:
+            return [_summary(sources, session) for session in sources.archive.sessions(limit, subagents=subagents)]
+
+        return catching_up.reading(self._access, read, self._sources())
+
+    @operation
+    def events(self, session: str = "") -> Iterator[Event]:
+        """Every archived event, or the live events of one session in order."""
+        archive = self._sources().archive
+        self._access.audit.log("export", what="history")
+        if not session:
+            return iter(archive)
+        ids = [id for id, *_ in archive.outline(pointers.session(archive, session).id)]
+        return (event for start in range(0, len(ids), 500) for event in archive.events(ids[start : start + 500]))
+
+    @operation
+    def stats(self) -> Stats:
+        access = self._access
+
+        def read(sources: Sources) -> Stats:
+            return Stats(
+                *(access.project.name, access.project.folders, str(access.store), access.policy.history),
+                notes=access.notes.count(),
+                personal_notes=access.personal.count(),
+                stale_notes=sum(bool(sources.flagged(note).stale) for note in access.notes.all()),
+                sessions=len(sources.archive.sessions()),
+                events=sources.archive.count(),
+                bytes=sum(path.stat().st_size for path in access.store.glob("*.db")),
+                granted=tuple(access.granted),
+                gap=sources.gap,
+            )
+
+        return catching_up.reading(access, read, self._sources())
+
+    @operation
+    def replay(self, *, limit: int = 50) -> list[replay.Replayed]:
+        """The newest past compactions, each with what its summary kept and what the card would have added."""
+        return replay.replay(catching_up.sources(self._access), self._access.policy.instructions, limit)
+
+    @operation
+    def audit(self, *, limit: int = 50) -> list[dict[str, Any]]:
+        """This project's log, with the refusals that came before any project was bound. Oldest first."""
+        return audit.entries([self._access.store, self._access.gate.home.data], limit)
+
+
+def _identified(path: str) -> list[Transcript]:
+    if not os.path.isfile(path):
+        raise Invalid(f"{path} is not a file", "Name a transcript, or name nothing to sync the whole project")
+    for host in HOSTS.values():
+        if found := host.identify(path):
+            return found
+    raise Invalid(
+        f"{path} is not a transcript of any host that moorline reads", "Name a file as the host wrote it, in UTF-8"
+    )
+
+
+def _summary(sources: Sources, session: Session) -> SessionSummary:
+    outline = sources.archive.outline(session.id)
+    first = sources.archive.events(
+        [id for id, speaker, kind, _ in outline if kind == "message" and speaker != "host"][:1]
+    )
+    return SessionSummary(
+        *(session.name, session.host, session.parent, dates.iso(session.started), dates.iso(session.updated)),
+        events=len(outline),
+        compactions=sum(kind == "compaction" for _, _, kind, _ in outline),
+        opening=clip(one_line(first[0].text[:1_000]), 100) if first else "",
+    )

@@ -1,0 +1,67 @@
+"""Rule 1. The two ports: the text for a session that starts, and for one that was just compacted."""
+
+import json
+import time
+from contextlib import suppress
+
+from moorline.errors import Busy
+from moorline.gateway import catching_up
+from moorline.gateway.door import Access, Gate, enter
+from moorline.hosts.base import Host
+from moorline.recall import briefing
+from moorline.recall.sources import Sources
+from moorline.records import HookRequest, Session, Transcript
+from moorline.store.intake import Intake
+from moorline.text.budget import size
+
+_INDEX_SECONDS = 0.3  # at startup, so that the backlog is small when the first search comes
+_NO_HANDOFF = ("clear", "resume", "fork")  # the user wants a clean slate, or the past is already in the context
+
+
+def inject(host: Host, request: HookRequest) -> str:
+    with Gate("hook") as gate:
+        access = enter(gate, request.caller, hint=request.transcript)
+        with gate.audited("inject", access.audit):
+            text = _text(access, host, request)
+            access.audit.log("inject", source=request.source, bytes=size(text))
+        record_delivery(access, request.caller.process)
+        return text
+
+
+def record_delivery(access: Access, process: int) -> None:
+    """For `doctor`, and so that the server in the same `process` of the host can learn its session."""
+    with suppress(Busy):
+        session = access.gate.redact(access.caller.session)
+        access.gate.registry.record_delivery(access.project.id, access.caller.host, process, session, time.time())
+
+
+def _text(access: Access, host: Host, request: HookRequest) -> str:
+    name, policy = request.subagent or request.caller.session, access.policy.instructions
+    own = host.find(name, request.transcript) if request.subagent else access.transcript(request.transcript)
+    compacted = request.source == "compact"
+    if compacted:
+        sources = catching_up.sources(access, only=[own] if own else [], index_seconds=0)
+    else:
+        sources = catching_up.sources(access, index_seconds=_INDEX_SECONDS)
+
+    def compose(sources: Sources) -> str:
+        card = _card_state(sources, own)
+        if card == "due" or (compacted and card != "given"):
+            session = sources.archive.session(host.name, name)
+            return briefing.after_compaction(sources, policy, session, unlogged=not host.logs_compaction_first)
+        if compacted:
+            return ""
+        return briefing.at_startup(sources, policy, None if request.source in _NO_HANDOFF else last(sources, [name]))
+
+    return catching_up.reading(access, compose, sources)
+
+
+def _card_state(sources: Sources, transcript: Transcript | None) -> str:
+    """What the transcript shows, where `source` cannot be relied on: a compaction with no card after it, or with."""
+    if not transcript or sources.gap:
+        return ""
+    return str(json.loads(Intake(sources.archive).cursor(transcript)).get("card", ""))
+
+
+def last(sources: Sources, other_than: list[str]) -> Session | None:
+    return next((s for s in sources.archive.sessions(len(other_than) + 1) if s.name not in other_than), None)

@@ -1,0 +1,85 @@
+"""One project's memory, as every port but the hook sees it, and as `moorline.open` returns it."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from moorline.gateway.door import Access, Gate, enter
+from moorline.gateway.history import History
+from moorline.gateway.notes import Notes
+from moorline.gateway.projects import Projects
+from moorline.gateway.recall import Recall
+from moorline.records import Caller
+
+if TYPE_CHECKING:
+    from moorline.gateway.asking import Ask
+    from moorline.gateway.dreams import Dreams
+    from moorline.gateway.exchange import Exchange
+    from moorline.gateway.forgetting import Forget
+    from moorline.gateway.upkeep import Upkeep
+
+
+class Memory:
+    """Made by `moorline.open`. The policy is read once, on opening. Use it from one thread, and close it."""
+
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self.notes = Notes(access)
+        self.recall = Recall(access)
+        self.history = History(access)
+        self.projects = Projects(access)
+
+    # The groups below are imported when first used, to keep the common commands quick.
+
+    @cached_property
+    def forget(self) -> "Forget":
+        from moorline.gateway.forgetting import Forget
+
+        return Forget(self._access)
+
+    @cached_property
+    def ask(self) -> "Ask":
+        from moorline.gateway.asking import Ask
+
+        return Ask(self._access)
+
+    @cached_property
+    def dreams(self) -> "Dreams":
+        from moorline.gateway.dreams import Dreams
+
+        return Dreams(self._access)
+
+    @cached_property
+    def exchange(self) -> "Exchange":
+        from moorline.gateway.exchange import Exchange
+
+        return Exchange(self._access)
+
+    @cached_property
+    def upkeep(self) -> "Upkeep":
+        from moorline.gateway.upkeep import Upkeep
+
+        return Upkeep(self._access)
+
+    def close(self) -> None:
+        self._access.gate.opened.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def open_for(port: str, caller: Caller, *, even_if_off: bool = False) -> Memory:
+    gate = Gate(port)
+    try:
+        return Memory(enter(gate, caller, even_if_off=even_if_off))
+    except BaseException:
+        gate.opened.close()
+        raise
+
+
+def open(folder: str | Path = ".") -> Memory:
+    """The memory of the project that `folder` is in."""
+    return open_for("api", Caller(str(Path(folder).expanduser())))

@@ -1,0 +1,97 @@
+"""Rule 8. A model exists only if the user configured one, and is on this machine unless the policy says otherwise."""
+
+import ipaddress
+import os
+from collections.abc import Callable
+from functools import cache
+from urllib.parse import urlsplit
+
+from moorline.errors import ModelError, Refused
+from moorline.gateway import trust
+from moorline.gateway.door import Access
+from moorline.gateway.policy import Policy
+from moorline.ingest.sync import unreported
+from moorline.recall.sources import Chat, Embedder
+from moorline.store.archive import Archive
+
+
+def command(policy: Policy) -> list[str]:
+    return [os.path.expanduser(part) for part in policy.model_command]
+
+
+def _permitted(url: str, policy: Policy) -> str:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError
+    except ValueError:
+        raise Refused(
+            "policy", "The model's url is not an http address", "Write it as http://127.0.0.1:11434/v1"
+        ) from None
+    try:
+        local = parts.hostname == "localhost" or ipaddress.ip_address(parts.hostname).is_loopback
+    except ValueError:
+        local = False
+    if not local and not policy.model_allow_remote:
+        remedy = "To send memory there, set `allow_remote = true` under [model] in the policy"
+        raise Refused("local only", f"The model at {parts.hostname} is not on this machine", remedy)
+    return url
+
+
+def chat(access: Access, *, light: bool = False) -> Chat | None:
+    policy = access.policy
+    if policy.model_command:
+        from moorline.models.program import Program
+
+        argv = command(policy)
+        return Program(argv, policy.model_timeout_seconds, lambda: trust.check_program(access.gate.home, argv))
+    if not policy.model_url:
+        return None
+    from moorline.models.endpoint import Endpoint
+
+    name = (light and policy.model_light_name) or policy.model_name
+    key = os.environ.get(policy.model_key_variable, "")
+    return Endpoint(_permitted(policy.model_url, policy), name, key, policy.model_timeout_seconds).chat
+
+
+def missing(access: Access) -> ModelError:
+    return ModelError(
+        "No model is configured",
+        f'Under [model] in {access.gate.home.policy}, set url = "http://127.0.0.1:11434/v1" and name, or a command',
+    )
+
+
+def embedder(access: Access) -> Embedder | None:
+    policy = access.policy
+    if not (name := os.environ.get("MOORLINE_EMBEDDING_MODEL") or policy.embedding_model):
+        return None
+    if not policy.embedding_url:
+        return _local(name)
+    from moorline.models.endpoint import Endpoint
+
+    key = os.environ.get(policy.model_key_variable, "")
+    return Endpoint(_permitted(policy.embedding_url, policy), name, key, policy.model_timeout_seconds)
+
+
+def _no_extra(error: ImportError) -> ModelError:
+    return ModelError(f"Semantic search needs {error.name}", "Install moorline with its `semantic` extra")
+
+
+@cache
+def _local(name: str) -> Embedder:
+    """Cached, so that a server loads the model once."""
+    try:
+        from moorline.models.onnx import OnnxEmbedder
+    except ImportError as error:
+        raise _no_extra(error) from None
+    return OnnxEmbedder(name)
+
+
+def embed(
+    archive: Archive, embedder: Embedder, deadline: float, progress: Callable[[str, int, int], None] = unreported
+) -> None:
+    try:
+        from moorline.recall import semantic
+    except ImportError as error:
+        raise _no_extra(error) from None
+    semantic.embed_new(archive, embedder, deadline, progress)

@@ -1,0 +1,201 @@
+"""Reading memory."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from moorline import hosts, limits
+from moorline.errors import Invalid, NotFound
+from moorline.gateway import catching_up, injection, models, pointers
+from moorline.gateway.door import Operations, operation
+from moorline.gateway.notes import Notes
+from moorline.recall import briefing, check, evidence, relay, search
+from moorline.recall.resolve import Resolver
+from moorline.recall.sources import Sources
+from moorline.records import KINDS, SPEAKERS, Event, Filters, Hit, Note, Resolution, Session
+from moorline.text import dates
+from moorline.text.budget import size
+
+_Result = TypeVar("_Result")
+_UNASKED = 3
+_FINDINGS = 20
+_AROUND = 50
+
+
+def bounded(text: str, limit: int, what: str) -> str:
+    if len(text) > limit:
+        raise Invalid(f"{what} has {len(text):,} characters, over the limit of {limit:,}", "Shorten it")
+    return text.encode(errors="replace").decode().replace("\0", " ")
+
+
+def _one_of(value: str, choices: Sequence[str], what: str) -> str:
+    if value and value not in choices:
+        raise Invalid(f"{value[:40]!r} is not a {what}", f"Use one of {', '.join(choices)}")
+    return value
+
+
+class Recall(Operations):
+    """`memory.recall`. After a call, `gap` says why history was incomplete for it, if it was."""
+
+    gap = ""
+
+    def _reading(self, read: Callable[[Sources], _Result]) -> _Result:
+        def noting_gap(sources: Sources) -> _Result:
+            self.gap = sources.gap
+            return read(sources)
+
+        return catching_up.reading(self._access, noting_gap)
+
+    @operation
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        session: str = "",
+        host: str = "",
+        speaker: str = "",
+        kind: str = "",
+        path: str = "",
+        since: str = "",
+        until: str = "",
+        type: str = "",
+        scope: str = "",
+        project: str = "",
+    ) -> list[Hit]:
+        """Notes and history, best first. `type` and `scope` narrow it to notes; `until` includes its day."""
+        access, query = self._access, bounded(query, limits.QUERY_CHARS, "The query")
+        if not 1 <= limit <= limits.HITS:
+            raise Invalid(f"The limit is {limit}", f"Give one from 1 to {limits.HITS}")
+        end = dates.seconds(dates.typed(until, "until")) if until else 0
+        filters = Filters(
+            bounded(session, limits.NAME_CHARS, "The session"),
+            host and hosts.named(host).name,
+            _one_of(speaker, SPEAKERS, "speaker"),
+            _one_of(kind, (*KINDS, "note"), "kind"),
+            bounded(path, limits.QUERY_CHARS, "The path"),
+            dates.seconds(dates.typed(since, "since")) if since else 0,
+            end + dates.DAY * (end > 0 and end % dates.DAY == 0),
+            type.lower(),
+            _one_of(scope, ("project", "personal"), "scope"),
+        )
+        store, embedder = pointers.project_notes(access, project), models.embedder(access)
+
+        def read(sources: Sources) -> list[Hit]:
+            if store is not access.notes:
+                return search.search(
+                    sources._replace(notes=store, granted=()), query, limit, filters._replace(scope="project")
+                )
+            if embedder:
+                models.embed(sources.archive, embedder, time.monotonic() + limits.CATCH_UP_SECONDS)
+            return search.search(sources, query, limit, filters, embedder)
+
+        return self._reading(read)
+
+    @operation
+    def resolve(self, names: Sequence[str]) -> list[Resolution]:
+        """Explain each name. A miss has no hits, and lists what was tried."""
+        names = [names] if isinstance(names, str) else names
+        if len(names) > limits.NAMES_PER_CALL:
+            raise Invalid(f"{len(names):,} names were given", f"Give at most {limits.NAMES_PER_CALL} in one call")
+        names = [bounded(name, limits.NAME_CHARS, "A name") for name in names]
+        if not all(name.strip() for name in names):
+            raise Invalid("A name is empty", "Leave it out")
+        model = models.chat(self._access, light=True)
+        return self._reading(lambda sources: list(map(Resolver(sources, model).resolve, names)))
+
+    @operation
+    def read(self, pointer: str | int) -> Note | Event:
+        if pointers.parse(pointer)[1] != "h":
+            note = Notes(self._access).get(pointer)
+            return self._reading(lambda sources: evidence.repointed(sources.archive, note)) if note.evidence else note
+        event = self._event(str(pointer))
+        self._access.audit.log("read", pointer=event.pointer)
+        return event
+
+    def _event(self, pointer: str) -> Event:
+        sources = catching_up.sources(self._access, index_seconds=0)
+        if sources.archive is not self._access.archive:
+            raise NotFound(f"History cannot be read: {sources.gap}", "Notes are still available")
+        return pointers.event(self._access, pointer)
+
+    @operation
+    def timeline(self, pointer: str | int, *, before: int = 5, after: int = 5) -> list[Event]:
+        """An event with those around it. For a note, the event that its first quote comes from."""
+        if not (0 <= before <= _AROUND and 0 <= after <= _AROUND):
+            raise Invalid("`before` or `after` is out of range", f"Give numbers from 0 to {_AROUND}")
+        item = self.read(pointer)
+        cited = (
+            [quote.pointer for quote in item.evidence if quote.pointer] if isinstance(item, Note) else [item.pointer]
+        )
+        if not cited:
+            raise NotFound(f"{item.pointer} cites nothing in this project's history", "Give an event, such as h412")
+        return self._access.archive.neighbours(pointers.event(self._access, cited[0]).id, before, after)
+
+    def _live(self, sources: Sources) -> list[Session]:
+        sessions = (sources.archive.session(t.host, t.session) for t in catching_up.live(self._access))
+        known = self._access.caller.session
+        return list(dict.fromkeys(session for session in sessions if session and (known or not session.parent)))
+
+    @operation
+    def context(self, session: str = "", *, card: bool = False) -> str:
+        """The injected text. With `session`, that session's card; with `card`, the latest session's."""
+        access, policy = self._access, self._access.policy.instructions
+
+        def compose(sources: Sources) -> str:
+            live = self._live(sources) if access.gate.port == "mcp" else []
+            chosen = pointers.session(sources.archive, session) if session else None
+            chosen = chosen or (injection.last(sources, []) if card else None)
+            only = chosen or (live[0] if len(live) == 1 else None)
+            if only and any(kind == "compaction" for _, _, kind, _ in sources.archive.outline(only.id)):
+                if only in live and access.caller.host:
+                    return briefing.after_compaction(sources, policy, only)
+                chosen = only
+            if chosen:
+                return briefing.of_session(sources, policy, chosen)
+            own = [session.name for session in live] if access.caller.host and len(live) == 1 else []
+            newest = [max(live, key=lambda session: session.updated).name] if len(live) > 1 else []
+            return briefing.at_startup(sources, policy, injection.last(sources, own or newest), live)
+
+        text = self._reading(compose)
+        access.audit.log("inject", source="context", bytes=size(text))
+        if access.caller.host and not hosts.named(access.caller.host).has_hook:
+            injection.record_delivery(access, process=0)
+        return text
+
+    @operation
+    def check(self, text: str | None = None, *, session: str = "") -> list[Resolution]:
+        """The names that `text` leaves unexplained and history explains. By default, of the latest summary."""
+        given = None if text is None else bounded(text, limits.CHECK_CHARS, "The text")
+
+        def read(sources: Sources) -> list[Resolution]:
+            if given is not None:
+                return check.check(sources, given, _FINDINGS)
+            sessions = [pointers.session(sources.archive, session)] if session else self._live(sources)
+            sessions = sessions if len(sessions) == 1 else sources.archive.sessions(1)
+            if not (summary := sessions and check.latest_summary(sources, sessions[0])):
+                raise NotFound("The session has no summary that can be read", "Give the text to check")
+            sources.archive.claim_check(summary.id)
+            return check.check(sources, summary.text, _FINDINGS)
+
+        return self._reading(read)
+
+    def _unasked(self) -> list[Resolution]:
+        """The best few findings on the caller's latest summary, the first time that anyone asks."""
+
+        def read(sources: Sources) -> list[Resolution]:
+            live = self._live(sources)
+            summary = check.latest_summary(sources, live[0]) if len(live) == 1 and not sources.gap else None
+            if not summary or not sources.archive.claim_check(summary.id):
+                return []
+            return check.check(sources, summary.text, _UNASKED)
+
+        # A transient archive could not remember having told.
+        return self._reading(read) if self._access.policy.history == "archive" else []
+
+    @operation
+    def relay(self, query: str, *, tried: Sequence[str] = (), seconds: float = limits.RELAY_SECONDS) -> relay.Relay:
+        """Search the whole archive loosely. Pass the `tried` of an earlier call to go on from where it stopped."""
+        query = bounded(query, limits.NAME_CHARS, "The query")
+        bounded("".join(tried), limits.QUERY_CHARS * 4, "The tried-log")
+        return self._reading(lambda sources: relay.relay(sources, query, tried, seconds))

@@ -1,0 +1,115 @@
+"""Rule 4. Code runs for memory only while its sha256 is the one that the user trusted."""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from moorline import files
+from moorline.errors import Invalid, Refused
+from moorline.gateway.home import Home
+from moorline.store.database import unwritable
+
+_TRUST_AGAIN = "If you upgraded moorline, run `moorline trust`; if not, reinstall it"
+
+
+def executable() -> Path:
+    """This installation's `moorline` script."""
+    started = Path(sys.argv[0]) if sys.argv else Path()
+    return started.resolve() if started.name == "moorline" else Path(sys.executable).with_name("moorline")
+
+
+def _digest(path: str | Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _installation() -> dict[str, str]:
+    digests = {"executable": _digest(executable())} if executable().is_file() else {}
+    for top in (str(files.PACKAGE), str(files.BUNDLE / "templates")):
+        for folder, subfolders, names in os.walk(top):
+            subfolders[:] = [name for name in subfolders if name not in ("__pycache__", "bundle")]
+            for name in (name for name in names if not name.startswith(".")):
+                with open(f"{folder}/{name}", "rb", buffering=0) as file:
+                    digests[f"{folder[len(top) :]}/{name}"[1:]] = hashlib.sha256(file.read()).hexdigest()
+    return digests
+
+
+def _record(home: Home, subject: str) -> Path:
+    """One file for each thing trusted, so that two first uses never race over a shared one."""
+    return home.config / "trust" / f"{hashlib.sha256(os.fsencode(subject)).hexdigest()[:16]}.json"
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        files.replace(path, content)
+    except OSError as error:
+        raise unwritable(path, error.strerror) from None
+
+
+def _changed(record: Path, digests: dict[str, str]) -> list[str]:
+    try:
+        trusted = dict(json.loads(record.read_bytes())["sha256"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return [str(record)]
+    return sorted(name for name in trusted.keys() | digests.keys() if trusted.get(name) != digests.get(name))
+
+
+def _pin(home: Home, subject: str, digests: dict[str, str]) -> None:
+    _write(_record(home, subject), json.dumps({"subject": subject, "sha256": digests}, indent=1).encode())
+
+
+def drift(home: Home) -> list[str]:
+    """The files of this installation that are not as trusted. The first use of an installation trusts it."""
+    record = _record(home, os.path.realpath(sys.prefix))
+    if not os.path.lexists(record):
+        _pin(home, os.path.realpath(sys.prefix), _installation())
+        return []
+    return _changed(record, _installation())
+
+
+def refusal(changed: list[str]) -> Refused:
+    more = f" and {len(changed) - 1} more" * (len(changed) > 1)
+    return Refused("trust", f"moorline has changed since it was trusted ({changed[0]}{more})", _TRUST_AGAIN)
+
+
+def point_launcher(home: Home, *, again: bool) -> None:
+    """Tell the plugin's launcher which executable to run, as a line of `sha256sum` output."""
+    path = home.config / "trust" / "executable"
+    if (again or not os.path.lexists(path)) and executable().is_file():
+        _write(path, f"{_digest(executable())}  ".encode() + os.fsencode(executable()) + b"\n")
+
+
+def launched(home: Home) -> Path | None:
+    """The executable that the plugin's launcher runs, once it has been told."""
+    path = home.config / "trust" / "executable"
+    return Path(os.fsdecode(path.read_bytes()).partition("  ")[2].rstrip("\n")) if path.is_file() else None
+
+
+def trust_installation(home: Home) -> None:
+    _pin(home, os.path.realpath(sys.prefix), _installation())
+    point_launcher(home, again=True)
+
+
+def _program(command: Sequence[str]) -> dict[str, str]:
+    """The program and each argument that is a file, since `python model.py` is as much the script as Python."""
+    try:
+        return {part: _digest(part) for part in (command[0], *filter(os.path.isfile, command[1:]))}
+    except OSError as error:
+        raise Invalid(f"{error.filename} cannot be read: {error.strerror}", "Correct `model.command`") from None
+
+
+def trust_program(home: Home, command: Sequence[str]) -> dict[str, str]:
+    _pin(home, json.dumps(list(command)), digests := _program(command))
+    return digests
+
+
+def check_program(home: Home, command: Sequence[str]) -> None:
+    record = _record(home, json.dumps(list(command)))
+    if not record.exists():
+        raise Refused("trust", f"The model command {command[0]} is not trusted", "Run `moorline trust --model`")
+    if changed := _changed(record, _program(command)):
+        remedy = "If you changed it, run `moorline trust --model`"
+        raise Refused("trust", f"{changed[0]} has changed since it was trusted", remedy)

@@ -1,0 +1,40 @@
+"""Retention, by the policy's limits."""
+
+import time
+
+from moorline.curate import sweep
+from moorline.gateway import admission
+from moorline.gateway.door import Access, Operations, operation
+from moorline.ingest import erasure
+from moorline.text.budget import counted
+
+
+def apply_retention(access: Access) -> None:
+    """What `sync` does once the user has set a retention period for history."""
+    days = access.policy.retention_history_days
+    if old := sweep.old_events(access.archive, [access.notes, access.personal], days, time.time())[0]:
+        erasure.delete(access.archive, old)
+        access.audit.log("sweep", events=len(old))
+
+
+class Upkeep(Operations):
+    """`memory.upkeep`."""
+
+    @operation
+    def sweep(self, *, apply: bool = False) -> sweep.Sweep:
+        """What is past its retention period. With `apply`, such notes are retracted and such events erased."""
+        access, now = self._access, time.time()
+        note_days, history_days = access.policy.retention_note_days, access.policy.retention_history_days
+        notes = sweep.unused_notes(access.notes, note_days, now)
+        events, spared = sweep.old_events(access.archive, [access.notes, access.personal], history_days, now)
+        if apply and (notes or events):
+            access.gate.confirm(
+                "Sweeping", f"Retract {counted(len(notes), 'note')} and erase {counted(len(events), 'event')}?"
+            )
+            with access.notes.transaction():
+                for note in notes:
+                    access.notes.put(admission.stamped(note._replace(status="retracted")), "swept")
+                access.audit.log("sweep", events=len(events), pointers=" ".join(note.pointer for note in notes))
+            erasure.delete(access.archive, events)
+            erasure.scrub(access.archive)
+        return sweep.Sweep(note_days, history_days, tuple(notes), len(events), spared, apply)

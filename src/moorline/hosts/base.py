@@ -1,0 +1,121 @@
+"""What every host provides. The defaults describe one with an MCP client and nothing else."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from stat import S_ISREG
+from typing import TYPE_CHECKING, Any
+
+from moorline.records import Caller, Cursor, HookRequest, Item, Origin, Transcript
+
+if TYPE_CHECKING:
+    from moorline.hosts.wiring.steps import Step
+
+
+class Host:
+    name = ""
+    title = ""
+    program = ""  # its command on PATH
+    client = ""  # how its MCP client's name starts
+    shell_marker = ""  # a variable that it sets for the commands that its agent runs
+    has_hook = False
+    logs_compaction_first = True  # False if the hook runs before the compaction is in the transcript
+    impatient = False  # True if it gives up on an MCP server sooner than the SDK can be imported
+
+    def home(self) -> Path:
+        """The folder of its settings."""
+        raise NotImplementedError
+
+    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
+        """Those that may have been launched in or under `folders`; with None, all. `origin` has the last word."""
+        return []
+
+    def children(self, transcript: Transcript) -> list[Transcript]:
+        """Subagents' transcripts that `transcripts` leaves out because listing them is slow."""
+        return []
+
+    def find(self, session: str, hint: str = "") -> Transcript | None:
+        """One session's transcript. A `hint` outside the host's own history folders is never followed."""
+        found = [transcript for transcript in self.transcripts(None) if transcript.session == session]
+        return max(found, key=lambda transcript: transcript.modified, default=None)
+
+    def identify(self, path: str) -> list[Transcript]:
+        """The transcripts in a file that the user named, if it is of this host's kind."""
+        return []
+
+    def origin(self, transcript: Transcript) -> Origin | None:
+        """None until the transcript says where it was launched."""
+        return None
+
+    def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
+        """Read on from `cursor`, changing it in place. After any yield it marks a place to resume from."""
+        return iter(())
+
+    def request(self, payload: Mapping[str, Any]) -> HookRequest:
+        caller = Caller(field(payload, "cwd") or os.getcwd(), self.name, field(payload, "session_id"))
+        return HookRequest(caller, field(payload, "source"), field(payload, "transcript_path"))
+
+    def reply(self, context: str, notice: str) -> dict[str, Any]:
+        """`context` is for the agent and `notice` for the user. Codex drops a reply with any other key."""
+        reply: dict[str, Any] = {"systemMessage": notice} if notice else {}
+        if context:
+            reply["hookSpecificOutput"] = {"hookEventName": "SessionStart", "additionalContext": context}
+        return reply
+
+    def recognises(self, meta: Mapping[str, Any]) -> bool:
+        """Whether an MCP call from a client of unknown name bears this host's marks."""
+        return False
+
+    def caller(self, meta: Mapping[str, Any]) -> Caller:
+        return Caller(os.getcwd(), self.name, process=os.getppid())
+
+    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+        """What connects this host to `executable`. `plugin` is the folder of moorline's plugin marketplace."""
+        return []
+
+    def left_to_user(self) -> list[str]:
+        """What still stands between a wired host and its memory, and only the user can do."""
+        return []
+
+    def own_notes(self, root: str) -> Path | None:
+        """The folder of Markdown notes that the host keeps by itself for a project."""
+        return None
+
+
+def field(payload: Mapping[str, Any], name: str) -> str:
+    value = payload.get(name)
+    return value if isinstance(value, str) and "\0" not in value else ""
+
+
+def folder_from(variable: str, default: str) -> Path:
+    """The folder that an environment variable names, or else `default` under the home folder."""
+    value = os.environ.get(variable, "")
+    return Path(value) if os.path.isabs(value) else Path.home() / default
+
+
+def inside(path: str, folders: Sequence[str] | None) -> bool:
+    if folders is None:
+        return True
+    real = os.path.realpath(path) + os.sep
+    return any(real.startswith(os.path.join(folder, "")) for folder in folders)
+
+
+def entries(folder: str | Path) -> list[os.DirEntry[str]]:
+    """What is in a folder; nothing if there is no such folder."""
+    try:
+        return list(os.scandir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def in_files(host: str, files: Sequence[tuple[str, str, str]]) -> list[Transcript]:
+    """A transcript for each (key, session, path) that exists. Of two with one key, the newer stands."""
+    found: dict[str, Transcript] = {}
+    for key, session, path in files:
+        try:
+            status = os.stat(path)
+        except OSError:
+            continue
+        if S_ISREG(status.st_mode) and (key not in found or found[key].modified < status.st_mtime):
+            found[key] = Transcript(host, key, session, path, f"{status.st_size}:{status.st_mtime_ns}", status.st_mtime)
+    return list(found.values())

@@ -1,0 +1,88 @@
+"""Codex. Quirks are as seen in 0.177.3 unless a comment names another version."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urlsplit
+
+from moorline.errors import Refused
+from moorline.hosts import jsonl
+from moorline.hosts.base import Host, field, folder_from, in_files, inside
+from moorline.hosts.codex import projection, rollouts
+from moorline.records import Caller, Cursor, Item, Origin, Transcript
+
+if TYPE_CHECKING:
+    from moorline.hosts.wiring.steps import Step
+
+SANDBOX_META = "codex/sandbox-state-meta"  # a server that declares this capability is told the session's folder
+
+
+class Codex(Host):
+    name = "codex"
+    title = "Codex"
+    program = "codex"
+    client = "codex"
+    shell_marker = "CODEX_THREAD_ID"
+    has_hook = True
+    impatient = True
+
+    def home(self) -> Path:
+        return folder_from("CODEX_HOME", ".codex")
+
+    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
+        threads = projection.threads(self.home())
+        wanted = cache(lambda folder: inside(folder, folders))
+        latest = {file.thread: file.path for file in rollouts.listed(self.home())}  # a revert starts a newer file
+        files = [(id, id, path) for id, path in latest.items() if id not in threads or wanted(threads[id].folder)]
+        gone = [thread for id, thread in threads.items() if id not in latest and wanted(thread.folder)]
+        return in_files(self.name, files) + projection.transcripts(self.home(), gone)
+
+    def find(self, session: str, hint: str = "") -> Transcript | None:
+        paths = [file.path for file in rollouts.listed(self.home()) if file.thread == session]
+        if not paths and os.path.isfile(hint) and inside(hint, [os.path.realpath(self.home() / "sessions")]):
+            paths = [hint]
+        return next(iter(in_files(self.name, [(session, session, path) for path in paths[-1:]])), None)
+
+    def identify(self, path: str) -> list[Transcript]:
+        thread = field(rollouts.session_meta(path), "id")
+        return in_files(self.name, [(thread, thread, path)]) if thread else []
+
+    def origin(self, transcript: Transcript) -> Origin | None:
+        if projection.holds(transcript):
+            thread = projection.threads(self.home()).get(transcript.session)
+            return thread and Origin(thread.folder, thread.parent)
+        meta = rollouts.session_meta(transcript.path)
+        return Origin(meta["cwd"], rollouts.parent_of(meta)) if field(meta, "cwd") else None
+
+    def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
+        if projection.holds(transcript):
+            return projection.read(self.home(), transcript, cursor)
+        return rollouts.read(self.home(), transcript, cursor)
+
+    def recognises(self, meta: Mapping[str, Any]) -> bool:
+        return "threadId" in meta
+
+    def caller(self, meta: Mapping[str, Any]) -> Caller:
+        """The server starts in the plugin's folder, so each call says where it comes from."""
+        thread = field(meta, "threadId")
+        try:
+            folder = unquote(urlsplit(meta[SANDBOX_META]["sandboxCwd"]).path)
+        except jsonl.MALFORMED:
+            transcript = self.find(thread) if thread else None
+            origin = transcript and self.origin(transcript)
+            folder = origin.folder if origin else os.getcwd()
+        if inside(folder, [os.path.realpath(self.home() / "plugins")]):
+            raise Refused("binding", "Codex did not say which folder this call comes from", "Restart the session")
+        return Caller(folder, self.name, thread)
+
+    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+        from moorline.hosts.wiring.plugins import codex
+
+        return codex(self.home(), plugin)
+
+    def left_to_user(self) -> list[str]:
+        from moorline.hosts.wiring.plugins import codex_hook_trust
+
+        return codex_hook_trust(self.home())

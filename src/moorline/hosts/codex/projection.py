@@ -1,0 +1,78 @@
+"""Codex's SQLite databases: where each thread ran, and the items of a thread whose rollout is gone."""
+
+import json
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from moorline.hosts import jsonl
+from moorline.hosts.codex import rollouts
+from moorline.hosts.codex.reader import Reader
+from moorline.hosts.database import read_only
+from moorline.hosts.jsonl import Record
+from moorline.records import Cursor, Item, Transcript
+
+
+class Thread(NamedTuple):
+    id: str
+    folder: str
+    rollout: str
+    updated: float
+    source: str
+
+    @property
+    def parent(self) -> str:
+        return rollouts.parent_of({"source": json.loads(self.source)}) if self.source.startswith("{") else ""
+
+
+def _newest(home: Path, stem: str) -> Path | None:
+    return max(home.glob(f"{stem}_*.sqlite"), key=lambda path: (len(path.name), path.name), default=None)
+
+
+def threads(home: Path) -> dict[str, Thread]:
+    """Empty when the database is missing or locked: the rollouts are the source of truth, and say the same."""
+    if not (path := _newest(home, "state")):
+        return {}
+    try:
+        with read_only(path) as database:
+            rows = database.execute("SELECT id, cwd, rollout_path, updated_at, source FROM threads")
+            return {row[0]: Thread(*row) for row in rows}
+    except OSError:
+        return {}
+
+
+def transcripts(home: Path, gone: list[Thread]) -> list[Transcript]:
+    path = _newest(home, "thread_history") if gone else None
+    return [Transcript("codex", t.id, t.id, str(path), f"items:{t.updated}", t.updated) for t in gone if path]
+
+
+def holds(transcript: Transcript) -> bool:
+    return transcript.path.endswith(".sqlite")
+
+
+def read(home: Path, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
+    """Items get the keys that the rollout's would, so nothing that was archived from it is archived again."""
+    thread = threads(home).get(transcript.session)
+    if not thread:
+        raise OSError(f"{home}: the list of threads cannot be read")
+    file_id = rollouts.named(thread.rollout).id or thread.id
+    state: Cursor = {"offset": 0}
+    reader = Reader("", file_id, [{"id": thread.id, "history_mode": "paginated"}], bool(thread.parent), state)
+    with read_only(transcript.path) as database:
+        sql = "SELECT item_json, created_at_ms FROM thread_items WHERE thread_id = ? ORDER BY rollout_ordinal"
+        for item, time in database.execute(sql, (file_id,)):
+            yield jsonl.parsed({"item": item, "time": time}, lambda row: reader.parse(_as_in_rollout(row)))
+
+
+def _as_in_rollout(row: Record) -> Record:
+    item = json.loads(row["item"])
+    item["type"] = item["type"][0].upper() + item["type"][1:]
+    if item["type"] == "AgentMessage":
+        item["content"] = item["text"]
+    elif item["type"] == "CommandExecution":
+        item.update(command=shlex.split(item["command"]), aggregated_output=item["aggregatedOutput"])
+        item["exit_code"] = item["exitCode"]
+    elif item["type"] == "FileChange":
+        item["changes"] = {c["path"]: {"type": c["kind"]["type"], "content": c["diff"]} for c in item["changes"]}
+    return {"type": "event_msg", "timestamp": row["time"], "payload": {"type": "item_completed", "item": item}}

@@ -1,0 +1,117 @@
+"""Codex's rollout files, and how forks and reverts chain them into one thread."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from moorline.hosts import jsonl
+from moorline.hosts.base import field
+from moorline.hosts.codex.reader import Reader
+from moorline.hosts.events import key
+from moorline.hosts.jsonl import Record
+from moorline.records import Cursor, Item, Rewind, Transcript
+
+_PREFIX = len("rollout-2026-01-01T00-00-00-")
+_WHOLE = 2**62
+_LONGEST_CHAIN = 200
+
+
+class Rollout(NamedTuple):
+    thread: str
+    id: str  # a revert's file has an id of its own after the thread's
+    path: str
+
+
+class Part(NamedTuple):
+    """The records of one file below an ordinal."""
+
+    rollout: Rollout
+    end: int
+    after_revert: bool = False
+
+
+def named(path: str) -> Rollout:
+    thread, _, id = os.path.basename(path)[_PREFIX:].partition(".")[0].partition("_")
+    return Rollout(thread, id or thread, path)
+
+
+def listed(home: Path) -> list[Rollout]:
+    """Live, archived and compressed rollouts, oldest first."""
+    files = [
+        (name, os.path.join(folder, name))
+        for top in ("sessions", "archived_sessions")
+        for folder, _, names in os.walk(home / top)
+        for name in names
+        if name.startswith("rollout-") and name.endswith((".jsonl", ".jsonl.zst"))
+    ]
+    # Names hold local time, which can run backwards; ids are time-ordered. A plain file outranks its .zst.
+    rollouts = [named(path) for _, path in files if not os.path.islink(path)]
+    return sorted(rollouts, key=lambda file: (file.id != file.thread, file.id, not file.path.endswith(".zst")))
+
+
+def session_meta(path: str) -> Record:
+    first = next(jsonl.head(path, 1), {})
+    return first["payload"] if first.get("type") == "session_meta" and isinstance(first.get("payload"), dict) else {}
+
+
+def parent_of(meta: Record) -> str:
+    source = meta.get("source")
+    if not isinstance(source, dict) or "subagent" not in source:
+        return ""
+    try:
+        return str(source["subagent"]["thread_spawn"]["parent_thread_id"])
+    except jsonl.MALFORMED:
+        return field(meta, "parent_thread_id") or "unknown"
+
+
+def _chain(rollout: Rollout, files: dict[str, Rollout]) -> list[Part]:
+    """A fork or revert holds none of the earlier history: `history_base` points to it."""
+    parts = [Part(rollout, _WHOLE)]
+    while len(parts) < _LONGEST_CHAIN:
+        base = session_meta(parts[0].rollout.path).get("history_base")
+        if not isinstance(base, dict) or field(base, "thread_id") not in files:
+            break
+        end = base.get("end_ordinal_exclusive")
+        parts.insert(0, Part(files[base["thread_id"]], end if isinstance(end, int) else _WHOLE))
+    return parts
+
+
+def _parts(home: Path, transcript: Transcript) -> list[Part]:
+    latest = named(transcript.path)
+    if latest.thread != transcript.session:  # a file that the user named, under any name
+        latest = Rollout(transcript.session, transcript.session, transcript.path)
+    if latest.id == latest.thread and "history_base" not in session_meta(latest.path):
+        return [Part(latest, _WHOLE)]
+    files = {file.id: file for file in listed(home)}
+    older = [file for file in files.values() if file.thread == latest.thread and file.id != latest.id]
+    first, *rest = _chain(latest, files)
+    if not older:
+        return [first, *rest]
+    # Reverted turns are archived too: read all that the thread ever held, then say which part still stands.
+    past = [*_chain(older[0], files), *(Part(file, _WHOLE) for file in older[1:])]
+    return [*past, first._replace(after_revert=True), *rest]
+
+
+def read(home: Path, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
+    parts = _parts(home, transcript)
+    layout = key(*(part.rollout.id for part in parts))
+    if cursor.get("layout") != layout:
+        cursor.clear()
+    jsonl.check_place(parts[cursor.get("part", 0)].rollout.path, cursor)
+    cursor["layout"] = layout
+    for number in range(cursor.get("part", 0), len(parts)):
+        part = parts[number]
+        if number != cursor.setdefault("part", number):
+            cursor.update(part=number, offset=0, line=0)
+            if part.after_revert:
+                cursor["card"] = ""
+                yield [Rewind()]
+        opening = [record for record in jsonl.head(part.rollout.path, 8) if record.get("type") == "session_meta"]
+        metas = [record["payload"] for record in opening if isinstance(record.get("payload"), dict)] or [{}]
+        reader = Reader(part.rollout.path, part.rollout.id, metas, bool(parent_of(metas[0])), cursor)
+        for record in jsonl.records(part.rollout.path, cursor):
+            ordinal = record.get("ordinal") if isinstance(record, dict) else None
+            if isinstance(ordinal, int) and ordinal >= part.end:
+                break
+            yield jsonl.parsed(record, reader.parse)

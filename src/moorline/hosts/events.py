@@ -1,0 +1,135 @@
+"""Building events. Hosts name their tools differently, but the tools are the same few."""
+
+import hashlib
+import json
+import re
+from typing import Any, NamedTuple
+
+from moorline.records import REPLACED, WITH, Action, Cursor, Kind, RawEvent, Rewind, Speaker
+from moorline.text import shell
+
+NOT_RUN = -1  # the status of a call that the user or the host did not allow
+_TURNS_REMEMBERED = 100
+
+_RUN = frozenset({"bash", "exec_command", "powershell", "run_shell_command", "shell", "shell_command"})
+_READ = frozenset({"read", "read_file", "readfile"})
+_CREATE = frozenset({"write", "write_file", "writefile"})
+_EDIT = frozenset({"edit", "multiedit", "notebookedit", "replace"})
+_SEARCH = frozenset({"glob", "grep", "grep_search", "list_directory", "ls", "search_file_content"})
+_PLAN = frozenset({"settodolist", "todo_write", "todolist", "todowrite", "update_plan", "write_todos"})
+_OWN = r"moorline|(?:^|_)mem_(?:check|context|get_observation|relay|resolve|search|stats|timeline)$"
+_MARKS = {"completed": "x", "done": "x", "cancelled": "-", "deleted": "-", "in_progress": "~"}
+
+
+def key(*parts: object) -> int:
+    """A positive 63-bit hash. Keys are hashed so that cursors and tombstones hold nothing that a host wrote."""
+    digest = hashlib.blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest) >> 1 or 1
+
+
+class Place(NamedTuple):
+    """Where in a transcript the events being built stand."""
+
+    scope: str  # what the host's record ids are unique within
+    record: str
+    time: float
+    aside: bool = False
+
+    def event(self, block: object, speaker: Speaker, kind: Kind, text: str, **details: Any) -> RawEvent:
+        event_key = key(self.scope, self.record, block)
+        return RawEvent(event_key, self.record, self.time, speaker, kind, text, aside=self.aside, **details)
+
+    def call(self, block: object, call_id: object, tool: object, arguments: Any) -> RawEvent:
+        kind, action, text, paths = _describe(str(tool), arguments)
+        return self.event(block, "agent", kind, text, tool=str(tool), action=action, paths=paths, call=key(call_id))
+
+    def result(self, block: object, call_id: object, text: str, status: object) -> RawEvent:
+        known = status if isinstance(status, int) and abs(status) < 2**33 else None
+        return self.event(block, "tool", "result", text, status=known, call=key(call_id))
+
+
+def text_of(content: Any) -> str:
+    """The text of a string or of a list of blocks, without images or thinking."""
+    if isinstance(content, list):
+        blocks = (block for block in content if isinstance(block, dict) and not block.get("thought"))
+        return "\n".join(text for block in blocks if isinstance(text := block.get("text"), str))
+    return content if isinstance(content, str) else ""
+
+
+def without(text: str, *tags: str) -> str:
+    """`text` less each <tag>…</tag> that a host put in it."""
+    for tag in tags:
+        if f"</{tag}>" in text:
+            *closed, rest = text.split(f"</{tag}>")
+            kept = [piece.rpartition(f"<{tag}>")[0] if f"<{tag}>" in piece else f"{piece}</{tag}>" for piece in closed]
+            text = "".join([*kept, rest]).strip()
+    return text
+
+
+def within(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def step(status: object, text: object) -> str:
+    """One line of a plan, in the form that the card reads."""
+    return f"[{_MARKS.get(str(status), ' ')}] {' '.join(str(text).split())}"
+
+
+def began_turn(cursor: Cursor, prompt: RawEvent) -> None:
+    cursor["turns"] = [*cursor.get("turns", [])[-_TURNS_REMEMBERED:], prompt.key]
+
+
+def undo_turns(cursor: Cursor, count: int) -> list[Rewind]:
+    turns = cursor.get("turns", [])
+    undone, cursor["turns"] = (turns[-count:], turns[:-count]) if count > 0 else ([], turns)
+    return [Rewind(undone[0])] if undone else []
+
+
+def _first(arguments: dict[str, Any], *names: str) -> str:
+    return next((value for name in names if isinstance(value := arguments.get(name), str) and value), "")
+
+
+def _describe(tool: str, arguments: Any) -> tuple[Kind, Action, str, tuple[str, ...]]:
+    if re.search(_OWN, tool):
+        return "call", "memory", "", ()
+    name = tool.lower()
+    arguments = arguments if isinstance(arguments, dict) else {"input": arguments}
+    path = _first(arguments, "file_path", "filePath", "absolute_path", "notebook_path", "path")
+    if name in _RUN:
+        return _command(arguments.get("command") or arguments.get("cmd") or arguments.get("input"))
+    if name == "apply_patch":
+        return _patch(_first(arguments, "input", "patchText", "patch"))
+    if name in _READ and path:
+        return "call", "read", path, (path,)
+    if name in _CREATE and path:
+        return "call", "create", f"{path}\n{_first(arguments, 'content')}", (path,)
+    if name in _EDIT and path:
+        edits = arguments.get("edits") or [arguments]
+        old = "\n".join(_first(edit, "old_string", "oldString") for edit in edits)
+        new = "\n".join(_first(edit, "new_string", "newString", "new_source") for edit in edits)
+        return "call", "edit", path + REPLACED + old + WITH + new, (path,)
+    if name in _PLAN and isinstance(items := arguments.get("todos", arguments.get("plan")), list):
+        lines = [step(item.get("status"), _first(item, "content", "step", "description", "title")) for item in items]
+        return "plan", "", "\n".join(lines) or "[x] (emptied)", ()
+    lines = [
+        f"{label}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for label, value in arguments.items()
+    ]
+    return "call", "search" if name in _SEARCH else "", "\n".join(lines) or tool, (path,) if path else ()
+
+
+def _command(command: object) -> tuple[Kind, Action, str, tuple[str, ...]]:
+    if isinstance(command, list):  # ["bash", "-lc", script], or a plain argv
+        command = command[-1] if command[1:2] in (["-lc"], ["-c"]) else " ".join(command)
+    text = str(command or "")
+    if shell.is_moorline(text):
+        return "call", "memory", "", ()
+    if written := shell.written_file(text):
+        return "call", "create", text, (written,)
+    return "call", "run", text, shell.printed_files(text)
+
+
+def _patch(patch: str) -> tuple[Kind, Action, str, tuple[str, ...]]:
+    files = re.findall(r"^\*\*\* (Add|Update|Delete) File: (.+)$", patch, re.MULTILINE)
+    created = bool(files) and all(change == "Add" for change, _ in files)
+    return "call", "create" if created else "edit", patch, tuple(path.strip() for _, path in files)

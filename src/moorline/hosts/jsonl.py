@@ -1,0 +1,111 @@
+"""Reading a JSON Lines transcript that is still being written, from wherever the last read stopped."""
+
+import io
+import json
+import zlib
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, BinaryIO, cast
+
+from moorline.limits import LINE_BYTES
+from moorline.records import Cursor, Item, Skip
+
+Record = dict[str, Any]
+_ANCHOR_BYTES = 4096
+_BUFFER_BYTES = 256 * 1024
+# What a record of the wrong shape makes a parser raise. Catching these once keeps the parsers free of checks.
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError, OverflowError)
+
+
+def _open(path: str, offset: int) -> BinaryIO:
+    if not path.endswith(".zst"):
+        file = open(path, "rb", buffering=_BUFFER_BYTES)  # noqa: SIM115
+        file.seek(offset)
+        return file
+    import zstandard
+
+    class Stream(io.RawIOBase):
+        """A decompressing reader whose failures are OSErrors, like those of any other file."""
+
+        def __init__(self) -> None:
+            self.source = zstandard.ZstdDecompressor().stream_reader(open(path, "rb"), read_across_frames=True)  # noqa: SIM115
+
+        def readable(self) -> bool:
+            return True
+
+        def readinto(self, buffer: Any) -> int:
+            try:
+                self.source.seek(max(offset, self.source.tell()))
+                return self.source.readinto(buffer)
+            except zstandard.ZstdError as error:
+                raise OSError(str(error)) from None
+
+        def close(self) -> None:
+            self.source.close()  # type: ignore[no-untyped-call]
+
+    return cast(BinaryIO, io.BufferedReader(Stream(), _BUFFER_BYTES))
+
+
+def check_place(path: str, cursor: Cursor) -> bool:
+    """Whether the bytes before the cursor are those last read. If they are not, the cursor is reset."""
+    if offset := cursor.get("offset"):
+        length, checksum = cursor["anchor"]
+        with _open(path, offset - length) as file:
+            if zlib.crc32(file.read(length)) == checksum:
+                return True
+        cursor.clear()
+    return False
+
+
+def records(path: str, cursor: Cursor) -> Iterator[Record | Skip]:
+    """Each record after the cursor. `cursor["line"]` numbers the one just yielded."""
+    offset = cursor.get("offset", 0)
+    with _open(path, offset) as file:
+        while line := file.readline(LINE_BYTES):
+            length = len(line)
+            record: Record | Skip | None
+            if length == LINE_BYTES and not line.endswith(b"\n"):
+                record = Skip(f"line over {LINE_BYTES >> 20} MiB")
+                while not line.endswith(b"\n") and (line := file.readline(_BUFFER_BYTES)):
+                    length += len(line)
+            else:
+                record = _parsed(line)
+            if not isinstance(record, dict) and not line.endswith(b"\n"):
+                return  # half written: it is read again once it is whole
+            offset += length
+            anchor = line[-_ANCHOR_BYTES:]
+            cursor["offset"], cursor["anchor"] = offset, (len(anchor), zlib.crc32(anchor))
+            if record is not None:
+                cursor["line"] = cursor.get("line", 0) + 1
+                yield record
+
+
+def _parsed(line: bytes) -> Record | Skip | None:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return None if line.isspace() else Skip("broken line")
+    return record if isinstance(record, dict) else Skip("broken line")
+
+
+def head(path: str, count: int) -> Iterator[Record]:
+    return (record for record in islice(records(path, {}), count) if isinstance(record, dict))
+
+
+def parsed(record: Record | Skip, parse: Callable[[Record], Iterator[Item]]) -> list[Item]:
+    if isinstance(record, Skip):
+        return [record]
+    try:
+        return list(parse(record))
+    except MALFORMED:
+        return [Skip("malformed record")]
+
+
+def read(path: str, cursor: Cursor, parse: Callable[[Record], Iterator[Item]]) -> Iterator[list[Item]]:
+    check_place(path, cursor)
+    for record in records(path, cursor):
+        yield parsed(record, parse)
+
+
+def unknown(kind: object) -> Skip:
+    return Skip(f"unknown record type {kind}")

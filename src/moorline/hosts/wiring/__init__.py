@@ -1,0 +1,1 @@
+"""Connecting hosts to moorline, and disconnecting them. A hook never imports this package."""

@@ -1,0 +1,211 @@
+"""The few kinds of change that wire a host. Each can say whether it is done, and can be undone."""
+
+import json
+import shlex
+import shutil
+import subprocess
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Protocol
+
+from moorline import files
+from moorline.errors import Invalid
+from moorline.hosts.wiring import jsonc
+from moorline.limits import FILE_BYTES
+from moorline.text.budget import clip, one_line
+
+_COMMAND_SECONDS = 120
+
+
+class Step(Protocol):
+    description: str
+    permits: bool  # it lets the tools run unasked, which is offered and not assumed
+
+    def state(self) -> str:
+        """ "done", "outdated" or "missing". Raises `Invalid` if the file in question cannot be edited safely."""
+
+    def apply(self) -> None: ...
+
+    def undo(self) -> None: ...
+
+
+def run(argv: Sequence[str]) -> None:
+    try:
+        done = subprocess.run(
+            argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_COMMAND_SECONDS, check=False
+        )
+    except FileNotFoundError:
+        raise Invalid(f"{argv[0]} is not on PATH", "Install it, or follow PLUGIN.md by hand") from None
+    except subprocess.TimeoutExpired:
+        raise Invalid(f"`{shlex.join(argv)}` did not finish", "Run it yourself to see why") from None
+    if done.returncode:
+        said = clip(one_line((done.stderr or done.stdout).decode(errors="replace")), 400)
+        raise Invalid(f"`{shlex.join(argv)}` failed: {said}", "Mend that and run this again")
+
+
+def _text(path: Path) -> str:
+    """With its own line ends and byte-order mark, which `files.read_text` would drop."""
+    if not path.exists():
+        return ""
+    files.read_text(path, FILE_BYTES // 8)
+    return path.read_bytes().decode()
+
+
+def settings(path: Path, *, comments: bool = False) -> dict[str, Any]:
+    try:
+        document = jsonc.loads(_text(path), comments=comments)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise Invalid(f"{path} is not valid JSON: {error}", "Correct it; it was left untouched") from None
+    if not isinstance(document, dict):
+        raise Invalid(f"{path} does not hold a JSON object", "Correct it; it was left untouched")
+    return document
+
+
+class Setting:
+    """One entry of a JSON config. With `item`, an item of the list there, known by `item` occurring in it.
+
+    `command` is the host's own way to add it, used when the host is on PATH.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        keys: str,
+        value: Any,
+        *,
+        comments: bool = False,
+        item: str = "",
+        command: Sequence[str] = (),
+        permits: bool = False,
+    ) -> None:
+        self._path, self._keys, self._value, self._comments, self._item = path, keys.split("."), value, comments, item
+        self._command = command if command and shutil.which(command[0]) else ()
+        self.permits = permits
+        self.description = (
+            f"run `{shlex.join(command)}`" if self._command else f"{'add to' if item else 'set'} {keys} in {path}"
+        )
+
+    def _found(self) -> tuple[list[str | int], Any]:
+        """The entry's path and value. The value is None if it is absent."""
+        value: Any = settings(self._path, comments=self._comments)
+        for depth, key in enumerate(self._keys, 1):
+            if key not in value:
+                return [*self._keys, *[-1] * bool(self._item)], None
+            value = value[key]
+            wanted = dict if depth < len(self._keys) else list if self._item else object
+            if not isinstance(value, wanted):
+                raise Invalid(f"In {self._path}, {key} has an unexpected form", "Correct it; it was left untouched")
+        if not self._item:
+            return list(self._keys), value
+        index = next((index for index, item in enumerate(value) if self._item in json.dumps(item)), -1)
+        return [*self._keys, index], value[index] if index >= 0 else None
+
+    def state(self) -> str:
+        _, value = self._found()
+        if value is None:
+            return "missing"
+        if isinstance(value, dict) and not self._item:  # the user may have added to our entry
+            return (
+                "done"
+                if all(value.get(key) == part for key, part in self._value.items() if key != "type")
+                else "outdated"
+            )
+        return "done" if value == self._value else "outdated"
+
+    def apply(self) -> None:
+        if self._command and self.state() == "missing" and not _text(self._path).startswith("\ufeff"):
+            run(self._command)
+            if self._path.suffix == ".json" and self._path.with_suffix(".jsonc").exists():
+                self._path = self._path if self._found()[1] else self._path.with_suffix(".jsonc")  # the host chose
+        if self.state() != "done":
+            path, value = self._found()
+            merged = {**value, **self._value} if isinstance(value, dict) else self._value
+            files.replace(self._path, jsonc.put(_text(self._path), path, merged).encode())
+
+    def undo(self) -> None:
+        text = jsonc.remove(_text(self._path), self._found()[0])
+        if text.strip() == "{}" and not self._path.is_symlink():
+            self._path.unlink()
+        else:
+            files.replace(self._path, text.encode())
+
+
+class Switch(Setting):
+    """A flag that the user's own entries beside it may rely on. It is undone only when it stands alone."""
+
+    def undo(self) -> None:
+        if len(settings(self._path)[self._keys[0]]) == 1:
+            super().undo()
+
+
+class OwnFile:
+    """A file that is moorline's alone."""
+
+    permits = False
+
+    def __init__(self, path: Path, content: str) -> None:
+        self._path, self._content = path, content.encode()
+        self.description = f"write {path}"
+
+    def state(self) -> str:
+        return (
+            "missing" if not self._path.exists() else "done" if self._path.read_bytes() == self._content else "outdated"
+        )
+
+    def apply(self) -> None:
+        files.replace(self._path, self._content, 0o644)
+
+    def undo(self) -> None:
+        self._path.unlink()
+        with suppress(OSError):  # unless something else is in it
+            self._path.parent.rmdir()
+
+
+class Rules:
+    """The marked block in a rules file. The script that users run by hand does the editing here too."""
+
+    permits = False
+    _SCRIPT = ("sh", str(files.BUNDLE / "scripts" / "inject-rules.sh"))
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.description = f"add the rules block to {path}"
+
+    def state(self) -> str:
+        text = self._path.read_bytes().decode(errors="replace").replace("\r", "") if self._path.exists() else ""
+        markers = [
+            line for line in map(str.strip, text.lstrip("\ufeff").split("\n")) if line.startswith("<!-- moorline:")
+        ]
+        if "\0" in text or markers not in ([], ["<!-- moorline:begin -->", "<!-- moorline:end -->"]):
+            raise Invalid(
+                f"{self._path} has broken moorline markers, or is not UTF-8", "Correct it; it was left untouched"
+            )
+        return "missing" if not markers else "done" if files.template("rules.md") in text else "outdated"
+
+    def apply(self) -> None:
+        run([*self._SCRIPT, str(self._path)])
+
+    def undo(self) -> None:
+        run([*self._SCRIPT, "--remove", str(self._path)])
+
+
+class Command:
+    """A change that only the host's own CLI can make."""
+
+    permits = False
+
+    def __init__(self, state: Callable[[], str], add: list[str], remove: list[str]) -> None:
+        self._state, self._add, self._remove = state, add, remove
+        self.description = f"run `{shlex.join(add)}`"
+
+    def state(self) -> str:
+        return self._state()
+
+    def apply(self) -> None:
+        if self.state() == "outdated":
+            self.undo()
+        run(self._add)
+
+    def undo(self) -> None:
+        run(self._remove)

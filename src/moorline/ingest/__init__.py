@@ -1,0 +1,1 @@
+"""Hosts' events into the archive: cursors, redaction and the derived indexes."""

@@ -1,0 +1,46 @@
+"""Taking events, or text within them, back out of the archive and its indexes."""
+
+from collections.abc import Sequence
+
+from moorline.ingest import indexing, naming
+from moorline.ingest.cleaning import Cleaner
+from moorline.store.archive import Archive
+from moorline.store.index import Index, word_row
+from moorline.store.intake import Intake
+
+_BATCH_EVENTS = 500
+
+
+def delete(archive: Archive, ids: Sequence[int]) -> None:
+    index, intake = Index(archive), Intake(archive)
+    with archive.transaction():
+        indexing.renew_if_outdated(archive)
+        for start in range(0, len(ids), _BATCH_EVENTS):
+            batch = ids[start : start + _BATCH_EVENTS]
+            index.remove(archive.events(batch))
+            intake.delete(batch)
+        index.remove_names(ids)
+        intake.drop_empty_sessions()
+
+
+def clean_again(archive: Archive, cleaner: Cleaner) -> int:
+    """Apply today's patterns and tombstones to what is stored. Return how many events changed."""
+    index, intake = Index(archive), Intake(archive)
+    changed = [event.id for event in archive if cleaner.stored(event) != event]
+    with archive.transaction():
+        indexing.renew_if_outdated(archive)
+        index.remove_names(changed)
+        for id in changed:
+            if old := archive.event(id):
+                new = cleaner.stored(old)
+                index.remove([old])
+                intake.rewrite(new)
+                if id <= index.through():
+                    index.add([word_row(new)], naming.name_rows(new))
+    return len(changed)
+
+
+def scrub(archive: Archive) -> None:
+    """Leave no erased byte behind. On SQLite 3.40 `secure_delete` and VACUUM alone leave them in the word index."""
+    Index(archive).merge()
+    archive.scrub()

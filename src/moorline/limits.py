@@ -1,0 +1,22 @@
+"""The limits that docs/limits.md states. Sizes are UTF-8 bytes unless named otherwise."""
+
+INJECTED_BYTES = 9_500  # Claude Code and Codex both mangle hook text above 10,000
+NOTE_BYTES = 16_384
+REPLY_BYTES = 16_384
+EVENT_BYTES = 64 * 1024  # a head and tail of 4,000 characters would lose a quarter of the definitions needed later
+LINE_BYTES = 32 * 1024 * 1024  # room for a message with several inline images
+PAYLOAD_BYTES = 1024 * 1024
+FILE_BYTES = 64 * 1024 * 1024  # anything parsed whole: an export, a config, a single-JSON transcript
+MODEL_REPLY_BYTES = 8 * 1024 * 1024
+QUERY_CHARS = 2_000
+NAME_CHARS = 200
+CHECK_CHARS = 200_000
+NAMES_PER_CALL = 100
+HITS = 100
+DREAM_SESSIONS = 100
+
+CATCH_UP_SECONDS = 3.0  # how long a hook or an MCP read spends on unread history
+HOOK_LOCK_SECONDS = 1.0
+LOCK_SECONDS = 30.0
+FILE_SCAN_SECONDS = 1.0
+RELAY_SECONDS = 10.0

@@ -1,0 +1,1 @@
+"""Optional chat and embedding back ends."""

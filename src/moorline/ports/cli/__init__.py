@@ -1,0 +1,39 @@
+"""The command line. Exit status 0 is done (also when nothing was found), 1 refused or failed, 2 usage."""
+
+import click
+
+from moorline import __version__
+from moorline.ports.cli import curating, exchange, governing, history, notes, recall, setup
+from moorline.ports.cli.shared import Group
+
+_SECTIONS: dict[str, list[click.Command]] = {
+    "Set up": [setup.install, setup.uninstall, setup.doctor, setup.selftest, setup.completion],
+    "Recall": [recall.search, recall.resolve, recall.read, recall.context, recall.check, recall.relay, recall.ask],
+    "Keep": [notes.note, history.sync, curating.dream, curating.sweep],
+    "Inspect": [history.view, history.sessions, history.stats, history.replay, governing.audit],
+    "Govern": [governing.project, governing.trust, governing.forget],
+    "Move": [exchange.export, exchange.import_, exchange.backup, exchange.restore],
+    "For hosts": [setup.hook, setup.mcp],
+}
+
+
+class _Sectioned(Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{command.name:10}", command.get_short_help_str(66)) for command in commands])
+
+
+@click.group(
+    cls=_Sectioned,
+    example="selftest",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="moorline %(version)s")
+def cli() -> None:
+    """Memory for coding agents: the user's words, the agent's notes and its names, kept outside the context."""
+
+
+for _commands in _SECTIONS.values():
+    for _command in _commands:
+        cli.add_command(_command)

@@ -1,0 +1,102 @@
+"""`moorline dream` and `moorline sweep`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from moorline.ports.cli.shared import Group, command, json_option, opened, progress_bars, report, say, styled
+from moorline.records import Note
+from moorline.text.budget import counted, quoted, visible
+
+if TYPE_CHECKING:
+    from moorline.curate.proposals import Draft
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@click.group(cls=Group, example="dream --sessions 50", invoke_without_command=True)
+@click.option("--sessions", default=20, show_default=True, help="How many of the newest to read, from 1 to 100.")
+@json_option
+def dream(sessions: int, as_json: bool) -> None:
+    """Draft corrections, merges and wiki pages for your approval."""
+    if not click.get_current_context().invoked_subcommand:
+        with progress_bars() as progress:
+            draft = opened().dreams.draft(sessions=sessions, progress=progress)
+        _show(draft, as_json)
+
+
+def _show(draft: "Draft | None", as_json: bool) -> None:
+    if as_json or not draft:
+        report(as_json, {"draft": draft}, "No dream is pending.")
+        return
+    for proposal in draft.proposals:
+        say(f"{proposal.number}. {proposal.kind}: {proposal.reason}")
+        say(f"   {proposal.quote.pointer} {quoted(proposal.quote.quote, 300)}" if proposal.quote else "")
+        for line in visible(proposal.diff).splitlines():
+            click.echo(f"   {styled(line, _COLOURS.get(line[:1], 'reset'))}")
+    say(f"{counted(len(draft.proposals), 'item')} from {counted(draft.sessions, 'session')}. The store is unchanged.")
+    say("\n".join(f"Dropped: {reason} ({count})" for reason, count in draft.dropped.items()))
+    say(
+        ""
+        if draft.model
+        else "With a model under [model] in the policy, a dream also corrects notes and records fixes."
+    )
+    say("Apply with `moorline dream approve [ITEM...]`." * any(proposal.changes for proposal in draft.proposals))
+
+
+@dream.command(example="dream show")
+@json_option
+def show(as_json: bool) -> None:
+    """Show the pending draft's diff."""
+    _show(opened().dreams.pending(), as_json)
+
+
+def _written(as_json: bool, notes: list[Note], verb: str) -> None:
+    report(
+        as_json,
+        {"notes": notes},
+        f"{verb} {', '.join(note.pointer for note in notes)}." if notes else "Nothing to change.",
+    )
+
+
+@dream.command(example="dream approve 1 3")
+@click.argument("items", nargs=-1, type=int)
+@json_option
+def approve(items: tuple[int, ...], as_json: bool) -> None:
+    """Apply ITEMS, or all of the draft, atomically."""
+    _written(as_json, opened().dreams.approve(items), "Wrote")
+
+
+@dream.command(example="dream undo")
+@json_option
+def undo(as_json: bool) -> None:
+    """Take back the last approval."""
+    _written(as_json, opened().dreams.undo(), "Undid the changes to")
+
+
+@dream.command(example="dream discard")
+def discard() -> None:
+    """Throw the pending draft away."""
+    opened().dreams.discard()
+    say("Discarded.")
+
+
+@command("sweep --apply")
+@click.option("--apply", is_flag=True, help="Retract the notes and erase the events.")
+@json_option
+def sweep(apply: bool, as_json: bool) -> None:
+    """Report what is past the policy's retention periods."""
+    result = opened().upkeep.sweep(apply=apply)
+    notes = f"{counted(len(result.notes), 'note')} unread for {result.note_days} days{', now retracted' * apply}"
+    events = f"{counted(result.events, 'event')} older than {result.history_days} days{', now erased' * apply}"
+    lines = [
+        notes
+        if result.note_days
+        else "Notes are kept for ever; to limit that, set note_days under [retention] in the policy.",
+        *(f"  {note.pointer} {quoted(note.title, 100)}" for note in result.notes),
+        f"{events}; {result.cited_events} more spared because notes cite them"
+        if result.history_days
+        else "History is kept for ever; to limit that, set history_days there.",
+    ]
+    pending = (result.notes or result.events) and not apply
+    report(as_json, result, "\n".join(lines + ["Nothing was changed. Add --apply to go ahead."] * bool(pending)))

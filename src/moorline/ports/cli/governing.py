@@ -1,0 +1,176 @@
+"""Commands that are the user's: projects, trust, forgetting, and the audit log."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from moorline.errors import Invalid, Off
+from moorline.gateway import models, projects
+from moorline.gateway import trust as trusting
+from moorline.gateway.door import Gate
+from moorline.limits import NOTE_BYTES
+from moorline.ports.cli.shared import Group, command, json_option, opened, report, say, standard_input
+from moorline.text.budget import counted
+
+if TYPE_CHECKING:
+    from moorline.gateway.forgetting import Forgotten
+
+
+@click.group(cls=Group, example="project show")
+def project() -> None:
+    """Show, link, grant and turn off projects."""
+
+
+def _described(info: projects.ProjectInfo) -> str:
+    lines = [
+        f"{info.name}{' (off)' * info.off}",
+        *(f"  folder: {folder}" for folder in info.folders),
+        f"  store: {info.store}",
+    ]
+    return "\n".join(lines + [f"  may read the notes of: {', '.join(info.granted)}"] * bool(info.granted))
+
+
+def _show(as_json: bool, info: projects.ProjectInfo) -> None:
+    report(as_json, info, _described(info))
+
+
+@project.command(example="project show", tool="mem_stats")
+@json_option
+def show(as_json: bool) -> None:
+    """Show the project that this folder is in."""
+    _show(as_json, opened(even_if_off=True).projects.current())
+
+
+@project.command("list", example="project list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List every project."""
+    with Gate("cli") as gate:
+        found = [projects.info(gate, one) for one in gate.registry.projects()]
+    report(as_json, {"projects": found}, "\n".join(map(_described, found)) or "No projects yet.")
+
+
+@project.command(example="project link shop-api")
+@click.argument("name")
+@json_option
+def link(name: str, as_json: bool) -> None:
+    """Add this folder to project NAME, as after a move. Stores are not merged."""
+    _show(as_json, opened().projects.link(name))
+
+
+@project.command(example="project grant shop-api")
+@click.argument("name")
+@click.option("--revoke", is_flag=True, help="Take the grant back.")
+@json_option
+def grant(name: str, revoke: bool, as_json: bool) -> None:
+    """Let this project read the notes of project NAME."""
+    group = opened().projects
+    _show(as_json, group.revoke(name) if revoke else group.grant(name))
+
+
+@project.command(example="project off")
+def off() -> None:
+    """Stop all reading and writing of memory here. What is stored stays."""
+    try:
+        say(f"Memory is off for {opened(even_if_off=True).projects.switch(off=True).name}.")
+    except Off as error:
+        say(f"{error.cause} already, by the policy.")
+
+
+@project.command(example="project on")
+def on() -> None:
+    """Turn memory on again. Sessions from while it was off are archived too."""
+    say(f"Memory is on for {opened(even_if_off=True).projects.switch(off=False).name}.")
+
+
+@command("trust")
+@click.option("--model", is_flag=True, help="Trust the policy's model command instead.")
+def trust(model: bool) -> None:
+    """Trust this installation as it is now. Run it after an upgrade."""
+    with Gate("cli") as gate, gate.audited("trust"):
+        command = models.command(gate.policy)
+        if model and not command:
+            raise Invalid("The policy has no model command", f"Set `command` under [model] in {gate.home.policy}")
+        subject = " ".join(command) if model else str(trusting.executable())
+        changed = [] if model else trusting.drift(gate.home)
+        gate.confirm("Trusting", f"Trust {subject}{f', in which {len(changed)} files have changed' * bool(changed)}?")
+        if model:
+            trusting.trust_program(gate.home, command)
+        else:
+            trusting.trust_installation(gate.home)
+        gate.audit.log("trust", subject=subject)
+    say(f"Trusted {subject}.")
+
+
+@command("audit --limit 10")
+@click.option(
+    "--limit",
+    default=50,
+    type=click.IntRange(1, 10**6),
+    metavar="N",
+    show_default=True,
+    help="How many of the last entries.",
+)
+@json_option
+def audit(limit: int, as_json: bool) -> None:
+    """Show the log of writes, injections, reads and refusals."""
+    entries = opened().history.audit(limit=limit)
+    lines = [f"{entry['time']} {entry['action']:10} {_details(entry)}" for entry in entries]
+    report(as_json, {"entries": entries}, "\n".join(lines) or "Nothing logged yet.")
+
+
+def _details(entry: dict[str, object]) -> str:
+    return " ".join(f"{key}={value}" for key, value in entry.items() if key not in ("time", "action"))
+
+
+@click.group(cls=Group, example="forget note n7")
+def forget() -> None:
+    """Erase something for good. It will not come back with a sync."""
+
+
+def _forgotten(as_json: bool, result: "Forgotten") -> None:
+    lines = [f"Erased from {counted(result.notes, 'note')} and {counted(result.events, 'event')}."]
+    if result.copies:
+        lines += [
+            "These files, which moorline does not change, still hold a copy:",
+            *(f"  {path}" for path in result.copies),
+        ]
+    report(as_json, result, "\n".join([*lines, "Backups and exports that you made earlier are not changed."]))
+
+
+@forget.command(example="forget note n7")
+@click.argument("pointer")
+@json_option
+def note(pointer: str, as_json: bool) -> None:
+    """A note, with every revision."""
+    _forgotten(as_json, opened(even_if_off=True).forget.note(pointer))
+
+
+@forget.command(example="forget event h412")
+@click.argument("pointer")
+@json_option
+def event(pointer: str, as_json: bool) -> None:
+    """One event, and quotes of it."""
+    _forgotten(as_json, opened(even_if_off=True).forget.event(pointer))
+
+
+@forget.command(example="forget session 796662a3")
+@click.argument("id")
+@json_option
+def session(id: str, as_json: bool) -> None:
+    """A session and its subagents, and whatever it adds later."""
+    _forgotten(as_json, opened(even_if_off=True).forget.session(id))
+
+
+@forget.command("project", example="forget project")
+@json_option
+def whole_project(as_json: bool) -> None:
+    """All of this project's notes and history so far."""
+    _forgotten(as_json, opened(even_if_off=True).forget.project())
+
+
+@forget.command(example="moorline forget literal < leaked.txt")
+@json_option
+def literal(as_json: bool) -> None:
+    """A string, wherever it occurs. It is read from standard input, to keep it out of your shell's history."""
+    _forgotten(as_json, opened(even_if_off=True).forget.literal(standard_input(NOTE_BYTES).strip()))

@@ -1,0 +1,129 @@
+"""Commands on the archive as a whole."""
+
+import statistics
+from pathlib import Path
+
+import click
+
+from moorline import files as disk
+from moorline.errors import MoorlineError
+from moorline.gateway import projects
+from moorline.gateway.door import Gate
+from moorline.gateway.memory import open_for
+from moorline.ports import render
+from moorline.ports.cli.shared import command, json_option, opened, progress_bars, report, say, warn
+from moorline.recall.replay import Replayed
+from moorline.records import Caller, SyncReport
+from moorline.text.budget import counted
+
+
+@command("sync --all", "mem_search, which catches up by itself,")
+@click.argument("files", nargs=-1, type=click.Path())
+@click.option("--all", "everywhere", is_flag=True, help="Every project that a host has history for.")
+@json_option
+def sync(files: tuple[str, ...], everywhere: bool, as_json: bool) -> None:
+    """Archive this project's history from every host, or FILES."""
+    if everywhere and files:
+        raise click.UsageError("Give FILES or --all, not both.")
+    if everywhere:
+        with Gate("cli") as gate:
+            roots, problems = projects.with_history(gate)
+        result = sync_each(list(roots), problems)
+    else:
+        with progress_bars() as progress:
+            result = opened().history.sync(files, progress=progress)
+    report_sync(result, as_json)
+
+
+def sync_each(roots: list[str], problems: list[str]) -> SyncReport:
+    reports = []
+    for root in roots:
+        try:
+            with open_for("cli", Caller(root)) as memory, progress_bars() as progress:
+                reports.append(memory.history.sync(progress=progress))
+        except MoorlineError as error:
+            problems.append(f"{root}: {str(error)[:-1]}")
+    problems += [problem for one in reports for problem in one.problems]
+    counts = (sum(one.transcripts for one in reports), sum(one.events for one in reports))
+    return SyncReport(*counts, all(one.complete for one in reports), tuple(dict.fromkeys(problems)))
+
+
+def report_sync(result: SyncReport, as_json: bool) -> None:
+    for problem in result.problems:
+        warn(f"{problem}.")
+    news = f"Archived {counted(result.events, 'event')} from {counted(result.transcripts, 'transcript')}."
+    report(as_json, result, news if result.events else "Nothing new.")
+    if not result.complete:
+        raise click.exceptions.Exit(1)
+
+
+@command("sessions --limit 5", "mem_stats")
+@click.option("--limit", default=20, type=click.IntRange(1, 10**6), metavar="N", show_default=True, help="How many.")
+@click.option("--subagents", is_flag=True, help="List subagents too.")
+@json_option
+def sessions(limit: int, subagents: bool, as_json: bool) -> None:
+    """List sessions, newest first."""
+    found = opened().history.sessions(limit=limit, subagents=subagents)
+    report(as_json, {"sessions": found}, "\n".join(map(render.session, found)) or "No sessions yet.")
+
+
+@command("stats", "mem_stats")
+@json_option
+def stats(as_json: bool) -> None:
+    """Count what is stored."""
+    figures = opened().history.stats()
+    report(as_json, figures, render.stats(figures))
+
+
+@command("replay --limit 10")
+@click.option(
+    "--limit", default=50, type=click.IntRange(1, 10**6), metavar="N", show_default=True, help="How many of the newest."
+)
+@json_option
+def replay(limit: int, as_json: bool) -> None:
+    """Measure the card on your own past compactions."""
+    found = opened().history.replay(limit=limit)
+    nothing = "This project has no past compaction. `moorline selftest` shows one."
+    report(as_json, {"compactions": found}, replay_table(found) if found else nothing)
+
+
+def replay_table(found: list[Replayed]) -> str:
+    def share(part: str, whole: str) -> str:
+        total = sum(getattr(one, whole) for one in found)
+        return f"{sum(getattr(one, part) for one in found) / total:.0%}" if total else "-"
+
+    needed, messages = sum(one.needed for one in found), sum(one.messages for one in found)
+    rows = [
+        (counted(len(found), "compaction"), "host alone", "with the card", "one resolve"),
+        (
+            f"Names needed next ({needed:,})",
+            *(share(f"needed_{part}", "needed") for part in ("in_summary", "with_card", "resolved")),
+        ),
+        (
+            f"The user's messages ({messages:,})",
+            share("messages_in_summary", "messages"),
+            share("messages_with_card", "messages"),
+            "",
+        ),
+    ]
+    sizes = [one.card_bytes for one in found]
+    median = statistics.median(sizes)
+    cost = f"Cost: a median of {median:,.0f} bytes (about {median / 4:,.0f} tokens), at most {max(sizes):,}."
+    return "\n".join([*(f"{label:30}{a:>12}{b:>15}{c:>13}".rstrip() for label, a, b, c in rows), cost])
+
+
+@command("view --output memory.html")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Where to write it; by default, beside the store.",
+)
+def view(output: Path | None) -> None:
+    """Write the project's memory as one HTML page."""
+    from moorline.ports.view import page
+
+    memory = opened()
+    output = output or Path(memory.projects.current().store, "view.html")
+    disk.replace(output, page(memory).encode(errors="replace"))
+    say(str(output.absolute()))

@@ -1,0 +1,135 @@
+"""Commands that read memory."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from moorline import limits
+from moorline.files import read_text
+from moorline.gateway.memory import Memory
+from moorline.hosts import HOSTS
+from moorline.ports import render
+from moorline.ports.cli.shared import command, decoded, json_option, opened, report, standard_input, warn
+from moorline.records import KINDS, SPEAKERS, Event, plain
+from moorline.text.budget import counted
+
+
+def _report(memory: Memory, as_json: bool, data: dict[str, Any], text: str) -> None:
+    warn(memory.recall.gap and f"History is incomplete: {memory.recall.gap}.")
+    report(as_json, {**data, "gap": memory.recall.gap}, text)
+
+
+@command("search --speaker user staging migrations", "mem_search")
+@click.argument("query", nargs=-1, required=True)
+@click.option("--limit", default=10, show_default=True, help="How many hits.")
+@click.option("--session", default="", metavar="ID", help="Only this session; the start of its id is enough.")
+@click.option("--host", type=click.Choice(list(HOSTS)), metavar="HOST", help="Only this host's history.")
+@click.option("--speaker", type=click.Choice(SPEAKERS), help="Only what this speaker said.")
+@click.option("--kind", type=click.Choice([*KINDS, "note"]), help="Only this kind.")
+@click.option("--path", default="", help="Only what touched a path that holds this text.")
+@click.option("--since", default="", metavar="DATE", help="Only from this day on.")
+@click.option("--until", default="", metavar="DATE", help="Only up to and including this day.")
+@click.option("--type", default="", help="Only notes of this type.")
+@click.option("--scope", type=click.Choice(["project", "personal"]), help="Only notes of this scope.")
+@click.option("--project", default="", metavar="NAME", help="Only the notes of this granted project.")
+@json_option
+def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
+    """Search notes and history.
+
+    Any word may match, and text in double quotes must. A QUERY of - reads one query from each line of standard input.
+    """
+    memory = opened()
+    lines = iter(lambda: sys.stdin.buffer.readline(limits.QUERY_CHARS * 4 + 8), b"")
+    for text in (decoded(line).rstrip("\n") for line in lines) if query == ("-",) else [" ".join(query)]:
+        hits = memory.recall.search(text, **{name: value for name, value in filters.items() if value is not None})
+        _report(memory, as_json, {"hits": hits}, render.hits(hits))
+
+
+@command("resolve RefundLedger p3c2", "mem_resolve")
+@click.argument("names", nargs=-1, required=True)
+@json_option
+def resolve(names: tuple[str, ...], as_json: bool) -> None:
+    """Explain names: symbols, files, error codes, labels."""
+    memory = opened()
+    results = memory.recall.resolve(names)
+    _report(memory, as_json, {"results": results}, "\n".join(map(render.resolution, results)))
+
+
+@command("read h412 n7", "mem_get_observation")
+@click.argument("pointers", nargs=-1, required=True)
+@click.option("--around", default=0, metavar="N", help="List the N events before and after each, in place of its text.")
+@json_option
+def read(pointers: tuple[str, ...], around: int, as_json: bool) -> None:
+    """Print notes and events in full."""
+    recall = opened().recall
+    if around:
+        events = [event for pointer in pointers for event in recall.timeline(pointer, before=around, after=around)]
+        report(as_json, {"items": list(map(event_data, events))}, render.timeline(events))
+    else:
+        items = list(map(recall.read, pointers))
+        data = [event_data(item) if isinstance(item, Event) else item for item in items]
+        report(as_json, {"items": data}, "\n\n".join("\n".join(render.whole(item)) for item in items))
+
+
+def event_data(event: Event) -> dict[str, Any]:
+    """With pointers in place of row ids, and the key as text, since JavaScript would round it."""
+    fields = {name: value for name, value in plain(event).items() if name != "id"}
+    return {"pointer": event.pointer, **fields, "key": f"{event.key:x}", "call": event.call and f"h{event.call}"}
+
+
+@command("context --card", "mem_context")
+@click.option("--card", is_flag=True, help="The card of the latest session.")
+@click.option("--session", default="", metavar="ID", help="The card of this session.")
+@json_option
+def context(card: bool, session: str, as_json: bool) -> None:
+    """Show the text that an agent is given."""
+    text = opened().recall.context(session, card=card)
+    report(as_json, {"text": text}, text)
+
+
+@command("check plan.md", "mem_check")
+@click.argument("file", required=False)
+@click.option("--session", default="", metavar="ID", help="Check this session's latest summary.")
+@json_option
+def check(file: str | None, session: str, as_json: bool) -> None:
+    """Explain the names that a summary or plan leaves unexplained.
+
+    FILE of - is standard input. With no FILE, the latest session's summary is checked.
+    """
+    most = limits.CHECK_CHARS * 4
+    text = standard_input(most) if file == "-" else read_text(Path(file), most) if file else None
+    memory = opened()
+    results = memory.recall.check(text, session=session)
+    _report(memory, as_json, {"results": results}, render.findings(results))
+
+
+@command("relay refund ledgr", "mem_relay")
+@click.argument("query", nargs=-1, required=True)
+@click.option("--tried", multiple=True, metavar="LINE", help="A line of an earlier tried-log; may be repeated.")
+@click.option("--seconds", default=limits.RELAY_SECONDS, show_default=True, help="When to stop and hand back the log.")
+@json_option
+def relay(query: tuple[str, ...], tried: tuple[str, ...], seconds: float, as_json: bool) -> None:
+    """Scan all of history loosely, as a last resort."""
+    memory = opened()
+    result = memory.recall.relay(" ".join(query), tried=tried, seconds=seconds)
+    _report(memory, as_json, result._asdict(), render.relayed(result))
+
+
+@command("ask 'Why did we drop the trigger?'")
+@click.argument("question", nargs=-1, required=True)
+@click.option("--max-remembers", default=2, show_default=True, help="How often the model may ask for more.")
+@click.option("--log", type=click.Path(dir_okay=False), help="Write each step to this file, as JSON Lines.")
+@json_option
+def ask(question: tuple[str, ...], max_remembers: int, log: str | None, as_json: bool) -> None:
+    """Answer a question from memory, with citations. Needs a model."""
+    answer = opened().ask(" ".join(question), max_remembers=max_remembers, log=log)
+    lead = {"ask": "A question for you: ", "max_remembers": "No answer. The model still lacked: "}.get(
+        answer.stop_reason, ""
+    )
+    report(as_json, answer, "\n".join([lead + answer.text, *(f"  {render.hit(hit, 200)}" for hit in answer.citations)]))
+    if answer.dropped_citations:
+        warn(f"{counted(answer.dropped_citations, 'invented citation')} dropped.")
+    elif answer.stop_reason == "done" and not answer.citations:
+        warn("The answer cites nothing, so it was not checked.")

@@ -1,0 +1,131 @@
+"""What every command shares: `-C`, `--json`, an example, error reporting and progress bars."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import click
+
+from moorline.errors import Invalid, MoorlineError, Unwritable
+from moorline.gateway.memory import Memory, open_for
+from moorline.ingest.sync import Progress
+from moorline.records import Caller, plain
+from moorline.text.budget import visible
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def _remember_folder(context: click.Context, parameter: click.Parameter, value: str | None) -> None:
+    if value:
+        context.meta["folder"] = value
+
+
+class Command(click.Command):
+    """`tool` is the MCP tool that does the same, for an agent whose sandbox cannot write the store."""
+
+    def __init__(self, *arguments: Any, example: str, tool: str = "", **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.example, self.tool = f"moorline {example}" if "moorline " not in example else example, tool
+        self.epilog = f"\b\nExample: {self.example}"
+        self.params.append(
+            click.Option(
+                ["-C"],
+                metavar="DIR",
+                type=click.Path(exists=True, file_okay=False),
+                expose_value=False,
+                callback=_remember_folder,
+                help="Use the project in DIR.",
+            )
+        )
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (MoorlineError, OSError) as error:
+            message = str(error)
+            if isinstance(error, OSError):
+                message = f"{error.filename or 'A file'}: {error.strerror}. Check the path and the disk."
+            elif isinstance(error, Unwritable) and self.tool:
+                message += f" In an agent's sandbox, use the MCP tool {self.tool} instead."
+            raise click.ClickException(visible(message)) from None
+
+
+class Group(Command, click.Group):
+    command_class = Command
+
+
+def command(example: str, tool: str = "", name: str | None = None) -> Callable[[Callable[..., None]], Command]:
+    return click.command(name, cls=Command, example=example, tool=tool)
+
+
+def folder() -> str:
+    return str(click.get_current_context().meta.get("folder", "."))
+
+
+def opened(*, even_if_off: bool = False) -> Memory:
+    """The project's memory, closed when the command ends."""
+    memory = click.get_current_context().with_resource(open_for("cli", Caller(folder()), even_if_off=even_if_off))
+    warn(memory._access.gate.warning)
+    return memory
+
+
+def warn(text: str) -> None:
+    if text:
+        click.echo(f"{styled('Warning:', 'yellow')} {visible(text)}", err=True)
+
+
+def styled(text: str, colour: str) -> str:
+    """click itself drops the colour when the output is not a terminal."""
+    return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour)
+
+
+def say(text: str) -> None:
+    """Stored text may hold a terminal's control codes."""
+    if text:
+        click.echo(visible(text))
+
+
+def report(as_json: bool, data: object, text: str) -> None:
+    if as_json:
+        click.echo(json.dumps(plain(data), ensure_ascii=False))
+    else:
+        say(text)
+
+
+def standard_input(limit: int) -> str:
+    raw = sys.stdin.buffer.read(limit + 1)
+    if len(raw) > limit:
+        raise Invalid(f"Standard input is over the limit of {limit:,} bytes", "Shorten it")
+    return decoded(raw)
+
+
+def decoded(raw: bytes) -> str:
+    try:
+        return raw.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise Invalid(f"Standard input is not UTF-8 (byte {error.start})", "Convert it to UTF-8") from None
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar for each stage, on standard error and only if that is a terminal."""
+    with ExitStack() as open_bar:
+        bars: dict[str, Any] = {}
+
+        def show(stage: str, done: int, total: int) -> None:
+            if not sys.stderr.isatty() or (stage not in bars and done == total):
+                return
+            if stage not in bars:
+                open_bar.close()
+                bars.clear()
+                bars[stage] = open_bar.enter_context(
+                    click.progressbar(length=1_000, label=f"{stage:20}", file=sys.stderr)
+                )
+            bars[stage].update(min(1_000 * done // max(total, 1), 1_000) - bars[stage].pos)
+
+        yield show

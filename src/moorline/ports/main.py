@@ -1,0 +1,22 @@
+"""The `moorline` script. A hook must start fast, so it is dispatched before `click` is imported."""
+
+import io
+import sys
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):  # UTF-8 whatever the locale
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from moorline.ports import hook
+
+        hook.run(" ".join(sys.argv[2:]))
+    elif sys.argv[1:] == ["mcp"]:
+        from moorline.ports import mcp
+
+        mcp.serve()
+    else:
+        from moorline.ports.cli import cli
+
+        cli(prog_name="moorline")

@@ -1,0 +1,1 @@
+"""Reading memory: search, resolve, check, relay, the index, the card and ask."""

@@ -1,0 +1,67 @@
+"""Names that a summary or plan uses without saying what they are, and that history can explain."""
+
+import re
+from collections.abc import Iterator
+
+from moorline.recall.resolve import Resolver
+from moorline.recall.sources import Sources
+from moorline.records import Event, Resolution, Session
+from moorline.store.index import Index
+from moorline.text import names, terms
+from moorline.text.strength import ASSIGNED, DESCRIBED
+
+_SELF_EXPLAINING_PARTS = 5
+_LIBRARY = r"/(?:node_modules|site-packages|dist-packages|pkg/mod|vendor|\.cargo/registry|usr/(?:include|lib))/"
+_DESCRIBES = (
+    r"(?:\([^()\n]{0,120}\))?[`*]{0,3}(?: (?:function|method|struct|type|helper|class|field|constant|interface|hook))?"
+    r"(?::|：| [-–—→]+>? | \((?![`\d]|lines? )| ?= | (?:to|that|which|for|with|is|are|now|was) "
+    r"| (?!as |has |its )[a-z]{3,}s )"
+)
+
+
+def latest_summary(sources: Sources, session: Session) -> Event | None:
+    """The summary of the session's last compaction, if the host wrote one that can be read."""
+    marks = [(id, kind) for id, _, kind, _ in sources.archive.outline(session.id) if kind in ("summary", "compaction")]
+    return sources.archive.event(marks[-1][0]) if marks and marks[-1][1] == "summary" else None
+
+
+def check(sources: Sources, text: str, limit: int) -> list[Resolution]:
+    """The findings, those whose names say least first."""
+    resolver = Resolver(sources)
+    findings = []
+    for name in sorted(_unexplained(text), key=lambda name: (not names.is_label(name), len(terms.parts(name)))):
+        hits = resolver.indexed(name) if _is_the_projects(sources, name) else []
+        if hits and hits[0].kind != "summary":
+            findings.append(Resolution(name, (hits[0]._replace(rung="index"),), ("index",)))
+        if len(findings) == limit:
+            break
+    return findings
+
+
+def _unexplained(text: str) -> Iterator[str]:
+    prose = re.sub(r"```.*?(?:```|\Z)", " ", text, flags=re.DOTALL)  # code that is shown speaks for itself
+    defined = {found.name for found in names.definitions(text)}
+    for name in list(names.mentions(prose))[:1_000]:
+        if names.is_file(name) or name in defined or len(terms.parts(name)) >= _SELF_EXPLAINING_PARTS:
+            continue
+        if not re.search(rf"\b{name}{_DESCRIBES}|[a-z] \(`?{name}(?:\(\))?`?\)", text) and not _called(name, text):
+            yield name
+
+
+def _called(name: str, text: str) -> bool:
+    return names.is_label(name) and names.explains(name, text) >= 0
+
+
+def _is_the_projects(sources: Sources, name: str) -> bool:
+    """Defined in this project's history or notes, and not in a library that the agent happened to read."""
+    rows = Index(sources.archive).explaining(name, 1)
+    if not rows:
+        return any(
+            hit.source == "note" and name in hit.text.partition(":")[0] for hit in Resolver(sources).indexed(name)
+        )
+    event = sources.archive.event(rows[0][0])
+    assert event
+    if rows[0][1] < (ASSIGNED if names.is_label(name) or name.isupper() else DESCRIBED):
+        return False
+    call = sources.archive.event(event.call) if event.call else None
+    return not re.search(_LIBRARY, "\n".join([*event.paths, call.text[:2_000] if call else ""]))

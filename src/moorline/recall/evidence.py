@@ -1,0 +1,53 @@
+"""Finding where in history a quote was said."""
+
+import re
+from collections.abc import Iterable
+
+from moorline.records import Event, Evidence, Note
+from moorline.store.archive import Archive
+from moorline.store.index import Index
+from moorline.text import sentences, terms
+
+_CANDIDATES = 200
+_RECENT = 300  # the newest events, which the index may not have reached
+
+
+def said_by_user(event: Event) -> bool:
+    return event.speaker == "user" and event.kind == "message" and not event.rewound
+
+
+def cite(quote: str, event: Event, project: str) -> Evidence | None:
+    """Evidence if `event` holds the quote. The user's words are widened to whole sentences."""
+    if not (span := sentences.locate(quote, event.text)):
+        return None
+    if said_by_user(event):
+        return Evidence(sentences.widen(event.text, *span), event.pointer, "user", project, f"{event.key:x}")
+    speaker = "rewound" if event.rewound else event.speaker
+    return Evidence(" ".join(event.text[span[0] : span[1]].split()), event.pointer, speaker, project, f"{event.key:x}")
+
+
+def find(archive: Archive, quote: str, project: str) -> Evidence | None:
+    """The user's own message if there is one, since an agent often repeats what it was told."""
+    longest = max(re.findall(r"\w+", quote), key=len, default="")
+    inner = terms.phrase(" ".join(quote.split()[1:-1]) or quote)  # the outer words may be cut short
+
+    def candidates() -> Iterable[Event]:
+        for id in archive.said_with(longest):
+            yield from filter(said_by_user, archive.events([id]))
+        ids = Index(archive).matching(inner, _CANDIDATES) if inner else []
+        last = archive.span()[1]
+        yield from sorted(archive.events([*ids, *range(last, last - _RECENT, -1)]), key=lambda event: event.rewound)
+
+    return next(filter(None, (cite(quote, event, project) for event in candidates())), None)
+
+
+def source_of(archive: Archive, evidence: Evidence) -> Event | None:
+    """The event behind stored evidence, found by its key: the pointer is stale if the archive was ever rebuilt."""
+    return archive.by_key(int(evidence.key, 16)) if evidence.key else None
+
+
+def repointed(archive: Archive, note: Note) -> Note:
+    """The note with each quote's pointer as it is here and now: none, if this archive does not hold the event."""
+    sources = [source_of(archive, item) for item in note.evidence]
+    pairs = zip(note.evidence, sources, strict=True)
+    return note._replace(evidence=tuple(item._replace(pointer=event.pointer if event else "") for item, event in pairs))

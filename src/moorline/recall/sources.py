@@ -1,0 +1,57 @@
+"""What the gateway hands down for reading. Nothing below it can open another project."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from moorline.records import Event, Hit, Note
+from moorline.store.archive import Archive
+from moorline.store.notes import NoteStore
+from moorline.text.dates import iso
+
+
+class Chat(Protocol):
+    """A language model: instructions and a prompt in, text out."""
+
+    def __call__(self, system: str, prompt: str, /) -> str: ...
+
+
+class Embedder(Protocol):
+    """`name` tells one model's vectors from another's."""
+
+    name: str
+
+    def __call__(self, texts: Sequence[str], /) -> Sequence[Sequence[float]]: ...
+
+
+class Sources(NamedTuple):
+    project: str
+    folder: Path  # the working tree that the caller is in
+    archive: Archive
+    notes: NoteStore
+    personal: NoteStore
+    granted: tuple[NoteStore, ...]
+    clean: Callable[[str], str]  # redaction, for text that did not come from the store
+    flagged: Callable[[Note], Note]  # fills in `stale`
+    gap: str = ""  # why history is incomplete, if it is
+
+
+def event_hit(event: Event, text: str, score: float = 0.0, rung: str = "") -> Hit:
+    flags = ("rewound",) * event.rewound + ("subagent",) * event.subagent + ("failed",) * ((event.status or 0) > 0)
+    where = (event.record, event.session, event.host, iso(event.time), event.paths)
+    return Hit(event.pointer, "history", text, event.speaker, event.kind, *where, flags, round(score, 3), rung)
+
+
+def note_hit(note: Note, text: str, score: float = 0.0, rung: str = "") -> Hit:
+    flags = ("pinned",) * note.pinned + ("imported",) * bool(note.origin) + (f"stale? {note.stale}",) * bool(note.stale)
+    return Hit(
+        note.pointer,
+        "note",
+        text,
+        note.author,
+        note.type,
+        date=note.updated,
+        flags=flags,
+        score=round(score, 3),
+        rung=rung,
+    )

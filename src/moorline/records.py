@@ -1,0 +1,213 @@
+"""The records that pass between layers. Callers read them by attribute: a release may add fields."""
+
+from typing import Any, Literal, NamedTuple, get_args
+
+Speaker = Literal["user", "agent", "tool", "host"]
+Kind = Literal["message", "call", "result", "plan", "summary", "compaction"]
+Action = Literal["", "run", "read", "edit", "create", "search", "task", "memory"]
+SPEAKERS: tuple[str, ...] = get_args(Speaker)
+KINDS: tuple[str, ...] = get_args(Kind)
+
+# A reader's place in a transcript. It is stored as JSON without redaction, so it holds numbers and flags only.
+Cursor = dict[str, Any]
+
+REPLACED, WITH = "\n[replaced]\n", "\n[with]\n"  # how an edit's two halves are set apart in its text
+UNVERIFIED = "unverified"  # the speaker of a quote that this project's history does not hold
+HEADER = "moorline memory for "  # opens all injected text, so that readers know an echo of it
+
+
+class Transcript(NamedTuple):
+    """One session's history as its host keeps it."""
+
+    host: str
+    key: str  # names the transcript even after it moves
+    session: str
+    path: str
+    stamp: str  # changes whenever the content does
+    modified: float
+
+
+class Origin(NamedTuple):
+    """Where a transcript says that it was launched, and whose subagent it is."""
+
+    folder: str
+    parent: str = ""
+
+
+class RawEvent(NamedTuple):
+    """An event as a reader found it, before redaction."""
+
+    key: int
+    record: str
+    time: float
+    speaker: Speaker
+    kind: Kind
+    text: str
+    tool: str = ""
+    action: Action = ""
+    paths: tuple[str, ...] = ()
+    status: int | None = None
+    call: int = 0  # the same number on a call and on its result
+    kept: tuple[str, ...] = ()  # on a compaction: the user's messages that the host provably kept
+    aside: bool = False  # a subagent's record inside its parent's file
+
+
+class Rewind(NamedTuple):
+    """The session's events from key `first` to key `last` were taken back. With no `first`, all of them."""
+
+    first: int = 0
+    last: int = 0
+
+
+class Skip(NamedTuple):
+    """A record that could not be read, for `doctor` to count."""
+
+    reason: str
+
+
+Item = RawEvent | Rewind | Skip
+
+
+class Event(NamedTuple):
+    """An archived event. `time` is in seconds since the epoch, and 0 when the host gave none."""
+
+    id: int
+    key: int
+    record: str
+    host: str
+    session: str
+    subagent: bool
+    time: float
+    speaker: Speaker
+    kind: Kind
+    tool: str
+    action: Action
+    paths: tuple[str, ...]
+    status: int | None
+    call: int | None  # on a result: the id of its call
+    rewound: bool
+    text: str
+
+    @property
+    def pointer(self) -> str:
+        return f"h{self.id}"
+
+
+class Session(NamedTuple):
+    id: int
+    host: str
+    name: str
+    parent: str
+    started: float
+    updated: float
+
+
+class Evidence(NamedTuple):
+    """A quote that was found in history. With `project` and `key` it outlives its pointer."""
+
+    quote: str
+    pointer: str = ""
+    speaker: str = ""
+    project: str = ""
+    key: str = ""
+
+
+class Note(NamedTuple):
+    """One revision of a note. Dates are ISO 8601, in UTC."""
+
+    title: str
+    content: str
+    type: str = "note"
+    scope: str = "project"
+    topic_key: str = ""
+    evidence: tuple[Evidence, ...] = ()
+    verified: str = ""
+    stale_when: str = ""
+    files: tuple[tuple[str, str], ...] = ()  # each path that the note depends on, with its sha256
+    expires: str = ""
+    pinned: bool = False
+    status: str = "active"  # or retracted, superseded
+    superseded_by: str = ""
+    author: str = "user"  # or agent, dream, import
+    origin: str = ""  # where an imported note came from
+    uuid: str = ""
+    created: str = ""
+    updated: str = ""
+    # Set when the note is read, and never stored in a revision:
+    pointer: str = ""
+    revision: int = 0
+    change: str = ""
+    last_read: str = ""
+    stale: str = ""
+
+
+class Hit(NamedTuple):
+    """A pointer with an excerpt. `source` is note, history or file."""
+
+    pointer: str
+    source: str
+    text: str
+    speaker: str = ""
+    kind: str = ""
+    record: str = ""
+    session: str = ""
+    host: str = ""
+    date: str = ""
+    paths: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    score: float = 0.0
+    rung: str = ""
+
+
+class Filters(NamedTuple):
+    """What a search is narrowed to. `since` and `until` are seconds since the epoch."""
+
+    session: str = ""
+    host: str = ""
+    speaker: str = ""
+    kind: str = ""
+    path: str = ""
+    since: float = 0.0
+    until: float = 0.0
+    type: str = ""
+    scope: str = ""
+
+
+class Resolution(NamedTuple):
+    name: str
+    hits: tuple[Hit, ...]
+    tried: tuple[str, ...]
+
+
+class Caller(NamedTuple):
+    """Who is asking, as far as the host says."""
+
+    folder: str
+    host: str = ""
+    session: str = ""
+    process: int = 0  # the host's process id
+
+
+class HookRequest(NamedTuple):
+    caller: Caller
+    source: str
+    transcript: str = ""
+    subagent: str = ""  # the session name of the subagent that compacted
+
+
+class SyncReport(NamedTuple):
+    transcripts: int = 0
+    events: int = 0
+    complete: bool = True
+    problems: tuple[str, ...] = ()
+
+
+def plain(value: Any) -> Any:
+    """`value` with every record turned into a dict, ready for `json.dumps`."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value

@@ -1,0 +1,1 @@
+"""All of moorline's own SQL."""

@@ -1,0 +1,164 @@
+"""history.db: the schema, and reading events and sessions."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from moorline.limits import LOCK_SECONDS
+from moorline.records import Event, Session
+from moorline.store.database import Database, Format
+
+FORMAT = Format(
+    application_id=0x6D6C6873,  # "mlhs"
+    precious=False,
+    migrations=(
+        """
+        CREATE TABLE sessions (id INTEGER PRIMARY KEY, host TEXT NOT NULL, name TEXT NOT NULL, parent TEXT NOT NULL,
+                               started REAL NOT NULL DEFAULT 0, updated REAL NOT NULL DEFAULT 0, UNIQUE (name, host));
+        CREATE INDEX sessions_by_time ON sessions (updated);
+        CREATE TABLE stamps (host TEXT NOT NULL, key TEXT NOT NULL, stamp TEXT NOT NULL,
+                             PRIMARY KEY (host, key)) WITHOUT ROWID;
+        CREATE TABLE cursors (host TEXT NOT NULL, key TEXT NOT NULL, cursor TEXT NOT NULL, PRIMARY KEY (host, key));
+        CREATE TABLE events (
+            id INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE, record TEXT NOT NULL, session INTEGER NOT NULL,
+            time REAL NOT NULL, speaker TEXT NOT NULL, kind TEXT NOT NULL, tool TEXT NOT NULL, action TEXT NOT NULL,
+            paths TEXT NOT NULL, status INTEGER, call INTEGER, size INTEGER NOT NULL);
+        CREATE INDEX events_of_users ON events (id) WHERE speaker = 'user';
+        CREATE TABLE bodies (event INTEGER PRIMARY KEY, text TEXT NOT NULL);
+        CREATE TABLE entries (session INTEGER NOT NULL, position INTEGER NOT NULL, event INTEGER NOT NULL,
+                              rewound INTEGER NOT NULL, PRIMARY KEY (session, position)) WITHOUT ROWID;
+        CREATE UNIQUE INDEX entries_by_event ON entries (event, session);
+        CREATE TABLE kept (event INTEGER PRIMARY KEY, fingerprints TEXT NOT NULL);
+        CREATE TABLE checked (event INTEGER PRIMARY KEY);
+        CREATE VIRTUAL TABLE words USING fts5 (text, parts, content = '', columnsize = 0,
+                                               tokenize = 'porter unicode61 remove_diacritics 2');
+        CREATE TABLE names (name TEXT NOT NULL, strength INTEGER NOT NULL, time INTEGER NOT NULL,
+                            event INTEGER NOT NULL, PRIMARY KEY (name, strength, time, event)) WITHOUT ROWID;
+        CREATE TABLE vectors (event INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+        CREATE TABLE settings (key TEXT PRIMARY KEY, value NOT NULL)
+        """,
+    ),
+)
+
+_EVENT = """
+    SELECT e.id, e.key, e.record, s.host, s.name, s.parent != '', e.time, e.speaker, e.kind, e.tool, e.action, e.paths,
+           e.status, e.call, (SELECT min(rewound) FROM entries WHERE event = e.id), b.text
+    FROM {source} JOIN sessions s ON s.id = e.session JOIN bodies b ON b.event = e.id {rest}
+"""
+_FORK_DEPTH = 20
+
+
+def _event(row: Sequence[Any]) -> Event:
+    event = Event._make(row)
+    return event._replace(
+        subagent=bool(row[5]), paths=tuple(row[11].split("\n")) if row[11] else (), rewound=bool(row[14])
+    )
+
+
+class Archive(Database):
+    def __init__(self, path: Path | None, wait: float = LOCK_SECONDS) -> None:
+        super().__init__(path, FORMAT, wait)
+
+    def _events(self, rest: str, *parameters: object, source: str = "events e") -> list[Event]:
+        return [_event(row) for row in self.rows(_EVENT.format(source=source, rest=rest), *parameters)]
+
+    def events(self, ids: Iterable[int]) -> list[Event]:
+        """The events that exist among `ids`, in that order."""
+        source = "json_each(?) j CROSS JOIN events e ON e.id = j.value"
+        return self._events("ORDER BY j.key", json.dumps(list(ids)), source=source)
+
+    def event(self, id: int) -> Event | None:
+        return next(iter(self.events([id])), None)
+
+    def by_key(self, key: int) -> Event | None:
+        return next(iter(self._events("WHERE e.key = ?", key)), None)
+
+    def after(self, id: int, limit: int) -> list[Event]:
+        return self._events("WHERE e.id > ? ORDER BY e.id LIMIT ?", id, limit)
+
+    def between(self, first: int, last: int) -> list[Event]:
+        return self._events("WHERE e.id BETWEEN ? AND ? ORDER BY e.id", first, last)
+
+    def __iter__(self) -> Iterator[Event]:
+        last = 0
+        while batch := self.after(last, 500):
+            yield from batch
+            last = batch[-1].id
+
+    def said_with(self, word: str) -> list[int]:
+        """The user's messages that hold `word`, newest first."""
+        return self.column(
+            "SELECT id FROM events JOIN bodies ON event = id WHERE speaker = 'user' AND instr(text, ?) "
+            "ORDER BY id DESC",
+            word,
+        )
+
+    def span(self) -> tuple[int, int]:
+        """The lowest and highest event id."""
+        first, last = self.rows("SELECT (SELECT min(id) FROM events), (SELECT max(id) FROM events)")[0]
+        return first or 0, last or 0
+
+    def count(self) -> int:
+        return int(self.value("SELECT count(*) FROM events"))
+
+    def sessions(self, limit: int = -1, *, subagents: bool = False) -> list[Session]:
+        """Newest first."""
+        sql = "SELECT * FROM sessions WHERE parent = '' OR ? ORDER BY updated DESC, id DESC LIMIT ?"
+        return [Session(*row) for row in self.rows(sql, subagents, limit)]
+
+    def sessions_named(self, name: str) -> list[Session]:
+        """The session with this name, or else the main sessions whose names start with it."""
+        rows = self.rows("SELECT * FROM sessions WHERE name = ?", name) or self.rows(
+            "SELECT * FROM sessions WHERE name > ? AND name < ? AND parent = ''", name, name + "\U0010ffff"
+        )
+        return [Session(*row) for row in rows]
+
+    def session(self, host: str, name: str) -> Session | None:
+        rows = self.rows("SELECT * FROM sessions WHERE name = ? AND host = ?", name, host)
+        return Session(*rows[0]) if rows else None
+
+    def outline(self, session: int) -> list[tuple[int, str, str, int]]:
+        """The id, speaker, kind and size of each live event of a session, in order.
+
+        A fork that copied only the end of its parent's history gets the rest from the parent.
+        """
+        outline: list[tuple[int, str, str, int]] = []
+        end, seen = 2**62, {session}
+        for _ in range(_FORK_DEPTH):
+            outline[:0] = self.rows(
+                "SELECT e.id, e.speaker, e.kind, e.size FROM entries x JOIN events e ON e.id = x.event "
+                "WHERE x.session = ? AND x.position < ? AND NOT x.rewound ORDER BY x.position",
+                *(session, end),
+            )
+            parents = self.rows(
+                "SELECT session, position FROM entries WHERE position > 1 AND event = "
+                "(SELECT event FROM entries WHERE session = ? ORDER BY position LIMIT 1) ORDER BY position DESC",
+                session,
+            )
+            if not parents or parents[0][0] in seen:
+                break
+            session, end = parents[0]
+            seen.add(session)
+        return list({row[0]: row for row in outline}.values())
+
+    def neighbours(self, id: int, before: int, after: int) -> list[Event]:
+        """An event with those around it in the session that first held it."""
+        return self.events(
+            self.column(
+                "SELECT y.event FROM events e JOIN entries x ON x.event = e.id AND x.session = e.session "
+                "JOIN entries y ON y.session = x.session AND y.position BETWEEN x.position - ? AND x.position + ? "
+                "WHERE e.id = ? ORDER BY y.position",
+                *(before, after, id),
+            )
+        )
+
+    def kept_at(self, compaction: int) -> list[str]:
+        """Fingerprints of the user's messages that the host kept through this compaction."""
+        return str(self.value("SELECT fingerprints FROM kept WHERE event = ?", compaction) or "").split()
+
+    def claim_check(self, summary: int) -> bool:
+        """True for the one caller that gets to report on this summary."""
+        with self.if_free():
+            return bool(self.rows("INSERT OR IGNORE INTO checked VALUES (?) RETURNING event", summary))
+        return False

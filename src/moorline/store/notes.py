@@ -1,0 +1,220 @@
+"""notes.db: notes with every revision, and whatever must survive a lost archive."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from moorline.errors import Conflict
+from moorline.limits import LOCK_SECONDS
+from moorline.records import Evidence, Note, plain
+from moorline.store.database import Database, Format
+from moorline.text import terms
+from moorline.text.budget import fingerprint
+from moorline.text.literals import Trace
+
+FORMAT = Format(
+    application_id=0x6D6C6E74,  # "mlnt"
+    precious=True,
+    migrations=(
+        """
+        CREATE TABLE notes (
+            id INTEGER PRIMARY KEY, uuid TEXT NOT NULL UNIQUE, revision INTEGER NOT NULL, status TEXT NOT NULL,
+            type TEXT NOT NULL, pinned INTEGER NOT NULL, topic_key TEXT NOT NULL, fingerprint TEXT NOT NULL,
+            updated TEXT NOT NULL, last_read TEXT NOT NULL DEFAULT '', questions TEXT NOT NULL DEFAULT '');
+        CREATE INDEX notes_by_topic ON notes (topic_key);
+        CREATE INDEX notes_by_fingerprint ON notes (fingerprint);
+        CREATE TABLE revisions (note INTEGER NOT NULL, revision INTEGER NOT NULL, change TEXT NOT NULL,
+                                fields TEXT NOT NULL, PRIMARY KEY (note, revision));
+        CREATE VIRTUAL TABLE words USING fts5 (text, parts, tokenize = 'porter unicode61 remove_diacritics 2');
+        CREATE TABLE tombstones (kind TEXT NOT NULL, value NOT NULL, PRIMARY KEY (kind, value)) WITHOUT ROWID;
+        CREATE TABLE settings (key TEXT PRIMARY KEY, value NOT NULL)
+        """,
+    ),
+)
+_READ_ONLY = ("pointer", "revision", "change", "last_read", "stale")
+_POINTER_BLOCK = 1_000  # history pointers are reserved in blocks, so that a sync seldom writes here
+
+
+def stored_fields(note: Note) -> dict[str, Any]:
+    return {name: value for name, value in plain(note).items() if name not in _READ_ONLY}
+
+
+def from_fields(fields: dict[str, Any]) -> Note:
+    note = Note(**fields)
+    return note._replace(
+        evidence=tuple(Evidence(**item) for item in fields["evidence"]),
+        files=tuple((path, digest) for path, digest in note.files),
+    )
+
+
+def _fingerprint(note: Note) -> str:
+    return fingerprint(f"{note.type}\0{note.title}\0{note.content}")
+
+
+def number(pointer: str) -> int:
+    return int(pointer.rpartition(":")[2][1:])
+
+
+class NoteStore(Database):
+    """One store of notes. `prefix` is what its pointers start with: n, p or a granted project's `api:n`."""
+
+    def __init__(self, path: Path | None, prefix: str = "n", wait: float = LOCK_SECONDS) -> None:
+        super().__init__(path, FORMAT, wait)
+        self.prefix = prefix
+
+    def _notes(self, clause: str, *parameters: object, current: bool = True) -> list[Note]:
+        rows = self.rows(
+            "SELECT n.id, r.revision, r.change, n.last_read, r.fields FROM notes n JOIN revisions r ON r.note = n.id "
+            f"{'AND r.revision = n.revision' if current else ''} {clause}",
+            *parameters,
+        )
+        return [
+            from_fields(json.loads(fields))._replace(
+                pointer=f"{self.prefix}{id}", revision=revision, change=change, last_read=last_read
+            )
+            for id, revision, change, last_read, fields in rows
+        ]
+
+    def _one(self, where: str, *parameters: object) -> Note | None:
+        return next(iter(self._notes(f"WHERE {where} ORDER BY n.id DESC LIMIT 1", *parameters)), None)
+
+    def get(self, id: int) -> Note | None:
+        return self._one("n.id = ?", id)
+
+    def by_uuid(self, uuid: str) -> Note | None:
+        return self._one("uuid = ?", uuid)
+
+    def by_topic(self, topic_key: str) -> Note | None:
+        return self._one("topic_key = ? AND status = 'active'", topic_key) if topic_key else None
+
+    def repeat_of(self, note: Note) -> Note | None:
+        return self._one("fingerprint = ? AND status = 'active'", _fingerprint(note))
+
+    def all(self, *, inactive: bool = False) -> list[Note]:
+        return self._notes("WHERE status = 'active' OR ? ORDER BY n.id", inactive)
+
+    def foremost(self, limit: int, *, pinned_only: bool = False) -> list[Note]:
+        """Active notes in the index's order: constraints, then pinned, then recent."""
+        ids = self.column(
+            "SELECT id FROM notes WHERE status = 'active' AND pinned >= ? "
+            "ORDER BY type = 'constraint' DESC, pinned DESC, type = 'page', updated DESC, id DESC LIMIT ?",
+            pinned_only,
+            limit,
+        )
+        return self._notes("JOIN json_each(?) j ON j.value = n.id ORDER BY j.key", json.dumps(ids))
+
+    def count(self, *, pinned_only: bool = False) -> int:
+        return int(self.value("SELECT count(*) FROM notes WHERE status = 'active' AND pinned >= ?", pinned_only))
+
+    def revisions(self, id: int) -> list[Note]:
+        return self._notes("WHERE n.id = ? ORDER BY r.revision", id, current=False)
+
+    def every_revision(self) -> list[Note]:
+        return self._notes("ORDER BY n.id, r.revision", current=False)
+
+    def matching(self, match: str) -> list[int]:
+        return self.column("SELECT rowid FROM words WHERE words MATCH ?", match)
+
+    def put(self, note: Note, change: str) -> Note:
+        """Add a note, or a revision on top of the one that `note` was read at."""
+        with self.transaction():
+            if note.pointer:
+                id = number(note.pointer)
+                if (current := self.value("SELECT revision FROM notes WHERE id = ?", id)) != note.revision:
+                    raise Conflict.over(note.pointer, current, note.revision)
+            else:
+                id = self.setting("last note") + 1
+                self.set("last note", id)
+            note = note._replace(pointer=f"{self.prefix}{id}", revision=note.revision + 1, change=change)
+            self.run(
+                "INSERT INTO revisions VALUES (?, ?, ?, ?)",
+                *(id, note.revision, change, json.dumps(stored_fields(note), ensure_ascii=False)),
+            )
+            self._make_current(id, note)
+        return note
+
+    def _make_current(self, id: int, note: Note) -> None:
+        self.run(
+            "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')",
+            *(id, note.uuid, note.revision, note.status, note.type, note.pinned, note.topic_key),
+            *(_fingerprint(note), note.updated, note.last_read),
+        )
+        self._index(id, note, "")
+
+    def _index(self, id: int, note: Note, questions: str) -> None:
+        self.run("DELETE FROM words WHERE rowid = ?", id)
+        if note.status == "active":
+            quotes = [item.quote for item in note.evidence]
+            text = "\n".join([note.title, note.content, note.topic_key, *quotes, questions])
+            self.run("INSERT INTO words (rowid, text, parts) VALUES (?, ?, ?)", id, *terms.indexed(text))
+
+    def reindex(self) -> None:
+        with self.transaction():
+            self.run("DELETE FROM words")
+            questions = dict(self.rows("SELECT id, questions FROM notes"))
+            for note in self.all():
+                self._index(number(note.pointer), note, questions[number(note.pointer)])
+
+    def without_questions(self) -> list[Note]:
+        return self._notes("WHERE status = 'active' AND questions = '' ORDER BY n.id")
+
+    def set_questions(self, note: Note, questions: str) -> None:
+        """Index the questions that a note answers, unless it has changed since they were written."""
+        id = number(note.pointer)
+        with self.transaction():
+            sql = "UPDATE notes SET questions = ? WHERE id = ? AND revision = ? RETURNING id"
+            if self.rows(sql, questions, id, note.revision):
+                self._index(id, note, questions)
+
+    def mark_read(self, id: int, when: str) -> None:
+        with self.if_free():
+            self.run("UPDATE notes SET last_read = ? WHERE id = ?", when, id)
+
+    def rewrite(self, note: Note) -> None:
+        """Overwrite a stored revision in place. Only erasure may do this."""
+        id, fields = number(note.pointer), json.dumps(stored_fields(note), ensure_ascii=False)
+        self.run("UPDATE revisions SET fields = ? WHERE note = ? AND revision = ?", fields, id, note.revision)
+        if self.value("SELECT revision FROM notes WHERE id = ?", id) == note.revision:
+            self._make_current(id, note)
+
+    def delete(self, id: int) -> None:
+        self.run("DELETE FROM notes WHERE id = ?", id)
+        self.run("DELETE FROM revisions WHERE note = ?", id)
+        self.run("DELETE FROM words WHERE rowid = ?", id)
+
+    def scrub(self) -> None:
+        self.run("INSERT INTO words (words) VALUES ('optimize')")  # FTS5 keeps deleted words until it merges
+        super().scrub()
+        for backup in self.path.parent.glob(f"{self.path.name}.v*.bak*") if self.path else ():
+            backup.unlink()
+
+    def bury(self, kind: str, values: Iterable[int | str]) -> None:
+        self.many("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", ((kind, value) for value in values))
+
+    def buried(self, kind: str, values: Iterable[int | str]) -> frozenset[int | str]:
+        sql = "SELECT value FROM tombstones WHERE kind = ? AND value IN (SELECT +value FROM json_each(?))"
+        return frozenset(self.column(sql, kind, json.dumps(list(values))))
+
+    def tombstones(self, kind: str) -> list[Any]:
+        return self.column("SELECT value FROM tombstones WHERE kind = ?", kind)
+
+    def traces(self) -> list[Trace]:
+        return [Trace(*json.loads(row)) for row in self.tombstones("literal")]
+
+    def raise_to(self, key: str, value: float) -> None:
+        """Move a high-water mark up, never down."""
+        if value > self.setting(key):
+            with self.transaction():
+                self.set(key, max(value, self.setting(key)))
+
+    def reserve_pointers(self, through: int) -> None:
+        if through > self.setting("last event"):
+            self.raise_to("last event", through + _POINTER_BLOCK)
+
+    def carry_over(self, newer: "NoteStore") -> None:
+        """Take the tombstones and high-water marks of the store that this backup is about to replace."""
+        with self.transaction():
+            self.many("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", newer.rows("SELECT * FROM tombstones"))
+            for key in ("last note", "last event", "forgotten until"):
+                self.raise_to(key, newer.setting(key))

@@ -1,0 +1,128 @@
+"""Search terms: what is indexed for a text, and what a query asks for."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+from moorline.text.budget import clip, one_line
+
+MOST_TERMS = 32
+
+CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_WORD_BYTES = bytes(b if chr(b).isalnum() else 32 for b in range(128)) + b" " * 128
+_PART = r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+"
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but by can could d did
+    do does doing done during each for from had has have having he her here hers him his how i if in into is it its
+    just ll m many me might more most much my no nor not of off on once only or other our out over own re s same she
+    should so some such t than that the their them then there these they this those through to too under until up us
+    ve very was we were what when where which while who whom whose why will with would you your""".split()
+)
+
+
+class Term(NamedTuple):
+    """One thing that a query asks for."""
+
+    match: str  # an FTS5 expression made only of quoted strings
+    text: str
+    required: bool = False
+
+
+def parts(name: str) -> list[str]:
+    """parseHTTPHeader and parse_http_header both give parse, http, header."""
+    return [part.lower() for part in re.findall(_PART, name)]
+
+
+@lru_cache(maxsize=50_000)
+def _humps(word: bytes) -> str:
+    return " ".join(parts(word.decode())) if len(word) <= 80 and not word[1:].islower() else ""
+
+
+def _spaced(text: str) -> str:
+    """FTS5's tokenizer takes a run of CJK for one word, so each character is made a word of its own."""
+    return text if text.isascii() else re.sub(f"[{CJK}]", r" \g<0> ", text)
+
+
+def indexed(text: str) -> tuple[str, str]:
+    """The two columns of a search index: the text, and the parts of its camel-case words."""
+    words = dict.fromkeys(text.encode(errors="replace").translate(_WORD_BYTES).split())
+    mixed = [word for word in words if not (word.islower() or word.istitle() or word.isupper() or word.isdigit())]
+    return _spaced(text), " ".join(map(_humps, mixed))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", _spaced(text))
+
+
+def phrase(text: str) -> str:
+    """An FTS5 expression for the words of `text` in a row; empty if it has none."""
+    words = _words(unicodedata.normalize("NFC", text))
+    return f'"{" ".join(words[:MOST_TERMS])}"' if words else ""
+
+
+def parse(query: str) -> list[Term]:
+    """The terms of a query. Text in double quotes is a required phrase; nothing else is syntax."""
+    query = unicodedata.normalize("NFC", query).replace("“", '"').replace("”", '"')
+    terms = [Term(phrase(text), text, required=True) for text in re.findall(r'"([^"]*)"', query) if phrase(text)]
+    rest = re.sub(r'"[^"]*"', " ", query)
+    for run in re.findall(f"[{CJK}]+", rest):
+        pairs = [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
+        terms += [Term(phrase(pair), pair) for pair in pairs]
+    for token in re.findall(r"\w+(?:(?:[./\\-]|::)\w+)*", re.sub(f"[{CJK}]", " ", rest)):
+        terms += _spellings(token)
+    telling = [term for term in terms if term.required or term.text.lower() not in STOP_WORDS]
+    return list({term.match.lower(): term for term in reversed(telling or terms)}.values())[::-1][:MOST_TERMS]
+
+
+def _spellings(token: str) -> list[Term]:
+    whole = phrase(token)
+    if not whole:
+        return []
+    split = phrase(" ".join(parts(token))) if token.isascii() else whole
+    terms = [Term(whole if split == whole.lower() else f"({whole} OR {split})", token)]
+    if re.fullmatch(r"[^\W\d_]+(?:-[^\W\d_]+)+", token):  # a hyphen in prose joins words that also stand alone
+        terms += [Term(phrase(word), word) for word in token.split("-")]
+    return terms
+
+
+def folded(text: str) -> str:
+    """Lower case and without accents, character for character, so that offsets still hold."""
+    if text.isascii():
+        return text.lower()
+    return "".join(unicodedata.normalize("NFD", character)[0].lower()[0] for character in text)
+
+
+def stem(word: str) -> str:
+    """A start that the word's other forms share. It only places excerpts; the index has a real stemmer."""
+    word = folded(word)
+    return re.sub(r"(?<=[a-z]{3})(?:ing|ies|ed|es|s|e|y)$", "", word)
+
+
+def excerpt(text: str, words: list[str], limit: int) -> str:
+    """The stretch of `text` that holds the most of `words`, on one line."""
+    if len(text) <= limit:
+        return clip(one_line(text), limit)
+    lower = folded(text)
+    places = sorted(
+        (match.start(), word)
+        for word in set(map(stem, words))
+        for match, _ in zip(re.finditer(re.escape(word), lower), range(20), strict=False)
+    )
+    reach = limit * 2 // 3
+    best = max(
+        (start for start, _ in places),
+        key=lambda start: len({word for place, word in places if start <= place < start + reach}),
+        default=0,
+    )
+    return around(text, best, limit)
+
+
+def around(text: str, position: int, limit: int) -> str:
+    """An excerpt that opens shortly before `position`, at the start of a line or word."""
+    start = max(position - limit // 6, 0)
+    if start:
+        breaks = [found for mark in "\n " if (found := text.find(mark, start, position)) >= 0]
+        start = breaks[0] + 1 if breaks else start
+    return clip(("…" if start else "") + one_line(text[start : start + limit * 4]), limit)
