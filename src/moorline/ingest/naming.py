@@ -1,14 +1,16 @@
 """Which names an event explains, and how well."""
 
+import re
 from collections.abc import Iterator
 
 from moorline.records import WITH, Event
 from moorline.text import names, shell
 from moorline.text.budget import error_lines
-from moorline.text.strength import ASSIGNED, DEFINED, DESCRIBED, SECOND_HAND, SEEN, TOUCHED
+from moorline.text.strength import ASSIGNED, DEFINED, DESCRIBED, IN_A_TEST, SECOND_HAND, SEEN, TOUCHED
 
 _COMMAND_CHARS = 200
 _PROSE_CHARS = 8_000
+_TEST_FILE = r"(?:(?:^|/)test_[^/]*|[._](?:test|spec)\.\w+|Tests?\.\w+)$"
 
 
 def name_rows(event: Event) -> list[tuple[str, int, int, int]]:
@@ -24,10 +26,12 @@ def name_rows(event: Event) -> list[tuple[str, int, int, int]]:
 def _candidates(event: Event) -> Iterator[tuple[str, int]]:
     text = event.text
     second_hand = event.action == "search" or event.kind not in ("call", "result")
+    in_a_test = any(re.search(_TEST_FILE, path) for path in event.paths[:1])
     new_from = text.find(WITH) if event.action == "edit" and event.kind == "call" else 0
     for name, position, strength in names.definitions(text):
         if strength == DEFINED or names.is_symbol(name) or names.is_label(name):
-            yield name, strength - SECOND_HAND if second_hand or position < new_from else strength
+            glimpsed = second_hand or position < new_from or text.endswith("@@ ", 0, position)  # a diff's hunk heading
+            yield name, strength - SECOND_HAND * glimpsed - IN_A_TEST * in_a_test
     if event.paths and event.action != "search" and (event.kind == "call") == (event.action in ("create", "edit")):
         strength = DEFINED if event.action == "create" else TOUCHED + (event.kind == "result")
         for path in event.paths if not event.status else ():

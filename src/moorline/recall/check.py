@@ -8,13 +8,19 @@ from moorline.recall.sources import Sources
 from moorline.records import Event, Resolution, Session
 from moorline.store.index import Index
 from moorline.text import names, terms
-from moorline.text.strength import ASSIGNED, DESCRIBED
+from moorline.text.strength import ASSIGNED, SHAPED
 
 _SELF_EXPLAINING_PARTS = 5
 _LIBRARY = r"/(?:node_modules|site-packages|dist-packages|pkg/mod|vendor|\.cargo/registry|usr/(?:include|lib))/"
+_STANDARD = (
+    "Array|JSON|Math|Object|Promise|React|String|asyncio|bytes|console|context|document|errors|exec|filepath|fmt|fs"
+    "|http|io|json|math|np|os|path|pd|process|re|sort|std|strings|subprocess|sync|sys|time|window"
+)
+# What follows a name that is being explained: a colon or dash, a gloss in brackets, or a clause with it as subject.
 _DESCRIBES = (
-    r"(?:\([^()\n]{0,120}\))?[`*]{0,3}(?: (?:function|method|struct|type|helper|class|field|constant|interface|hook))?"
-    r"(?::|：| [-–—→]+>? | \((?![`\d]|lines? )| ?= | (?:to|that|which|for|with|is|are|now|was) "
+    r"(?:\([^()\n]{0,120}\))?[`*%]{0,3}(?: and `?[\w()]+`?)?"
+    r"(?: (?:function|method|struct|type|helper|class|field|constant|hook|component|placeholder)\**(?: in \S+?)?)?"
+    r"(?::|：| [-–—→]+>? | \((?![`\d]|lines? )| ?= | (?:to|that|which|for|with|is|are|now|was|wrote) "
     r"| (?!as |has |its )[a-z]{3,}s )"
 )
 
@@ -44,7 +50,8 @@ def _unexplained(text: str) -> Iterator[str]:
     for name in list(names.mentions(prose))[:1_000]:
         if names.is_file(name) or name in defined or len(terms.parts(name)) >= _SELF_EXPLAINING_PARTS:
             continue
-        if not re.search(rf"\b{name}{_DESCRIBES}|[a-z] \(`?{name}(?:\(\))?`?\)", text) and not _called(name, text):
+        known = rf"\b{name}{_DESCRIBES}|[a-z] \(`?{name}(?:\(\))?`?\)|\b(?:{_STANDARD})(?:\.|::){name}\b|\b{name}(?:, \w+)? :="
+        if not re.search(known, text) and not _called(name, text):
             yield name
 
 
@@ -61,7 +68,7 @@ def _is_the_projects(sources: Sources, name: str) -> bool:
         )
     event = sources.archive.event(rows[0][0])
     assert event
-    if rows[0][1] < (ASSIGNED if names.is_label(name) or name.isupper() else DESCRIBED):
+    if rows[0][1] < (ASSIGNED if names.is_label(name) or name.isupper() else SHAPED):
         return False
     call = sources.archive.event(event.call) if event.call else None
     return not re.search(_LIBRARY, "\n".join([*event.paths, call.text[:2_000] if call else ""]))

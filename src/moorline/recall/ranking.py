@@ -19,11 +19,12 @@ _POOL = 800
 _TYPICAL_CHARS = 600  # an event of this size is neither helped nor hurt by its length
 _LENGTH = 0.25
 # An answer often lacks the words of the question just before it. Offsets are from the event that holds the term.
-_NEARBY = {1: 0.6, -1: 0.3, 2: 0.35, -2: 0.2}
-_SESSION = 0.5
-_PERIOD = 1.0
+_NEARBY = {1: 0.7, -1: 0.5, 2: 0.5, -2: 0.35, 3: 0.25, -3: 0.25}
+_SESSION = 1.0  # how much it counts that the other terms occur elsewhere in an event's session
+_SATURATION = 0.5
+_PERIOD = 2.0
 _PRIOR = {"message": 1.0, "plan": 0.9, "call": 0.85, "summary": 0.7, "result": 0.7, "compaction": 0.0}
-_USER, _SUBAGENT = 1.05, 0.7
+_SUBAGENT = 0.6
 
 
 class Postings(NamedTuple):
@@ -57,7 +58,7 @@ def postings(index: Index, terms: list[Term], filters: Filters, span: tuple[int,
     return found
 
 
-def scores(index: Index, found: list[Postings], period: tuple[float, float] | None) -> dict[int, float]:
+def scores(index: Index, found: list[Postings], periods: list[tuple[float, float]]) -> dict[int, float]:
     """A score for the best events among those that hold at least one term."""
     own: dict[int, float] = defaultdict(float)
     for _, weight, events in found:
@@ -66,6 +67,7 @@ def scores(index: Index, found: list[Postings], period: tuple[float, float] | No
     best = heapq.nlargest(_POOL, own, key=lambda id: (own[id] + own.get(id - 1, 0) * _NEARBY[1], id))
     pool = {candidate.id: candidate for candidate in index.candidates(best, Filters())}
     fit = {id: _length_factor(candidate.size) for id, candidate in pool.items()}
+    bulk = _relative_lengths(index.session_lengths({candidate.session for candidate in pool.values()}))
     total: dict[int, float] = defaultdict(float)
     by_session: dict[int, float] = defaultdict(float)
     for _, weight, events in found:
@@ -81,13 +83,19 @@ def scores(index: Index, found: list[Postings], period: tuple[float, float] | No
         for id, share in credit.items():
             total[id] += weight * share
         for session, count in times.items():
-            by_session[session] += weight * count / (count + 1)
+            by_session[session] += weight * count / (count + _SATURATION * bulk[session])
     whole = sum(entry.weight for entry in found if entry.events)
     return {
-        id: (total[id] + _SESSION * by_session[candidate.session] + _PERIOD * whole * _timely(candidate, period))
+        id: (total[id] + _SESSION * by_session[candidate.session] + _PERIOD * whole * _timely(candidate, periods))
         * prior(candidate)
         for id, candidate in pool.items()
     }
+
+
+def _relative_lengths(lengths: dict[int, int]) -> dict[int, float]:
+    """BM25's allowance for length, with sessions as the documents."""
+    mean = sum(lengths.values()) / max(len(lengths), 1)
+    return {session: 0.25 + 0.75 * length / mean for session, length in lengths.items()}
 
 
 def _length_factor(size: int) -> float:
@@ -96,12 +104,10 @@ def _length_factor(size: int) -> float:
 
 
 def prior(candidate: Candidate) -> float:
-    speaker = _USER if candidate.speaker == "user" else 1
-    return _PRIOR[candidate.kind] * speaker * (_SUBAGENT if candidate.subagent else 1)
+    return _PRIOR[candidate.kind] * (_SUBAGENT if candidate.subagent else 1)
 
 
-def _timely(candidate: Candidate, period: tuple[float, float] | None) -> float:
-    """1 within the period that the query names, and less for a week after it, when it is still being talked of."""
-    if not period or candidate.time < period[0] - DAY:
-        return 0
-    return max(1 - max(candidate.time - period[1], 0) / (10 * DAY), 0)
+def _timely(candidate: Candidate, periods: list[tuple[float, float]]) -> float:
+    """1 within a period that the query names, and less for ten days after it, when it is still being talked of."""
+    begun = [end for start, end in periods if candidate.time >= start - DAY]
+    return max(1 - max(candidate.time - max(begun), 0) / (10 * DAY), 0) if begun else 0

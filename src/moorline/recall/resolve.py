@@ -2,8 +2,10 @@
 
 import difflib
 import os
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from moorline.errors import ModelError
@@ -21,16 +23,26 @@ if TYPE_CHECKING:
 EXCERPT_BYTES = 600
 _HITS = 3
 _REWORDINGS = 2
+_COMMENT_CHARS = 1_500
 _CLOSE = 0.84
 
 
 def excerpt_on(name: str, text: str, limit: int = EXCERPT_BYTES) -> str:
     """The part of `text` that defines `name`, or explains it, or else first mentions it."""
-    defined = [found for found in names.definitions(text) if found.name == name]
-    position = max(defined, key=lambda found: (found.strength, found.position)).position if defined else -1
-    if position < 0:
-        position = names.explains(name, text)
+    if defined := [found for found in names.definitions(text) if found.name == name]:
+        position = max(defined, key=lambda found: (found.strength, found.position)).position
+        line = text.rfind("\n", 0, position) + 1
+        start = line if position - line < limit // 6 else position
+        above = _unnumbered(text[max(line - _COMMENT_CHARS, 0) : line]).splitlines()[line > _COMMENT_CHARS :]
+        comment = list(takewhile(lambda row: re.match(r"[\s+]*(?://|#|/?\*|@\w|--)", row), reversed(above)))[::-1]
+        opening = clip(one_line(" ".join(comment)), limit // 2)
+        return clip(one_line(f"{opening} {_unnumbered(text[start : start + limit * 4])}"), limit)
+    position = names.explains(name, text)
     return terms.around(text, position if position >= 0 else max(names.position_of(name, text), 0), limit)
+
+
+def _unnumbered(text: str) -> str:
+    return re.sub(r"(?m)^ *\d+[\t→]", "", text)
 
 
 class Resolver:
@@ -168,4 +180,4 @@ class Resolver:
 
 
 def _opening(event: Event) -> str:
-    return clip(one_line(event.text[: EXCERPT_BYTES * 4]), EXCERPT_BYTES)
+    return clip(one_line(_unnumbered(event.text[: EXCERPT_BYTES * 4])), EXCERPT_BYTES)

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 
 from moorline.recall import ranking
 from moorline.recall.sources import Embedder, Sources, event_hit, note_hit
@@ -11,9 +12,10 @@ from moorline.text import dates, terms
 from moorline.text.budget import clip, one_line
 
 EXCERPT_BYTES = 320
-_NOTE = 3.0  # above anything that an event can score with the same terms
+_NOTE = 5.0  # above anything that an event can score with the same terms
 _IN_TITLE, _STALE, _REWOUND = 0.3, 0.6, 0.4
-_LEADS = 0.3
+_LEADS, _PAIR, _AGAIN, _ASKS = 0.25, 0.2, 0.05, 0.15
+_READ_CHARS = 2_000
 _SPARE = 40  # events looked at beyond the limit, since some collapse
 _ALIKE = 0.85
 
@@ -25,7 +27,7 @@ def search(sources: Sources, query: str, limit: int, filters: Filters, embedder:
     index = Index(sources.archive)
     only_notes = bool(filters.type or filters.scope or filters.kind == "note")
     found = ranking.postings(index, wanted, Filters() if only_notes else filters, sources.archive.span())
-    events = {} if only_notes else ranking.scores(index, found, dates.period_in(query))
+    events = {} if only_notes else ranking.scores(index, found, dates.periods_in(query))
     notes = _notes(sources, found, filters)
     if embedder and not any(term.required for term in wanted):
         from moorline.recall import semantic
@@ -106,7 +108,16 @@ def _overlap(one: set[str], other: set[str]) -> float:
 
 
 def _adjustment(event: Event, stems: set[str]) -> float:
-    """A text's first word is its subject: the program run, the name defined, the one who speaks."""
-    first = re.search(r"\w+", event.text[:80])
-    leads = first is not None and terms.stem(first[0]) in stems
-    return (1 + _LEADS * leads) * (_REWOUND if event.rewound else 1)
+    """What only the text can tell, and so is worked out for the best few events alone."""
+    text = event.text[:_READ_CHARS].lower()
+    words = [terms.stem(word) for word in re.findall(r"\w+", text) if word not in terms.STOP_WORDS]
+    # The first word is the subject: the program run, the name defined, the one who speaks.
+    leads = bool(words) and words[0] in stems
+    side_by_side = len({pair for pair in pairwise(words) if pair[0] != pair[1] and stems.issuperset(pair)})
+    held = [word for word in words[1:] if word in stems]
+    again = len(held) - len(set(held))
+    # A message that only asks about the subject is not the answer.
+    asked = " ".join(re.findall(r"(?:^|(?<=[.!?\n]))[^.!?\n]*+\?", text)) if event.kind == "message" else ""
+    in_questions = sum(terms.stem(word) in stems for word in re.findall(r"\w+", asked)) / max(len(held), 1)
+    gains = _LEADS * leads + _PAIR * min(side_by_side, 3) + _AGAIN * min(again, 2) - _ASKS * min(in_questions, 1)
+    return (1 + gains) * (_REWOUND if event.rewound else 1)

@@ -16,7 +16,6 @@ class Candidate(NamedTuple):
     session: int
     subagent: bool
     time: float
-    speaker: str
     kind: str
     size: int
 
@@ -93,13 +92,17 @@ class Index:
     def candidates(self, ids: Iterable[int], filters: Filters) -> list[Candidate]:
         where, values = _narrowed(filters)
         rows = self._db.rows(
-            "SELECT e.id, e.session, s.parent != '', e.time, e.speaker, e.kind, e.size "
+            "SELECT e.id, e.session, s.parent != '', e.time, e.kind, e.size "
             "FROM json_each(?) j CROSS JOIN events e ON e.id = j.value JOIN sessions s ON s.id = e.session "
             f"WHERE {where or 1}",
             json.dumps(sorted(ids)),
             *values,
         )
         return list(map(Candidate._make, rows))
+
+    def session_lengths(self, sessions: Iterable[int]) -> dict[int, int]:
+        sql = "SELECT value, coalesce((SELECT max(position) FROM entries WHERE session = value), 1) FROM json_each(?)"
+        return dict(self._db.rows(sql, json.dumps(list(sessions))))
 
     def explaining(self, name: str, limit: int) -> list[tuple[int, int]]:
         """The events that best explain a name, each with its strength: the strongest first, then the newest."""

@@ -1,6 +1,7 @@
 """Times as hosts write them, and dates as people type them."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from moorline.errors import Invalid
@@ -12,7 +13,9 @@ _MONTH = (
     r"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
-_DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
+_DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b"
+_WRITTEN = rf"\b(?:(in|of|during|last) )?(?:{_DAY} (?:of )?)?{_MONTH}\b(?: {_DAY})?(?:,? ?(\d{{4}})\b)?"
+_RECENT_YEARS = 10
 
 
 def seconds(value: object) -> float:
@@ -61,17 +64,23 @@ def typed(text: str, field: str) -> str:
     return iso(readings.pop())
 
 
-def period_in(text: str) -> tuple[float, float] | None:
-    """The day or month that a query names with its year, as its start and end."""
+def periods_in(text: str) -> list[tuple[float, float]]:
+    """The start and end of the day or month that a query names. With no year, one for each recent year."""
     text = text.lower()
     if match := re.search(r"\b(\d{4})-(\d\d)-(\d\d)\b", text):
         year, month, day = map(int, match.groups())
-    elif match := re.search(rf"\b(?:{_DAY} (?:of )?)?{_MONTH}(?: {_DAY})?,? ?(\d{{4}})\b", text):
-        year, month, day = int(match[4]), _MONTHS.index(match[2][:3]) + 1, int(match[1] or match[3] or 0)
+    elif match := next(filter(_is_date, re.finditer(_WRITTEN, text)), None):
+        year, month, day = int(match[5] or 0), _MONTHS.index(match[3][:3]) + 1, int(match[2] or match[4] or 0)
     else:
-        return None
-    try:
-        start = datetime(year, month, day or 1, tzinfo=UTC)
-        return start.timestamp(), (start + timedelta(days=1 if day else 31)).timestamp()
-    except (ValueError, OverflowError):
-        return None
+        return []
+    periods = []
+    for each in [year] if year else range(datetime.now(UTC).year - _RECENT_YEARS, datetime.now(UTC).year + 1):
+        with suppress(ValueError, OverflowError):
+            start = datetime(each, month, day or 1, tzinfo=UTC)
+            periods.append((start.timestamp(), (start + timedelta(days=1 if day else 31)).timestamp()))
+    return periods
+
+
+def _is_date(match: re.Match[str]) -> bool:
+    """ "may" and "march" are dates only beside a number or after "in"."""
+    return any(match.group(1, 2, 4, 5))

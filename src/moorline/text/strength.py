@@ -7,3 +7,4 @@ ASSIGNED = 6  # a constant or variable
 TOUCHED = 2  # a file edited or read; an error code in a failure
 SEEN = 1
 SECOND_HAND = 2  # taken off a definition in a search hit, in prose or in the old half of an edit
+IN_A_TEST = 1  # taken off a definition in a test file, which is often a mock's

@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from moorline.text import forms
 from moorline.text.budget import clip, one_line
 
 MOST_TERMS = 32
@@ -81,7 +82,8 @@ def _spellings(token: str) -> list[Term]:
     if not whole:
         return []
     split = phrase(" ".join(parts(token))) if token.isascii() else whole
-    terms = [Term(whole if split == whole.lower() else f"({whole} OR {split})", token)]
+    spellings = list(dict.fromkeys([whole.lower(), split.lower(), *(phrase(form).lower() for form in forms.of(token))]))
+    terms = [Term(f"({' OR '.join(spellings)})", token)]
     if re.fullmatch(r"[^\W\d_]+(?:-[^\W\d_]+)+", token):  # a hyphen in prose joins words that also stand alone
         terms += [Term(phrase(word), word) for word in token.split("-")]
     return terms
@@ -94,10 +96,11 @@ def folded(text: str) -> str:
     return "".join(unicodedata.normalize("NFD", character)[0].lower()[0] for character in text)
 
 
+@lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """A start that the word's other forms share. It only places excerpts; the index has a real stemmer."""
     word = folded(word)
-    return re.sub(r"(?<=[a-z]{3})(?:ing|ies|ed|es|s|e|y)$", "", word)
+    return re.sub(r"(?<=[a-z]{3})(?:ings?|ies|ed|es|s|e|y)$", "", word)
 
 
 def excerpt(text: str, words: list[str], limit: int) -> str:

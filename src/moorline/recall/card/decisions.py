@@ -9,14 +9,30 @@ from moorline.text import sentences
 from moorline.text.budget import counted, fitting, quoted, size
 
 _SHORTEST, _LONGEST = 30, 260
-_CUE = r"(?i)instead|rather than|decid|decision|chos|going with|go with|opted|work|revert|abandon|决定|改用|放弃|行不通"
+_CUE = (
+    r"(?i)instead|rather than|because|since|decid|decision|chos|go(?:ing)? with|opted|work|revert|abandon|keep|kept|leav|left| is[ :]"
+    r"|决定|改用|放弃|行不通"
+)
+_SPEAKS = r"\b(?:I['’]m going to|I['’]ll|I will|I['’]m|I am|we['’]ll|let me|let['’]s) (?:\w+ly |just |also |now )?+"
+# What the agent will look at or run next is narration, and so is a contrast with no real alternative.
+_NARRATES = (
+    rf"(?i){_SPEAKS}(?:check|read|run|rerun|look|wait|watch|send|verif|validat|inspect|review|search|tr[ya]|test|ask"
+    r"|poll|grep|grab|get|(?:re)?open|see|pull|go(?!(?:ing)? with)|tak|tackl|do|giv|show|trac|re-?check|start|continu"
+    r"|pick|locat|map|us(?:e|ing) the (?:next|time)|mov(?:e|ing) (?:on|to)|keep (?:mov|go|work))"
+    r"|(?:instead of|rather than) (?:guess|assum|just\b|leav|stop|wait|being\b)"
+)
+_CONTRAST = r"(?:(?! so )[^;(]){3,200}\b(?:instead(?!:)|rather than)\b"  # after "so" it is a purpose, not a choice
 _CHOOSES = (
-    r"(?i)\b(?:I(?:['’]ll| will|['’]m going to)|we(?:['’]ll| will)|let me|let['’]s) (?:\w+ly |just |also |now )?"
-    r"(?:use|keep|make|store|switch|move|implement|add|put|change|return|pass|treat|leave|do|reuse|replace|handle)\b"
-    r".{3,200}\b(?:instead|rather than)\b"
-    r"|\bI(?:['’]m| am) (?:using|keeping|making|switching|moving|changing|leaving|treating|replacing|adding)\b"
-    r".{3,200}\b(?:instead of|rather than)\b"
-    r"|\b(?:I|we)(?:['’]ve| have)? (?:decided|chose|opted)\b|\b(?:I|we)(?:['’]m|['’]re|['’]ll) (?:going|go) with\b"
+    rf"(?i){_SPEAKS}\w+ {_CONTRAST}"
+    rf"|(?:\bI(?:['’]ve)?|^\W*) ?(?:also )?(?:used|kept|made|left|went|switched|changed|moved|replaced) {_CONTRAST}"
+    r"|\bI(?:['’]m|['’]ll| am| will)? (?:keep|leav|kept|left)(?:e|ing)? (?!\w+ing\b|an eye|this pass|it as)"
+    r".{3,120}(?::|\b(?:for now|out of|because|since|unchanged|alone|as is)\b).*[^:]$"
+    r"|\b(?:the|a) (?:\w+ )?(?:fix|approach|solution) (?:here )?is "
+    r"(?:to |(?:simple|straightforward)[\w ]{0,20}(?::| - | — ) ?).{25,}[^:]$"
+    rf"|{_SPEAKS}(?:switch|remov|replac|chang|mov|drop|skip|back|tighten|mak)\w* [^;]{{10,200}} (?:because|since) "
+    r"|\bthe (?:right|best|clean(?:est|er)?|saf(?:est|er)|simplest) (?:move|way|thing|option|choice)[\w ]{0,40} is to .*[^:]$"
+    r"|\b(?:I|we)(?:['’]ve| have)? (?:decided|chose|opted|deliberately|intentionally)\b"
+    r"|\b(?:I|we)(?:['’]m|['’]re|['’]ll) (?:going|go) with\b"
     r"|^\W{0,4}Decision\W{0,3}:|决定(?:用|使用|采用|改)|改用"
 )
 _DROPS = (
@@ -39,7 +55,7 @@ def stated(messages: list[Event]) -> Iterator[Statement]:
         for sentence in sentences.sentences(prose) if re.search(_CUE, prose) else ():
             if size(sentence) >= _SHORTEST and len(sentence) <= _LONGEST and not re.search(_TENTATIVE, sentence):
                 dropped = re.search(_DROPS, sentence) is not None
-                if dropped or re.search(_CHOOSES, sentence):
+                if dropped or (re.search(_CHOOSES, sentence) and not re.search(_NARRATES, sentence)):
                     yield Statement(event, dropped, sentence.lstrip("-* "))
 
 

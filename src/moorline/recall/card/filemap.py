@@ -10,7 +10,6 @@ from moorline.text import names, sentences
 from moorline.text.budget import bare, counted, quoted, size
 
 _FAINTEST = 0.02
-_BREVITY = 0.5  # how much a name's length counts against it
 _PER_FILE, _PER_EVENT = 60, 20
 _GLOSS_BYTES = 90
 _HEADING = "Files, and the names in them"
@@ -39,7 +38,7 @@ def lines(events: list[Event], folder: Path, budget: int) -> tuple[list[str], st
     rows: dict[str | int, _Row] = {}
     budget -= size(_HEADING) + 1
     left = 0
-    for name in sorted(survey.score, key=lambda name: -survey.score[name] / (len(name) + 1) ** _BREVITY):
+    for name in sorted(survey.score, key=lambda name: -survey.score[name] / (len(name) + 1)):  # worth per byte
         if budget < 8 or survey.score[name] < _FAINTEST:
             left += 1
             continue

@@ -15,7 +15,7 @@ from moorline.text.strength import ASSIGNED, DEFINED
 _HALF_LIFE, _LONG_HALF_LIFE, _LONG_SHARE = 20, 200, 0.15
 _WEIGHT = {"message": 1.0, "plan": 1.0, "call": 1.0, "summary": 0.6, "result": 0.5, "compaction": 0.0}
 _CROWD = 30  # an event with many more names than this says little about each
-_DEFINED_HERE = 2.0
+_DEFINED_HERE = 1.25
 _EDITED, _READ = 3.0, 1.0
 _VERBS = {"create": "created", "edit": "edited", "read": "read", "run": "read"}
 

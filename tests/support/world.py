@@ -1,0 +1,134 @@
+"""A temporary home folder with a git project in it, and the real program run against them."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
+
+import moorline
+
+REPOSITORY = Path(__file__).parents[2]
+BIN = Path(sys.executable).parent
+
+
+class World:
+    def __init__(self, root):
+        self.root = Path(root).resolve()
+        self.home = self.root / "home"
+        self.data = self.home / "memory"
+        self.home.mkdir(parents=True)
+        # Only moorline is put on PATH, so that no agent of this machine's can be found there.
+        (self.root / "bin").mkdir()
+        (self.root / "bin/moorline").symlink_to(BIN / "moorline")
+        (self.root / "tools").mkdir()
+        for tool in "sh git cat cmp cut dirname grep head mkdir mktemp rm sed sha256sum shasum tail tr wc".split():
+            for folder in ("/bin", "/usr/bin"):
+                if Path(folder, tool).exists() and not (self.root / "tools" / tool).exists():
+                    (self.root / "tools" / tool).symlink_to(Path(folder, tool))
+        path = f"{self.root}/bin:{self.root}/tools"
+        self.env = {"HOME": str(self.home), "MOORLINE_HOME": str(self.data), "PATH": path, "LANG": "C.UTF-8"}
+        self.project = self.repository("shop")
+
+    def git(self, *arguments, cwd=None):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        subprocess.run(
+            ["git", *identity, *arguments], cwd=cwd or self.project, env=self.env, check=True, capture_output=True
+        )
+
+    def repository(self, name):
+        folder = self.home / name
+        folder.mkdir(parents=True, exist_ok=True)
+        self.git("init", "-q", cwd=folder)
+        return folder
+
+    def write(self, path, content):
+        path = self.home / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def policy(self, text):
+        self.write(self.data / "policy.toml", text)
+
+    def run(self, *arguments, stdin="", cwd=None, env=None, status=0, prefix=()):
+        done = subprocess.run(
+            [*prefix, "moorline", *map(str, arguments)],
+            input=stdin if isinstance(stdin, bytes) else stdin.encode(),
+            cwd=cwd or self.project,
+            env={**self.env, **(env or {})},
+            capture_output=True,
+            check=False,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr, done.stderr
+        assert status is None or done.returncode == status, (done.returncode, done.stdout, done.stderr)
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def at_terminal(self, *arguments, typed="y\n", cwd=None, env=None):
+        """Run with a terminal on every stream. Return the exit status and what the terminal showed."""
+        ours, theirs = pty.openpty()
+        streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+        command = ["moorline", *map(str, arguments)]
+        with subprocess.Popen(command, cwd=cwd or self.project, env={**self.env, **(env or {})}, **streams) as process:
+            os.close(theirs)
+            os.write(ours, typed.encode())
+            shown = b""
+            try:
+                while chunk := os.read(ours, 65536):
+                    shown += chunk
+            except OSError:  # Linux's way of saying that the other side has closed
+                pass
+        os.close(ours)
+        return process.returncode, shown.decode()
+
+    def reply(self, source="startup", session="new", *, host="claude-code", cwd=None, env=None, **more):
+        payload = {"hook_event_name": "SessionStart", "source": source, "session_id": session, **more}
+        stdin = json.dumps({"cwd": str(cwd or self.project), **payload}, ensure_ascii=False)
+        return json.loads(self.run("hook", host, stdin=stdin, cwd=cwd, env=env).stdout)
+
+    def hook(self, *arguments, **options):
+        """The text that the hook gives the agent."""
+        return self.reply(*arguments, **options).get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def card(self, transcript, **options):
+        transcript.save()
+        return self.hook(
+            "compact", transcript.id, host=transcript.host, transcript_path=str(transcript.path), **options
+        )
+
+    @contextmanager
+    def entered(self):
+        """This process, in this world's environment."""
+        with mock.patch.dict(os.environ, self.env, clear=True):
+            yield
+
+    @contextmanager
+    def open(self, folder=None):
+        with self.entered(), moorline.open(folder or self.project) as memory:
+            yield memory
+
+    def events(self):
+        with self.open() as memory:
+            return list(memory.history.events())
+
+    def texts(self, speaker="user"):
+        return [event.text for event in self.events() if event.speaker == speaker and not event.rewound]
+
+    def hits(self, query, *options, **more):
+        return self.json("search", query, *options, **more)["hits"]
+
+    @property
+    def store(self):
+        return Path(self.json("project", "show")["store"])
+
+    def files_holding(self, text):
+        """moorline's files that hold `text` in any letter case, as a search index would."""
+        needle = text.lower().encode()
+        return [path.name for path in self.data.rglob("*") if path.is_file() and needle in path.read_bytes().lower()]
