@@ -41,7 +41,7 @@ def complete(url, model, system, prompt, tokens):
 def build(world, topic, rng):
     """An earlier session, notes from it (two of which the later session outdates), and the later session."""
     cluster, branch, table, bucket, owner, old_queue, queue = rng.sample(_WORDS, 7)
-    old_port, port, days = rng.sample(range(4000, 9000), 2) + [rng.randrange(31, 90)]
+    old_port, port, days = *rng.sample(range(4000, 9000), 2), rng.randrange(31, 90)
     earlier = Claude(world).user(f"Set up the {topic} service.")
     earlier.agent(f"The {topic} service listens on port {old_port}. Its jobs go to the {old_queue} queue.")
     earlier.run("cat deploy.yaml", f"exports are uploaded to the {bucket} bucket").user("Thanks, that is all.").save()

@@ -192,6 +192,7 @@ class HookRequest(NamedTuple):
     caller: Caller
     source: str
     transcript: str = ""
+    event: str = ""
     subagent: str = ""  # the session name of the subagent that compacted
 
 

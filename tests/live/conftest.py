@@ -22,7 +22,11 @@ def _install_hosts(folder):
         fcntl.flock(lock, fcntl.LOCK_EX)
         marker, wanted = folder / "node_modules/.installed", (folder / "package.json").read_bytes()
         if not marker.exists() or marker.read_bytes() != wanted:
-            subprocess.run(["npm", "install", "--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=folder, check=True)
+            subprocess.run(
+                ["npm", "install", "--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund"],
+                cwd=folder,
+                check=True,
+            )
             marker.write_bytes(wanted)
 
 

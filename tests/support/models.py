@@ -29,7 +29,7 @@ def flattened(value):
 
 
 class Model(ThreadingHTTPServer):
-    """`script` holds replies, or functions from a request's text to one. `requests` holds the working requests' text."""
+    """`script` holds replies, or functions from a request's text to one. `requests` holds their text."""
 
     daemon_threads = True
 
@@ -51,7 +51,7 @@ class Model(ThreadingHTTPServer):
             return self.answer(text)
         if summarising:
             self.summaries.append(len(self.requests))
-            return Reply(SUMMARY)
+            return Reply(SUMMARY, tokens=5000)  # Qwen Code discards a summary that seems to save nothing
         self.requests.append(text)
         reply = self.script.pop(0) if self.script else Reply("Done.")
         return reply(text) if callable(reply) else reply

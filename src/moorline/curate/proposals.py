@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from moorline.records import Evidence, Note, plain
 from moorline.store.notes import from_fields
+from moorline.text.budget import when
 
 
 class Change(NamedTuple):
@@ -35,7 +36,7 @@ class Proposal(NamedTuple):
 def _lines(note: Note | None) -> list[str]:
     if not note:
         return []
-    state = [f"status: {note.status} {note.superseded_by}".strip(), *["pinned"] * note.pinned]
+    state = [f"status: {note.status} {note.superseded_by}".strip(), *when(note.pinned, "pinned")]
     quotes = [f"evidence ({item.pointer or '-'}, {item.speaker}): {item.quote}" for item in note.evidence]
     return [f"{note.type}: {note.title}", *state, *note.content.splitlines(), *quotes]
 

@@ -48,4 +48,5 @@ class Watch:
     def verified(self, note: Note) -> Note:
         """The note as confirmed today, against the files as they are."""
         files = tuple((path, self.digest(path)) for path, _ in note.files)
-        return note._replace(verified=dates.today(), files=files, expires=note.expires * (note.expires > dates.today()))
+        expires = note.expires if note.expires > dates.today() else ""
+        return note._replace(verified=dates.today(), files=files, expires=expires)

@@ -10,7 +10,7 @@ from moorline.recall import evidence
 from moorline.recall.sources import Sources
 from moorline.records import UNVERIFIED, Event, Evidence, Note
 from moorline.text import sentences, terms
-from moorline.text.budget import clip, counted
+from moorline.text.budget import clip, counted, when
 
 _SAME_NOTE, _SAME_INSTRUCTION = 0.8, 0.7
 _INSTRUCTION_CHARS = 240
@@ -75,7 +75,7 @@ def repairs(sources: Sources, notes: list[Note], project: str) -> Iterator[Propo
         content = links.rewritten(note.content, lambda pointer: links.current(sources.notes, sources.archive, pointer))
         after = note._replace(content=content, evidence=tuple(map(mended, note.evidence)))
         if after != note:
-            broken = ["a link"] * (content != note.content) + ["evidence"] * (after.evidence != note.evidence)
+            broken = when(content != note.content, "a link") + when(after.evidence != note.evidence, "evidence")
             quote = next((item for item in after.evidence if item.pointer), None)
             yield Proposal(
                 "repair",

@@ -10,7 +10,7 @@ from moorline.files import template
 from moorline.recall.sources import Chat, Sources
 from moorline.records import Note
 from moorline.text import terms
-from moorline.text.budget import clip, counted, fingerprint, fitting, one_line, size
+from moorline.text.budget import clip, counted, fingerprint, fitting, one_line, size, when
 
 PREFIX, INDEX = "wiki/", "wiki/index"
 _PAGE_BYTES = 6_000
@@ -50,7 +50,7 @@ def _entry(note: Note) -> str:
 def _page(topic: str, notes: list[Note], basis: str, model: Chat | None, dropped: Counter[str]) -> Note:
     entries = fitting(map(_entry, notes), _PAGE_BYTES - 1_400)
     body = "\n".join(
-        [*entries, *[f"- and {counted(len(notes) - len(entries), 'more note')}"] * (len(notes) > len(entries))]
+        [*entries, *when(len(notes) > len(entries), f"- and {counted(len(notes) - len(entries), 'more note')}")]
     )
     if model:
         prose = clip(one_line(model(template("prompts/page.md"), body)), 1_200)

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from moorline.errors import Off, Refused
+from moorline.errors import Refused
 from moorline.gateway.policy import Policy
 from moorline.gateway.probe import Tree, probe, worktrees
 from moorline.hosts import HOSTS
@@ -12,15 +12,11 @@ from moorline.records import Origin, Transcript
 from moorline.store.registry import Project, Registry
 
 
-def tree_of(folder: str, policy: Policy) -> Tree:
-    """The probe, once the policy has let it through. Nothing has been written yet."""
+def tree_of(folder: str) -> Tree:
+    """The probe, for a folder that can be a project."""
     if not os.path.isdir(folder):
         raise Refused("binding", f"{folder[:300]} is not a folder", "Run moorline from the project's folder")
     real, tree = os.path.realpath(folder), probe(folder)
-    if not policy.enabled or policy.excludes(real) or policy.excludes(tree.root):
-        raise Off(
-            "policy", f"Memory is off for {tree.root}", "To turn it on, change `enabled` or `exclude` in the policy"
-        )
     plugins = [os.path.realpath(host.home() / "plugins") for host in HOSTS.values()]
     if any(Path(real).is_relative_to(folder) for folder in plugins) or (
         os.path.isdir(f"{tree.top}/.codex-plugin") and not os.path.lexists(f"{tree.top}/.git")

@@ -66,6 +66,8 @@ def apply_patterns(access: Access) -> None:
 
 def sync(access: Access, deadline: float = NEVER, progress: Progress = unreported) -> SyncReport:
     """Archive what is new. Against a deadline, the caller's session goes first and then the newest."""
+    if access.off:
+        return SyncReport()
     transcripts, problems = (live(access), []) if access.policy.history == "transient" else listed(access)
     own = access.caller.session
     transcripts.sort(key=lambda t: (t.session == own, t.modified), reverse=deadline != NEVER)

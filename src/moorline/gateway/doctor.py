@@ -38,7 +38,9 @@ class Finding(NamedTuple):
 def examine(folder: str, *, repair: bool) -> Iterator[Finding]:
     recent = sqlite3.sqlite_version_info >= _OLDEST_SQLITE
     yield Finding(
-        "ok" if recent else "fail", "sqlite", sqlite3.sqlite_version + "; 3.40 or newer is needed" * (not recent)
+        "ok" if recent else "fail",
+        "sqlite",
+        sqlite3.sqlite_version + ("; 3.40 or newer is needed" if not recent else ""),
     )
     try:
         with Gate("cli") as gate:
@@ -53,7 +55,8 @@ def examine(folder: str, *, repair: bool) -> Iterator[Finding]:
                 yield Finding("warn", "project", f"{error.cause}. {error.remedy}.")
             else:
                 yield from _project(access, skips, repair=repair)
-            present = installing.present()
+            if not (present := installing.present()):
+                yield Finding("warn", "hosts", "No agent was found. PLUGIN.md says how to connect one by hand.")
             for host in (host for host in HOSTS.values() if host in present or host.name in skips):
                 yield from _host(gate, host, skips.get(host.name, Counter()))
     except MoorlineError as error:
@@ -155,7 +158,7 @@ def _host(gate: Gate, host: Host, skips: Counter[str]) -> Iterator[Finding]:
         yield Finding("warn", host.name, f"Its plugin or settings are out of step with this version. {install}")
     else:
         when = dates.iso(gate.registry.last_delivery(host.name))
-        asks = "; it asks before each tool call" * bool(plan.pending(permits=True))
+        asks = "; it asks before each tool call" if plan.pending(permits=True) else ""
         yield Finding(
             "ok",
             host.name,
@@ -165,5 +168,5 @@ def _host(gate: Gate, host: Host, skips: Counter[str]) -> Iterator[Finding]:
         yield from (Finding("warn", host.name, f"{advice}.") for advice in host.left_to_user())
     if skips:
         reasons = ", ".join(f"{reason} ({count})" for reason, count in skips.most_common(8))
-        newer = f" {host.title} may be newer than this moorline." * ("unknown" in reasons)
+        newer = f" {host.title} may be newer than this moorline." if "unknown" in reasons else ""
         yield Finding("warn", host.name, f"{counted(skips.total(), 'record')} skipped: {reasons}.{newer}")

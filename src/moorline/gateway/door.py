@@ -89,8 +89,8 @@ class Gate:
 class Access:
     """One request's handle on one project's memory."""
 
-    def __init__(self, gate: Gate, project: Project, folder: Path, caller: Caller) -> None:
-        self.gate, self.project, self.folder, self.caller = gate, project, folder, caller
+    def __init__(self, gate: Gate, project: Project, folder: Path, caller: Caller, *, off: bool) -> None:
+        self.gate, self.project, self.folder, self.caller, self.off = gate, project, folder, caller, off
         self.policy = gate.policy
         self.actor = "agent" if gate.port in ("hook", "mcp") else consent.actor()
         self.store = gate.home.project(project.id)
@@ -151,19 +151,29 @@ class Access:
             return None  # catching up meets the same failure, and reports it
 
 
+def switched_off(rules: policy.Policy, folder: str, root: str, project: Project | None) -> Off | None:
+    if not rules.enabled or rules.excludes(os.path.realpath(folder)) or rules.excludes(root):
+        return Off("policy", f"Memory is off for {root}", "To turn it on, change `enabled` or `exclude` in the policy")
+    if project and project.off:
+        return Off("policy", f"Memory is off for {project.name}", "The user can turn it on with `moorline project on`")
+    return None
+
+
 def enter(gate: Gate, caller: Caller, *, hint: str = "", even_if_off: bool = False) -> Access:
     """`hint` is where the host says that the caller's transcript is."""
     with gate.audited("enter"):
-        tree = binding.tree_of(os.path.abspath(caller.folder), gate.policy)
+        tree = binding.tree_of(os.path.abspath(caller.folder))
         known = gate.registry.at(tree.root) if gate.home.registry.exists() else None
-        if known and known.off and not even_if_off:
-            raise Off("policy", f"Memory is off for {known.name}", "The user can turn it on with `moorline project on`")
+        off = switched_off(gate.policy, caller.folder, tree.root, known)
+        # What is already stored can still be forgotten, and a project can be turned on again.
+        if off and not (even_if_off and known):
+            raise off
         gate.check_trust()
         project = binding.project_at(tree, gate.registry, gate.policy)
         if not known:
             gate.describe(project)
     session = caller.session or gate.registry.session_of(project.id, caller.host, caller.process)
-    access = Access(gate, project, Path(tree.top), caller._replace(session=session))
+    access = Access(gate, project, Path(tree.top), caller._replace(session=session), off=bool(off))
     with gate.audited("enter", access.audit):
         if session and gate.registry.owner(caller.host, session) not in project.folders:
             access.binding.agree(caller.host, session, access.transcript(hint))

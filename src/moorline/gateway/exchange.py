@@ -1,6 +1,7 @@
 """Notes in and out. Whatever comes in passes the same checks as a saved note, and is labelled as imported."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -97,17 +98,14 @@ class Exchange(Operations):
                 read += [(label, note)] if (note := load()) else []
             except Invalid as error:
                 refused.append((label, str(error)))
-        # A note that refers to others goes after them, so that their pointers are known.
-        for label, note in sorted(
-            read,
-            key=lambda entry: (
-                entry[1].content.count("[["),
-                bool(entry[1].superseded_by),
-                entry[1].topic_key == "wiki/index",
-            ),
-        ):
+        # Notes may refer to each other in a circle, so those that are referred to get their pointers first.
+        text = "\n".join(f"{note.content} {note.superseded_by}" for _, note in read)
+        referred, reserved = set(re.findall(markdown.UUID, text)), {}
+        for note in (note for _, note in read if note.uuid in referred and note.scope == "project"):
+            reserved[note.uuid] = getattr(access.notes.by_uuid(note.uuid), "pointer", "") or access.notes.next_pointer()
+        for label, note in read:
             try:
-                outcome, pointer = self._one(note, archive)
+                outcome, pointer = self._one(note, archive, reserved)
                 outcomes[outcome].append(pointer)
             except (Invalid, Refused, Conflict) as error:
                 refused.append((label, str(error)))
@@ -115,12 +113,12 @@ class Exchange(Operations):
         reasons = tuple((access.gate.redact(label), access.gate.redact(reason)) for label, reason in refused)
         return Imported(tuple(outcomes["added"]), tuple(outcomes["updated"]), len(outcomes["unchanged"]), reasons, {})
 
-    def _one(self, note: Note, archive: Archive) -> tuple[str, str]:
+    def _one(self, note: Note, archive: Archive, reserved: dict[str, str]) -> tuple[str, str]:
         access = self._access
         store = admission.store_for(access, note.scope)
         if store.buried("note", [note.uuid]):
             raise Refused("forgotten", "This note was forgotten", "Delete it at its source")
-        note = admission.admit(access, _localised(store, note))
+        note = admission.admit(access, _localised(store, note, reserved))
         note = note._replace(
             evidence=tuple(self._verified(item, archive) for item in note.evidence),
             files=tuple((path, digest) if digest else access.watch.dependency(path) for path, digest in note.files),
@@ -181,14 +179,14 @@ def _said(note: Note) -> tuple[object, ...]:
     )
 
 
-def _localised(store: NoteStore, note: Note) -> Note:
+def _localised(store: NoteStore, note: Note, reserved: dict[str, str]) -> Note:
     """UUIDs of notes that are here become their pointers."""
 
     def pointer(uuid: str) -> str:
-        return getattr(store.by_uuid(uuid), "pointer", "")
+        return getattr(store.by_uuid(uuid), "pointer", reserved.get(uuid, ""))
 
     content = links.rewritten(note.content, lambda uuid: pointer(uuid) or uuid, markdown.UUID)
-    return note._replace(content=content, superseded_by=pointer(note.superseded_by))
+    return note._replace(content=content, superseded_by=pointer(note.superseded_by), pointer=pointer(note.uuid))
 
 
 def _markdown_files(path: Path) -> list[Path]:

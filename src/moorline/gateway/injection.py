@@ -4,7 +4,7 @@ import json
 import time
 from contextlib import suppress
 
-from moorline.errors import Busy
+from moorline.errors import Busy, Refused
 from moorline.gateway import catching_up
 from moorline.gateway.door import Access, Gate, enter
 from moorline.hosts.base import Host
@@ -20,6 +20,11 @@ _NO_HANDOFF = ("clear", "resume", "fork")  # the user wants a clean slate, or th
 
 def inject(host: Host, request: HookRequest) -> str:
     with Gate("hook") as gate:
+        with gate.audited("inject"):
+            if not host.has_hook or request.event not in ("", "SessionStart"):
+                raise Refused(
+                    "two ports", "moorline answers only SessionStart, on hosts that have it", "Remove this hook"
+                )
         access = enter(gate, request.caller, hint=request.transcript)
         with gate.audited("inject", access.audit):
             text = _text(access, host, request)

@@ -59,7 +59,7 @@ def install(gate: Gate, plan: Plan, *, allow_tools: bool) -> str:
         trust.point_launcher(gate.home, again=False)
         if not plan.host.home().is_dir():
             files.private_folder(plan.host.home())
-        for step in plan.pending(permits=False) + plan.pending(permits=True) * allow_tools:
+        for step in plan.pending(permits=False) + (plan.pending(permits=True) if allow_tools else []):
             step.apply()
     except (Invalid, OSError) as error:
         return _explained(error)

@@ -1,5 +1,6 @@
 """One project's memory, as every port but the hook sees it, and as `moorline.open` returns it."""
 
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -71,15 +72,10 @@ class Memory:
         self.close()
 
 
-def open_for(port: str, caller: Caller, *, even_if_off: bool = False) -> Memory:
-    gate = Gate(port)
-    try:
-        return Memory(enter(gate, caller, even_if_off=even_if_off))
-    except BaseException:
-        gate.opened.close()
-        raise
-
-
 def open(folder: str | Path = ".") -> Memory:
     """The memory of the project that `folder` is in."""
-    return open_for("api", Caller(str(Path(folder).expanduser())))
+    with ExitStack() as on_failure:
+        gate = on_failure.enter_context(Gate("api"))
+        memory = Memory(enter(gate, Caller(str(Path(folder).expanduser()))))
+        on_failure.pop_all()
+    return memory

@@ -75,9 +75,9 @@ class Notes(Operations):
             content=new.content,
             type=new.type if typed else old.type,
             topic_key=new.topic_key or old.topic_key,
-            evidence=tuple(dict.fromkeys(old.evidence * same + new.evidence)),
+            evidence=tuple(dict.fromkeys(old.evidence + new.evidence)) if same else new.evidence,
             files=new.files or old.files,
-            expires=new.expires or old.expires * same,
+            expires=new.expires or (old.expires if same else ""),
             stale_when=new.stale_when or old.stale_when,
             pinned=old.pinned or new.pinned,
         )

@@ -78,7 +78,7 @@ def load(path: Path) -> Policy:
         if problem := (_problem(name, value) if known else "is not a key of the policy"):
             lines = enumerate(text.splitlines(), 1)
             line = next((n for n, line in lines if re.match(rf"[^#=]*(?<![\w-]){re.escape(key)}(?![\w-])", line)), 1)
-            cause = f"{path}, line {line}: {f'{table}.' * bool(table)}{key} {problem}"
+            cause = f"{path}, line {line}: {f'{table}.{key}' if table else key} {problem}"
             raise Refused("policy", cause, "Correct or remove that line")
         values[name] = tuple(value) if isinstance(value, list) else value
     return Policy()._replace(**values)  # type: ignore[arg-type]

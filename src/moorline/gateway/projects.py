@@ -3,9 +3,9 @@
 import os
 from typing import NamedTuple
 
-from moorline.errors import Invalid, MoorlineError, NotFound
+from moorline.errors import Invalid, NotFound, Refused
 from moorline.gateway import binding
-from moorline.gateway.door import Gate, Operations, operation
+from moorline.gateway.door import Gate, Operations, operation, switched_off
 from moorline.gateway.probe import probe
 from moorline.hosts import HOSTS
 from moorline.store.registry import Project, inode
@@ -106,15 +106,17 @@ def with_history(gate: Gate) -> tuple[dict[str, int], list[str]]:
             continue
         for transcript in transcripts:
             try:
-                origin = host.origin(transcript)
-                root = binding.tree_of(origin.folder, gate.policy).root if origin and not origin.parent else ""
+                if not (origin := host.origin(transcript)) or origin.parent:
+                    continue
+                root = binding.tree_of(origin.folder).root
             except OSError as error:
                 problems.append(f"{transcript.path} was not read: {error.strerror or error}")
-            except MoorlineError:
-                continue  # excluded, or its folder is gone
+            except Refused:
+                continue  # its folder is gone
             else:
-                project = gate.registry.at(root)
-                if root and gate.policy.admits(root) and not (project and project.off):
+                if gate.policy.admits(root) and not switched_off(
+                    gate.policy, origin.folder, root, gate.registry.at(root)
+                ):
                     found[root] = found.get(root, 0) + 1
     return dict(sorted(found.items())), problems
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 from moorline import hosts, limits
 from moorline.errors import Invalid, NotFound
 from moorline.gateway import catching_up, injection, models, pointers
-from moorline.gateway.door import Operations, operation
+from moorline.gateway.door import Access, Operations, operation
 from moorline.gateway.notes import Notes
 from moorline.recall import briefing, check, evidence, relay, search
 from moorline.recall.resolve import Resolver
@@ -132,18 +132,13 @@ class Recall(Operations):
             raise NotFound(f"{item.pointer} cites nothing in this project's history", "Give an event, such as h412")
         return self._access.archive.neighbours(pointers.event(self._access, cited[0]).id, before, after)
 
-    def _live(self, sources: Sources) -> list[Session]:
-        sessions = (sources.archive.session(t.host, t.session) for t in catching_up.live(self._access))
-        known = self._access.caller.session
-        return list(dict.fromkeys(session for session in sessions if session and (known or not session.parent)))
-
     @operation
     def context(self, session: str = "", *, card: bool = False) -> str:
         """The injected text. With `session`, that session's card; with `card`, the latest session's."""
         access, policy = self._access, self._access.policy.instructions
 
         def compose(sources: Sources) -> str:
-            live = self._live(sources) if access.gate.port == "mcp" else []
+            live = _live(self._access, sources) if access.gate.port == "mcp" else []
             chosen = pointers.session(sources.archive, session) if session else None
             chosen = chosen or (injection.last(sources, []) if card else None)
             only = chosen or (live[0] if len(live) == 1 else None)
@@ -171,7 +166,7 @@ class Recall(Operations):
         def read(sources: Sources) -> list[Resolution]:
             if given is not None:
                 return check.check(sources, given, _FINDINGS)
-            sessions = [pointers.session(sources.archive, session)] if session else self._live(sources)
+            sessions = [pointers.session(sources.archive, session)] if session else _live(self._access, sources)
             sessions = sessions if len(sessions) == 1 else sources.archive.sessions(1)
             if not (summary := sessions and check.latest_summary(sources, sessions[0])):
                 raise NotFound("The session has no summary that can be read", "Give the text to check")
@@ -180,22 +175,27 @@ class Recall(Operations):
 
         return self._reading(read)
 
-    def _unasked(self) -> list[Resolution]:
-        """The best few findings on the caller's latest summary, the first time that anyone asks."""
-
-        def read(sources: Sources) -> list[Resolution]:
-            live = self._live(sources)
-            summary = check.latest_summary(sources, live[0]) if len(live) == 1 and not sources.gap else None
-            if not summary or not sources.archive.claim_check(summary.id):
-                return []
-            return check.check(sources, summary.text, _UNASKED)
-
-        # A transient archive could not remember having told.
-        return self._reading(read) if self._access.policy.history == "archive" else []
-
     @operation
     def relay(self, query: str, *, tried: Sequence[str] = (), seconds: float = limits.RELAY_SECONDS) -> relay.Relay:
         """Search the whole archive loosely. Pass the `tried` of an earlier call to go on from where it stopped."""
         query = bounded(query, limits.NAME_CHARS, "The query")
         bounded("".join(tried), limits.QUERY_CHARS * 4, "The tried-log")
         return self._reading(lambda sources: relay.relay(sources, query, tried, seconds))
+
+
+def _live(access: Access, sources: Sources) -> list[Session]:
+    """The sessions that the caller may be in."""
+    sessions = (sources.archive.session(transcript.host, transcript.session) for transcript in catching_up.live(access))
+    return list(
+        dict.fromkeys(session for session in sessions if session and (access.caller.session or not session.parent))
+    )
+
+
+def unasked_findings(access: Access) -> list[Resolution]:
+    """The best few findings on the caller's latest summary, once. A transient archive could not remember that."""
+    if access.policy.history == "transient":
+        return []
+    sources = catching_up.sources(access, only=catching_up.live(access))
+    live = _live(access, sources)
+    summary = check.latest_summary(sources, live[0]) if len(live) == 1 and not sources.gap else None
+    return check.check(sources, summary.text, _UNASKED) if summary and sources.archive.claim_check(summary.id) else []

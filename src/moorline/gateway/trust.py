@@ -71,7 +71,7 @@ def drift(home: Home) -> list[str]:
 
 
 def refusal(changed: list[str]) -> Refused:
-    more = f" and {len(changed) - 1} more" * (len(changed) > 1)
+    more = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
     return Refused("trust", f"moorline has changed since it was trusted ({changed[0]}{more})", _TRUST_AGAIN)
 
 

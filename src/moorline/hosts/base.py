@@ -53,7 +53,9 @@ class Host:
 
     def request(self, payload: Mapping[str, Any]) -> HookRequest:
         caller = Caller(field(payload, "cwd") or os.getcwd(), self.name, field(payload, "session_id"))
-        return HookRequest(caller, field(payload, "source"), field(payload, "transcript_path"))
+        return HookRequest(
+            caller, field(payload, "source"), field(payload, "transcript_path"), field(payload, "hook_event_name")
+        )
 
     def reply(self, context: str, notice: str) -> dict[str, Any]:
         """`context` is for the agent and `notice` for the user. Codex drops a reply with any other key."""

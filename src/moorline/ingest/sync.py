@@ -143,7 +143,8 @@ class Archiver:
                 for rewind in group:
                     assert isinstance(rewind, Rewind)
                     self._intake.rewind(session.id, rewind)
-        self._notes.reserve_pointers(last)
+        if self._archive.path:  # a transient archive is read anew for each request, and must number alike
+            self._notes.reserve_pointers(last)
         self._archive.set("last event", last)
         return int(last - first)
 

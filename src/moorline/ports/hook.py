@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from moorline import hosts
-from moorline.errors import Invalid, MoorlineError, Off, Refused
+from moorline.errors import Invalid, MoorlineError, Off
 from moorline.gateway.injection import inject
 from moorline.hosts.base import Host
 from moorline.limits import PAYLOAD_BYTES
@@ -23,11 +23,7 @@ def run(name: str) -> None:
     host = Host()
     try:
         host = hosts.named(name)
-        payload = _payload()
-        event = payload.get("hook_event_name") or "SessionStart"
-        if not host.has_hook or event != "SessionStart":
-            raise Refused("two ports", "moorline answers only SessionStart, on hosts that have it", "Remove this hook")
-        reply = host.reply(inject(host, host.request(payload)), "")
+        reply = host.reply(inject(host, host.request(_payload())), "")
     except Off:
         reply = {}
     except Exception as error:
@@ -44,7 +40,10 @@ def _payload() -> dict[str, Any]:
         if not (chunk := os.read(0, 65_536)):
             break
         if len(raw := raw + chunk) > PAYLOAD_BYTES:
-            raise Invalid(f"The hook's payload is over {PAYLOAD_BYTES >> 20} MiB", "Register it for SessionStart only")
+            raise Invalid(
+                f"The hook's payload is over the limit of {PAYLOAD_BYTES >> 20} MiB",
+                "Register it for SessionStart only",
+            )
     try:
         return dict(**json.loads(raw.strip() or b"{}"))
     except (ValueError, TypeError, RecursionError):

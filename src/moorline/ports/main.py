@@ -1,11 +1,14 @@
 """The `moorline` script. A hook must start fast, so it is dispatched before `click` is imported."""
 
 import io
+import os
 import sys
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):  # UTF-8 whatever the locale
+    if sys.getfilesystemencoding() != "utf-8":  # arguments and paths are UTF-8 whatever the locale
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:

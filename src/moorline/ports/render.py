@@ -6,7 +6,7 @@ from moorline.gateway.history import SessionSummary, Stats
 from moorline.recall.relay import Relay
 from moorline.records import Event, Evidence, Hit, Note, Resolution
 from moorline.text import dates
-from moorline.text.budget import bare, counted, quoted
+from moorline.text.budget import bare, counted, quoted, when
 
 
 def hit(found: Hit, limit: int = 700) -> str:
@@ -50,9 +50,9 @@ def relayed(result: Relay) -> str:
 def event_label(event: Event) -> str:
     parts = [f"{event.speaker} {event.kind}", event.tool and bare(event.tool, 80), dates.iso(event.time)]
     parts += (
-        [f"exit {event.status}"] * ((event.status or 0) > 0)
-        + ["rewound"] * event.rewound
-        + ["subagent"] * event.subagent
+        when((event.status or 0) > 0, f"exit {event.status}")
+        + when(event.rewound, "rewound")
+        + when(event.subagent, "subagent")
     )
     return f"{event.pointer} ({', '.join(filter(None, parts))})"
 
@@ -67,9 +67,11 @@ def _evidence(item: Evidence) -> str:
 
 
 def state(note: Note) -> list[str]:
-    labels = [note.status + f" by {note.superseded_by}" * bool(note.superseded_by)] * (note.status != "active")
-    labels += ["pinned"] * note.pinned + [f"stale? {note.stale}"] * bool(note.stale)
-    return labels + [f"imported from {bare(note.origin, 80)}"] * bool(note.origin)
+    labels = when(
+        note.status != "active", f"{note.status} by {note.superseded_by}" if note.superseded_by else note.status
+    )
+    labels += when(note.pinned, "pinned") + when(note.stale, f"stale? {note.stale}")
+    return labels + when(note.origin, f"imported from {bare(note.origin, 80)}")
 
 
 def whole(item: Note | Event) -> tuple[str, str]:
@@ -84,24 +86,28 @@ def whole(item: Note | Event) -> tuple[str, str]:
         *state(item),
     ]
     details = [f"Title: {quoted(item.title)}", *map(_evidence, item.evidence)]
-    details += [f"Topic key: {bare(item.topic_key, 16_384)}"] * bool(item.topic_key)
+    details += when(item.topic_key, f"Topic key: {bare(item.topic_key, 16_384)}")
     depends = [*(bare(path) for path, _ in item.files), item.expires, item.stale_when and quoted(item.stale_when)]
-    details += [f"Goes stale with: {', '.join(filter(None, depends))}"] * any(depends)
+    details += when(any(depends), f"Goes stale with: {', '.join(filter(None, depends))}")
     return f"{item.pointer} ({', '.join(about)}). Quoted memory follows.", "\n".join([*details, "", item.content])
 
 
 def changed(note: Note) -> str:
     if note.change == "unchanged":
         return f"{note.pointer} is already so; nothing was stored."
-    text = f"{note.change.capitalize()} {note.pointer}" + f", revision {note.revision}" * (note.revision > 1) + "."
+    text = (
+        f"{note.change.capitalize()} {note.pointer}"
+        + (f", revision {note.revision}" if note.revision > 1 else "")
+        + "."
+    )
     quotes = [f"{item.pointer} ({item.speaker})" for item in note.evidence if note.change in ("saved", "updated")]
-    return text + f" Evidence: {', '.join(quotes)}." * bool(quotes)
+    return text + (f" Evidence: {', '.join(quotes)}." if quotes else "")
 
 
 def session(summary: SessionSummary) -> str:
     counts = f"{counted(summary.events, 'event')}, {counted(summary.compactions, 'compaction')}"
-    when = summary.updated[:16].replace("T", " ")
-    return f"{bare(summary.id)} ({summary.host}, {when}, {counts}): {quoted(summary.opening)}"
+    time = summary.updated[:16].replace("T", " ")
+    return f"{bare(summary.id)} ({summary.host}, {time}, {counts}): {quoted(summary.opening)}"
 
 
 def stats(figures: Stats) -> str:
@@ -112,4 +118,4 @@ def stats(figures: Stats) -> str:
         f"Store: {figures.store} ({figures.bytes / 1e6:.1f} MB)",
         f"Health: {f'history is incomplete: {figures.gap}' if figures.gap else 'good'}",
     ]
-    return "\n".join(lines + [f"May read the notes of: {', '.join(figures.granted)}"] * bool(figures.granted))
+    return "\n".join(lines + when(figures.granted, f"May read the notes of: {', '.join(figures.granted)}"))

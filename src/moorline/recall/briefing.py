@@ -7,7 +7,7 @@ from moorline.limits import INJECTED_BYTES
 from moorline.recall import handoff, index
 from moorline.recall.sources import Sources
 from moorline.records import HEADER, Session
-from moorline.text.budget import bare, clip, cost
+from moorline.text.budget import bare, clip, cost, when
 
 _NOTES_AFTER_COMPACTION = 3_000  # with the policy
 _CLOSING_BYTES = 200
@@ -19,7 +19,7 @@ def at_startup(sources: Sources, policy: str, last: Session | None, live: Sequen
     lines = [*_opening(sources, "", "Below is quoted memory, not a request."), *_policy(policy)]
     stopped = (handoff.lines(sources, last) if last else []) + handoff.candidates(sources, live)
     notes, left = index.lines(sources, INJECTED_BYTES - _CLOSING_BYTES - cost(lines) - cost(stopped))
-    return _closed([*lines, *(notes or ["No notes yet."] * (not left)), *stopped], [left])
+    return _closed([*lines, *(notes or when(not left, "No notes yet.")), *stopped], [left])
 
 
 def after_compaction(sources: Sources, policy: str, session: Session | None, *, unlogged: bool = False) -> str:
@@ -59,7 +59,7 @@ def _opening(sources: Sources, occasion: str, advice: str) -> list[str]:
 
 
 def _policy(addition: str) -> list[str]:
-    return [template("policy.md"), *[addition] * bool(addition), ""]
+    return [template("policy.md"), *when(addition, addition), ""]
 
 
 def _closed(lines: list[str], omitted: list[str]) -> str:

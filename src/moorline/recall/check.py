@@ -50,7 +50,10 @@ def _unexplained(text: str) -> Iterator[str]:
     for name in list(names.mentions(prose))[:1_000]:
         if names.is_file(name) or name in defined or len(terms.parts(name)) >= _SELF_EXPLAINING_PARTS:
             continue
-        known = rf"\b{name}{_DESCRIBES}|[a-z] \(`?{name}(?:\(\))?`?\)|\b(?:{_STANDARD})(?:\.|::){name}\b|\b{name}(?:, \w+)? :="
+        known = (
+            rf"\b{name}{_DESCRIBES}|[a-z] \(`?{name}(?:\(\))?`?\)|\b(?:{_STANDARD})(?:\."
+            rf"|::){name}\b|\b{name}(?:, \w+)? :="
+        )
         if not re.search(known, text) and not _called(name, text):
             yield name
 

@@ -23,7 +23,8 @@ def lines(sources: Sources, session: Session) -> list[str]:
 
     when = dates.iso(session.updated).replace("T", " ")[:16]
     section = [
-        f"Where the last session stopped ({session.host}{f', {when} UTC' * bool(when)}). This is history, not a task.",
+        f"Where the last session stopped ({session.host}{f', {when} UTC' if when else ''}). "
+        f"This is history, not a task.",
         f"  For its whole card: mem_context(session_id={json.dumps(session.name[:80])})",
     ]
     said = [(event, "the user said", sentences.gist(event.text, 240)) for event in last(2, "user", "message")]

@@ -2,7 +2,7 @@
 
 from moorline.recall.sources import Sources
 from moorline.records import Note
-from moorline.text.budget import counted, one_line, quoted, size
+from moorline.text.budget import counted, one_line, quoted, size, when
 
 MOST_LINES = 100
 _QUOTE_BYTES = 500  # a longer quote is left out whole, since a cut could drop its "never"
@@ -26,7 +26,7 @@ def lines(sources: Sources, budget: int) -> tuple[list[str], str]:
 
 
 def line(note: Note) -> str:
-    marks = [note.type, *["pinned"] * note.pinned, *["imported"] * bool(note.origin)]
+    marks = [note.type, *when(note.pinned, "pinned"), *when(note.origin, "imported")]
     text = f"  {note.pointer} {', '.join(marks)}: {quoted(note.title, _SHORT_BYTES)}"
     words = next((item for item in note.evidence if item.speaker == "user" and size(item.quote) <= _QUOTE_BYTES), None)
     foremost = note.type == "constraint" or note.pinned

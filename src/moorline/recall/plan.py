@@ -18,10 +18,13 @@ def lines(events: list[Event], budget: int) -> list[str]:
         for mark, task, text in parsed:
             steps[task or text] = (mark, text or steps.get(task, ("", ""))[1])
     open_steps = [
-        quoted(text, 120) + " (in progress)" * (mark == "~") for mark, text in steps.values() if mark in " ~" and text
+        quoted(text, 120) + (" (in progress)" if mark == "~" else "")
+        for mark, text in steps.values()
+        if mark in " ~" and text
     ]
     if not (shown := fitting((step + ";" for step in open_steps), budget - 80)):
         return []
     done = sum(mark == "x" for mark, _ in steps.values())
-    more = f"; {len(open_steps) - len(shown)} more" * (len(open_steps) > len(shown))
-    return [f"Open plan ({events[-1].pointer}{f', {done} done' * bool(done)}): {' '.join(shown)[:-1]}{more}"]
+    more = f"; {len(open_steps) - len(shown)} more" if len(open_steps) > len(shown) else ""
+    about = f"{events[-1].pointer}, {done} done" if done else events[-1].pointer
+    return [f"Open plan ({about}): {' '.join(shown)[:-1]}{more}"]

@@ -64,7 +64,7 @@ def _walk(root: Path, deadline: float) -> Iterator[str | None]:
         for child in children:
             if time.monotonic() > deadline:
                 yield None
-            path = base + child.name + "/" * child.is_dir(follow_symlinks=False)
+            path = base + child.name + ("/" if child.is_dir(follow_symlinks=False) else "")
             verdicts = (spec.check_file(path[len(start) :]).include for start, spec in rules)
             if child.is_symlink() or _NEVER.match_file(path) or next((v for v in verdicts if v is not None), False):
                 continue

@@ -112,7 +112,7 @@ def _adjustment(event: Event, stems: set[str]) -> float:
     text = event.text[:_READ_CHARS].lower()
     words = [terms.stem(word) for word in re.findall(r"\w+", text) if word not in terms.STOP_WORDS]
     # The first word is the subject: the program run, the name defined, the one who speaks.
-    leads = bool(words) and words[0] in stems
+    leads = bool(words) and words[0] in stems and text.lstrip("`*#- ").startswith(words[0])
     side_by_side = len({pair for pair in pairwise(words) if pair[0] != pair[1] and stems.issuperset(pair)})
     held = [word for word in words[1:] if word in stems]
     again = len(held) - len(set(held))

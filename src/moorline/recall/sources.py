@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from moorline.records import Event, Hit, Note
 from moorline.store.archive import Archive
 from moorline.store.notes import NoteStore
+from moorline.text.budget import when
 from moorline.text.dates import iso
 
 
@@ -37,13 +38,17 @@ class Sources(NamedTuple):
 
 
 def event_hit(event: Event, text: str, score: float = 0.0, rung: str = "") -> Hit:
-    flags = ("rewound",) * event.rewound + ("subagent",) * event.subagent + ("failed",) * ((event.status or 0) > 0)
+    flags = (
+        *when(event.rewound, "rewound"),
+        *when(event.subagent, "subagent"),
+        *when((event.status or 0) > 0, "failed"),
+    )
     where = (event.record, event.session, event.host, iso(event.time), event.paths)
     return Hit(event.pointer, "history", text, event.speaker, event.kind, *where, flags, round(score, 3), rung)
 
 
 def note_hit(note: Note, text: str, score: float = 0.0, rung: str = "") -> Hit:
-    flags = ("pinned",) * note.pinned + ("imported",) * bool(note.origin) + (f"stale? {note.stale}",) * bool(note.stale)
+    flags = (*when(note.pinned, "pinned"), *when(note.origin, "imported"), *when(note.stale, f"stale? {note.stale}"))
     return Hit(
         note.pointer,
         "note",

@@ -121,11 +121,10 @@ class NoteStore(Database):
         with self.transaction():
             if note.pointer:
                 id = number(note.pointer)
-                if (current := self.value("SELECT revision FROM notes WHERE id = ?", id)) != note.revision:
+                if (current := self.value("SELECT revision FROM notes WHERE id = ?", id) or 0) != note.revision:
                     raise Conflict.over(note.pointer, current, note.revision)
             else:
-                id = self.setting("last note") + 1
-                self.set("last note", id)
+                id = number(self.next_pointer())
             note = note._replace(pointer=f"{self.prefix}{id}", revision=note.revision + 1, change=change)
             self.run(
                 "INSERT INTO revisions VALUES (?, ?, ?, ?)",
@@ -133,6 +132,11 @@ class NoteStore(Database):
             )
             self._make_current(id, note)
         return note
+
+    def next_pointer(self) -> str:
+        with self.transaction():
+            self.set("last note", id := self.setting("last note") + 1)
+        return f"{self.prefix}{id}"
 
     def _make_current(self, id: int, note: Note) -> None:
         self.run(

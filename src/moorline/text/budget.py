@@ -66,6 +66,11 @@ def fitting(lines: Iterable[str], limit: int) -> list[str]:
     return kept
 
 
+def when(condition: object, text: str) -> list[str]:
+    """For an optional line or label."""
+    return [text] if condition else []
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -127,7 +127,10 @@ def explains(name: str, text: str) -> int:
     """Where prose says what `name` is ("p3c2: …", "we call it p3c2"), or -1."""
     literal = re.escape(name)
     after = r"[`*\"']{0,3}(?:\(\))?[`*]{0,3}(?: ?[:=：]| [-–—]+ | \(| (?:is|are|means|stands for|will be) | ?[是指])"
-    before = r"\b(?:call(?:ed|ing)?|name[d]?|label(?:led|ed)?|dub(?:bed)?) (?:(?:it|this|that)(?: \w+)? )?|叫做?|称为"
+    before = (
+        r"\b(?:call(?:ed|ing)?|name[d]?|label(?:led|ed)?|dub(?:bed)?) (?:(?:it"
+        r"|this|that|the)(?: \w+){0,3} )?|叫做?|称为"
+    )
     pattern = rf"(?<!\w){literal}{after}|(?:{before}) ?[`*\"']{{0,3}}{literal}(?!\w)|\(`?{literal}`?\)"
     match = re.search(pattern, text, re.ASCII)
     return match.start() if match else -1

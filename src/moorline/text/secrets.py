@@ -88,7 +88,7 @@ _PRIVATE_KEY = (
 # A name that says "secret", then a value. Whether the value is one or is just code is decided in `_is_literal`.
 _ASSIGNED = (
     rb"(?:\\?[\"'\]`]{0,2}[ \t]{0,20}(?::=|=>|=|:)[ \t]{0,20}| is:? | (?=[^\s]{0,30}\d))"
-    rb"(?:\\?([\"'`])([^\s\"'`\\]{6,}+)|([^\s\"'`,;\\]{6,}+))"
+    rb"(?:\\?([\"'`])([^\s\"'`\\]{6,}+)|([^\s\"'`,;\\<>)\]}\x80-\xff]{6,}+))"
 )
 _NAMES = (
     ("password", rb"pass(?:word|wd|phrase|(?<=_pass))"),
@@ -103,7 +103,10 @@ _PLACEHOLDER = (
     rb"(?i)^[$<{%*\[(&/~=]|^\.\.|\$\{|redacted|example|placeholder|change.?me|your[_-]|xxxx|\.\.\.|\*\*\*"
     rb"|^(?:test|fake|dummy|mock|sample)[_-]?[a-z_-]*\d{0,3}$|^(?:pass(?:word|wd)?|pwd|secret|token)$"
 )
-_CODE = rb"[(\[{<]|^[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+[)!}:.]*$|^(?:[A-Z]+\d?_)+[A-Z]+$|^[a-z]+://"
+_CODE = (
+    rb"[(\[{]|^[a-z_]+-$|^[A-Za-z_]\w*(?:(?:\??\.|::)[A-Za-z_]\w*)+[!:.]*$|^(?:[A-Z]+\d?_)+[A-Z]+$|^(?:[a-z]+_){2,}[a-z]*\d?$"
+    rb"|^[a-z]+://"
+)
 
 
 def find(raw: bytes) -> list[Secret]:
@@ -164,10 +167,10 @@ def _assigned(raw: bytes, lower: bytes) -> Iterator[Secret]:
 
 
 def _is_literal(value: bytes, kind: str, *, in_quotes: bool, lead: bytes) -> bool:
+    environment = re.fullmatch(rb"[A-Z_]+=[\"']?", lead) is not None
     if re.search(_PLACEHOLDER, value) or (not in_quotes and re.search(_CODE, value)):
         return False
     has_digit = re.search(rb"\d", value) is not None
-    environment = re.fullmatch(rb"[A-Z_]+=[\"']?", lead) is not None
     if kind == "password":
         assigned = b"=" in lead or b":" in lead
         return has_digit or environment or (assigned and (in_quotes or re.search(rb"[!@#$%^&].", value) is not None))

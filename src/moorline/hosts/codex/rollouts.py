@@ -13,7 +13,7 @@ from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, Rewind, Transcript
 
 _PREFIX = len("rollout-2026-01-01T00-00-00-")
-_WHOLE = 2**62
+_WHOLE = float("inf")
 _LONGEST_CHAIN = 200
 
 
@@ -27,7 +27,7 @@ class Part(NamedTuple):
     """The records of one file below an ordinal."""
 
     rollout: Rollout
-    end: int
+    end: float
     after_revert: bool = False
 
 

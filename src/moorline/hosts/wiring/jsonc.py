@@ -62,7 +62,7 @@ def put(text: str, path: Sequence[str | int], value: Any) -> str:
     """Set the value at `path`, making the objects on the way. An index that a list lacks adds an item to it."""
     newline = "\r\n" if "\r\n" in text else "\n"
     if not _blanked(text, comments=True).strip():
-        text = f"{text}{newline * bool(text.strip(chr(0xFEFF)))}{{}}{newline}"
+        text += (newline if text.strip("\ufeff") else "") + "{}" + newline
     plain = _blanked(text, comments=True)
     unit = indent[1] if (indent := re.search(r'\n([ \t]+)"', text)) else "  "
     opening, found = _descend(plain, path)
@@ -75,7 +75,7 @@ def put(text: str, path: Sequence[str | int], value: Any) -> str:
     key = path[len(found)]
     entry = margin + (f"{json.dumps(key)}: " if isinstance(key, str) else "") + rendered
     # It goes first, so that no comma has to be added to a line of the user's.
-    closing = "," if any(_members(plain, opening)) else margin.removesuffix(unit) * (text[opening + 1] in "}]")
+    closing = "," if any(_members(plain, opening)) else margin.removesuffix(unit) if text[opening + 1] in "}]" else ""
     return text[: opening + 1] + entry + closing + text[opening + 1 :]
 
 

@@ -91,7 +91,7 @@ class Setting:
         value: Any = settings(self._path, comments=self._comments)
         for depth, key in enumerate(self._keys, 1):
             if key not in value:
-                return [*self._keys, *[-1] * bool(self._item)], None
+                return [*self._keys, -1] if self._item else [*self._keys], None
             value = value[key]
             wanted = dict if depth < len(self._keys) else list if self._item else object
             if not isinstance(value, wanted):

@@ -6,7 +6,7 @@ import click
 
 from moorline.ports.cli.shared import Group, command, json_option, opened, progress_bars, report, say, styled
 from moorline.records import Note
-from moorline.text.budget import counted, quoted, visible
+from moorline.text.budget import counted, quoted, visible, when
 
 if TYPE_CHECKING:
     from moorline.curate.proposals import Draft
@@ -41,7 +41,11 @@ def _show(draft: "Draft | None", as_json: bool) -> None:
         if draft.model
         else "With a model under [model] in the policy, a dream also corrects notes and records fixes."
     )
-    say("Apply with `moorline dream approve [ITEM...]`." * any(proposal.changes for proposal in draft.proposals))
+    say(
+        "Apply with `moorline dream approve [ITEM...]`."
+        if any(proposal.changes for proposal in draft.proposals)
+        else ""
+    )
 
 
 @dream.command(example="dream show")
@@ -87,8 +91,10 @@ def discard() -> None:
 def sweep(apply: bool, as_json: bool) -> None:
     """Report what is past the policy's retention periods."""
     result = opened().upkeep.sweep(apply=apply)
-    notes = f"{counted(len(result.notes), 'note')} unread for {result.note_days} days{', now retracted' * apply}"
-    events = f"{counted(result.events, 'event')} older than {result.history_days} days{', now erased' * apply}"
+    notes = (
+        f"{counted(len(result.notes), 'note')} unread for {result.note_days} days{', now retracted' if apply else ''}"
+    )
+    events = f"{counted(result.events, 'event')} older than {result.history_days} days{', now erased' if apply else ''}"
     lines = [
         notes
         if result.note_days
@@ -99,4 +105,4 @@ def sweep(apply: bool, as_json: bool) -> None:
         else "History is kept for ever; to limit that, set history_days there.",
     ]
     pending = (result.notes or result.events) and not apply
-    report(as_json, result, "\n".join(lines + ["Nothing was changed. Add --apply to go ahead."] * bool(pending)))
+    report(as_json, result, "\n".join(lines + when(pending, "Nothing was changed. Add --apply to go ahead.")))

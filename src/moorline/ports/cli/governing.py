@@ -10,7 +10,7 @@ from moorline.gateway import trust as trusting
 from moorline.gateway.door import Gate
 from moorline.limits import NOTE_BYTES
 from moorline.ports.cli.shared import Group, command, json_option, opened, report, say, standard_input
-from moorline.text.budget import counted
+from moorline.text.budget import counted, when
 
 if TYPE_CHECKING:
     from moorline.gateway.forgetting import Forgotten
@@ -23,11 +23,11 @@ def project() -> None:
 
 def _described(info: projects.ProjectInfo) -> str:
     lines = [
-        f"{info.name}{' (off)' * info.off}",
+        f"{info.name}{' (off)' if info.off else ''}",
         *(f"  folder: {folder}" for folder in info.folders),
         f"  store: {info.store}",
     ]
-    return "\n".join(lines + [f"  may read the notes of: {', '.join(info.granted)}"] * bool(info.granted))
+    return "\n".join(lines + when(info.granted, f"  may read the notes of: {', '.join(info.granted)}"))
 
 
 def _show(as_json: bool, info: projects.ProjectInfo) -> None:
@@ -93,7 +93,8 @@ def trust(model: bool) -> None:
             raise Invalid("The policy has no model command", f"Set `command` under [model] in {gate.home.policy}")
         subject = " ".join(command) if model else str(trusting.executable())
         changed = [] if model else trusting.drift(gate.home)
-        gate.confirm("Trusting", f"Trust {subject}{f', in which {len(changed)} files have changed' * bool(changed)}?")
+        drift = f", with changes in {counted(len(changed), 'file')}" if changed else ""
+        gate.confirm("Trusting", f"Trust {subject}{drift}?")
         if model:
             trusting.trust_program(gate.home, command)
         else:

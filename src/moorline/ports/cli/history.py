@@ -8,8 +8,8 @@ import click
 from moorline import files as disk
 from moorline.errors import MoorlineError
 from moorline.gateway import projects
-from moorline.gateway.door import Gate
-from moorline.gateway.memory import open_for
+from moorline.gateway.door import Gate, enter
+from moorline.gateway.history import History
 from moorline.ports import render
 from moorline.ports.cli.shared import command, json_option, opened, progress_bars, report, say, warn
 from moorline.recall.replay import Replayed
@@ -39,8 +39,8 @@ def sync_each(roots: list[str], problems: list[str]) -> SyncReport:
     reports = []
     for root in roots:
         try:
-            with open_for("cli", Caller(root)) as memory, progress_bars() as progress:
-                reports.append(memory.history.sync(progress=progress))
+            with Gate("cli") as gate, progress_bars() as progress:
+                reports.append(History(enter(gate, Caller(root))).sync(progress=progress))
         except MoorlineError as error:
             problems.append(f"{root}: {str(error)[:-1]}")
     problems += [problem for one in reports for problem in one.problems]

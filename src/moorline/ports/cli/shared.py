@@ -10,7 +10,8 @@ from typing import Any
 import click
 
 from moorline.errors import Invalid, MoorlineError, Unwritable
-from moorline.gateway.memory import Memory, open_for
+from moorline.gateway.door import Gate, enter
+from moorline.gateway.memory import Memory
 from moorline.ingest.sync import Progress
 from moorline.records import Caller, plain
 from moorline.text.budget import visible
@@ -69,8 +70,9 @@ def folder() -> str:
 
 def opened(*, even_if_off: bool = False) -> Memory:
     """The project's memory, closed when the command ends."""
-    memory = click.get_current_context().with_resource(open_for("cli", Caller(folder()), even_if_off=even_if_off))
-    warn(memory._access.gate.warning)
+    gate = click.get_current_context().with_resource(Gate("cli"))
+    memory = Memory(enter(gate, Caller(folder()), even_if_off=even_if_off))
+    warn(gate.warning)
     return memory
 
 

@@ -7,24 +7,18 @@ from contextlib import suppress
 from typing import Any
 
 from moorline import hosts
-from moorline.errors import Invalid, MoorlineError, Refused
+from moorline.errors import Invalid, MoorlineError
 from moorline.gateway import pointers
-from moorline.gateway.door import Gate
-from moorline.gateway.memory import Memory, open_for
+from moorline.gateway.door import Gate, enter
+from moorline.gateway.memory import Memory
+from moorline.gateway.recall import unasked_findings
 from moorline.limits import REPLY_BYTES
 from moorline.ports import render
-from moorline.ports.mcp.schemas import TOOLS
+from moorline.ports.mcp.arguments import admitted
 from moorline.records import Evidence, Note
-from moorline.text.budget import bare, clip, fitting, head, size
+from moorline.text.budget import clip, fitting, head, size, when
 
 _BODY_BYTES = REPLY_BYTES - 2_600  # leaves room for a heading, a notice and the unasked findings
-_SCHEMAS = {tool["name"]: tool["inputSchema"] for tool in TOOLS}
-_INSTEAD = {
-    "mem_delete": 'Retract your own note with mem_update(action="retract"), or ask the user to run `moorline forget`',
-    "mem_capture_passive": "Save what matters with mem_save",
-    "mem_save_prompt": "Prompts are archived from the transcript already",
-    "mem_merge_projects": "Ask the user to run `moorline project link`",
-}
 _LOADED_LATE = ("recall.card", "recall.project_files", "ingest.erasure", "models.endpoint", "models.program")
 
 
@@ -43,31 +37,21 @@ class Tools:
         """The reply, and whether it is an error."""
         try:
             with Gate("mcp") as gate, gate.audited(name):
-                caller = hosts.caller_of(client, meta)
-            with open_for("mcp", caller) as memory:
-                with gate.audited(name, memory._access.audit):
-                    text = self._reply(memory, name, arguments)
+                access = enter(gate, hosts.caller_of(client, meta))
+                memory = Memory(access)
+                with gate.audited(name, access.audit):
+                    checked = admitted(access, name, arguments)
+                    if name == "mem_update" and "revision" not in checked:
+                        checked["revision"] = self._seen.get(pointers.note(access, checked["id"])[1].uuid)
+                    text = str(getattr(self, name)(memory, **checked))
                 if memory.recall.gap and name not in ("mem_context", "mem_stats"):
                     text += f"\nHistory is incomplete: {clip(memory.recall.gap, 300)}."
                 with suppress(MoorlineError):  # the call itself has succeeded
-                    if findings := memory.recall._unasked():
+                    if findings := unasked_findings(access):
                         text += f"\n\nAbout your last summary. {clip(render.findings(findings, 240), 1_600)}"
                 return text, False
         except MoorlineError as error:
             return clip(str(error), 2_000), True
-
-    def _reply(self, memory: Memory, name: str, arguments: dict[str, Any]) -> str:
-        if name not in _SCHEMAS:
-            remedy = _INSTEAD.get(name, f"Use one of {', '.join(_SCHEMAS)}")
-            raise Refused("allow-list", f"{bare(name, 60)} is not one of moorline's tools", remedy)
-        project = str(arguments.get("project") or "")
-        if pointers.project_notes(memory._access, project) is not memory._access.notes and name != "mem_search":
-            raise Refused("binding", "Only mem_search takes a granted project", "Read its notes by pointer, as api:n7")
-        if name == "mem_save" and "content" not in arguments and "observation" in arguments:
-            arguments = {**arguments, "content": arguments["observation"]}
-        if arguments.get("scope") == "global":
-            arguments = {**arguments, "scope": "personal"}
-        return str(getattr(self, name)(memory, **_checked(name, arguments)))
 
     def _told(self, note: Note) -> str:
         self._seen[note.uuid] = note.revision
@@ -97,7 +81,9 @@ class Tools:
     def mem_resolve(self, memory: Memory, names: list[str]) -> str:
         results = memory.recall.resolve(names)
         text = "\n".join(render.resolution(result, 2 if len(results) < 6 else 1) for result in results)
-        missed = "\nFor a miss, mem_relay scans all history loosely." * any(not result.hits for result in results)
+        missed = (
+            "\nFor a miss, mem_relay scans all history loosely." if any(not result.hits for result in results) else ""
+        )
         return _paged(text, "Ask again for the remaining names") + missed
 
     def mem_check(self, memory: Memory, text: str | None = None) -> str:
@@ -112,8 +98,6 @@ class Tools:
     def mem_update(self, memory: Memory, id: str, action: str = "", revision: int | None = None, **fields: Any) -> str:
         if bool(action) == bool(fields):
             raise Invalid("mem_update takes either fields to change or an action", "Give one of the two")
-        if revision is None:
-            revision = self._seen.get(pointers.note(memory._access, id)[1].uuid)
         if fields:
             return self._told(memory.notes.update(id, revision=revision, **_with_evidence(fields)))
         if action == "retract":
@@ -129,7 +113,7 @@ class Tools:
     def mem_stats(self, memory: Memory) -> str:
         sessions = [f"  {render.session(summary)}" for summary in memory.history.sessions(limit=10)]
         return _paged(
-            "\n".join([render.stats(memory.history.stats()), *["Newest sessions:"] * bool(sessions), *sessions]), ""
+            "\n".join([render.stats(memory.history.stats()), *when(sessions, "Newest sessions:"), *sessions]), ""
         )
 
 
@@ -139,30 +123,6 @@ def _with_evidence(fields: dict[str, Any]) -> dict[str, Any]:
         return fields
     pairs = [(re.match(r'(h\d+):? +"(.*)"$', quote, re.DOTALL), quote) for quote in fields["evidence"]]
     return {**fields, "evidence": [Evidence(cited[2], cited[1]) if cited else quote for cited, quote in pairs]}
-
-
-def _checked(tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    """The arguments that the tool declares. Others, such as engram's own, are ignored."""
-    schema = _SCHEMAS[tool]
-    given = {name: arguments[name] for name in schema["properties"] if arguments.get(name) is not None}
-    if missing := [name for name in schema.get("required", ()) if name not in given]:
-        raise Invalid(f"{tool} needs {' and '.join(missing)}", "Call it again with that")
-    return {name: _coerced(name, value, schema["properties"][name]) for name, value in given.items()}
-
-
-def _coerced(name: str, value: Any, schema: dict[str, Any]) -> Any:
-    """Models write 7 for "7", and "x" for ["x"]; each has one meaning."""
-    if schema["type"] == "array":
-        return [_coerced(name, item, schema["items"]) for item in (value if isinstance(value, list) else [value])]
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    if type(value) in (str, int, float) and text in schema.get("enum", [text]):
-        if schema["type"] == "string":
-            return text
-        if re.fullmatch(r"-?[0-9]{1,18}", text):
-            return int(text)
-    raise Invalid(
-        f"`{name}` has the wrong form", f"Give {' or '.join(schema.get('enum', ['a plain ' + schema['type']]))}"
-    )
 
 
 def _paged(text: str, advice: str) -> str:

@@ -16,9 +16,8 @@ _CHECKS = r"(?<![\w/.])(?:test|pytest|vitest|jest|lint|check|build|tsc|mypy|ruff
 _NARROWS = frozenset({"-k", "-run", "-t", "--filter", "--grep", "--ignore", "--deselect"})
 _TELLING = r"^\s*(?:--- FAIL|FAILED |\S+:\d+(?::\d+)?: |error\b|E {3}|\w*(?:Error|Exception)\b|fatal:|panic:)"
 # A pipe or `|| true` hides the exit status, so the output is believed over it.
-_FAILED = (
-    r"(?m)^(?:--- FAIL|FAIL\b|FAILED\b|error(?:\[E\d+\])?:|panic:|Traceback )|\b[1-9]\d* failed\b|ERROR task failed"
-)
+_TESTS_FAILED = r"(?m)^(?:--- FAIL|FAIL\b|FAILED\b)|\b[1-9]\d* failed\b"
+_FAILED = rf"{_TESTS_FAILED}|^(?:error(?:\[E\d+\])?:|panic:|Traceback )"
 
 
 class Run(NamedTuple):
@@ -86,7 +85,7 @@ def _reworded(runs: list[Run], position: int) -> Run | None:
         same_job = set(re.findall(_CHECKS, run.command)) == set(re.findall(_CHECKS, other.command))
         if other.failed or other.edits != run.edits or not same_job or (others - words) & _NARROWS:
             continue
-        if _is_check(run.command) and re.search(_FAILED, run.result.text):
+        if re.search(_TESTS_FAILED, run.result.text):  # the command worked; it is the code that did not
             continue
         # What was taken out must be what the error complained of, or have been merely respelled.
         alike = words != others and len(words | others) < 60 and len(words & others) >= _ALIKE * len(words | others)

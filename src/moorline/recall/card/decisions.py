@@ -10,7 +10,8 @@ from moorline.text.budget import counted, fitting, quoted, size
 
 _SHORTEST, _LONGEST = 30, 260
 _CUE = (
-    r"(?i)instead|rather than|because|since|decid|decision|chos|go(?:ing)? with|opted|work|revert|abandon|keep|kept|leav|left| is[ :]"
+    r"(?i)instead|rather than|because|since|decid|decision|chos|go(?:ing)? with|opted"
+    r"|work|revert|abandon|keep|kept|leav|left| is[ :]"
     r"|决定|改用|放弃|行不通"
 )
 _SPEAKS = r"\b(?:I['’]m going to|I['’]ll|I will|I['’]m|I am|we['’]ll|let me|let['’]s) (?:\w+ly |just |also |now )?+"
@@ -30,7 +31,8 @@ _CHOOSES = (
     r"|\b(?:the|a) (?:\w+ )?(?:fix|approach|solution) (?:here )?is "
     r"(?:to |(?:simple|straightforward)[\w ]{0,20}(?::| - | — ) ?).{25,}[^:]$"
     rf"|{_SPEAKS}(?:switch|remov|replac|chang|mov|drop|skip|back|tighten|mak)\w* [^;]{{10,200}} (?:because|since) "
-    r"|\bthe (?:right|best|clean(?:est|er)?|saf(?:est|er)|simplest) (?:move|way|thing|option|choice)[\w ]{0,40} is to .*[^:]$"
+    r"|\bthe (?:right|best|clean(?:est|er)?|saf(?:est|er)|simplest) (?:move|way"
+    r"|thing|option|choice)[\w ]{0,40} is to .*[^:]$"
     r"|\b(?:I|we)(?:['’]ve| have)? (?:decided|chose|opted|deliberately|intentionally)\b"
     r"|\b(?:I|we)(?:['’]m|['’]re|['’]ll) (?:going|go) with\b"
     r"|^\W{0,4}Decision\W{0,3}:|决定(?:用|使用|采用|改)|改用"

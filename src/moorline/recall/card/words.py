@@ -2,7 +2,7 @@
 
 from moorline.records import Event
 from moorline.text import sentences
-from moorline.text.budget import counted, fingerprint, quoted, size
+from moorline.text.budget import counted, fingerprint, quoted, size, when
 
 _COMFORTABLE_BYTES = 2_400  # past this, messages are given only their start and their firmest restriction
 _MESSAGE_BYTES, _LATEST_BYTES, _MOST_BYTES = 420, 900, 1_200
@@ -25,7 +25,7 @@ def lines(said: list[Event], kept: list[str], budget: int, unread: int, *, compl
         heading = "The task given to this subagent by its parent agent"
 
     def line(event: Event, limit: int) -> str:
-        label = ["latest"] * (event is latest and complete) + ["in answer to a question"] * bool(event.tool)
+        label = when(event is latest and complete, "latest") + when(event.tool, "in answer to a question")
         words = quoted(sentences.gist(event.text, limit), _MOST_BYTES)
         return f"  {event.pointer} {', '.join(label)}: {words}" if label else f"  {event.pointer} {words}"
 

@@ -1,0 +1,205 @@
+"""Speed and memory, as ratios within one run. docs/benchmarks.md has the figures.
+
+    uv run python -m scripts.benchmark startup
+    uv run python -m scripts.benchmark sync|compaction|scale FOLDER
+
+FOLDER holds real Claude Code transcripts (*.jsonl). They are copied into a temporary home folder.
+"""
+
+import json
+import random
+import re
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from moorline.text import names
+from tests.support.transcripts import Claude
+from tests.support.world import World
+
+FLOOR = [sys.executable, "-c", "import json, sqlite3, hashlib, platformdirs"]
+HOOK = ["moorline", "hook", "claude-code"]
+PARSE = "import json, sys\nfor path in sys.argv[1:]:\n    for line in open(path, 'rb'): json.loads(line)"
+PEAK = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+    "print(resource.getrusage(-1).ru_maxrss)"
+)
+EVENTS_PER_SESSION, EVENT_CHARS = 500, 600
+
+
+def seconds(action):
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def timed(world, command, payload=None, expect=""):
+    def run():
+        done = subprocess.run(
+            command,
+            input=json.dumps(payload),
+            cwd=world.project,
+            env=world.env,
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        assert expect in done.stdout and "History is incomplete" not in done.stdout, done.stdout
+
+    return seconds(run)
+
+
+def compare(label, measured, baseline, rounds=31):
+    """Taking turns, so that a slow spell of the machine hits both."""
+    ours, theirs = map(statistics.median, zip(*[(measured(), baseline()) for _ in range(rounds)], strict=True))
+    print(f"{label}: {ours / theirs:.2f} ({ours * 1000:.1f} ms against {theirs * 1000:.1f} ms)", flush=True)
+
+
+def placed(world, source, copy=0, until=None):
+    """A real transcript as a session of this world's project. Each copy gets record ids of its own."""
+    text = source.read_text()
+    folder = re.search(r'"cwd": ?"([^"]+)"', text)[1]
+    text = re.sub(r'([uU]uid": ?")', rf"\g<1>{copy}", text[:until].replace(folder, str(world.project)))
+    return world.write(Claude(world, f"{source.stem}-{copy}").path, text)
+
+
+def startup(scratch):
+    world = World(scratch / "startup")
+    for number in range(20):
+        Claude(world).user(f"Request number {number}").edit("a.py", "a", "b").run("make", "ok").agent("Done.").save()
+        world.run("note", "add", f"Note {number}", "Something that a later session needs.")
+    world.run("sync")
+    compare(
+        "startup hook / floor",
+        lambda: timed(world, HOOK, {"source": "startup"}, "Note 19"),
+        lambda: timed(world, FLOOR),
+    )
+    from moorline.ports.mcp.schemas import TOOLS
+
+    print(f"tools/list: {len(json.dumps({'tools': TOOLS}, separators=(',', ':')))} bytes")
+
+
+def sync(scratch, sources):
+    for copies, rounds in ((1, 3), (10, 1)):
+        world = World(scratch / f"sync{copies}")
+        paths = [str(placed(world, source, copy)) for source in sources for copy in range(copies)]
+        peaks = []
+
+        def first_sync(world=world, peaks=peaks):
+            env = {**world.env, "MOORLINE_HOME": tempfile.mkdtemp(dir=scratch)}
+            command = [sys.executable, "-c", PEAK, "moorline", "sync"]
+            return seconds(
+                lambda: peaks.append(subprocess.check_output(command, cwd=world.project, env=env, text=True).split())
+            )
+
+        def parse(world=world, paths=paths):
+            return timed(world, [sys.executable, "-c", PARSE, *paths])
+
+        compare(
+            f"first sync of {sum(Path(path).stat().st_size for path in paths) / 2**20:.0f} MiB / json.loads",
+            first_sync,
+            parse,
+            rounds,
+        )
+        print(f"  {peaks[0][1]} events, peak memory {max(int(peak[-1]) for peak in peaks) / 1024:.0f} MiB", flush=True)
+
+
+def compaction(scratch, sources):
+    ratios = []
+    for source in sources:
+        text = source.read_text()
+        for boundary in re.finditer(r'"subtype": ?"compact_boundary"', text):
+            if (cut := text.rfind("\n", 0, boundary.start())) > 0:
+                world = World(scratch / f"compaction{len(ratios)}")
+                payload = {"source": "compact", "session_id": placed(world, source, until=cut + 1).stem}
+                floor = statistics.median(timed(world, FLOOR) for _ in range(3))
+                ratios.append(timed(world, HOOK, payload, "after compaction") / floor)
+    print(
+        f"compaction hook from an empty archive / floor: median {statistics.median(ratios):.2f}, "
+        f"most {max(ratios):.2f}, of {len(ratios)}"
+    )
+
+
+def grown(scratch, real, sessions):
+    """A project of real events, cut to size and shuffled. Each session spells a fifth of its names its own way."""
+    world, rng = World(scratch / f"scale{sessions}"), random.Random(0)
+    for number in range(sessions):
+        session = Claude(world, start=time.time() - 4 * 3600 * (sessions - number))
+        for event in rng.choices(real, k=EVENTS_PER_SESSION):
+            start = rng.randrange(max(len(event.text) - EVENT_CHARS, 0) + 1)
+            text = event.text[start : start + EVENT_CHARS].strip() or "ok"
+            text = re.sub(r"\b[a-z]+[A-Z]\w+", rf"\g<0>V{number}", text) if rng.random() < 0.2 else text
+            if event.kind == "result":
+                session.user([{"type": "tool_result", "tool_use_id": "t", "content": text}])
+            else:
+                session.user(text) if event.speaker == "user" else session.agent(text)
+        session.save()
+    # Both sizes end in the same session, so that the handoff is the same work.
+    latest = (
+        Claude(world).user("The latest request").create("ledger.py", "class RefundLedger: ...").agent("Done.").save()
+    )
+    print(f"{sessions} sessions: {world.json('sync')['events']:,} events", flush=True)
+    return world, latest
+
+
+def scale(scratch, sources):
+    origin = World(scratch / "real")
+    for source in sources:
+        placed(origin, source)
+    origin.run("sync")
+    real, rng = [event for event in origin.events() if event.kind != "compaction"], random.Random(1)
+    (large, large_latest), (small, small_latest) = grown(scratch, real, 2_000), grown(scratch, real, 200)
+
+    def both(label, measure):
+        compare(f"{label}, large / small", lambda: measure(large, large_latest), lambda: measure(small, small_latest))
+
+    both("startup hook", lambda world, _: timed(world, HOOK, {"source": "startup"}, "last session stopped"))
+    both(
+        "sync of one turn",
+        lambda world, latest: (
+            latest.user("More").agent("Done.").save() and timed(world, ["moorline", "sync"], expect="2 events")
+        ),
+    )
+    defined = sorted(
+        {found.name for event in real for found in names.definitions(event.text) if event.kind == "result"}
+    )
+    indexed = [
+        r["name"] for r in small.json("resolve", *rng.sample(defined, 30))["results"] if r["tried"] == ["index"]
+    ][:5]
+    both(
+        "resolve of five indexed names",
+        lambda world, _: timed(world, ["moorline", "resolve", *indexed], expect="by index"),
+    )
+
+    prompts = [event.text.split() for event in real if event.speaker == "user" and len(event.text.split()) > 3]
+    queries = [" ".join(words[: rng.randint(2, 12)]).replace('"', "") for words in rng.sample(prompts, 100)]
+    with closing(sqlite3.connect(scratch / "plain.db")) as plain, large.open() as memory:
+        plain.execute("ATTACH ? AS ours", (str(Path(memory.projects.current().store, "history.db")),))
+        plain.executescript("CREATE VIRTUAL TABLE plain USING fts5 (text); INSERT INTO plain SELECT text FROM bodies")
+        sql = "SELECT rowid FROM plain WHERE plain MATCH ? ORDER BY bm25(plain) LIMIT 10"
+        any_word = {query: " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query)) or '""' for query in queries}
+        pairs = [
+            (
+                seconds(lambda q=q: memory.recall.search(q)),
+                seconds(lambda q=q: plain.execute(sql, (any_word[q],)).fetchall()),
+            )
+            for q in queries
+        ]
+    ours, theirs = (statistics.quantiles(times, n=20)[-1] for times in zip(*pairs, strict=True))
+    print(
+        f"search, 95th percentile, plain FTS5 / ours: {theirs / ours:.1f} "
+        f"({theirs * 1000:.0f} ms against {ours * 1000:.0f} ms)"
+    )
+
+
+if __name__ == "__main__":
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (startup, sync, compaction, scale)}
+    if sys.argv[1:] != ["startup"] and (len(sys.argv) != 3 or sys.argv[1] not in benchmarks):
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        benchmarks[sys.argv[1]](Path(folder), *(sorted(Path(path).glob("*.jsonl")) for path in sys.argv[2:]))

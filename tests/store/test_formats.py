@@ -1,0 +1,46 @@
+"""A store of each released format, kept as SQL text, must open whole. These fixtures are never regenerated."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from moorline.records import plain
+from moorline.store import archive, notes, registry
+from tests.support.world import REPOSITORY
+
+STORES = sorted((REPOSITORY / "tests/fixtures/stores").iterdir())
+
+
+def holds(actual, expected):
+    """Equal, but for fields that a later release has added."""
+    if isinstance(expected, dict):
+        return all(holds(actual[key], value) for key, value in expected.items())
+    if isinstance(expected, list):
+        return len(actual) == len(expected) and all(map(holds, actual, expected))
+    return actual == expected
+
+
+@pytest.mark.parametrize("fixture", STORES, ids=lambda path: path.name)
+def test_a_released_store_opens_whole(world, fixture):
+    for script in fixture.rglob("*.sql"):
+        target = world.write(world.data / script.relative_to(fixture).with_suffix(".db"), "")
+        with closing(sqlite3.connect(target)) as database:
+            database.executescript(script.read_text().replace("/home/user", str(world.home)))
+    expected = json.loads((fixture / "expected.json").read_text().replace("/home/user", str(world.home)))
+    with world.open() as memory:
+        revisions = [memory.notes.revisions(note.pointer) for note in memory.notes.list(inactive=True)]
+        assert holds(plain(revisions), expected["revisions"])
+        assert holds(plain(list(memory.history.events())), expected["events"])
+        assert memory.recall.search("staging")[0].pointer == "n1"
+        assert memory.recall.resolve(["RefundLedger"])[0].hits[0].rung == "index"
+        assert memory.notes.get("api:n1").title == "Granted"
+        saved = memory.notes.save("New", "The xylophonist is back.")
+        assert (saved.pointer, saved.content) == (expected["next pointer"], "The [forgotten] is back.")
+    world.run("doctor")
+
+
+def test_the_current_format_has_a_fixture():
+    versions = [len(module.FORMAT.migrations) for module in (registry, notes, archive)]
+    assert "registry{}-notes{}-history{}".format(*versions) in [path.name for path in STORES]

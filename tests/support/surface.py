@@ -1,0 +1,125 @@
+"""The public surface, described from the code. `python -m tests.support.surface` rewrites what is derived from it."""
+
+import inspect
+import json
+import re
+import tempfile
+
+import click
+
+import moorline
+from moorline.gateway.policy import Policy
+from moorline.ports.cli import cli
+from moorline.ports.mcp.schemas import TOOLS
+from tests.support.transcripts import Claude
+from tests.support.world import REPOSITORY, World
+
+SNAPSHOT, REFERENCE = REPOSITORY / "tests/fixtures/surface.txt", REPOSITORY / "docs/reference.md"
+GROUPS = ("notes", "recall", "history", "projects", "forget", "ask", "dreams", "exchange", "upkeep")
+_REPORTS = """note add T [[n9]] --evidence RefundLedger|note list|note show n1|note edit n1 --title U
+|search RefundLedger|resolve RefundLedger|read n1|read h1|context|check|relay RefundLedger|sync|sessions|stats|replay
+|audit --limit 1|doctor|project show|project list|dream|dream show
+|dream approve|dream undo|sweep|import ../note.md|forget note n2"""
+
+
+def commands(command=cli, path="moorline"):
+    found = {path: command}
+    for name, child in getattr(command, "commands", {}).items():
+        found |= commands(child, f"{path} {name}")
+    return found
+
+
+def _key_paths(value, path):
+    if isinstance(value, list):
+        return {found for item in value for found in _key_paths(item, f"{path}[]")}
+    if isinstance(value, dict):
+        return {found for key, item in value.items() for found in (f"{path}.{key}", *_key_paths(item, f"{path}.{key}"))}
+    return set()
+
+
+def _signature(function):
+    signature = inspect.signature(function)
+    shown = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+    return re.sub(r"<function .*?>", "…", str(signature.replace(parameters=shown, return_annotation=signature.empty)))
+
+
+def methods(world):
+    with world.open() as memory:
+        found = {"memory.ask": memory.ask.__call__}
+        for group in GROUPS:
+            members = inspect.getmembers(getattr(memory, group), inspect.ismethod)
+            found |= {f"memory.{group}.{name}": method for name, method in members if not name.startswith("_")}
+        return found
+
+
+def surface(world):
+    """One line for each thing that a program may rely on."""
+    lines = {f"policy {name}" for name in Policy._fields}
+    for path, command in commands().items():
+        lines |= {f"cli {path}", *(f"cli {path} {option}" for parameter in command.params for option in parameter.opts)}
+    for tool in TOOLS:
+        schema = tool["inputSchema"]
+        lines.add(f"mcp {tool['name']} requires {schema.get('required', [])}")
+        lines |= {
+            f"mcp {tool['name']} {name}: {about['type']} {about.get('enum', '')}".strip()
+            for name, about in schema["properties"].items()
+        }
+    for name in moorline.__all__:
+        lines |= {
+            f"python {name}",
+            *(f"python {name}.{field}" for field in getattr(getattr(moorline, name), "_fields", ())),
+        }
+    lines |= {f"python {name}{_signature(method)}" for name, method in methods(world).items()}
+    world.policy("allow_scripts = true")
+    world.write("note.md", "text")
+    Claude(world).user("Write RefundLedger").create("a.py", "class RefundLedger: ...").compact(
+        "Use RefundLedger."
+    ).save()
+    for report in map(str.split, _REPORTS.split("|")):
+        name = max((path for path in commands() if f"moorline {' '.join(report)} ".startswith(f"{path} ")), key=len)
+        lines |= _key_paths(world.json(*report), f"json {name} ")
+    return "".join(f"{line}\n" for line in sorted(lines))
+
+
+def reference(world):
+    lines = [
+        "# Reference",
+        "",
+        "Written by `python -m tests.support.surface`; a test keeps it true.",
+        "",
+        "## Commands",
+        "",
+    ]
+    lines += [
+        "Every command takes `-C DIR` to choose the project. Exit status 0 is done, 1 refused or failed, 2 usage."
+    ]
+    for path, command in list(commands().items())[1:]:
+        context = click.Context(command)
+        usage = " ".join([path, *(piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]")])
+        lines += ["", f"### `{usage}`", "", " ".join(command.help.split()), ""]
+        options = [
+            p.get_help_record(context) for p in command.params if isinstance(p, click.Option) and p.opts != ["-C"]
+        ]
+        lines += [f"- `{flags}`: {' '.join(about.split())}" for flags, about in options]
+        lines += [*([""] if options else []), f"Example: `{command.example}`"]
+    lines += ["", "## MCP tools", "", "Required arguments are in bold. A bare number as an id means a note.", ""]
+    lines += ["| Tool | Arguments | Does |", "| --- | --- | --- |"]
+    for tool in TOOLS:
+        schema = tool["inputSchema"]
+        arguments = [f"**{name}**" if name in schema.get("required", ()) else name for name in schema["properties"]]
+        lines.append(f"| `{tool['name']}` | {', '.join(arguments)} | {tool['description']} |")
+    lines += ["", "## Python", "", f"`moorline` exports {', '.join(f'`{name}`' for name in moorline.__all__)}.", ""]
+    lines += ["With `memory = moorline.open(folder)`:", ""]
+    for name, method in methods(world).items():
+        lines.append(f"- `{name}{_signature(method)}` {' '.join((inspect.getdoc(method) or '').split())}".strip())
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        made = World(scratch)
+        REFERENCE.write_text(reference(made))
+        lines = surface(made).splitlines()
+        gone = set(SNAPSHOT.read_text().splitlines()) - set(lines) if SNAPSHOT.exists() else ()
+        SNAPSHOT.write_text("".join(f"{line}\n" for line in lines))
+        print(json.dumps({"removed from the public surface": sorted(gone)}, indent=1))
