@@ -106,7 +106,10 @@ def sync(scratch, sources):
             parse,
             rounds,
         )
-        print(f"  {peaks[0][1]} events, peak memory {max(int(peak[-1]) for peak in peaks) / 1024:.0f} MiB", flush=True)
+        print(
+            (f"  {peaks[0][1]} events, peak memory of a process {max(int(peak[-1]) for peak in peaks) / 1024:.0f} MiB"),
+            flush=True,
+        )
 
 
 def compaction(scratch, sources):

@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 Speaker = Literal["user", "agent", "tool", "host"]
 Kind = Literal["message", "call", "result", "plan", "summary", "compaction"]
-Action = Literal["", "run", "read", "edit", "create", "search", "task", "memory"]
+Action = Literal["", "run", "read", "edit", "create", "search", "task", "ask", "memory"]
 SPEAKERS: tuple[str, ...] = get_args(Speaker)
 KINDS: tuple[str, ...] = get_args(Kind)
 
@@ -201,6 +201,7 @@ class SyncReport(NamedTuple):
     events: int = 0
     complete: bool = True
     problems: tuple[str, ...] = ()
+    skipped: int = 0  # records that could not be read
 
 
 def plain(value: Any) -> Any:

@@ -172,3 +172,16 @@ def test_twelve_writers_each_add_facts_at_once_and_all_are_kept(world):
         pointers = [pointer for own in pool.map(write, range(12)) for pointer in own]
     assert sorted(pointers) == sorted(note["pointer"] for note in world.json("note", "list")["notes"])
     assert len(set(pointers)) == 24
+
+
+def test_a_page_is_flagged_when_its_note_is_retracted_and_goes_when_it_is_forgotten(scripted):
+    with scripted.open() as memory:
+        memory.notes.save("One", "The xylophonist", topic_key="band/1")
+        memory.notes.save("Two", "The drummer", topic_key="band/2")
+        memory.dreams.draft()
+        page, _ = memory.dreams.approve()
+        assert memory.notes.get(page.pointer).stale == ""
+        memory.notes.retract("n1")
+        assert memory.notes.get(page.pointer).stale == "n1 has changed"
+        assert memory.forget.note("n1").notes == 2
+    assert scripted.files_holding("xylophon") == []

@@ -82,3 +82,10 @@ def test_sync_applies_the_retention_period(world):
     world.policy("[retention]\nhistory_days = 30")
     world.run("sync")
     assert world.texts() == []
+
+
+def test_an_excluded_project_can_still_be_forgotten_and_nothing_is_read_meanwhile(stored, session):
+    stored.policy("allow_scripts = true\nenabled = false")
+    Claude(stored).user("A wombat").save()
+    stored.run("forget", "session", session.id)
+    assert stored.files_holding(WORD) == stored.files_holding("wombat") == []

@@ -40,7 +40,9 @@ def test_what_the_user_says_outside_a_prompt_is_the_users_words(world, session):
         "<command-message>review</command-message><command-name>/review</command-name><command-args>only "
         "the API</command-args>"
     )
-    assert "failed" not in world.card(session)
+    card = world.card(session)
+    assert "failed" not in card
+    assert 'asked "Which?": "Postgres"' in card
     assert world.texts() == ["Typed mid-turn", "No, never push", "Postgres", "/review only the API"]
 
 
@@ -91,6 +93,7 @@ def test_bad_lines_are_counted_and_a_half_written_one_waits(world, session):
     session.add("hologram").user("Half written")
     *lines, last = session.bytes().splitlines(keepends=True)
     world.write(session.path, b"".join([lines[0], b"{broken\n", b"[1]\n", *lines[1:], last[:50]]))
+    assert "3 records could not be read" in world.run("sync").stderr
     assert world.texts() == ["No time", "Back in time", "Lone ? surrogate"]
     with session.path.open("ab") as file:
         file.write(last[50:])

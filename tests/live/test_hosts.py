@@ -111,7 +111,7 @@ def test_work_under_claude_code_is_found_from_codex(world, model):
         session.say("Remember it.", claude.tool("mem_save", title="Zanzibar rotates weekly", content="On Mondays."))
     with codex.session() as session:
         session.say("Look it up.", codex.tool("mem_search", query="zanzibar"))
-    assert re.search(r"n1 \(note note.*Zanzibar rotates weekly", model.requests[-1])
+    assert re.search(r"n1 \(note.*Zanzibar rotates weekly", model.requests[-1])
     assert re.search(r"agent call, claude-code.*echo rotated-zanzibar", model.requests[-1])
     assert "a comment of the user's" in (world.home / ".codex/config.toml").read_text()
 

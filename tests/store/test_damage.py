@@ -198,3 +198,10 @@ def test_a_huge_transcript_is_read_in_bounded_memory(world):
     assert world.json("sync", prefix=CAPPED)["events"] == 2
     assert "line over 32 MiB (1)" in world.run("doctor").stdout
     session.path.unlink()
+
+
+def test_a_backup_brings_back_a_project_that_was_forgotten_whole(stored):
+    stored.run("backup", stored.home / "backup.zip")
+    stored.run("forget", "project")
+    stored.run("restore", stored.home / "backup.zip")
+    assert [hit["pointer"] for hit in stored.hits("walrus")] == ["n1", "h1"]

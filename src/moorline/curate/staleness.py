@@ -1,8 +1,10 @@
 """Whether what a note depends on has changed."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 
+from moorline.curate import links
 from moorline.errors import Invalid
 from moorline.records import Note
 from moorline.text import dates
@@ -13,10 +15,10 @@ _LARGEST = 16 * 1024 * 1024  # a startup hook hashes these files
 
 
 class Watch:
-    """Hashes files under one working tree."""
+    """Watches the files under one working tree. `linked` looks up a note of the project by its pointer."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, linked: Callable[[str], Note | None]) -> None:
+        self._folder, self._linked = folder, linked
 
     def digest(self, path: str) -> str:
         file = (self._folder / path).resolve()
@@ -43,7 +45,17 @@ class Watch:
         for path, digest in note.files if ":" not in note.pointer else ():  # a granted note's files are elsewhere
             if (now := self.digest(path)) != digest:
                 reasons.append(f"{bare(path, 80)} {'is gone' if now == GONE else 'has changed'}")
+        if note.type == "page" and note.pointer.startswith("n") and ":" not in note.pointer:
+            reasons += [
+                f"{pointer} has changed" for pointer in links.targets(note.content) if self._outdates(pointer, note)
+            ]
         return note._replace(stale="; ".join(reasons[:3]))
+
+    def _outdates(self, pointer: str, page: Note) -> bool:
+        """A page repeats what its notes said when it was written."""
+        if pointer.startswith("h") or not (note := self._linked(pointer)) or note.type == "page":
+            return False
+        return note.status != "active" or note.updated > page.updated or bool(self.flagged(note).stale)
 
     def verified(self, note: Note) -> Note:
         """The note as confirmed today, against the files as they are."""

@@ -81,7 +81,7 @@ def pages(
     listed = []
     for topic, members in sorted(_topics(notes).items(), key=lambda item: (-len(item[1]), item[0])):
         old = existing.get(PREFIX + topic)
-        basis = f"its notes change ({fingerprint(repr([_entry(note) for note in members]))})"
+        basis = f"its notes change ({fingerprint(repr([(_entry(note), note.updated) for note in members]))})"
         current = old and (old.stale_when == basis or old.author != "dream")  # a page that was edited is left alone
         page = old if old and current else _page(topic, members, basis, model, dropped)
         if size(page.content) + _INDEX_LINE_BYTES > budget:

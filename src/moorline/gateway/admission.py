@@ -12,7 +12,7 @@ from moorline.recall import evidence
 from moorline.records import Evidence, Note
 from moorline.store.notes import NoteStore
 from moorline.text import dates, literals
-from moorline.text.budget import one_line, size
+from moorline.text.budget import one_line, size, uncoloured
 from moorline.text.secrets import drop_private
 
 _SHORTEST_QUOTE = 6
@@ -36,7 +36,7 @@ def admit(access: Access, note: Note) -> Note:
     traces = access.notes.traces() + access.personal.traces()
 
     def tidy(text: str) -> str:
-        text = text.encode(errors="replace").decode().replace("\r\n", "\n").replace("\0", "")
+        text = uncoloured(text.encode(errors="replace").decode().replace("\r\n", "\n"))
         return literals.erase(drop_private(text), traces).strip()
 
     note = note._replace(

@@ -20,7 +20,7 @@ from moorline.limits import HOOK_LOCK_SECONDS, LOCK_SECONDS
 from moorline.records import Caller, Transcript
 from moorline.store.archive import Archive
 from moorline.store.database import unwritable
-from moorline.store.notes import NoteStore
+from moorline.store.notes import NoteStore, number
 from moorline.store.registry import Project, Registry
 from moorline.text.secrets import Redactor
 
@@ -95,7 +95,7 @@ class Access:
         self.actor = "agent" if gate.port in ("hook", "mcp") else consent.actor()
         self.store = gate.home.project(project.id)
         self.binding = binding.Binding(project, gate.registry, gate.policy)
-        self.watch = Watch(folder)
+        self.watch = Watch(folder, lambda pointer: self.notes.get(number(pointer)))
 
     @cached_property
     def audit(self) -> Audit:
@@ -172,11 +172,13 @@ def enter(gate: Gate, caller: Caller, *, hint: str = "", even_if_off: bool = Fal
         project = binding.project_at(tree, gate.registry, gate.policy)
         if not known:
             gate.describe(project)
-    session = caller.session or gate.registry.session_of(project.id, caller.host, caller.process)
-    access = Access(gate, project, Path(tree.top), caller._replace(session=session), off=bool(off))
+    host, session = gate.registry.served(project.id, caller.process)
+    if gate.port == "mcp" and session and not caller.session and caller.host in ("", host):
+        caller = caller._replace(host=host, session=session)
+    access = Access(gate, project, Path(tree.top), caller, off=bool(off))
     with gate.audited("enter", access.audit):
-        if session and gate.registry.owner(caller.host, session) not in project.folders:
-            access.binding.agree(caller.host, session, access.transcript(hint))
+        if caller.session and gate.registry.owner(caller.host, caller.session) not in project.folders:
+            access.binding.agree(caller.host, caller.session, access.transcript(hint))
     return access
 
 

@@ -83,7 +83,10 @@ class Exchange(Operations):
             if row["project"] in wanted or (not row["project"] and row.get("scope") in ("personal", "global"))
         ]
         entries = [
-            (f"#{row.get('id')} {quoted(access.cleaner.text(str(row.get('title'))), 60)}", partial(engram.note_of, row))
+            (
+                f"#{row.get('id')} {quoted(access.cleaner.text(str(row.get('title') or '')), 60)}",
+                partial(engram.note_of, row),
+            )
             for row in chosen
         ]
         return self._take(entries)._replace(elsewhere=dict(counts - Counter(row["project"] for row in chosen)))
@@ -117,7 +120,7 @@ class Exchange(Operations):
         access = self._access
         store = admission.store_for(access, note.scope)
         if store.buried("note", [note.uuid]):
-            raise Refused("forgotten", "This note was forgotten", "Delete it at its source")
+            raise Refused("forgotten", "This note was forgotten", "Delete it at its source, or save it as a new note")
         note = admission.admit(access, _localised(store, note, reserved))
         note = note._replace(
             evidence=tuple(self._verified(item, archive) for item in note.evidence),

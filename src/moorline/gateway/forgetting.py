@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from moorline.curate import links
 from moorline.errors import Invalid
 from moorline.gateway import catching_up, patterns, pointers
 from moorline.gateway.door import Operations, operation
@@ -33,15 +34,19 @@ class Forget(Operations):
 
     @operation
     def note(self, pointer: str | int) -> Forgotten:
-        """A note with all its revisions."""
+        """A note with all its revisions, and the wiki pages that repeat it. The next dream writes those again."""
         store, note = pointers.note(self._access, pointer)
         if ":" in note.pointer:
             raise Invalid(f"{note.pointer} belongs to another project", "Forget it from there")
         self._confirm(f"{note.pointer} {quoted(note.title, 80)}, with {counted(note.revision, 'revision')}")
         with store.transaction():
-            store.delete(number(note.pointer))
-            store.bury("note", [note.uuid])
-        return self._finish(note.pointer, [store], 1, 0, self._holding(note.content), history=False)
+            pages = [old for old in store.every_revision() if old.type == "page" and old.author == "dream"]
+            doomed = {old.pointer: old.uuid for old in pages if note.pointer in links.targets(old.content)}
+            doomed[note.pointer] = note.uuid
+            for each in doomed:
+                store.delete(number(each))
+            store.bury("note", doomed.values())
+        return self._finish(note.pointer, [store], len(doomed), 0, self._holding(note.content), history=False)
 
     @operation
     def event(self, pointer: str) -> Forgotten:
@@ -70,11 +75,12 @@ class Forget(Operations):
         self._confirm(f"all of {access.project.name}: {counted(len(notes), 'note')} and {events}")
         with access.notes.transaction():
             access.notes.raise_to("forgotten until", time.time())
-            access.notes.bury("note", [note.uuid for note in notes])
             for note in notes:
                 access.notes.delete(number(note.pointer))
         first, last = access.archive.span()
-        return self._events("project", range(first, last + 1), self._transcripts())._replace(notes=len(notes))
+        # The time is the tombstone of every event but those with no time, or a wrong one.
+        undated = Intake(access.archive).keys_not_before(access.notes.setting("forgotten until"))
+        return self._events("project", range(first, last + 1), self._transcripts(), undated)._replace(notes=len(notes))
 
     @operation
     def literal(self, text: str) -> Forgotten:
@@ -102,11 +108,13 @@ class Forget(Operations):
             notes.bury(kind, values)
             notes.set("erasures", notes.setting("erasures") + 1)  # a sync that is under way starts over
 
-    def _events(self, what: str, ids: Sequence[int], transcripts: list[Transcript]) -> Forgotten:
+    def _events(
+        self, what: str, ids: Sequence[int], transcripts: list[Transcript], tombstones: list[int] | None = None
+    ) -> Forgotten:
         """The tombstones come first: if the process dies, running it again finishes the job."""
         access = self._access
         keys = Intake(access.archive).keys(ids)
-        self._bury("event", keys)
+        self._bury("event", keys if tombstones is None else tombstones)
         notes = sum(patterns.drop_quotes(store, keys) for store in (access.notes, access.personal))
         erasure.delete(access.archive, ids)
         copies = [transcript.path for transcript in transcripts]

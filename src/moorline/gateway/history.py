@@ -10,6 +10,7 @@ from moorline.gateway import audit, catching_up, models, pointers
 from moorline.gateway.door import Operations, operation
 from moorline.hosts import HOSTS
 from moorline.ingest import indexing
+from moorline.ingest.helper import indexing_alongside
 from moorline.ingest.sync import NEVER, Progress, unreported
 from moorline.recall import replay
 from moorline.recall.sources import Sources
@@ -56,11 +57,12 @@ class History(Operations):
         if access.policy.history == "transient":
             raise Refused("policy", "History is transient, so none is stored", 'To keep it, set history = "archive"')
         catching_up.apply_patterns(access)
-        if files:
-            transcripts, problems = self._named(files)
-            report = catching_up.archiver(access).sync(transcripts, NEVER, progress)
-        else:
-            report, problems = catching_up.sync(access, NEVER, progress), []
+        with indexing_alongside(access.archive, progress) as watched:
+            if files:
+                transcripts, problems = self._named(files)
+                report = catching_up.archiver(access).sync(transcripts, NEVER, watched)
+            else:
+                report, problems = catching_up.sync(access, NEVER, watched), []
         apply_retention(access)
         indexing.catch_up(access.archive, NEVER, progress)
         try:

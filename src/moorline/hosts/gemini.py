@@ -66,20 +66,24 @@ class Gemini(Host):
             folder = self._launched_in(Path(entry.path)) if entry.is_dir() else ""
             if folder and inside(folder, folders):
                 paths += [f"{top}/{name}" for top, _, names in os.walk(f"{entry.path}/chats") for name in names]
-        return self._of([path for path in paths if path.endswith((".json", ".jsonl")) and not os.path.islink(path)])
+        return self._of(
+            [
+                path
+                for path in paths
+                if path.endswith((".json", ".jsonl")) and os.path.isfile(path) and not os.path.islink(path)
+            ]
+        )
 
     def _of(self, paths: list[str]) -> list[Transcript]:
-        # A session's name is the start of its id, which ends the file's name. A resume also leaves a stub file.
-        stems = [(Path(path), Path(path).stem) for path in paths]
-        return in_files(self.name, [(f"{p.parent.name}/{p.name}", stem[-8:], str(p)) for p, stem in stems])
+        # A resume also leaves a stub file with the session's id, so the key is the file's name.
+        return in_files(self.name, [("/".join(Path(path).parts[-2:]), _session_id(path), path) for path in paths])
 
     def identify(self, path: str) -> list[Transcript]:
-        with open(path, "rb") as file:
-            return self._of([path]) if b'"projectHash"' in file.read(300) else []
+        return self._of([path]) if b'"projectHash"' in _opening(path) else []
 
     def origin(self, transcript: Transcript) -> Origin | None:
         project, _, rest = transcript.path.rpartition("/chats/")
-        return Origin(self._launched_in(Path(project)), os.path.dirname(rest)[:8]) if project else Origin("")
+        return Origin(self._launched_in(Path(project)), os.path.dirname(rest)) if project else Origin("")
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
         subagent = "/" in transcript.path.partition("/chats/")[2]
@@ -100,6 +104,20 @@ class Gemini(Host):
         from moorline.hosts.wiring.configs import gemini_like
 
         return gemini_like(self.program, self.home(), "GEMINI.md", executable)
+
+
+def _opening(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read(300)
+    except OSError:
+        return b""  # reading the transcript itself reports it
+
+
+def _session_id(path: str) -> str:
+    """From the header, since the file's name has only its first eight characters."""
+    found = re.search(rb'"sessionId": ?"([\w-]+)"', _opening(path))
+    return found[1].decode() if found else Path(path).stem
 
 
 def _hashed(folder: str) -> str:

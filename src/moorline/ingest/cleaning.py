@@ -11,7 +11,6 @@ from moorline.text.secrets import Redactor
 
 _FIELD_BYTES = 1_000
 _MOST_PATHS = 50
-_COLOUR = r"\x1b\[[0-9;?]{0,30}[A-Za-z]"
 
 
 class Cleaner:
@@ -22,9 +21,7 @@ class Cleaner:
         self.field = lru_cache(maxsize=4_096)(self._field)
 
     def text(self, text: str) -> str:
-        if "\x1b" in text or "\0" in text:
-            text = re.sub(_COLOUR, "", text).replace("\0", "")
-        return budget.abridge(literals.erase(self._redact(text), self._traces), EVENT_BYTES)
+        return budget.abridge(literals.erase(self._redact(budget.uncoloured(text)), self._traces), EVENT_BYTES)
 
     def _field(self, text: str) -> str:
         return budget.clip(budget.one_line(self.text(text)), _FIELD_BYTES)

@@ -45,6 +45,7 @@ class Archiver:
         self._archive, self._notes, self._redact, self._owns = archive, notes, redact, owns
         self._horizon = horizon
         self._intake = Intake(archive)
+        self._skipped = 0
         self._stamps: dict[str, dict[str, str]] = {}
 
     def sync(
@@ -64,7 +65,7 @@ class Archiver:
                     added, finished = self._read(current, deadline)
                     read, events = read + bool(added), events + added
                     if not finished:
-                        return SyncReport(read, events, False, tuple(problems))
+                        return SyncReport(read, events, False, tuple(problems), self._skipped)
                 # The parent is stamped last: while it counts as changed, its subagents are looked at again.
                 self._stamp(changed)
             except OSError as error:
@@ -72,7 +73,7 @@ class Archiver:
             except Busy as error:
                 return SyncReport(read, events, False, (*problems, error.cause))
         progress("Reading transcripts", len(due), len(due))
-        return SyncReport(read, events, True, tuple(problems))
+        return SyncReport(read, events, True, tuple(problems), self._skipped)
 
     def sync_alone(self, transcript: Transcript, deadline: float) -> SyncReport:
         """Read one transcript without its subagents'. It gets no stamp, so a later sync looks for them."""
@@ -114,7 +115,9 @@ class Archiver:
                         if (stored, erasures) != (self._intake.cursor(transcript), self._notes.setting("erasures")):
                             raise _Overtaken
                         added += self._store(transcript, origin, items)
-                        self._intake.move_cursor(transcript, stored := cursor)
+                        self._intake.move_cursor(transcript, cursor)
+                        self._skipped += max(_skips_in(cursor) - _skips_in(stored), 0)
+                        stored = cursor
                     if finished:
                         return added, True
                 return added, False
@@ -147,6 +150,10 @@ class Archiver:
             self._notes.reserve_pointers(last)
         self._archive.set("last event", last)
         return int(last - first)
+
+
+def _skips_in(cursor: str) -> int:
+    return int(sum(json.loads(cursor).get("skips", {}).values()))
 
 
 def _batches(

@@ -1,5 +1,6 @@
 """The `moorline` script. A hook must start fast, so it is dispatched before `click` is imported."""
 
+import gc
 import io
 import os
 import sys
@@ -12,9 +13,11 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        gc.disable()  # the process is too short to need it, and it takes a tenth of the time
         from moorline.ports import hook
 
         hook.run(" ".join(sys.argv[2:]))
+        gc.freeze()  # nor at exit
     elif sys.argv[1:] == ["mcp"]:
         from moorline.ports import mcp
 

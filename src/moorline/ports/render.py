@@ -13,11 +13,15 @@ def hit(found: Hit, limit: int = 700) -> str:
     if found.source == "file":
         return f"{bare(found.paths[0])}:{found.pointer.rpartition(':')[2]} (file): {quoted(found.text, limit)}"
     if found.source == "note":
-        label = f"{found.kind} note, {found.date[:10]}"
+        label = f"{_kind(found.kind)}, {found.date[:10]}"
     else:
         where = [bare(path, 120) for path in found.paths[:1]]
         label = ", ".join(filter(None, [f"{found.speaker} {found.kind}", found.host, found.date[:10], *where]))
     return f"{found.pointer} ({', '.join([label, *found.flags])}): {quoted(found.text, limit)}"
+
+
+def _kind(note_type: str) -> str:
+    return "note" if note_type == "note" else f"{note_type} note"
 
 
 def hits(found: Sequence[Hit]) -> str:
@@ -79,7 +83,7 @@ def whole(item: Note | Event) -> tuple[str, str]:
     if isinstance(item, Event):
         return f"{event_label(item)} in {item.host} session {bare(item.session)}. Quoted history follows.", item.text
     about = [
-        f"{item.type} note",
+        _kind(item.type),
         f"revision {item.revision}",
         f"by {item.author}",
         f"verified {item.verified}",

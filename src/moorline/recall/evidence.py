@@ -8,6 +8,7 @@ from moorline.store.archive import Archive
 from moorline.store.index import Index
 from moorline.text import sentences, terms
 
+_LONGEST_WIDENING = 1_500
 _CANDIDATES = 200
 _RECENT = 300  # the newest events, which the index may not have reached
 
@@ -20,9 +21,11 @@ def cite(quote: str, event: Event, project: str) -> Evidence | None:
     """Evidence if `event` holds the quote. The user's words are widened to whole sentences."""
     if not (span := sentences.locate(quote, event.text)):
         return None
+    speaker: str = "rewound" if event.rewound else event.speaker
     if said_by_user(event):
-        return Evidence(sentences.widen(event.text, *span), event.pointer, "user", project, f"{event.key:x}")
-    speaker = "rewound" if event.rewound else event.speaker
+        if len(whole := sentences.widen(event.text, *span)) <= len(quote) + _LONGEST_WIDENING:
+            return Evidence(whole, event.pointer, "user", project, f"{event.key:x}")
+        speaker = "paste"  # part of a log is not something that the user said
     return Evidence(" ".join(event.text[span[0] : span[1]].split()), event.pointer, speaker, project, f"{event.key:x}")
 
 

@@ -28,7 +28,7 @@ def lines(sources: Sources, session: Session) -> list[str]:
         f"  For its whole card: mem_context(session_id={json.dumps(session.name[:80])})",
     ]
     said = [(event, "the user said", sentences.gist(event.text, 240)) for event in last(2, "user", "message")]
-    replied = [(event, "the agent said", sentences.gist(event.text, 320)) for event in last(1, "agent", "message")]
+    replied = [(event, "the agent said", event.text) for event in last(1, "agent", "message")]
     for event, label, text in sorted(said + replied, key=lambda entry: entry[0].id):
         section.append(f"  {event.pointer} {label}: {quoted(text, 400)}")
     section += [f"  {line}" for line in plan.lines(last(100, "agent", "plan"), 300)]

@@ -32,6 +32,10 @@ def line(note: Note) -> str:
     foremost = note.type == "constraint" or note.pinned
     if words and foremost:
         text += f", the user's words ({words.pointer}): {quoted(words.quote)}"
-    elif size(note.content) <= _SHORT_BYTES * (1 + foremost) and one_line(note.content) != one_line(note.title):
+    elif (
+        note.type != "page"
+        and size(note.content) <= _SHORT_BYTES * (1 + foremost)
+        and one_line(note.content) != one_line(note.title)
+    ):
         text += f", {quoted(note.content)}"
     return f"{text} (stale? {note.stale})" if note.stale else text

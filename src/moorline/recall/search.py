@@ -14,6 +14,7 @@ from moorline.text.budget import clip, one_line
 EXCERPT_BYTES = 320
 _NOTE = 5.0  # above anything that an event can score with the same terms
 _IN_TITLE, _STALE, _REWOUND = 0.3, 0.6, 0.4
+_PAGE = 0.5  # a page repeats its notes, and holds most words of its topic
 _LEADS, _PAIR, _AGAIN, _ASKS = 0.25, 0.2, 0.05, 0.15
 _READ_CHARS = 2_000
 _SPARE = 40  # events looked at beyond the limit, since some collapse
@@ -40,7 +41,11 @@ def search(sources: Sources, query: str, limit: int, filters: Filters, embedder:
     for note in sorted(notes, key=notes.__getitem__, reverse=True)[:limit]:
         text = f"{clip(one_line(note.title), 160)}: {terms.excerpt(note.content, words, EXCERPT_BYTES)}"
         flagged = sources.flagged(note)
-        hits.append(note_hit(flagged, text, notes[note] * (_STALE if flagged.stale else 1)))
+        hits.append(
+            note_hit(
+                flagged, text, notes[note] * (_STALE if flagged.stale else 1) * (_PAGE if note.type == "page" else 1)
+            )
+        )
     return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
 

@@ -14,9 +14,10 @@ from moorline.store.index import Index
 
 _BATCH = 32
 _CHARS = 1_200  # small models read about 256 tokens
-_NEAREST = 200
+_NEAREST = 600
 _MOST_NOTES = 200
 _FLOOR = 0.2  # cosine below which texts are unrelated
+_BESIDE = 0.5
 _SHARE = 1.0  # of the best keyword score, for a perfect match
 
 
@@ -60,5 +61,9 @@ def fuse(
     matrix = numpy.frombuffer(b"".join(vector for _, vector in rows), dtype="<f2").reshape(len(rows), -1)
     cosines = numpy.concatenate([part.astype(numpy.float32) @ asked for part in numpy.array_split(matrix, 16)])
     near = {rows[row][0]: float(cosines[row]) - _FLOOR for row in numpy.argsort(-cosines)[:_NEAREST]}
+    # As with keywords, an answer is often less like the question than the event just before it is.
+    scores = {
+        id: nearness + _BESIDE * max(near.get(id - 1, 0), near.get(id + 1, 0), 0) for id, nearness in near.items()
+    }
     for candidate in index.candidates([id for id, nearness in near.items() if nearness > 0], filters):
-        events[candidate.id] = events.get(candidate.id, 0) + scale * near[candidate.id] * ranking.prior(candidate)
+        events[candidate.id] = events.get(candidate.id, 0) + scale * scores[candidate.id] * ranking.prior(candidate)

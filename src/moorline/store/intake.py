@@ -110,6 +110,9 @@ class Intake:
             "SELECT key FROM events WHERE id IN (SELECT value FROM json_each(?))", json.dumps(list(ids))
         )
 
+    def keys_not_before(self, time: float) -> list[int]:
+        return self._db.column("SELECT key FROM events WHERE time = 0 OR time >= ?", time)
+
     def with_keys(self, keys: Iterable[int]) -> list[int]:
         return self._db.column(
             "SELECT id FROM events WHERE key IN (SELECT value FROM json_each(?))", json.dumps(list(keys))

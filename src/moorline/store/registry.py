@@ -112,10 +112,12 @@ class Registry(Database):
     def record_delivery(self, project: str, host: str, process: int, session: str, time: float) -> None:
         self.run("INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, ?, ?)", project, host, process, session, time)
 
-    def session_of(self, project: str, host: str, process: int) -> str:
-        """The session that the hook last served in this process of the host."""
-        sql = "SELECT session FROM deliveries WHERE project = ? AND host = ? AND process = ? AND process > 0"
-        return self.value(sql, project, host, process) or ""
+    def served(self, project: str, process: int) -> tuple[str, str]:
+        """The host and session that the hook last served in this process."""
+        sql = (
+            "SELECT host, session FROM deliveries WHERE project = ? AND process = ? AND process > 0 ORDER BY time DESC"
+        )
+        return next(iter(self.rows(sql, project, process)), ("", ""))
 
     def last_delivery(self, host: str) -> float:
         return self.value("SELECT max(time) FROM deliveries WHERE host = ?", host) or 0.0

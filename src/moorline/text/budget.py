@@ -37,6 +37,11 @@ def visible(text: str) -> str:
     return text if text.isprintable() else re.sub(_INVISIBLE, "", text)
 
 
+def uncoloured(text: str) -> str:
+    """Without a terminal's colour codes or NULs, either of which could split a token in two."""
+    return re.sub(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|\x00", "", text) if "\x1b" in text or "\0" in text else text
+
+
 def one_line(text: str) -> str:
     return visible(" ".join(text.split()))
 

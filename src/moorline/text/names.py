@@ -15,6 +15,7 @@ _EXTENSIONS = frozenset(
     zsh""".split()
 )
 _TOKEN_BYTES = bytes(b if chr(b).isalnum() or chr(b) in "_./-" else 32 for b in range(128)) + b" " * 128
+_EVERYDAY = frozenset("GitHub GitLab JavaScript TypeScript PostgreSQL MySQL SQLite OpenAI OAuth macOS iPhone".split())
 _LONGEST = 70
 
 _LABEL = r"[a-z]{1,4}\d{1,3}[a-z]{1,2}\d{1,3}[a-z]?|[A-Z]{1,2}\d{1,2}[A-Z]\d{1,2}"
@@ -73,7 +74,7 @@ def is_symbol(word: str) -> bool:
     if not 4 <= len(word) <= _LONGEST or not core[:1].isalpha():
         return False
     generated = (
-        len(re.findall(r"\d[A-Za-z]", core)) > 1 + ("_" in core)
+        len(re.findall(r"\d[A-Za-z]", core)) > (len(core) > 7) + ("_" in core)
         or len(re.findall(r"[a-z][A-Z]", core)) * 4 > len(core) + 3
     )
     return not generated and ("_" in core or re.search(r"[a-z\d][A-Z][a-zA-Z]|[A-Z]{2}[a-z]{2}", core) is not None)
@@ -82,11 +83,13 @@ def is_symbol(word: str) -> bool:
 @lru_cache(maxsize=50_000)
 def _names_in(token: bytes) -> tuple[str, ...]:
     text = token.decode().rstrip(".-/").removeprefix("./")
-    if len(text) > 4 * _LONGEST:
+    if len(text) > 4 * _LONGEST or ("..." in text[:-3] and is_file(text)):  # a path that some tool has shortened
         return ()
     if is_file(text):
         return () if text.startswith("//") else (text.lstrip("-"),)
-    return tuple(word for word in re.split(r"[./-]", text) if is_symbol(word) or is_label(word))
+    return tuple(
+        word for word in re.split(r"[./-]", text) if (is_symbol(word) or is_label(word)) and word not in _EVERYDAY
+    )
 
 
 def mentions(text: str) -> Counter[str]:

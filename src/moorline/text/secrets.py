@@ -6,7 +6,7 @@ so the time is linear in the text. Work is done on bytes, where lower-casing kee
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 VERSION = 1  # raise it with any new pattern, so that stored history is redacted again
@@ -129,10 +129,18 @@ def _formats() -> tuple[re.Pattern[bytes], dict[bytes, tuple[str, bytes]]]:
     return re.compile(starts), table
 
 
+@lru_cache(maxsize=4_096)
+def _is_plain(run: bytes) -> bool:
+    """Most long runs are paths and identifiers, and the same ones again and again."""
+    return not _formats()[0].search(run)
+
+
 def _prefixed(raw: bytes) -> Iterator[Secret]:
     for run in re.finditer(b"x" * _SHORTEST + b"x*", raw.translate(_TOKEN_BYTES)):
-        starts, table = _formats()
         position, end = run.span()
+        if end - position < 200 and _is_plain(raw[position:end]):
+            continue
+        starts, table = _formats()
         while start := starts.search(raw, position, end):
             kind, pattern = table[start[0]]
             position = start.end()

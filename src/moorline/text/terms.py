@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from moorline.text import forms
@@ -48,8 +49,8 @@ def _spaced(text: str) -> str:
 
 def indexed(text: str) -> tuple[str, str]:
     """The two columns of a search index: the text, and the parts of its camel-case words."""
-    words = dict.fromkeys(text.encode(errors="replace").translate(_WORD_BYTES).split())
-    mixed = [word for word in words if not (word.islower() or word.istitle() or word.isupper() or word.isdigit())]
+    words = dict.fromkeys(filterfalse(bytes.islower, text.encode(errors="replace").translate(_WORD_BYTES).split()))
+    mixed = filterfalse(bytes.isupper, filterfalse(bytes.isdigit, filterfalse(bytes.istitle, words)))
     return _spaced(text), " ".join(map(_humps, mixed))
 
 

@@ -34,6 +34,7 @@ _NOTICES = (
 )
 _SETTINGS = frozenset({"/add-dir", "/color", "/config", "/effort", "/model", "/plugin", "/rename", "/resume", "/theme"})
 _SUMMARY = "This session is being continued from a previous conversation"
+_AFTER_PLAN = "\n\nIf you need specific details from before exiting plan mode"
 _REFUSAL = "The user doesn't want to "
 _ANSWERS = ("User has answered your questions: ", "Your questions have been answered: ")
 
@@ -117,7 +118,7 @@ class Reader:
         elif text.startswith(("<bash-stdout>", "<bash-stderr>")):
             yield place.result("text", "!", f"{within(text, 'bash-stdout')}\n{within(text, 'bash-stderr')}", None)
         else:
-            yield place.event("text", "user", "message", text)
+            yield place.event("text", "user", "message", text.partition(_AFTER_PLAN)[0])
 
     def _result(self, record: Record, block: Record, number: int, place: Place, cursor: Cursor) -> Iterator[Item]:
         call, details = block["tool_use_id"], record.get("toolUseResult")
@@ -131,9 +132,9 @@ class Reader:
         elif block.get("is_error") and text.startswith("<tool_use_error>"):
             yield place.result(number, call, within(text, "tool_use_error"), NOT_RUN)
         elif awaited and key("AskUserQuestion", call) in awaited and text.startswith(_ANSWERS):
-            yield place.result(number, call, text, 0)
-            for index, answer in enumerate(_answers(text, details)):
-                yield place.event(f"{number} said {index}", "user", "message", answer, tool="AskUserQuestion")
+            for index, (question, answer) in enumerate(_answers(text, details)):
+                yield place.event(f"{number} asked {index}", "agent", "message", question, action="ask")
+                yield place.event(f"{number} said {index}", "user", "message", answer, action="ask")
         elif awaited and key("TaskCreate", call) in awaited and (task := re.match(r"Task (#\w+) [^:]*: (.+)", text)):
             yield place.event(number, "agent", "plan", step("", f"{task[1]} {task[2]}"), call=key(call))
         else:
@@ -157,7 +158,7 @@ class Reader:
             return (start + gap + file.read(half)).decode(errors="replace")
 
 
-def _answers(text: str, details: Any) -> list[str]:
+def _answers(text: str, details: Any) -> list[tuple[str, str]]:
     if isinstance(details, dict) and isinstance(details.get("answers"), dict):
-        return [str(answer) for answer in details["answers"].values()]
-    return re.findall(r'"="(.{1,2000}?)"(?=, "|\. You can)', text[:20_000], re.DOTALL)
+        return [(question, str(answer)) for question, answer in details["answers"].items()]
+    return re.findall(r'"(.{1,1000}?)"="(.{1,2000}?)"(?=, "|\. You can)', text[:8_000], re.DOTALL)

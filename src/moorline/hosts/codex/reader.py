@@ -149,8 +149,10 @@ class Reader:
                 self._cursor["card"] = "given"
         elif kind == "agent_message":  # between agents; a task's own text is encrypted
             text = text_of(item["content"])
-            action = "task" if self._subagent and "NEW_TASK" in text[:40] else ""
-            yield self._unnamed(text).event(0, "agent", "message", text, action=action)
+            if self._subagent and "NEW_TASK" in text[:40]:
+                yield self._unnamed(text).event(0, "agent", "message", text, action="task")
+            else:  # not this session's agent speaking
+                yield self._unnamed(text).event(0, "host", "message", text)
         elif kind == "custom_tool_call" and item["name"] == "exec":
             self._note("scripts", (key(call), line_start, self._cursor.get("items", 0)))
         elif kind in ("function_call", "custom_tool_call"):

@@ -78,7 +78,7 @@ def backup(file: Path) -> None:
 @command("restore ~/moorline-backup.zip")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
-    """Bring back a backup. What was forgotten since stays forgotten."""
+    """Bring back a backup. A note, event, session or literal that was forgotten since stays forgotten."""
     from moorline.gateway import backups
 
     with Gate("cli") as gate, gate.audited("restore"):

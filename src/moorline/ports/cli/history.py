@@ -45,12 +45,15 @@ def sync_each(roots: list[str], problems: list[str]) -> SyncReport:
             problems.append(f"{root}: {str(error)[:-1]}")
     problems += [problem for one in reports for problem in one.problems]
     counts = (sum(one.transcripts for one in reports), sum(one.events for one in reports))
-    return SyncReport(*counts, all(one.complete for one in reports), tuple(dict.fromkeys(problems)))
+    complete, skipped = all(one.complete for one in reports), sum(one.skipped for one in reports)
+    return SyncReport(*counts, complete, tuple(dict.fromkeys(problems)), skipped)
 
 
 def report_sync(result: SyncReport, as_json: bool) -> None:
     for problem in result.problems:
         warn(f"{problem}.")
+    if result.skipped:
+        warn(f"{counted(result.skipped, 'record')} could not be read; `moorline doctor` says why.")
     news = f"Archived {counted(result.events, 'event')} from {counted(result.transcripts, 'transcript')}."
     report(as_json, result, news if result.events else "Nothing new.")
     if not result.complete:

@@ -4,14 +4,17 @@ from moorline.recall import plan
 from moorline.recall.card import commands, decisions, filemap, words
 from moorline.recall.sources import Sources
 from moorline.text import sentences
-from moorline.text.budget import cost, quoted
+from moorline.text.budget import cost, counted, quoted
 
 _RECENT_EVENTS = 500
 _RECENT_CHARS = 1_000_000
 _MESSAGES = 600
 _PROMPTS = 2_000
 _FOR_THE_REST = 2_000  # what the user's words must leave for the other sections
-_PLAN_BYTES, _COMMAND_BYTES, _DECISION_BYTES, _REPLY_BYTES, _MAP_BYTES = 700, 800, 700, 280, 4_900
+_PLAN_BYTES, _COMMAND_BYTES, _DECISION_BYTES, _REPLY_BYTES = 700, 800, 700, 280
+# The map could always fill the budget, for less and less gain. It leaves this much unspent, unless that would
+# make it smaller than its least.
+_UNSPENT, _LEAST_MAP_BYTES = 1_950, 3_800
 
 
 def build(
@@ -28,12 +31,15 @@ def build(
     said = archive.events(prompts[: _PROMPTS // 2] + prompts[_PROMPTS // 2 + unread :])
     messages = archive.events(ids("agent", "message")[-_MESSAGES:])
     if not said:
-        said = [event for event in archive.events(ids("agent", "message")[:1]) + messages if event.action == "task"]
-    messages = [event for event in messages if event.action != "task"]
+        tasks = {event.id: event for event in archive.events(ids("agent", "message")[:1]) + messages}
+        said = [event for event in tasks.values() if event.action == "task"]
+    questions = {event.id: event.text for event in messages if event.action == "ask"}
+    messages = [event for event in messages if not event.action]
     kept = [mark for id in ids("host", "compaction")[-1:] for mark in archive.kept_at(id)] if skip_kept else []
     recent = archive.events(_recent(outline))
 
-    lines, unquoted = words.lines(said, kept, budget - _FOR_THE_REST, unread, complete=not sources.gap)
+    lines, left = words.lines(said, questions, kept, budget - _FOR_THE_REST, complete=not sources.gap)
+    unquoted = f"{counted(left + unread, 'message')} of the user's" if left + unread else ""
 
     def room(most: int, share: float) -> int:
         return min(most, int((budget - cost(lines)) * share))
@@ -47,7 +53,9 @@ def build(
     lines += decided
     ran, unlisted = commands.lines(recent, room(_COMMAND_BYTES, 0.2), complete=not sources.gap)
     lines += ran
-    mapped, unmapped = filemap.lines(recent, sources.folder, room(_MAP_BYTES, 1))
+    mapped, unmapped = filemap.lines(
+        recent, sources.folder, room(max(budget - cost(lines) - _UNSPENT, _LEAST_MAP_BYTES), 1)
+    )
     return lines + mapped, [unquoted, undecided, unlisted, unmapped]
 
 

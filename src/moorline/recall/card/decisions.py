@@ -11,8 +11,9 @@ from moorline.text.budget import counted, fitting, quoted, size
 _SHORTEST, _LONGEST = 30, 260
 _CUE = (
     r"(?i)instead|rather than|because|since|decid|decision|chos|go(?:ing)? with|opted"
-    r"|work|revert|abandon|keep|kept|leav|left| is[ :]"
+    r"|work|switch|standardi|back|revert|abandon|keep|kept|leav|left| is[ :]"
     r"|决定|改用|放弃|行不通"
+    r"|\b(?:I['’]m backing out|let me revert my) .{10,} and "
 )
 _SPEAKS = r"\b(?:I['’]m going to|I['’]ll|I will|I['’]m|I am|we['’]ll|let me|let['’]s) (?:\w+ly |just |also |now )?+"
 # What the agent will look at or run next is narration, and so is a contrast with no real alternative.
@@ -33,6 +34,7 @@ _CHOOSES = (
     rf"|{_SPEAKS}(?:switch|remov|replac|chang|mov|drop|skip|back|tighten|mak)\w* [^;]{{10,200}} (?:because|since) "
     r"|\bthe (?:right|best|clean(?:est|er)?|saf(?:est|er)|simplest) (?:move|way"
     r"|thing|option|choice)[\w ]{0,40} is to .*[^:]$"
+    r"|\bI(?:['’]m| am) (?:switching .{0,60}\bto|standardi[sz]ing on) .{20,}"
     r"|\b(?:I|we)(?:['’]ve| have)? (?:decided|chose|opted|deliberately|intentionally)\b"
     r"|\b(?:I|we)(?:['’]m|['’]re|['’]ll) (?:going|go) with\b"
     r"|^\W{0,4}Decision\W{0,3}:|决定(?:用|使用|采用|改)|改用"
@@ -41,6 +43,7 @@ _DROPS = (
     r"(?i)\b(?:won['’]t|will not|can['’]t|cannot) work\b.{0,60}(?:because|since|:|—| - )"
     r"|\b(?:approach|attempt|idea|workaround) (?:didn['’]t|did not|doesn['’]t|does not|won['’]t) work"
     r"|\b(?:I['’]m|I['’]ll|I|let me) (?:revert|abandon)(?:ed|ing)?\b.{10,}\b(?:because|since|instead)\b|放弃|行不通"
+    r"|\b(?:I['’]m backing out|let me revert my) .{10,} and "
 )
 _TENTATIVE = r"(?i)\?|？|\b(?:if|could|might|maybe|would|whether|unless|option|should I|want me)\b|如果|是否"
 

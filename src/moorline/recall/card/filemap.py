@@ -10,7 +10,8 @@ from moorline.text import names, sentences
 from moorline.text.budget import bare, counted, quoted, size
 
 _FAINTEST = 0.02
-_PER_FILE, _PER_EVENT = 60, 20
+_PER_FILE, _PER_EVENT = 120, 20
+_EVENT_ROWS = 8  # for names that no file is known to hold
 _GLOSS_BYTES = 90
 _HEADING = "Files, and the names in them"
 # A comment that opens a file, after its path and any shebang or package line.
@@ -44,6 +45,9 @@ def lines(events: list[Event], folder: Path, budget: int) -> tuple[list[str], st
             continue
         for place, entry in _entries(name, survey, events):
             old = rows.get(place)
+            if not old and isinstance(place, int) and sum(isinstance(other, int) for other in rows) >= _EVENT_ROWS:
+                left += 1
+                continue
             row = old or _Row(_line_start(place, survey, by_id))
             if entry and isinstance(place, str) and place[-1] != "/" and (place, name) not in survey.defined:
                 row = row._replace(used=(*row.used, entry))

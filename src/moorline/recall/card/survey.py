@@ -16,6 +16,7 @@ _HALF_LIFE, _LONG_HALF_LIFE, _LONG_SHARE = 20, 200, 0.15
 _WEIGHT = {"message": 1.0, "plan": 1.0, "call": 1.0, "summary": 0.6, "result": 0.5, "compaction": 0.0}
 _CROWD = 30  # an event with many more names than this says little about each
 _DEFINED_HERE = 1.25
+_NAMED_IN_CODE, _HOST_TOOL = 0.4, 0.2
 _EDITED, _READ = 3.0, 1.0
 _VERBS = {"create": "created", "edit": "edited", "read": "read", "run": "read"}
 
@@ -35,7 +36,11 @@ class Survey:
             recency = 0.5 ** (age / _HALF_LIFE) + _LONG_SHARE * 0.5 ** (age / _LONG_HALF_LIFE)
             if event.kind == "call" and event.action in _VERBS and event.id not in failed:
                 self._touch(event, recency)
-            self._count(event, recency * _WEIGHT[event.kind], placed=not event.status and event.id not in failed)
+            self._count(
+                event,
+                recency * _WEIGHT[event.kind] * _relevance(event),
+                placed=not event.status and event.id not in failed,
+            )
 
     def _touch(self, event: Event, recency: float) -> None:
         verb = _VERBS[event.action]
@@ -61,7 +66,8 @@ class Survey:
                 found[name] = 1
             for name, times in found.items():
                 if "." in name:
-                    self._file(shown(name, self._folder), weight)
+                    # A file named inside code is most often a test's made-up one.
+                    self._file(shown(name, self._folder), weight * (_NAMED_IN_CODE if path else 1))
                     continue
                 self.score[name] += weight * (1 + math.log(times)) * (_DEFINED_HERE if name in defined else 1)
                 belonging = 1_000 * (name in defined) + weight + 1e-6
@@ -85,6 +91,11 @@ class Survey:
         )
 
 
+def _relevance(event: Event) -> float:
+    """The replies of a host's own tools, such as those that manage subagents, are full of the host's names."""
+    return _HOST_TOOL if event.kind == "result" and not event.action and not event.tool.startswith("mcp") else 1
+
+
 def _is_telling(found: names.Definition) -> bool:
     """A function, type or constant, and not a local variable."""
     if found.strength == ASSIGNED:
@@ -101,6 +112,12 @@ def _by_file(event: Event) -> Iterator[tuple[str, str]]:
             yield path.strip(), re.sub(r"\n-.*", "", diff)
     elif event.kind == "call" and event.action in ("edit", "create") and event.paths:
         yield event.paths[0], text.rpartition(WITH)[2].removeprefix(event.paths[0])  # what was replaced is gone
+    elif event.kind == "call" and event.action == "search":
+        yield "", "\n".join(re.findall(r"(?m)^(?:pattern|path): (.*)", text))
+    elif event.kind == "result" and text.startswith("diff --git "):
+        pieces = re.split(r"^diff --git a/.* b/(.+)$", text, flags=re.MULTILINE)
+        for path, diff in zip(pieces[1::2], pieces[2::2], strict=True):
+            yield path, re.sub(r"\n(?:-|\+\+\+).*", "", diff)
     elif event.kind != "result":
         # A call's own argument names, such as output_mode, are the host's.
         yield "", re.sub(r"(?m)^\w+: ", "", text) if event.kind == "call" else text

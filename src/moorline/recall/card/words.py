@@ -2,30 +2,36 @@
 
 from moorline.records import Event
 from moorline.text import sentences
-from moorline.text.budget import counted, fingerprint, quoted, size, when
+from moorline.text.budget import fingerprint, quoted, size, when
 
 _COMFORTABLE_BYTES = 2_400  # past this, messages are given only their start and their firmest restriction
 _MESSAGE_BYTES, _LATEST_BYTES, _MOST_BYTES = 420, 900, 1_200
 _SLIGHT_CHARS = 12  # "yes" and "continue" say nothing once their question is gone
+_QUESTION_BYTES = 70
 _NEWEST = 3
 
 
-def lines(said: list[Event], kept: list[str], budget: int, unread: int, *, complete: bool) -> tuple[list[str], str]:
-    """The section, and what was left out. `kept` fingerprints the messages that the host still shows."""
+def lines(
+    said: list[Event], questions: dict[int, str], kept: list[str], budget: int, *, complete: bool
+) -> tuple[list[str], int]:
+    """The section, and how many messages it left out. `kept` fingerprints those that the host still shows."""
     if not said:
-        return [], ""
+        return [], 0
     latest = said[-1]
     distinct = {fingerprint(event.text): event for event in said}  # a repeat is quoted at its last place
     shown = {event.id for mark, event in distinct.items() if mark not in kept}
-    events = [e for e in {e.id: e for e in said}.values() if e.id in shown and (e is latest or not _is_slight(e))]
+    shown |= {event.id for event in said if event.action == "ask"}  # one "Yes" is not another
+    events = [event for event in said if event.id in shown and (event is latest or not _is_slight(event))]
     if not events:
-        return [], ""
+        return [], 0
     heading = "The user said, oldest first; earlier requests may be done already"
     if latest.action == "task":
         heading = "The task given to this subagent by its parent agent"
 
     def line(event: Event, limit: int) -> str:
-        label = when(event is latest and complete, "latest") + when(event.tool, "in answer to a question")
+        label = when(event is latest and complete, "latest")
+        if event.action == "ask" and (question := questions.get(event.id - 1)):  # "Postgres" says little alone
+            label.append(f"asked {quoted(question, _QUESTION_BYTES)}")
         words = quoted(sentences.gist(event.text, limit), _MOST_BYTES)
         return f"  {event.pointer} {', '.join(label)}: {words}" if label else f"  {event.pointer} {words}"
 
@@ -42,13 +48,11 @@ def lines(said: list[Event], kept: list[str], budget: int, unread: int, *, compl
         if used + extra <= (budget if event is latest else min(budget, _COMFORTABLE_BYTES)):
             chosen[event.id] = text
             used += extra
-    left = len(events) - len(chosen) + unread
-    section = [heading, *(chosen[event.id] for event in events if event.id in chosen)]
-    return section, f"{counted(left, 'message')} of the user's" if left else ""
+    return [heading, *(chosen[event.id] for event in events if event.id in chosen)], len(events) - len(chosen)
 
 
 def _is_slight(event: Event) -> bool:
-    return size(event.text) < _SLIGHT_CHARS and not sentences.firmness(event.text)
+    return size(event.text) < _SLIGHT_CHARS and event.action != "ask" and not sentences.firmness(event.text)
 
 
 def _by_need(events: list[Event]) -> list[Event]:

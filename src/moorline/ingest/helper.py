@@ -1,0 +1,44 @@
+"""A second process that indexes while a long sync is still reading, on the machine's other core."""
+
+import os
+import select
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from moorline.ingest import indexing
+from moorline.ingest.sync import Progress
+from moorline.store.archive import Archive
+
+_WORTH_IT_SECONDS = 0.25  # a shorter sync is over before a second Python has started
+
+
+@contextmanager
+def indexing_alongside(archive: Archive, progress: Progress) -> Iterator[Progress]:
+    """`progress`, made to start the helper once the work has gone on for a while. Its failure only costs time."""
+    started, helpers = time.monotonic(), list[object]()
+    with ExitStack() as running:
+
+        def watched(stage: str, done: int, total: int) -> None:
+            progress(stage, done, total)
+            if not helpers and done < total and time.monotonic() - started > _WORTH_IT_SECONDS and os.cpu_count() != 1:
+                command = [sys.executable, "-P", "-m", __name__, str(archive.path)]  # -P: nothing from the project
+                with suppress(OSError):
+                    process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+                    helpers.append(running.enter_context(process))
+
+        yield watched
+
+
+def _index_until_stdin_closes(path: Path) -> None:
+    with Archive(path) as archive:
+        caught_up = False
+        while not select.select([sys.stdin], [], [], 0.05 if caught_up else 0)[0]:
+            caught_up = indexing.catch_up(archive, time.monotonic() + 0.1)
+
+
+if __name__ == "__main__":
+    _index_until_stdin_closes(Path(sys.argv[1]))

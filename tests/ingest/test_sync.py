@@ -1,0 +1,45 @@
+import itertools
+import subprocess
+
+from moorline.ingest import helper, sync
+from moorline.store.index import Index
+from tests.support.transcripts import Claude
+
+
+def test_a_long_sync_indexes_in_a_second_process_and_loses_nothing(world, monkeypatch):
+    monkeypatch.setattr(helper, "_WORTH_IT_SECONDS", -1)
+    started, popen = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1])
+    for number in range(3):
+        Claude(world).user(f"walrus{number}").save()
+    with world.open() as memory:
+
+        def wait_for_the_helper(stage, done, total):
+            index = Index(memory._access.archive)
+            while stage == "Reading transcripts" and index.through() < done:
+                assert started[0].poll() is None
+
+        assert memory.history.sync(progress=wait_for_the_helper).events == 3
+        assert [len(memory.recall.search(f"walrus{number}")) for number in range(3)] == [1, 1, 1]
+    assert [process.returncode for process in started] == [0]
+
+
+def test_a_sync_cut_off_by_its_deadline_goes_on_where_it_stopped(world, session, monkeypatch):
+    said = [f"Request {number}" for number in range(9)]
+    for text in said:
+        session.user(text)
+    session.save()
+    with world.open() as memory, monkeypatch.context() as patch:
+        patch.setattr(sync.time, "monotonic", itertools.count().__next__)  # a second passes at each look
+        counts = [memory.history.stats().events for _ in range(2)]
+    assert 0 < counts[0] < counts[1] < 9
+    assert world.texts() == said
+
+
+def test_sync_all_archives_each_project_into_its_own_store(world, session):
+    session.user("Of the shop").save()
+    Claude(world, cwd=world.repository("api")).user("Of the api").save()
+    Claude(world, cwd="/gone").user("Of nowhere").save()
+    assert world.json("sync", "--all", cwd=world.home)["events"] == 2
+    assert [project["name"] for project in world.json("project", "list")["projects"]] == ["api", "shop"]
+    assert world.texts() == ["Of the shop"]

@@ -1,0 +1,60 @@
+"""The manual and the promises in it, checked against the code."""
+
+import re
+
+import pytest
+
+from moorline.gateway import policy
+from moorline.gateway.policy import Policy
+from tests.support import surface
+from tests.support.world import REPOSITORY
+
+DOCUMENTS = [
+    path for pattern in ("*.md", "docs/*.md", "governance/*.md", "adapters/*.md") for path in REPOSITORY.glob(pattern)
+]
+
+
+def test_the_public_surface_is_the_recorded_one(world):
+    assert surface.surface(world) == surface.SNAPSHOT.read_text()
+
+
+def test_the_reference_is_current(world):
+    assert surface.reference(world) == surface.REFERENCE.read_text()
+
+
+@pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: str(path.relative_to(REPOSITORY)))
+def test_links_commands_and_flags_exist(document):
+    text, commands = document.read_text(), surface.commands()
+    assert [link for link in re.findall(r"\]\((?!http|#)([^)#]+)", text) if not (document.parent / link).exists()] == []
+    for line in re.findall(
+        r"(?:`|^|run |&& )(moorline [a-z][^`#\n&|]*)", "\n".join(re.findall(r"```sh.*?```|`[^`\n]+`", text, re.S)), re.M
+    ):
+        path = max((path for path in commands if f"{line} ".startswith(f"{path} ")), key=len)
+        known = {flag for parameter in commands[path].params for flag in (*parameter.opts, *parameter.secondary_opts)}
+        assert path != "moorline", line
+        assert set(re.findall(r" (--[a-z-]+)", line)) <= known | {"--help"}, line
+
+
+def test_each_promise_names_code_and_tests_that_exist():
+    text = (REPOSITORY / "governance/POLICY.md").read_text()
+    tests = "".join(path.read_text() for path in (REPOSITORY / "tests").rglob("test_*.py"))
+    rules = re.split(r"(?m)^## \d+\. ", text)[1:]
+    assert len(rules) == 10
+    for rule in rules:
+        named, modules = re.findall(r"`(test_\w+)`", rule), re.findall(r"`(\w+/[\w/]+\.py)`", rule)
+        assert named
+        assert modules
+        assert [name for name in named if f"def {name}(" not in tests] == []
+        assert [module for module in modules if not (REPOSITORY / "src/moorline" / module).exists()] == []
+
+
+def test_the_documented_policy_is_the_default_and_has_every_key(world):
+    example = re.search(r"```toml\n(.*?)```", (REPOSITORY / "docs/configuration.md").read_text(), re.S)[1]
+    assert policy.load(world.write("policy.toml", example)) == Policy()
+    assert len(re.findall(r"(?m)^\w+ = ", example)) == len(Policy._fields)
+
+
+def test_the_readmes_card_is_a_real_one(world):
+    shown = re.search(r"```text\n(.*?)```", (REPOSITORY / "README.md").read_text(), re.S)[1]
+    real = world.json("selftest")["card"].splitlines()
+    assert [line for line in shown.splitlines() if line not in [*real, "…"]] == []
