@@ -18,6 +18,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from moorline.ports.mcp.schemas import TOOLS
 from moorline.text import names
 from tests.support.transcripts import Claude
 from tests.support.world import World
@@ -79,8 +80,6 @@ def startup(scratch):
         lambda: timed(world, HOOK, {"source": "startup"}, "Note 19"),
         lambda: timed(world, FLOOR),
     )
-    from moorline.ports.mcp.schemas import TOOLS
-
     print(f"tools/list: {len(json.dumps({'tools': TOOLS}, separators=(',', ':')))} bytes")
 
 

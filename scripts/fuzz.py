@@ -7,6 +7,7 @@ uv run python -m scripts.fuzz growth
 import json
 import sys
 import tempfile
+import time
 import timeit
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def growth():
     from moorline.text.secrets import Redactor
 
     def seconds(text):
-        return min(timeit.repeat(lambda: Redactor()(text), number=1, repeat=3))
+        return min(timeit.repeat(lambda: Redactor()(text), timer=time.process_time, number=1, repeat=5))
 
     ratios = {unit: seconds(unit * (400_000 // len(unit))) / seconds(unit * (40_000 // len(unit))) for unit in _AWKWARD}
     worst = max(ratios, key=ratios.get)

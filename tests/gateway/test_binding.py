@@ -114,3 +114,12 @@ def test_the_allow_list_keeps_new_projects_out(world):
     assert name_at(world, world.project) == "shop"
     with pytest.raises(moorline.Refused, match="allow-list"), world.open(world.repository("other")):
         pass
+
+
+def test_a_path_that_is_not_utf_8_is_refused_by_name_and_stops_nothing_else(world, session):
+    folder = world.write("caf\udce9/file", "").parent
+    assert "is not UTF-8" in world.run("stats", cwd=folder, status=1).stderr
+    Claude(world, id="caf\udce9").user("Odd name").save()
+    Claude(world).user("Odd folder", cwd="/\ud800").save()
+    session.user("Fine").save()
+    assert world.texts() == ["Fine"]

@@ -8,6 +8,7 @@ from moorline.errors import Refused
 from moorline.gateway.policy import Policy
 from moorline.gateway.probe import Tree, probe, worktrees
 from moorline.hosts import HOSTS
+from moorline.hosts.base import is_storable
 from moorline.records import Origin, Transcript
 from moorline.store.registry import Project, Registry
 
@@ -17,6 +18,8 @@ def tree_of(folder: str) -> Tree:
     if not os.path.isdir(folder):
         raise Refused("binding", f"{folder[:300]} is not a folder", "Run moorline from the project's folder")
     real, tree = os.path.realpath(folder), probe(folder)
+    if not is_storable(real + tree.root):
+        raise Refused("binding", f"The path {real!a} is not UTF-8", "Rename the folder")
     plugins = [os.path.realpath(host.home() / "plugins") for host in HOSTS.values()]
     if any(Path(real).is_relative_to(folder) for folder in plugins) or (
         os.path.isdir(f"{tree.top}/.codex-plugin") and not os.path.lexists(f"{tree.top}/.git")

@@ -12,7 +12,7 @@ from moorline.ingest import indexing
 from moorline.ingest.sync import NEVER, Archiver, Progress, unreported
 from moorline.limits import CATCH_UP_SECONDS, HOOK_LOCK_SECONDS
 from moorline.recall.sources import Sources
-from moorline.records import SyncReport, Transcript
+from moorline.records import Session, SyncReport, Transcript
 from moorline.store.archive import Archive
 from moorline.store.intake import Intake
 from moorline.text.budget import fingerprint
@@ -40,6 +40,12 @@ def live(access: Access) -> list[Transcript]:
         return list(filter(None, [access.transcript()]))
     recent = [t for t in listed(access)[0] if t.modified > time.time() - LIVE_SECONDS]
     return [transcript for transcript in recent if access.caller.host in ("", transcript.host)]
+
+
+def live_sessions(access: Access, sources: Sources) -> list[Session]:
+    """The sessions that the caller may be in. A subagent's counts only if the host named it."""
+    sessions = (sources.archive.session(transcript.host, transcript.session) for transcript in live(access))
+    return list(dict.fromkeys(one for one in sessions if one and (access.caller.session or not one.parent)))
 
 
 def archiver(access: Access) -> Archiver:
@@ -94,21 +100,19 @@ def _caught_up(access: Access, only: Sequence[Transcript] | None, index_seconds:
         return no_history(access), str(error)[:-1]
     try:
         with archive.waiting(HOOK_LOCK_SECONDS):
-            reports = (
-                [sync(access, deadline)] if only is None else [archiver(access).sync_alone(t, deadline) for t in only]
-            )
-            complete = all(report.complete for report in reports)
-            if complete and index_seconds:
-                indexed = indexing.catch_up(archive, min(deadline, time.monotonic() + index_seconds))
-                complete = indexed or index_seconds != NEVER
+            report = sync(access, deadline) if only is None else archiver(access).sync_alone(only, deadline)
+            complete = report.complete
+            if complete and index_seconds == NEVER:
+                complete = indexing.catch_up(archive, deadline)
+            elif complete and index_seconds:  # the caller does not search, so a backlog is no gap
+                indexing.catch_up(archive, min(deadline, time.monotonic() + index_seconds))
     except Busy as error:
         return archive, error.cause
     except Damaged as error:
         return no_history(access), str(error)[:-1]
-    problems = [problem for report in reports for problem in report.problems]
-    return archive, problems[
-        0
-    ] if problems else "" if complete else "some is still unread; `moorline sync` reads the rest"
+    if report.problems:
+        return archive, report.problems[0]
+    return archive, "" if complete else "some is still unread; `moorline sync` reads the rest"
 
 
 def no_history(access: Access) -> Archive:

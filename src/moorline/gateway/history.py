@@ -135,7 +135,10 @@ class History(Operations):
 
         def read(sources: Sources) -> Stats:
             return Stats(
-                *(access.project.name, access.project.folders, str(access.store), access.policy.history),
+                access.project.name,
+                access.project.folders,
+                str(access.store),
+                access.policy.history,
                 notes=access.notes.count(),
                 personal_notes=access.personal.count(),
                 stale_notes=sum(bool(sources.flagged(note).stale) for note in access.notes.all()),
@@ -176,7 +179,11 @@ def _summary(sources: Sources, session: Session) -> SessionSummary:
         [id for id, speaker, kind, _ in outline if kind == "message" and speaker != "host"][:1]
     )
     return SessionSummary(
-        *(session.name, session.host, session.parent, dates.iso(session.started), dates.iso(session.updated)),
+        session.name,
+        session.host,
+        session.parent,
+        dates.iso(session.started),
+        dates.iso(session.updated),
         events=len(outline),
         compactions=sum(kind == "compaction" for _, _, kind, _ in outline),
         opening=clip(one_line(first[0].text[:1_000]), 100) if first else "",

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from moorline.errors import Busy, Refused
-from moorline.gateway import catching_up
+from moorline.gateway import catching_up, pointers
 from moorline.gateway.door import Access, Gate, enter
 from moorline.hosts.base import Host
 from moorline.recall import briefing
@@ -56,17 +56,32 @@ def _text(access: Access, host: Host, request: HookRequest) -> str:
             return briefing.after_compaction(sources, policy, session, unlogged=not host.logs_compaction_first)
         if compacted:
             return ""
-        return briefing.at_startup(sources, policy, None if request.source in _NO_HANDOFF else last(sources, [name]))
+        return briefing.at_startup(sources, policy, None if request.source in _NO_HANDOFF else _last(sources, [name]))
 
     return catching_up.reading(access, compose, sources)
 
 
+def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> str:
+    """The same texts, for `mem_context` and `moorline context`."""
+    policy = access.policy.instructions
+    live = catching_up.live_sessions(access, sources) if access.gate.port == "mcp" else []
+    named = pointers.session(sources.archive, session) if session else _last(sources, []) if card else None
+    subject = named or (live[0] if len(live) == 1 else None)
+    compacted = subject and any(kind == "compaction" for _, _, kind, _ in sources.archive.outline(subject.id))
+    if compacted and subject in live and access.caller.host:  # an unknown client is not told that it is its own
+        return briefing.after_compaction(sources, policy, subject)
+    if subject and (named or compacted):
+        return briefing.of_session(sources, policy, subject)
+    # A caller that has only just started is the newest of the live sessions, and wants the one before.
+    newest = [max(live, key=lambda one: one.updated).name] if live and access.caller.host else []
+    return briefing.at_startup(sources, policy, _last(sources, newest), live)
+
+
 def _card_state(sources: Sources, transcript: Transcript | None) -> str:
     """What the transcript shows, where `source` cannot be relied on: a compaction with no card after it, or with."""
-    if not transcript or sources.gap:
-        return ""
-    return str(json.loads(Intake(sources.archive).cursor(transcript)).get("card", ""))
+    state = str(json.loads(Intake(sources.archive).cursor(transcript)).get("card", "")) if transcript else ""
+    return "" if state == "given" and sources.gap else state  # a later compaction may be in the unread part
 
 
-def last(sources: Sources, other_than: list[str]) -> Session | None:
+def _last(sources: Sources, other_than: list[str]) -> Session | None:
     return next((s for s in sources.archive.sessions(len(other_than) + 1) if s.name not in other_than), None)

@@ -9,10 +9,10 @@ from moorline.errors import Invalid, NotFound
 from moorline.gateway import catching_up, injection, models, pointers
 from moorline.gateway.door import Access, Operations, operation
 from moorline.gateway.notes import Notes
-from moorline.recall import briefing, check, evidence, relay, search
+from moorline.recall import check, evidence, relay, search
 from moorline.recall.resolve import Resolver
 from moorline.recall.sources import Sources
-from moorline.records import KINDS, SPEAKERS, Event, Filters, Hit, Note, Resolution, Session
+from moorline.records import KINDS, SPEAKERS, Event, Filters, Hit, Note, Resolution
 from moorline.text import dates
 from moorline.text.budget import size
 
@@ -135,24 +135,8 @@ class Recall(Operations):
     @operation
     def context(self, session: str = "", *, card: bool = False) -> str:
         """The injected text. With `session`, that session's card; with `card`, the latest session's."""
-        access, policy = self._access, self._access.policy.instructions
-
-        def compose(sources: Sources) -> str:
-            live = _live(self._access, sources) if access.gate.port == "mcp" else []
-            chosen = pointers.session(sources.archive, session) if session else None
-            chosen = chosen or (injection.last(sources, []) if card else None)
-            only = chosen or (live[0] if len(live) == 1 else None)
-            if only and any(kind == "compaction" for _, _, kind, _ in sources.archive.outline(only.id)):
-                if only in live and access.caller.host:
-                    return briefing.after_compaction(sources, policy, only)
-                chosen = only
-            if chosen:
-                return briefing.of_session(sources, policy, chosen)
-            own = [session.name for session in live] if access.caller.host and len(live) == 1 else []
-            newest = [max(live, key=lambda session: session.updated).name] if len(live) > 1 else []
-            return briefing.at_startup(sources, policy, injection.last(sources, own or newest), live)
-
-        text = self._reading(compose)
+        access = self._access
+        text = self._reading(lambda sources: injection.on_demand(access, sources, session, card=card))
         access.audit.log("inject", source="context", bytes=size(text))
         if access.caller.host and not hosts.named(access.caller.host).has_hook:
             injection.record_delivery(access, process=0)
@@ -166,7 +150,11 @@ class Recall(Operations):
         def read(sources: Sources) -> list[Resolution]:
             if given is not None:
                 return check.check(sources, given, _FINDINGS)
-            sessions = [pointers.session(sources.archive, session)] if session else _live(self._access, sources)
+            sessions = (
+                [pointers.session(sources.archive, session)]
+                if session
+                else catching_up.live_sessions(self._access, sources)
+            )
             sessions = sessions if len(sessions) == 1 else sources.archive.sessions(1)
             if not (summary := sessions and check.latest_summary(sources, sessions[0])):
                 raise NotFound("The session has no summary that can be read", "Give the text to check")
@@ -183,19 +171,11 @@ class Recall(Operations):
         return self._reading(lambda sources: relay.relay(sources, query, tried, seconds))
 
 
-def _live(access: Access, sources: Sources) -> list[Session]:
-    """The sessions that the caller may be in."""
-    sessions = (sources.archive.session(transcript.host, transcript.session) for transcript in catching_up.live(access))
-    return list(
-        dict.fromkeys(session for session in sessions if session and (access.caller.session or not session.parent))
-    )
-
-
 def unasked_findings(access: Access) -> list[Resolution]:
     """The best few findings on the caller's latest summary, once. A transient archive could not remember that."""
     if access.policy.history == "transient":
         return []
     sources = catching_up.sources(access, only=catching_up.live(access))
-    live = _live(access, sources)
+    live = catching_up.live_sessions(access, sources)
     summary = check.latest_summary(sources, live[0]) if len(live) == 1 and not sources.gap else None
     return check.check(sources, summary.text, _UNASKED) if summary and sources.archive.claim_check(summary.id) else []

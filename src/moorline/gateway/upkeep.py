@@ -37,4 +37,5 @@ class Upkeep(Operations):
                 access.audit.log("sweep", events=len(events), pointers=" ".join(note.pointer for note in notes))
             erasure.delete(access.archive, events)
             erasure.scrub(access.archive)
+            access.drop_derived()
         return sweep.Sweep(note_days, history_days, tuple(notes), len(events), spared, apply)

@@ -1,6 +1,7 @@
 """What every host provides. The defaults describe one with an MCP client and nothing else."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from stat import S_ISREG
@@ -85,8 +86,13 @@ class Host:
 
 
 def field(payload: Mapping[str, Any], name: str) -> str:
+    """An id or a path; empty unless it is text that a file system and SQLite can both take."""
     value = payload.get(name)
-    return value if isinstance(value, str) and "\0" not in value else ""
+    return value if isinstance(value, str) and is_storable(value) else ""
+
+
+def is_storable(text: str) -> bool:
+    return text.isprintable() or not re.search("[\0\ud800-\udfff]", text)
 
 
 def folder_from(variable: str, default: str) -> Path:
@@ -118,6 +124,6 @@ def in_files(host: str, files: Sequence[tuple[str, str, str]]) -> list[Transcrip
             status = os.stat(path)
         except OSError:
             continue
-        if S_ISREG(status.st_mode) and (key not in found or found[key].modified < status.st_mtime):
+        if S_ISREG(status.st_mode) and is_storable(key) and (key not in found or found[key].modified < status.st_mtime):
             found[key] = Transcript(host, key, session, path, f"{status.st_size}:{status.st_mtime_ns}", status.st_mtime)
     return list(found.values())

@@ -75,13 +75,15 @@ class Archiver:
         progress("Reading transcripts", len(due), len(due))
         return SyncReport(read, events, True, tuple(problems), self._skipped)
 
-    def sync_alone(self, transcript: Transcript, deadline: float) -> SyncReport:
-        """Read one transcript without its subagents'. It gets no stamp, so a later sync looks for them."""
-        try:
-            added, finished = self._read(transcript, deadline)
-        except OSError as error:
-            return SyncReport(problems=(self._unreadable(transcript, error),))
-        return SyncReport(bool(added), added, finished)
+    def sync_alone(self, transcripts: Sequence[Transcript], deadline: float) -> SyncReport:
+        """Read transcripts without their subagents'. They get no stamp, so a later sync looks for those."""
+        for transcript in transcripts:
+            try:
+                if not self._read(transcript, deadline)[1]:
+                    return SyncReport(complete=False)
+            except OSError as error:
+                return SyncReport(problems=(self._unreadable(transcript, error),))
+        return SyncReport()
 
     def _unreadable(self, transcript: Transcript, error: OSError) -> str:
         return self._redact(f"{transcript.path} was not read: {error.strerror or error}")

@@ -47,6 +47,7 @@ def check(sources: Sources, text: str, limit: int) -> list[Resolution]:
 def _unexplained(text: str) -> Iterator[str]:
     prose = re.sub(r"```.*?(?:```|\Z)", " ", text, flags=re.DOTALL)  # code that is shown speaks for itself
     defined = {found.name for found in names.definitions(text)}
+    lines = text.splitlines()
     for name in list(names.mentions(prose))[:1_000]:
         if names.is_file(name) or name in defined or len(terms.parts(name)) >= _SELF_EXPLAINING_PARTS:
             continue
@@ -54,12 +55,9 @@ def _unexplained(text: str) -> Iterator[str]:
             rf"\b{name}{_DESCRIBES}|[a-z] \(`?{name}(?:\(\))?`?\)|\b(?:{_STANDARD})(?:\."
             rf"|::){name}\b|\b{name}(?:, \w+)? :="
         )
-        if not re.search(known, text) and not _called(name, text):
+        uses = "\n".join(line for line in lines if name in line)
+        if not re.search(known, uses) and not (names.is_label(name) and names.explains(name, uses) >= 0):
             yield name
-
-
-def _called(name: str, text: str) -> bool:
-    return names.is_label(name) and names.explains(name, text) >= 0
 
 
 def _is_the_projects(sources: Sources, name: str) -> bool:

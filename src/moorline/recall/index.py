@@ -31,7 +31,8 @@ def line(note: Note) -> str:
     words = next((item for item in note.evidence if item.speaker == "user" and size(item.quote) <= _QUOTE_BYTES), None)
     foremost = note.type == "constraint" or note.pinned
     if words and foremost:
-        text += f", the user's words ({words.pointer}): {quoted(words.quote)}"
+        place = f" ({words.pointer})" if note.scope == "project" else ""  # a personal note's is some other project's
+        text += f", the user's words{place}: {quoted(words.quote)}"
     elif (
         note.type != "page"
         and size(note.content) <= _SHORT_BYTES * (1 + foremost)

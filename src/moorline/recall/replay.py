@@ -73,8 +73,18 @@ def _replayed(
     resolver, earlier = Resolver(sources), {f"h{id}" for id in ids[:position]}
     resolved = sum(any(hit.pointer in earlier for hit in resolver.resolve(name).hits) for name in needed)
     return Replayed(
-        *(session.name, session.host, compaction.pointer, dates.iso(compaction.time)),
-        *(len(needed), in_summary, with_card, resolved),
-        *(len(openings), quoted_by_host, quoted_with_card),
-        *(size(card), summary, card),
+        session.name,
+        session.host,
+        compaction.pointer,
+        dates.iso(compaction.time),
+        len(needed),
+        in_summary,
+        with_card,
+        resolved,
+        len(openings),
+        quoted_by_host,
+        quoted_with_card,
+        size(card),
+        summary,
+        card,
     )

@@ -129,7 +129,8 @@ class Archive(Database):
             outline[:0] = self.rows(
                 "SELECT e.id, e.speaker, e.kind, e.size FROM entries x JOIN events e ON e.id = x.event "
                 "WHERE x.session = ? AND x.position < ? AND NOT x.rewound ORDER BY x.position",
-                *(session, end),
+                session,
+                end,
             )
             parents = self.rows(
                 "SELECT session, position FROM entries WHERE position > 1 AND event = "
@@ -149,7 +150,9 @@ class Archive(Database):
                 "SELECT y.event FROM events e JOIN entries x ON x.event = e.id AND x.session = e.session "
                 "JOIN entries y ON y.session = x.session AND y.position BETWEEN x.position - ? AND x.position + ? "
                 "WHERE e.id = ? ORDER BY y.position",
-                *(before, after, id),
+                before,
+                after,
+                id,
             )
         )
 

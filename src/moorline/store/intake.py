@@ -84,7 +84,10 @@ class Intake:
             db.run(
                 "UPDATE sessions SET started = min(coalesce(nullif(started, 0), ?), ?), updated = max(updated, ?) "
                 "WHERE id = ?",
-                *(min(times), min(times), max(times), session),
+                min(times),
+                min(times),
+                max(times),
+                session,
             )
         return last_id
 
@@ -94,7 +97,9 @@ class Intake:
         last = self._db.value(sql, rewind.last, session) if rewind.first else None
         self._db.run(
             "UPDATE entries SET rewound = 1 WHERE session = ? AND position BETWEEN ? AND ?",
-            *(session, first, last or 2**62),
+            session,
+            first,
+            last or 2**62,
         )
 
     def of_session(self, host: str, name: str) -> list[int]:
@@ -102,7 +107,8 @@ class Intake:
         return self._db.column(
             "SELECT DISTINCT event FROM entries WHERE session IN "
             "(SELECT id FROM sessions WHERE host = ? AND ? IN (name, parent)) ORDER BY event",
-            *(host, name),
+            host,
+            name,
         )
 
     def keys(self, ids: Iterable[int]) -> list[int]:
@@ -122,14 +128,19 @@ class Intake:
         return self._db.column(
             "SELECT e.id FROM sessions s JOIN entries x ON x.session = s.id JOIN events e ON e.id = x.event "
             "WHERE s.started < ? AND e.session = s.id AND e.time > 0 AND e.time < ?",
-            *(time, time),
+            time,
+            time,
         )
 
     def rewrite(self, event: Event) -> None:
         self._db.run("UPDATE bodies SET text = ? WHERE event = ?", event.text, event.id)
         self._db.run(
             "UPDATE events SET record = ?, tool = ?, paths = ?, size = ? WHERE id = ?",
-            *(event.record, event.tool, "\n".join(event.paths), len(event.text), event.id),
+            event.record,
+            event.tool,
+            "\n".join(event.paths),
+            len(event.text),
+            event.id,
         )
 
     def delete(self, ids: Iterable[int]) -> None:

@@ -128,7 +128,10 @@ class NoteStore(Database):
             note = note._replace(pointer=f"{self.prefix}{id}", revision=note.revision + 1, change=change)
             self.run(
                 "INSERT INTO revisions VALUES (?, ?, ?, ?)",
-                *(id, note.revision, change, json.dumps(stored_fields(note), ensure_ascii=False)),
+                id,
+                note.revision,
+                change,
+                json.dumps(stored_fields(note), ensure_ascii=False),
             )
             self._make_current(id, note)
         return note
@@ -141,8 +144,16 @@ class NoteStore(Database):
     def _make_current(self, id: int, note: Note) -> None:
         self.run(
             "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')",
-            *(id, note.uuid, note.revision, note.status, note.type, note.pinned, note.topic_key),
-            *(_fingerprint(note), note.updated, note.last_read),
+            id,
+            note.uuid,
+            note.revision,
+            note.status,
+            note.type,
+            note.pinned,
+            note.topic_key,
+            _fingerprint(note),
+            note.updated,
+            note.last_read,
         )
         self._index(id, note, "")
 

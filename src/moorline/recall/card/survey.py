@@ -25,36 +25,35 @@ class Survey:
     """Scores for every name and file in the events, and the place where each name belongs."""
 
     def __init__(self, events: list[Event], folder: Path) -> None:
-        self.score: dict[str, float] = defaultdict(float)
-        self.places: dict[str, dict[str | int, float]] = defaultdict(lambda: defaultdict(float))
-        self.touched: dict[str, tuple[str, Event]] = {}
-        self.paths: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))  # by file name
+        self.score: dict[str, float] = defaultdict(float)  # by symbol, or by file name without its folder
+        self.paths: dict[str, dict[str, float]] = {}  # for each file name, how much each path to it was mentioned
+        self.touched: dict[str, tuple[str, Event]] = {}  # for each path, the most that was done to it
         self.defined: set[tuple[str, str]] = set()  # (path, name)
+        # For each symbol, how much it was mentioned in each file, and in each event that has no file.
+        self._places: dict[str, dict[str | int, float]] = defaultdict(lambda: defaultdict(float))
         self._folder = folder
-        failed = {event.call for event in events if event.status}
-        for age, event in zip(range(len(events) - 1, -1, -1), events, strict=True):
+        failed = {id for event in events if event.status for id in (event.id, event.call)}
+        for age, event in zip(reversed(range(len(events))), events, strict=True):
             recency = 0.5 ** (age / _HALF_LIFE) + _LONG_SHARE * 0.5 ** (age / _LONG_HALF_LIFE)
             if event.kind == "call" and event.action in _VERBS and event.id not in failed:
                 self._touch(event, recency)
-            self._count(
-                event,
-                recency * _WEIGHT[event.kind] * _relevance(event),
-                placed=not event.status and event.id not in failed,
-            )
+            self._count(event, recency * _WEIGHT[event.kind] * _relevance(event), failed=event.id in failed)
 
     def _touch(self, event: Event, recency: float) -> None:
-        verb = _VERBS[event.action]
         for path in (shown(path, self._folder) for path in event.paths):
-            before = self.touched.get(path, ("read", event))
-            self.touched[path] = before if verb == "read" != before[0] or before[0] == "created" else (verb, event)
-            self._file(path, recency * (_READ if verb == "read" else _EDITED), bonus=1_000)
+            verb, before = _VERBS[event.action], self.touched.get(path, ("", event))[0]
+            if not before or before == verb == "read":
+                self.touched[path] = (verb, event)
+            elif verb != "read" and before != "created":  # writing over a file that was there is an edit
+                self.touched[path] = ("edited", event)
+            self._file(path, recency * (_READ if verb == "read" else _EDITED))
 
-    def _file(self, path: str, weight: float, bonus: float = 0) -> None:
+    def _file(self, path: str, weight: float) -> None:
         name = path.rpartition("/")[2]
         self.score[name] += weight
-        self.paths[name][path] += bonus + weight * (1 if "/" in path else 0.001)
+        self.paths.setdefault(name, defaultdict(float))[path] += weight
 
-    def _count(self, event: Event, weight: float, *, placed: bool) -> None:
+    def _count(self, event: Event, weight: float, *, failed: bool) -> None:
         parts = [(shown(path, self._folder), text, names.mentions(text)) for path, text in _by_file(event)]
         weight /= math.sqrt(1 + sum(len(found) for _, _, found in parts) / _CROWD)
         for path, text, found in parts:
@@ -62,33 +61,27 @@ class Survey:
             self.defined.update((path, name) for name in defined)
             if path and not event.paths:
                 self._file(path, weight)
-            for name in defined - found.keys():  # such as `Ledger`, which only its definition shows to be a name
+            for name in sorted(defined - found.keys()):  # such as `Ledger`, which only its definition marks as a name
                 found[name] = 1
             for name, times in found.items():
-                if "." in name:
-                    # A file named inside code is most often a test's made-up one.
+                if "." in name:  # A file named inside code is most often a test's made-up one.
                     self._file(shown(name, self._folder), weight * (_NAMED_IN_CODE if path else 1))
-                    continue
-                self.score[name] += weight * (1 + math.log(times)) * (_DEFINED_HERE if name in defined else 1)
-                belonging = 1_000 * (name in defined) + weight + 1e-6
-                self.places[name][path if path and placed else event.id] += belonging * (1 if path and placed else 1e-6)
+                else:
+                    self.score[name] += weight * (1 + math.log(times)) * (_DEFINED_HERE if name in defined else 1)
+                    self._places[name][path if path and not failed else event.id] += weight
 
     def path_of(self, name: str) -> str:
-        return max(self.paths[name], key=self.paths[name].__getitem__)
+        """The likeliest path of a file name: one with a folder, if any was given."""
+        return max(self.paths[name], key=lambda path: ("/" in path, self.paths[name][path]))
 
     def place_of(self, name: str) -> str | int:
-        place = max(self.places[name], key=self.places[name].__getitem__)
+        """The file that defines a symbol, or else the file that uses it most, or else an event."""
+        places = self._places[name]
+        place = max(places, key=lambda place: ((place, name) in self.defined, isinstance(place, str), places[place]))
         if isinstance(place, int) or place in self.touched:
             return place
         # A search may give a path from a subfolder.
-        return next(
-            (
-                path
-                for path in self.paths[place.rpartition("/")[2]]
-                if path in self.touched and path.endswith(f"/{place}")
-            ),
-            place,
-        )
+        return next((path for path in self.touched if path.endswith(f"/{place}")), place)
 
 
 def _relevance(event: Event) -> float:
@@ -126,11 +119,7 @@ def _by_file(event: Event) -> Iterator[tuple[str, str]]:
     else:
         by_path: dict[str, list[str]] = defaultdict(list)
         for line in text.splitlines():
-            hit = (
-                re.match(r"([\w./@-]{1,200}?\.\w{1,7})[:-]\d*[:-]?", line)
-                if ":" in line[:200] or "-" in line[:200]
-                else None
-            )
+            hit = re.match(r"([\w./@-]{1,200}?\.\w{1,7})[:-]\d*[:-]?", line)  # as grep prints it
             path = hit[1] if hit and names.is_file(hit[1]) else ""
             by_path[path].append(line[hit.end() :] if hit and path else line)
         yield from ((path, "\n".join(lines)) for path, lines in by_path.items())
