@@ -4,7 +4,11 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.needs import require
+
+pytest.importorskip("onnxruntime")
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
