@@ -95,7 +95,7 @@ def reference(world):
     ]
     for path, command in list(commands().items())[1:]:
         context = click.Context(command)
-        usage = " ".join([path, *(piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]")])
+        usage = " ".join([path, *(piece for p in command.params for piece in p.get_usage_pieces(context))])
         lines += ["", f"### `{usage}`", "", " ".join(command.help.split()), ""]
         options = [
             p.get_help_record(context) for p in command.params if isinstance(p, click.Option) and p.opts != ["-C"]

@@ -13,6 +13,7 @@ from moorline.ingest import indexing
 from moorline.ingest.helper import indexing_alongside
 from moorline.ingest.sync import NEVER, Progress, unreported
 from moorline.recall import replay
+from moorline.recall.replay import Replayed
 from moorline.recall.sources import Sources
 from moorline.records import Event, Session, SyncReport, Transcript
 from moorline.text import dates
@@ -152,7 +153,7 @@ class History(Operations):
         return catching_up.reading(access, read, self._sources())
 
     @operation
-    def replay(self, *, limit: int = 50) -> list[replay.Replayed]:
+    def replay(self, *, limit: int = 50) -> list[Replayed]:
         """The newest past compactions, each with what its summary kept and what the card would have added."""
         return replay.replay(catching_up.sources(self._access), self._access.policy.instructions, limit)
 

@@ -10,6 +10,7 @@ from moorline.gateway import catching_up, injection, models, pointers
 from moorline.gateway.door import Access, Operations, operation
 from moorline.gateway.notes import Notes
 from moorline.recall import check, evidence, relay, search
+from moorline.recall.relay import Relay
 from moorline.recall.resolve import Resolver
 from moorline.recall.sources import Sources
 from moorline.records import KINDS, SPEAKERS, Event, Filters, Hit, Note, Resolution
@@ -164,7 +165,7 @@ class Recall(Operations):
         return self._reading(read)
 
     @operation
-    def relay(self, query: str, *, tried: Sequence[str] = (), seconds: float = limits.RELAY_SECONDS) -> relay.Relay:
+    def relay(self, query: str, *, tried: Sequence[str] = (), seconds: float = limits.RELAY_SECONDS) -> Relay:
         """Search the whole archive loosely. Pass the `tried` of an earlier call to go on from where it stopped."""
         query = bounded(query, limits.NAME_CHARS, "The query")
         bounded("".join(tried), limits.QUERY_CHARS * 4, "The tried-log")

@@ -3,6 +3,7 @@
 import time
 
 from moorline.curate import sweep
+from moorline.curate.sweep import Sweep
 from moorline.gateway import admission
 from moorline.gateway.door import Access, Operations, operation
 from moorline.ingest import erasure
@@ -21,7 +22,7 @@ class Upkeep(Operations):
     """`memory.upkeep`."""
 
     @operation
-    def sweep(self, *, apply: bool = False) -> sweep.Sweep:
+    def sweep(self, *, apply: bool = False) -> Sweep:
         """What is past its retention period. With `apply`, such notes are retracted and such events erased."""
         access, now = self._access, time.time()
         note_days, history_days = access.policy.retention_note_days, access.policy.retention_history_days
@@ -38,4 +39,4 @@ class Upkeep(Operations):
             erasure.delete(access.archive, events)
             erasure.scrub(access.archive)
             access.drop_derived()
-        return sweep.Sweep(note_days, history_days, tuple(notes), len(events), spared, apply)
+        return Sweep(note_days, history_days, tuple(notes), len(events), spared, apply)
