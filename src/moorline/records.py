@@ -4,7 +4,13 @@ from typing import Any, Literal, NamedTuple, get_args
 
 Speaker = Literal["user", "agent", "tool", "host"]
 Kind = Literal["message", "call", "result", "plan", "summary", "compaction"]
-Action = Literal["", "run", "read", "edit", "create", "search", "task", "ask", "memory"]
+ToolAction = Literal["run", "read", "edit", "create", "search", "delegate", "memory"]
+# A subagent's assignment; a question put to the user, or its answer; the reason for refusing a call.
+MessageAction = Literal["task", "ask", "refuse"]
+# A plan in prose, before and after the user's approval; a goal. A list of steps has no action.
+PlanAction = Literal["propose", "approve", "goal"]
+Action = Literal["", ToolAction, MessageAction, PlanAction]
+FactName = Literal["branch", "folder", "title", "pull request", "continues"]
 SPEAKERS: tuple[str, ...] = get_args(Speaker)
 KINDS: tuple[str, ...] = get_args(Kind)
 
@@ -65,7 +71,19 @@ class Skip(NamedTuple):
     reason: str
 
 
-Item = RawEvent | Rewind | Skip
+class SessionFact(NamedTuple):
+    """Something that a host records about a session, outside its conversation.
+
+    `folder` is where the agent works, `pull request` is a URL, and `continues` is the id of the
+    session whose work this one carries on. A later fact of the same name outranks an earlier one.
+    """
+
+    name: FactName
+    value: str
+    time: float = 0.0
+
+
+Item = RawEvent | Rewind | Skip | SessionFact
 
 
 class Event(NamedTuple):

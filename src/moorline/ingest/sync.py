@@ -8,7 +8,7 @@ from itertools import groupby
 from moorline.errors import Busy
 from moorline.hosts import HOSTS
 from moorline.ingest.cleaning import Cleaner
-from moorline.records import Cursor, Item, Origin, RawEvent, Rewind, Skip, SyncReport, Transcript
+from moorline.records import Cursor, Item, Origin, RawEvent, Rewind, SessionFact, Skip, SyncReport, Transcript
 from moorline.store.archive import Archive
 from moorline.store.intake import Intake
 from moorline.store.notes import NoteStore
@@ -126,16 +126,18 @@ class Archiver:
             except _Overtaken:
                 continue
 
-    def _store(self, transcript: Transcript, origin: Origin, items: list[RawEvent | Rewind]) -> int:
+    def _store(self, transcript: Transcript, origin: Origin, items: list[RawEvent | Rewind | SessionFact]) -> int:
         host, name = transcript.host, transcript.session
         if not items or self._notes.buried("session", [f"{host} {name}", f"{host} {origin.parent}"]):
             return 0
         buried = self._notes.buried("event", [item.key for item in items if isinstance(item, RawEvent)])
         horizon = max(self._horizon, self._notes.setting("forgotten until"))
+        facts = [item for item in items if isinstance(item, SessionFact)]
         items = [
             item
             for item in items
-            if isinstance(item, Rewind) or (item.key not in buried and (item.time or transcript.modified) > horizon)
+            if isinstance(item, Rewind)
+            or (isinstance(item, RawEvent) and item.key not in buried and (item.time or transcript.modified) > horizon)
         ]
         # After a lost archive, ids go on from the highest that was ever reserved.
         first = last = self._archive.setting("last event") or self._notes.setting("last event")
@@ -148,6 +150,9 @@ class Archiver:
                 for rewind in group:
                     assert isinstance(rewind, Rewind)
                     self._intake.rewind(session.id, rewind)
+        if facts and (session := self._archive.session(host, name)):
+            for fact in facts:
+                self._intake.add_fact(session.id, fact)
         if self._archive.path:  # a transient archive is read anew for each request, and must number alike
             self._notes.reserve_pointers(last)
         self._archive.set("last event", last)
@@ -160,9 +165,9 @@ def _skips_in(cursor: str) -> int:
 
 def _batches(
     transcript: Transcript, cursor: Cursor, cleaner: Cleaner, deadline: float
-) -> Iterator[tuple[list[RawEvent | Rewind], str, bool]]:
+) -> Iterator[tuple[list[RawEvent | Rewind | SessionFact], str, bool]]:
     """Cleaned items, the cursor that follows them, and whether they are the last. No lock is held meanwhile."""
-    batch: list[RawEvent | Rewind] = []
+    batch: list[RawEvent | Rewind | SessionFact] = []
     weight = 0
     for items in HOSTS[transcript.host].read(transcript, cursor):
         for item in items:
@@ -177,7 +182,7 @@ def _batches(
     yield batch, json.dumps(cursor), True
 
 
-def _admit(item: Item, cursor: Cursor, cleaner: Cleaner) -> RawEvent | Rewind | None:
+def _admit(item: Item, cursor: Cursor, cleaner: Cleaner) -> RawEvent | Rewind | SessionFact | None:
     """An item as it will be stored, if it will be. A result's `call` becomes the key of its call's event."""
     if isinstance(item, Skip):
         skips = cursor.setdefault("skips", {})
@@ -185,6 +190,8 @@ def _admit(item: Item, cursor: Cursor, cleaner: Cleaner) -> RawEvent | Rewind | 
         reason = reason if reason in skips or len(skips) < _SKIP_REASONS else "other"
         skips[reason] = skips.get(reason, 0) + 1
         return None
+    if isinstance(item, SessionFact):
+        return item._replace(value=cleaner.field(item.value))
     if isinstance(item, Rewind):
         return item._replace(last=cursor.get("last", 0))
     if item.call:

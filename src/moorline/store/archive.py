@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from moorline.limits import LOCK_SECONDS
-from moorline.records import Event, Session
+from moorline.records import Event, Session, SessionFact
 from moorline.store.database import Database, Format
 
 FORMAT = Format(
@@ -37,6 +37,10 @@ FORMAT = Format(
                             event INTEGER NOT NULL, PRIMARY KEY (name, strength, time, event)) WITHOUT ROWID;
         CREATE TABLE vectors (event INTEGER PRIMARY KEY, vector BLOB NOT NULL);
         CREATE TABLE settings (key TEXT PRIMARY KEY, value NOT NULL)
+        """,
+        """
+        CREATE TABLE facts (session INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
+                            time REAL NOT NULL, UNIQUE (session, name, value))
         """,
     ),
 )
@@ -117,6 +121,11 @@ class Archive(Database):
     def session(self, host: str, name: str) -> Session | None:
         rows = self.rows("SELECT * FROM sessions WHERE name = ? AND host = ?", name, host)
         return Session(*rows[0]) if rows else None
+
+    def facts(self, session: int) -> list[SessionFact]:
+        """Each distinct fact about a session, in the order in which they were last stated."""
+        sql = "SELECT name, value, time FROM facts WHERE session = ? ORDER BY rowid"
+        return [SessionFact(*row) for row in self.rows(sql, session)]
 
     def outline(self, session: int) -> list[tuple[int, str, str, int]]:
         """The id, speaker, kind and size of each live event of a session, in order.

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from moorline.records import Event, RawEvent, Rewind, Transcript
+from moorline.records import Event, RawEvent, Rewind, SessionFact, Transcript
 from moorline.store.archive import Archive
 
 
@@ -91,6 +91,9 @@ class Intake:
             )
         return last_id
 
+    def add_fact(self, session: int, fact: SessionFact) -> None:
+        self._db.run("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?)", session, *fact)
+
     def rewind(self, session: int, rewind: Rewind) -> None:
         sql = "SELECT position FROM events e JOIN entries x ON x.event = e.id WHERE key = ? AND x.session = ?"
         first = self._db.value(sql, rewind.first, session) if rewind.first else 0
@@ -151,4 +154,5 @@ class Intake:
 
     def drop_empty_sessions(self) -> None:
         empty = "SELECT id FROM sessions WHERE NOT EXISTS (SELECT 1 FROM entries WHERE session = sessions.id)"
+        self._db.run(f"DELETE FROM facts WHERE session IN ({empty})")
         self._db.run(f"DELETE FROM sessions WHERE id IN ({empty})")
