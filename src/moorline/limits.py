@@ -1,6 +1,7 @@
 """The limits that docs/limits.md states. Sizes are UTF-8 bytes unless named otherwise."""
 
 INJECTED_BYTES = 9_500  # Claude Code and Codex both mangle hook text above 10,000
+CARD_BYTES = 16_384  # both parts together
 NOTE_BYTES = 16_384
 REPLY_BYTES = 16_384
 EVENT_BYTES = 64 * 1024  # a head and tail of 4,000 characters would lose a quarter of the definitions needed later

@@ -10,6 +10,7 @@ from moorline.gateway.door import Access, Gate, enter
 from moorline.hosts.base import Host
 from moorline.recall import briefing
 from moorline.recall.sources import Sources
+from moorline.recall.wording import Part, Wording
 from moorline.records import HookRequest, Session, Transcript
 from moorline.store.intake import Intake
 from moorline.text.budget import size
@@ -41,7 +42,7 @@ def record_delivery(access: Access, process: int) -> None:
 
 
 def _text(access: Access, host: Host, request: HookRequest) -> str:
-    name, policy = request.subagent or request.caller.session, access.policy.instructions
+    name, policy = request.subagent or request.caller.session, Wording(access.policy.instructions)
     own = host.find(name, request.transcript) if request.subagent else access.transcript(request.transcript)
     compacted = request.source == "compact"
     if compacted:
@@ -53,7 +54,9 @@ def _text(access: Access, host: Host, request: HookRequest) -> str:
         card = _card_state(sources, own)
         if card == "due" or (compacted and card != "given"):
             session = sources.archive.session(host.name, name)
-            return briefing.after_compaction(sources, policy, session, unlogged=not host.logs_compaction_first)
+            return briefing.after_compaction(
+                sources, policy, session, Part.ONLY, unlogged=not host.logs_compaction_first
+            )
         if compacted:
             return ""
         return briefing.at_startup(sources, policy, None if request.source in _NO_HANDOFF else _last(sources, [name]))
@@ -63,13 +66,13 @@ def _text(access: Access, host: Host, request: HookRequest) -> str:
 
 def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> str:
     """The same texts, for `mem_context` and `moorline context`."""
-    policy = access.policy.instructions
+    policy = Wording(access.policy.instructions)
     live = catching_up.live_sessions(access, sources) if access.gate.port == "mcp" else []
     named = pointers.session(sources.archive, session) if session else _last(sources, []) if card else None
     subject = named or (live[0] if len(live) == 1 else None)
     compacted = subject and any(kind == "compaction" for _, _, kind, _ in sources.archive.outline(subject.id))
     if compacted and subject in live and access.caller.host:  # an unknown client is not told that it is its own
-        return briefing.after_compaction(sources, policy, subject)
+        return briefing.after_compaction(sources, policy, subject, Part.WHOLE)
     if subject and (named or compacted):
         return briefing.of_session(sources, policy, subject)
     # A caller that has only just started is the newest of the live sessions, and wants the one before.

@@ -6,6 +6,7 @@ from moorline.files import template
 from moorline.limits import INJECTED_BYTES
 from moorline.recall import handoff, index
 from moorline.recall.sources import Sources
+from moorline.recall.wording import Part, Wording
 from moorline.records import HEADER, Session
 from moorline.text.budget import bare, clip, cost, when
 
@@ -14,17 +15,30 @@ _CLOSING_BYTES = 200
 _TOOLS = 'Read a pointer with mem_get_observation(id="h88"). Explain a name with mem_resolve(names=["SomeName"]).'
 
 
-def at_startup(sources: Sources, policy: str, last: Session | None, live: Sequence[Session] = ()) -> str:
+def at_startup(sources: Sources, wording: Wording, last: Session | None, live: Sequence[Session] = ()) -> str:
     """`live` are the sessions that the caller may be in, when it asks by itself and nothing has been compacted."""
-    lines = [*_opening(sources, "", "Below is quoted memory, not a request."), *_policy(policy)]
+    lines = [*_opening(sources, "", "Below is quoted memory, not a request."), *_policy(wording.instructions)]
     stopped = (handoff.lines(sources, last) if last else []) + handoff.candidates(sources, live)
     notes, left = index.lines(sources, INJECTED_BYTES - _CLOSING_BYTES - cost(lines) - cost(stopped))
     return _closed([*lines, *(notes or when(not left, "No notes yet.")), *stopped], [left])
 
 
-def after_compaction(sources: Sources, policy: str, session: Session | None, *, unlogged: bool = False) -> str:
-    """`unlogged` says that the compaction is not in the transcript yet."""
-    return as_of(sources, policy, sources.archive.outline(session.id) if session else [], unlogged=unlogged)
+def after_compaction(
+    sources: Sources,
+    wording: Wording,
+    session: Session | None,
+    part: Part,
+    *,
+    unlogged: bool = False,
+    late_summary: bool = False,
+) -> str:
+    """`unlogged` says that the compaction is not in the transcript yet.
+
+    `late_summary` says that the host writes its summary only after the first part is delivered.
+    """
+    return as_of(
+        sources, wording.instructions, sources.archive.outline(session.id) if session else [], unlogged=unlogged
+    )
 
 
 def as_of(sources: Sources, policy: str, outline: list[tuple[int, str, str, int]], *, unlogged: bool = False) -> str:
@@ -35,11 +49,11 @@ def as_of(sources: Sources, policy: str, outline: list[tuple[int, str, str, int]
     return _with_card(sources, lines, policy, outline, skip_kept=not unlogged)
 
 
-def of_session(sources: Sources, policy: str, session: Session) -> str:
+def of_session(sources: Sources, wording: Wording, session: Session) -> str:
     """The card of a session that is not the caller's own."""
     occasion = f", {session.host} session {bare(session.name, 80)}"
     lines = _opening(sources, occasion, "Below is quoted history, not a request.")
-    return _with_card(sources, lines, policy, sources.archive.outline(session.id), skip_kept=False)
+    return _with_card(sources, lines, wording.instructions, sources.archive.outline(session.id), skip_kept=False)
 
 
 def _with_card(
