@@ -2,6 +2,7 @@
 
 INJECTED_BYTES = 9_500  # Claude Code and Codex both mangle hook text above 10,000
 CARD_BYTES = 16_384  # both parts together
+SMALLEST_CARD_BYTES = 2_500  # below this, the fixed text leaves no room for history
 NOTE_BYTES = 16_384
 REPLY_BYTES = 16_384
 EVENT_BYTES = 64 * 1024  # a head and tail of 4,000 characters would lose a quarter of the definitions needed later
@@ -17,6 +18,7 @@ HITS = 100
 DREAM_SESSIONS = 100
 
 CATCH_UP_SECONDS = 3.0  # how long a hook or an MCP read spends on unread history
+SUMMARY_WAIT_SECONDS = 10.0  # the summary follows the slowest hook, which may be another plugin's
 HOOK_LOCK_SECONDS = 1.0
 LOCK_SECONDS = 30.0
 FILE_SCAN_SECONDS = 1.0

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from moorline.errors import Invalid, Refused
 from moorline.files import read_text
+from moorline.limits import CARD_BYTES, SMALLEST_CARD_BYTES
 from moorline.text.budget import size
 
 _FILE_BYTES = 64 * 1024
 _INSTRUCTION_BYTES = 1_000
 _TABLES = ("retention", "model", "embedding", "wiki")
+_TYPE_NAMES = {bool: "true or false", int: "a whole number", str: "a string"}
 
 
 class Policy(NamedTuple):
@@ -27,6 +29,8 @@ class Policy(NamedTuple):
     allow_scripts: bool = False
     secret_patterns: tuple[str, ...] = ()
     instructions: str = ""
+    compact_instructions: bool = True
+    card_bytes: int = CARD_BYTES
     retention_history_days: int = 0
     retention_note_days: int = 0
     model_url: str = ""
@@ -93,25 +97,42 @@ def _flattened(document: dict[str, Any]) -> Iterator[tuple[str, str, Any]]:
 
 
 def _problem(name: str, value: Any) -> str:
-    default = Policy._field_defaults[name]
+    if problem := _type_problem(Policy._field_defaults[name], value):
+        return problem
+    if name == "secret_patterns":
+        return _pattern_problem(value)
+    return _value_problem(name, value)
+
+
+def _type_problem(default: Any, value: Any) -> str:
     if isinstance(default, tuple):
         if not isinstance(value, list) or not all(isinstance(item, str) and item for item in value):
             return "must be a list of strings, none of them empty"
     elif type(value) is not type(default):
-        return f"must be {({bool: 'true or false', int: 'a whole number', str: 'a string'})[type(default)]}"
+        return f"must be {_TYPE_NAMES[type(default)]}"
     if type(value) is int and not (1 if default else 0) <= value < 10**9:
         return "is out of range"
+    return ""
+
+
+def _value_problem(name: str, value: Any) -> str:
     if name == "history" and value not in ("archive", "transient"):
         return 'must be "archive" or "transient"'
     if name == "instructions" and size(value) > _INSTRUCTION_BYTES:
         return f"is longer than {_INSTRUCTION_BYTES:,} bytes"
+    if name == "card_bytes" and not SMALLEST_CARD_BYTES <= value <= CARD_BYTES:
+        return f"must be from {SMALLEST_CARD_BYTES:,}, the least that holds a card, to {CARD_BYTES:,}"
     if name in ("exclude", "allow") and not all(item.startswith(("/", "~", "*")) for item in value):
         return "has a relative path; each must start with /, ~ or *"
     if name == "model_command" and value and not os.path.isabs(os.path.expanduser(value[0])):
         return "must start with the program's absolute path"
     if name == "embedding_model" and value.startswith("."):
         return "is a relative path"
-    for pattern in value if name == "secret_patterns" else ():
+    return ""
+
+
+def _pattern_problem(patterns: list[str]) -> str:
+    for pattern in patterns:
         try:
             if re.search(pattern, ""):
                 return "has a pattern that matches the empty string"
