@@ -212,6 +212,15 @@ class HookRequest(NamedTuple):
     transcript: str = ""
     event: str = ""
     subagent: str = ""  # the session name of the subagent that compacted
+    turn: str = ""  # the host's id of the prompt being answered
+
+
+class LoggedSummary(NamedTuple):
+    """Where a compaction's summary stands in a transcript."""
+
+    record: str
+    end: int  # the length of the transcript up to and including it
+    work_follows: bool  # whether the agent has replied since
 
 
 class SyncReport(NamedTuple):

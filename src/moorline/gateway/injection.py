@@ -5,13 +5,14 @@ import time
 from contextlib import suppress
 
 from moorline.errors import Busy, Refused
-from moorline.gateway import catching_up, pointers
+from moorline.gateway import catching_up, late_summary, pointers
 from moorline.gateway.door import Access, Gate, enter
 from moorline.hosts.base import Host
 from moorline.recall import briefing
 from moorline.recall.sources import Sources
-from moorline.recall.wording import Part, Wording
-from moorline.records import HookRequest, Session, Transcript
+from moorline.recall.wording import Part as Part
+from moorline.recall.wording import Wording
+from moorline.records import HookRequest, LoggedSummary, Session, Transcript
 from moorline.store.intake import Intake
 from moorline.text.budget import size
 
@@ -19,7 +20,7 @@ _INDEX_SECONDS = 0.3  # at startup, so that the backlog is small when the first 
 _NO_HANDOFF = ("clear", "resume", "fork")  # the user wants a clean slate, or the past is already in the context
 
 
-def inject(host: Host, request: HookRequest) -> str:
+def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> str:
     with Gate("hook") as gate:
         with gate.audited("inject"):
             if not host.has_hook or request.event not in ("", "SessionStart"):
@@ -28,9 +29,11 @@ def inject(host: Host, request: HookRequest) -> str:
                 )
         access = enter(gate, request.caller, hint=request.transcript)
         with gate.audited("inject", access.audit):
-            text = _text(access, host, request)
-            access.audit.log("inject", source=request.source, bytes=size(text))
-        record_delivery(access, request.caller.process)
+            text = _Hook(access, host, request, part).text()
+            if text or part is not Part.SECOND:
+                access.audit.log("inject", source=request.source, bytes=size(text))
+        if part is not Part.SECOND:  # by the time that it ends, the host may be in another session
+            record_delivery(access, request.caller.process)
         return text
 
 
@@ -41,32 +44,95 @@ def record_delivery(access: Access, process: int) -> None:
         access.gate.registry.record_delivery(access.project.id, access.caller.host, process, session, time.time())
 
 
-def _text(access: Access, host: Host, request: HookRequest) -> str:
-    name, policy = request.subagent or request.caller.session, Wording(access.policy.instructions)
-    own = host.find(name, request.transcript) if request.subagent else access.transcript(request.transcript)
-    compacted = request.source == "compact"
-    if compacted:
-        sources = catching_up.sources(access, only=[own] if own else [], index_seconds=0)
-    else:
-        sources = catching_up.sources(access, index_seconds=_INDEX_SECONDS)
+def wording_of(access: Access) -> Wording:
+    policy = access.policy
+    return Wording(policy.instructions, policy.compact_instructions, policy.card_bytes)
 
-    def compose(sources: Sources) -> str:
-        card = _card_state(sources, own)
-        if card == "due" or (compacted and card != "given"):
-            session = sources.archive.session(host.name, name)
+
+class _Hook:
+    """One run of a SessionStart hook."""
+
+    def __init__(self, access: Access, host: Host, request: HookRequest, part: Part) -> None:
+        self._access, self._host, self._request, self._part = access, host, request, part
+        self._name = request.subagent or request.caller.session
+        self._compacted = request.source == "compact"
+        self._summary_is_late = not host.logs_compaction_first
+        self._summary: LoggedSummary | None = None
+        self._transcript = self._find_transcript()
+
+    def text(self) -> str:
+        if self._compacted and self._summary_is_late and self._transcript:
+            self._meet_other_part(self._transcript)
+        if self._compacted or self._part is Part.SECOND:
+            sources = self._own_history()
+        else:
+            sources = catching_up.sources(self._access, index_seconds=_INDEX_SECONDS)
+        return catching_up.reading(self._access, self._compose, sources)
+
+    def _find_transcript(self) -> Transcript | None:
+        if self._request.subagent:
+            return self._host.find(self._name, self._request.transcript)
+        return self._access.transcript(self._request.transcript)
+
+    def _own_history(self) -> Sources:
+        own = [self._transcript] if self._transcript else []
+        return catching_up.sources(self._access, only=own, index_seconds=0)
+
+    def _meet_other_part(self, transcript: Transcript) -> None:
+        mark = late_summary.Mark(self._access.store, self._request)
+        if self._part is Part.FIRST:
+            mark.leave(transcript)
+        elif self._part is Part.SECOND:
+            first_length = late_summary.length(transcript)
+            self._own_history()  # now, so that little is left to read once the summary is there
+            self._summary = late_summary.wait(self._host, transcript, mark, first_length)
+            self._transcript = self._find_transcript()
+
+    def _compose(self, sources: Sources) -> str:
+        wording = wording_of(self._access)
+        if self._card_is_due(sources):
+            session = sources.archive.session(self._host.name, self._name)
             return briefing.after_compaction(
-                sources, policy, session, Part.ONLY, unlogged=not host.logs_compaction_first
+                sources,
+                wording,
+                session,
+                self._part,
+                unlogged=not self._compaction_is_archived(sources, session),
+                late_summary=self._summary_is_late and self._part is not Part.ONLY,
             )
-        if compacted:
+        if self._compacted or self._part is Part.SECOND:
             return ""
-        return briefing.at_startup(sources, policy, None if request.source in _NO_HANDOFF else _last(sources, [name]))
+        last = None if self._request.source in _NO_HANDOFF else _last(sources, [self._name])
+        return briefing.at_startup(sources, wording, last)
 
-    return catching_up.reading(access, compose, sources)
+    def _card_is_due(self, sources: Sources) -> bool:
+        """What the transcript shows outranks `source`, on which not every host can be relied."""
+        if not self._transcript:
+            return self._compacted
+        cursor = json.loads(Intake(sources.archive).cursor(self._transcript))
+        due = self._host.card_is_due(cursor, 2 if self._part is Part.SECOND else 1)
+        if due is None or (not due and sources.gap):  # a later compaction may be in the unread part
+            return self._compacted
+        return due
+
+    def _compaction_is_archived(self, sources: Sources, session: Session | None) -> bool:
+        if not self._summary_is_late:
+            return True
+        if self._part is not Part.SECOND or not session:
+            return False
+        if self._summary and not sources.gap:
+            return True
+        outline = sources.archive.outline(session.id)
+        if not self._summary:  # the host may have logged the compaction and no summary
+            return [kind for _, _, kind, _ in outline[-1:]] == ["compaction"]
+        summaries = [id for id, _, kind, _ in outline if kind == "summary"]
+        newest = sources.archive.events(summaries[-1:])
+        return any(event.record == self._summary.record for event in newest)
 
 
 def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> str:
     """The same texts, for `mem_context` and `moorline context`."""
-    policy = Wording(access.policy.instructions)
+    policy = wording_of(access)
     live = catching_up.live_sessions(access, sources) if access.gate.port == "mcp" else []
     named = pointers.session(sources.archive, session) if session else _last(sources, []) if card else None
     subject = named or (live[0] if len(live) == 1 else None)
@@ -78,12 +144,6 @@ def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> 
     # A caller that has only just started is the newest of the live sessions, and wants the one before.
     newest = [max(live, key=lambda one: one.updated).name] if live and access.caller.host else []
     return briefing.at_startup(sources, policy, _last(sources, newest), live)
-
-
-def _card_state(sources: Sources, transcript: Transcript | None) -> str:
-    """What the transcript shows, where `source` cannot be relied on: a compaction with no card after it, or with."""
-    state = str(json.loads(Intake(sources.archive).cursor(transcript)).get("card", "")) if transcript else ""
-    return "" if state == "given" and sources.gap else state  # a later compaction may be in the unread part
 
 
 def _last(sources: Sources, other_than: list[str]) -> Session | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import TYPE_CHECKING, Any
 
-from moorline.records import Caller, Cursor, HookRequest, Item, Origin, Transcript
+from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
 
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
@@ -64,6 +64,14 @@ class Host:
         if context:
             reply["hookSpecificOutput"] = {"hookEventName": "SessionStart", "additionalContext": context}
         return reply
+
+    def newest_summary(self, transcript: Transcript) -> LoggedSummary | None:
+        """A quick look at the end of a transcript, on a host that logs a compaction late."""
+        return None
+
+    def card_is_due(self, cursor: Cursor, part: int) -> bool | None:
+        """Whether the transcript read so far still lacks that part. None if it cannot tell."""
+        return None
 
     def recognises(self, meta: Mapping[str, Any]) -> bool:
         """Whether an MCP call from a client of unknown name bears this host's marks."""

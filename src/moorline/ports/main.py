@@ -16,7 +16,7 @@ def main() -> None:
         gc.disable()  # the process is too short to need it, and it takes a tenth of the time
         from moorline.ports import hook
 
-        hook.run(" ".join(sys.argv[2:]))
+        hook.run(sys.argv[2:])
         gc.freeze()  # nor at exit
     elif sys.argv[1:] == ["mcp"]:
         from moorline.ports import mcp

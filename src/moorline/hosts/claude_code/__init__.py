@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from moorline.hosts import jsonl
 from moorline.hosts.base import Host, entries, field, folder_from, in_files, inside
 from moorline.hosts.chain import Chain
+from moorline.hosts.claude_code import summaries
 from moorline.hosts.claude_code.reader import Reader
-from moorline.records import Caller, Cursor, HookRequest, Item, Origin, Transcript
+from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
 
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
@@ -103,7 +104,11 @@ class ClaudeCode(Host):
             process=int(process[:18]) if process.isdecimal() else 0,
         )
         agent = field(payload, "agent_id")  # a subagent's compaction comes with its parent's id and path
-        return request._replace(caller=caller, subagent=f"{caller.session}/agent-{agent}" if agent else "")
+        subagent = f"{caller.session}/agent-{agent}" if agent else ""
+        return request._replace(caller=caller, subagent=subagent, turn=field(payload, "prompt_id"))
+
+    def newest_summary(self, transcript: Transcript) -> LoggedSummary | None:
+        return summaries.newest(transcript.path)
 
     def recognises(self, meta: Mapping[str, Any]) -> bool:
         return "claudecode/toolUseId" in meta or "CLAUDE_PROJECT_DIR" in os.environ

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from moorline.errors import Refused
 from moorline.hosts import jsonl
 from moorline.hosts.base import Host, field, folder_from, in_files, inside
-from moorline.hosts.codex import projection, rollouts
+from moorline.hosts.codex import cards, projection, rollouts
 from moorline.records import Caller, Cursor, Item, Origin, Transcript
 
 if TYPE_CHECKING:
@@ -60,6 +60,9 @@ class Codex(Host):
         if projection.holds(transcript):
             return projection.read(self.home(), transcript, cursor)
         return rollouts.read(self.home(), transcript, cursor)
+
+    def card_is_due(self, cursor: Cursor, part: int) -> bool | None:
+        return cards.is_due(cursor, part)
 
     def recognises(self, meta: Mapping[str, Any]) -> bool:
         return "threadId" in meta

@@ -13,9 +13,10 @@ from typing import Any
 
 from moorline.hosts import jsonl
 from moorline.hosts.base import field
+from moorline.hosts.codex import cards
 from moorline.hosts.events import Place, began_turn, key, text_of, undo_turns
 from moorline.hosts.jsonl import Record
-from moorline.records import HEADER, Cursor, Item, RawEvent
+from moorline.records import Cursor, Item, RawEvent
 from moorline.text.dates import seconds
 
 _BOOKKEEPING = frozenset(
@@ -144,9 +145,10 @@ class Reader:
 
     def _response(self, item: Any, line_start: int) -> Iterator[Item]:
         kind, call = item["type"], item.get("call_id")
+        if kind != "message" or item["role"] == "assistant":
+            cards.work_resumed(self._cursor)
         if kind == "message" and item["role"] == "developer":
-            if re.match(rf"{HEADER}[^\n]*, after compaction", text_of(item["content"])):
-                self._cursor["card"] = "given"
+            cards.injected(self._cursor, text_of(item["content"]))
         elif kind == "agent_message":  # between agents; a task's own text is encrypted
             text = text_of(item["content"])
             if self._subagent and "NEW_TASK" in text[:40]:
@@ -208,7 +210,7 @@ class Reader:
         yield from self._finished(call, *_unwrapped(output)[:2])
 
     def _compaction(self, payload: Any) -> Iterator[Item]:
-        self._cursor["card"] = "due"
+        cards.compacted(self._cursor)
         history = payload.get("replacement_history") or []
         contents = [item.get("content") or [] for item in history if item.get("role") == "user"]
         # An attached image adds blocks of its own around the typed one.

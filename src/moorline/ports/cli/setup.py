@@ -166,12 +166,17 @@ def completion(shell: str) -> None:
 
 @command("moorline hook claude-code < payload.json")
 @click.argument("host")
-def hook(host: str) -> None:
+@click.option(
+    "--part",
+    type=click.Choice(["1", "2"]),
+    help="Give one of the card's two parts. Without it, the best card that fits one hook.",
+)
+def hook(host: str, part: str | None) -> None:
     """Answer a host's SessionStart hook. It always exits 0."""
     from moorline.ports import hook
 
     with contextlib.chdir(folder()):
-        hook.run(host)
+        hook.run([host, "--part", part] if part else [host])
 
 
 @command("mcp")

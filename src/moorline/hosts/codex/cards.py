@@ -1,0 +1,45 @@
+"""Which parts of the card a thread has had since its last compaction.
+
+`source` cannot tell: after compact, quit and resume, Codex fires only `resume`, and a resume that
+compacts at once fires both. So the reader follows the cards in the transcript, in `cursor["card"]`.
+"""
+
+import re
+
+from moorline.records import HEADER, Cursor
+
+_DUE, _GIVEN = "due", "given"
+_OPENING = rf"(?m)^{HEADER}[^\n]*, after compaction(?: \d+, part ([12]) of 2)?"
+
+
+def compacted(cursor: Cursor) -> None:
+    cursor["card"] = _DUE
+
+
+def injected(cursor: Cursor, text: str) -> None:
+    """Note a hook's text. A card that names no part is a whole one."""
+    if not text.startswith(HEADER):
+        return
+    for part in re.findall(_OPENING, text):
+        if part and cursor.get("card") in (_DUE, _only(part)):
+            cursor["card"] = _only(part)
+        else:
+            cursor["card"] = _GIVEN
+
+
+def work_resumed(cursor: Cursor) -> None:
+    """A second part with nothing to add leaves no trace, and must not be owed for ever."""
+    if cursor.get("card") == _only("1"):
+        cursor["card"] = _GIVEN
+
+
+def is_due(cursor: Cursor, part: int) -> bool | None:
+    """None if the transcript shows no compaction."""
+    state = cursor.get("card")
+    if not state:
+        return None
+    return state not in (_GIVEN, _only(str(part)))
+
+
+def _only(part: str) -> str:
+    return f"part {part} given"
