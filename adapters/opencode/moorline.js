@@ -4,14 +4,16 @@ import { execFile } from "node:child_process"
 const EXECUTABLE = "moorline" // `moorline install` puts the full path here
 const UNAVAILABLE = "moorline memory is unavailable in this session, so tell the user."
 
-const hook = (payload) =>
+const hook = (payload, part) =>
   new Promise((resolve) => {
-    const child = execFile(EXECUTABLE, ["hook", "opencode"], { timeout: 20000 }, (error, output) => {
+    const command = ["hook", "opencode", "--part", part]
+    const child = execFile(EXECUTABLE, command, { timeout: 20000 }, (error, output) => {
       try {
         if (error) throw error
         const reply = JSON.parse(output)
         resolve({ text: reply.hookSpecificOutput?.additionalContext, notice: reply.systemMessage })
       } catch {
+        if (part === "2") return resolve({}) // the first part meets the same failure
         resolve({ text: UNAVAILABLE, notice: "moorline: it could not be run. Run `moorline doctor`." })
       }
     })
@@ -19,12 +21,20 @@ const hook = (payload) =>
     child.stdin?.end(JSON.stringify(payload))
   })
 
+// A card comes in two parts; the startup text, in one.
+const ask = async (payload) => {
+  const first = await hook(payload, "1")
+  if (payload.source !== "compact" || first.notice) return first
+  const second = await hook(payload, "2")
+  return { text: [first.text, second.text].filter(Boolean).join("\n\n") }
+}
+
 export const Moorline = async ({ directory, client }) => {
   // OpenCode stores neither text, so each goes into every request. Keeping it the same keeps the prompt cache valid.
   const texts = new Map()
   const textFor = (occasion, session_id, source) => {
     if (!texts.has(occasion)) {
-      const asked = hook({ hook_event_name: "SessionStart", cwd: directory, session_id, source })
+      const asked = ask({ hook_event_name: "SessionStart", cwd: directory, session_id, source })
       texts.set(occasion, asked.then(({ text, notice }) => {
         if (notice) client?.tui?.showToast({ body: { message: notice, variant: "warning" } }).catch(() => {})
         return text

@@ -4,6 +4,10 @@
 set -u
 
 fail() {
+    if [ "$part" = 2 ]; then  # the first part meets the same failure, and the user is told once
+        echo '{}'
+        exit 0
+    fi
     if [ "$port" = hook ]; then
         printf '{"systemMessage":"moorline: %s","hookSpecificOutput":{"hookEventName":"SessionStart",%s}}\n' "$1" \
             '"additionalContext":"moorline memory is unavailable in this session, so tell the user."'
@@ -14,6 +18,8 @@ fail() {
 }
 
 port=${1:-}
+host=${2:-}
+part=${4:-}  # of: hook HOST --part N
 config=${MOORLINE_HOME:-}
 case $config in
     "")
@@ -39,4 +45,14 @@ else
     case $program in /*) ;; *) program=${HOME:-}/.local/bin/moorline ;; esac  # never one from the working tree
     [ -x "$program" ] || fail "It is not installed. In a clone of its repository, run: uv tool install ."
 fi
-exec "$program" "$@"
+[ -n "$part" ] || exec "$program" "$@"
+
+# A marketplace may update this plugin before the package. moorline 0.1 takes --part for a piece of
+# the host's name, and says so before it reads the payload. Its one card then comes from the first hook.
+reply=$("$program" "$@")
+case $reply in
+    "{\"systemMessage\": \"moorline: '$host --part "*)
+        [ "$part" = 2 ] || exec "$program" hook "$host"
+        reply='{}' ;;
+esac
+printf '%s\n' "$reply"
