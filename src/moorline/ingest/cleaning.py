@@ -11,6 +11,10 @@ from moorline.text.secrets import Redactor
 
 _FIELD_BYTES = 1_000
 _MOST_PATHS = 50
+_REPLACES = r"[^\n]{0,200} This replaces any earlier moorline(?: text\.)?"
+_FIRST_LINE = re.compile(HEADER + _REPLACES)
+_ECHO_OPENS = re.compile(rf"^{HEADER}|{HEADER}(?={_REPLACES})", re.MULTILINE)
+_ECHO_ENDS = re.compile(r"\n(?:Left out: [^\n]*|End of moorline memory\.)")
 
 
 class Cleaner:
@@ -48,10 +52,18 @@ class Cleaner:
 
 
 def _without_echo(text: str) -> str:
-    """Cut off moorline's own injected text, where a host or a paste has put it into a message."""
-    if HEADER not in text or not (
-        echo := re.search(rf"{HEADER}[^\n]{{0,200}} This replaces any earlier moorline", text)
-    ):
+    """Cut out moorline's own injected text, where a host or a paste has put it into a message."""
+    if HEADER not in text:
         return text
-    end = re.search(r"\n(?:Left out: [^\n]*|End of moorline memory\.)", text[echo.start() :])
-    return (text[: echo.start()] + (text[echo.start() + end.end() :] if end else "")).strip()
+    pieces, position = [], 0
+    openings = list(_ECHO_OPENS.finditer(text))
+    limits = [opening.start() for opening in openings[1:]] + [len(text)]
+    for opening, limit in zip(openings, limits, strict=False):
+        if end := _ECHO_ENDS.search(text, opening.end(), limit):
+            pieces.append(text[position : opening.start()])
+            position = end.end()
+        elif claim := _FIRST_LINE.match(text, opening.start(), limit):
+            # With no end in sight, what follows the header may be the user's own.
+            pieces.append(text[position : opening.start()])
+            position = claim.end()
+    return "".join([*pieces, text[position:]]).strip()
