@@ -307,10 +307,10 @@ class OpenCode(Lines):
     """Each record is a message with its parts. `save` makes the rows equal to the records, as a revert does."""
 
     host = "opencode"
-    parent = revert = None
+    parent = revert = title = None
     _SCHEMA = """
         PRAGMA journal_mode = WAL;
-        CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, directory, revert, time_updated);
+        CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, directory, revert, time_updated, title);
         CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, data);
         CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, session_id, time_updated, data);
         CREATE TABLE IF NOT EXISTS credential (value)"""
@@ -342,7 +342,8 @@ class OpenCode(Lines):
             database.executescript(self._SCHEMA)
             revert = None if self.revert is None else json.dumps({"messageID": f"msg_{self.id}_{self.revert}"})
             database.execute(
-                "REPLACE INTO session VALUES (?, ?, ?, ?, ?)", (self.id, self.parent, self.cwd, revert, now)
+                "REPLACE INTO session VALUES (?, ?, ?, ?, ?, ?)",
+                (self.id, self.parent, self.cwd, revert, now, self.title),
             )
             for table in ("message", "part"):
                 database.execute(f"DELETE FROM {table} WHERE session_id = ?", (self.id,))

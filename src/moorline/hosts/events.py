@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from moorline.records import REPLACED, WITH, Action, Cursor, Kind, RawEvent, Rewind, Speaker
@@ -17,8 +19,12 @@ _CREATE = frozenset({"write", "write_file", "writefile"})
 _EDIT = frozenset({"edit", "multiedit", "notebookedit", "replace"})
 _SEARCH = frozenset({"glob", "grep", "grep_search", "list_directory", "ls", "search_file_content"})
 _PLAN = frozenset({"settodolist", "todo_write", "todolist", "todowrite", "update_plan", "write_todos"})
+_DELEGATE = frozenset(
+    """agent agentswarm delegate_to_agent followup_task invoke_agent send_input send_message
+    sendmessage spawn_agent task teamcreate""".split()
+)
 _OWN = r"moorline|(?:^|_)mem_(?:check|context|get_observation|relay|resolve|search|stats|timeline)$"
-_MARKS = {"completed": "x", "done": "x", "cancelled": "-", "deleted": "-", "in_progress": "~"}
+_MARKS = {"completed": "x", "done": "x", "cancelled": "-", "deleted": "-", "in_progress": "~", "unchanged": "?"}
 
 
 def key(*parts: object) -> int:
@@ -41,11 +47,31 @@ class Place(NamedTuple):
 
     def call(self, block: object, call_id: object, tool: object, arguments: Any) -> RawEvent:
         kind, action, text, paths = _describe(str(tool), arguments)
-        return self.event(block, "agent", kind, text, tool=str(tool), action=action, paths=paths, call=key(call_id))
+        event = self.event(block, "agent", kind, text, tool=str(tool), action=action, paths=paths, call=key(call_id))
+        if isinstance(arguments, dict):
+            return rooted(event, _first(arguments, "workdir", "dir_path", "directory"))
+        return event
 
     def result(self, block: object, call_id: object, text: str, status: object) -> RawEvent:
         known = status if isinstance(status, int) and abs(status) < 2**33 else None
         return self.event(block, "tool", "result", text, status=known, call=key(call_id))
+
+
+def rooted(event: RawEvent, folder: str) -> RawEvent:
+    """`event` with its relative paths joined to the folder that it ran in."""
+    if not folder or not event.paths:
+        return event
+    return event._replace(paths=tuple(joined(folder, path) for path in event.paths))
+
+
+def joined(folder: str, path: str) -> str:
+    if re.match(r"[/\\~$]|[A-Za-z]:", path):  # absolute, or up to the shell
+        return path
+    if re.match(r"[A-Za-z]:", folder):
+        import ntpath
+
+        return ntpath.normpath(ntpath.join(folder, path))
+    return os.path.normpath(os.path.join(folder, path))
 
 
 def text_of(content: Any) -> str:
@@ -73,6 +99,15 @@ def within(text: str, tag: str) -> str:
 def step(status: object, text: object) -> str:
     """One line of a plan, in the form that the card reads."""
     return f"[{_MARKS.get(str(status), ' ')}] {' '.join(str(text).split())}"
+
+
+def goal_change(place: Place, objective: str, cursor: Cursor, *, ended: bool = False) -> Iterator[RawEvent]:
+    """An event if the goal has changed. Hosts repeat it on every turn."""
+    state = 0 if ended else key(objective.strip())
+    if cursor.get("goal", 0) != state:
+        cursor["goal"] = state
+        status = 0 if ended else None
+        yield place.event("goal", "user", "plan", objective, action="goal", status=status)
 
 
 def began_turn(cursor: Cursor, prompt: RawEvent) -> None:
@@ -115,7 +150,16 @@ def _describe(tool: str, arguments: Any) -> tuple[Kind, Action, str, tuple[str, 
         f"{label}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
         for label, value in arguments.items()
     ]
-    return "call", "search" if name in _SEARCH else "", "\n".join(lines) or tool, (path,) if path else ()
+    return "call", _other_action(name), "\n".join(lines) or tool, (path,) if path else ()
+
+
+def _other_action(name: str) -> Action:
+    if name in _SEARCH:
+        return "search"
+    # Codex puts its own tools in namespaces. An MCP server's `send_message` reaches no agent.
+    if name.rpartition("__")[2] in _DELEGATE and not name.startswith("mcp__"):
+        return "delegate"
+    return ""
 
 
 def _command(command: object) -> tuple[Kind, Action, str, tuple[str, ...]]:
@@ -130,6 +174,6 @@ def _command(command: object) -> tuple[Kind, Action, str, tuple[str, ...]]:
 
 
 def _patch(patch: str) -> tuple[Kind, Action, str, tuple[str, ...]]:
-    files = re.findall(r"^\*\*\* (Add|Update|Delete) File: (.+)$", patch, re.MULTILINE)
+    files = re.findall(r"^\*\*\* (Add|Update|Delete|Move) (?:File|to): (.+)$", patch, re.MULTILINE)
     created = bool(files) and all(change == "Add" for change, _ in files)
     return "call", "create" if created else "edit", patch, tuple(path.strip() for _, path in files)

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from moorline.hosts import jsonl
+from moorline.hosts import jsonl, questions
 from moorline.hosts.base import Host, entries, field, folder_from, in_files, inside
-from moorline.hosts.events import Place, key, text_of, without
+from moorline.hosts.events import NOT_RUN, Place, key, text_of, without
 from moorline.hosts.jsonl import Record
 from moorline.limits import FILE_BYTES
 from moorline.records import Cursor, Item, Origin, Rewind, Transcript
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _ACKNOWLEDGED = "Got it. Thanks for the additional context!"
 _FINISHED = ("success", "error", "cancelled")
 _REMEMBERED = 400
+_SHELL_OPENS = "I ran the following shell command:\n```sh\n"  # how a `!command` is told to the model
+_SHELL_OUTPUT = "\n```\n\nThis produced the following result:\n```\n"
 
 
 def tool_output(response: Any) -> tuple[str, int]:
@@ -30,6 +32,25 @@ def tool_output(response: Any) -> tuple[str, int]:
     text = text.strip().removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
     codes = re.findall(r"^Exit Code: (\d{1,3})$", text[-400:], re.MULTILINE)
     return text, int(codes[-1]) if codes else int("error" in response)
+
+
+def tool_result(place: Place, block: object, call: object, response: Any) -> Iterator[Item]:
+    text, status = tool_output(response)
+    reason = questions.cancellation_reason(text) if "error" in response else None
+    if reason is None:
+        yield place.result(block, call, text, status)
+    else:
+        yield from questions.refusal(place, block, call, reason)
+
+
+def user_turn(place: Place, text: str) -> Iterator[Item]:
+    """A prompt, or a command that the user ran with `!` and its output."""
+    if text.startswith(_SHELL_OPENS) and _SHELL_OUTPUT in text:
+        command, _, output = text.removeprefix(_SHELL_OPENS).partition(_SHELL_OUTPUT)
+        yield place.call(0, place.record, "run_shell_command", command)
+        yield place.result("result", place.record, output.removesuffix("```").strip(), None)
+    else:
+        yield place.event(0, "user", "message", text)
 
 
 class Gemini(Host):
@@ -161,7 +182,7 @@ class _Reader:
             yield place.event(0, "host", "summary", text)
         elif text and text != _ACKNOWLEDGED and (self._is_new("said", text) or not self._cursor.get("copying")):
             if record["type"] == "user" and not self._subagent:
-                yield place.event(0, "user", "message", text)
+                yield from user_turn(place, text)
             else:
                 yield place.event(0, "agent", "message", text, action="task" if record["type"] == "user" else "")
         for call in record.get("toolCalls") or ():
@@ -169,4 +190,17 @@ class _Reader:
                 place = place._replace(record=str(call["id"]))
                 yield place.call("call", call["id"], call["name"], call.get("args"))
                 for part in (call.get("result") or [])[:1]:
-                    yield place.result("result", call["id"], *tool_output(part["functionResponse"]["response"]))
+                    yield from _outcome(place, call, part["functionResponse"]["response"])
+
+
+def _outcome(place: Place, call: Record, response: Any) -> Iterator[Item]:
+    text, status = tool_output(response)
+    result = place.result("result", call["id"], text, status)
+    if call["name"] in questions.ASKING_TOOLS and (given := questions.printed_answers(text)):
+        asked = call["args"]["questions"]
+        answers = [questions.answer(questions.find(asked, name), given[name]) for name in given]
+        yield from questions.exchange(place, "result", answers, result.key) or [result]
+    elif call["status"] == "cancelled" and questions.cancellation_reason(text) is None:
+        yield result._replace(status=NOT_RUN)
+    else:
+        yield from tool_result(place, "result", call["id"], response)

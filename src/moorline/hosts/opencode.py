@@ -11,12 +11,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from moorline.hosts import jsonl
+from moorline.hosts import jsonl, opencode_commands, questions
 from moorline.hosts.base import Host, folder_from, inside
 from moorline.hosts.database import is_database, read_only
-from moorline.hosts.events import Place, text_of
+from moorline.hosts.events import NOT_RUN, Place, text_of
 from moorline.hosts.jsonl import Record
-from moorline.records import Cursor, Item, Origin, RawEvent, Rewind, Transcript
+from moorline.hosts.opencode_commands import Command
+from moorline.records import Cursor, Item, Origin, RawEvent, Rewind, SessionFact, Transcript
 from moorline.text.dates import seconds
 
 if TYPE_CHECKING:
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
 _BOOKKEEPING = frozenset(
     {"agent", "file", "patch", "reasoning", "retry", "snapshot", "step-finish", "step-start", "subtask"}
 )
+_REJECTED = "The user rejected permission"
+_FORBIDDEN = "The user has specified a rule which prevents"
+_UNTITLED = ("New session - ", "Child session - ")
 _PARTS = """
     SELECT m.id, m.time_created, m.data, p.id, p.data FROM message m JOIN part p ON p.message_id = m.id
     WHERE m.session_id = ? ORDER BY m.time_created, m.id, p.id
@@ -73,8 +77,13 @@ class OpenCode(Host):
         """The whole session in one step. A revert deletes rows, so all is taken back and then what stands is listed."""
         cursor.clear()
         with read_only(transcript.path) as database:
-            sql = "SELECT parent_id, revert ->> 'messageID' FROM session WHERE id = ?"
-            parent, reverted = database.execute(sql, (transcript.session,)).fetchone() or (None, None)
+            sql = """
+                SELECT parent_id, json_extract(revert, '$.messageID'), directory, title
+                FROM session WHERE id = ?
+            """
+            session = database.execute(sql, (transcript.session,)).fetchone()
+            parent, reverted, folder, title = session or (None, None, "", "")
+            commands = opencode_commands.defined_in([Path(folder) / ".opencode", Path(folder), self.home()])
             rows = database.execute(_PARTS, (transcript.session,))
             items: list[Item] = [Rewind()]
             hidden: int | None = None
@@ -83,9 +92,14 @@ class OpenCode(Host):
                 for number, (*_, part_id, part) in enumerate(parts):
                     # A fork copies messages under new ids but with their times, so the key rests on those.
                     row = {"time": time, "number": number, "message": data, "id": part_id, "part": part}
-                    items += jsonl.parsed(row, lambda row: _parse(row, child=bool(parent)))
+                    items += jsonl.parsed(row, lambda row: _parse(row, commands, child=bool(parent)))
         first = next((item for item in items[hidden:] if isinstance(item, RawEvent)), None) if hidden else None
-        yield [*items, Rewind(first.key)] if first else items
+        if first:
+            items.append(Rewind(first.key))
+        items.append(SessionFact("folder", folder, transcript.modified))
+        if title and not title.startswith(_UNTITLED):
+            items.append(SessionFact("title", title, transcript.modified))
+        yield items
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.wiring.configs import opencode
@@ -93,7 +107,7 @@ class OpenCode(Host):
         return opencode(self.home(), executable)
 
 
-def _parse(row: Record, *, child: bool) -> Iterator[Item]:
+def _parse(row: Record, commands: Sequence[Command], *, child: bool) -> Iterator[Item]:
     message, part = json.loads(row["message"]), json.loads(row["part"])
     kind, time = part["type"], message.get("time", {}).get("created", row["time"])
     identity = part.get("callID") or part.get("text")
@@ -105,18 +119,31 @@ def _parse(row: Record, *, child: bool) -> Iterator[Item]:
             events.append(place.event(0, "agent", "message", text, action="task"))
         elif message["role"] == "user":  # `opencode run` stores a prompt with spaces inside double quotes
             bare = text[1:-1] if text[:1] == text[-1:] == '"' and '"' not in text[1:-1] else text
-            events.append(place.event(0, "user", "message", bare))
+            events.append(place.event(0, "user", "message", opencode_commands.as_typed(bare, commands)))
         elif "end" in part.get("time", {"end": 0}):  # otherwise it is still being streamed
             summary = message.get("summary") is True  # on other messages this is an object of diffs
             events.append(
                 place.event(0, "host", "summary", text) if summary else place.event(0, "agent", "message", text)
             )
     elif kind == "tool" and (state := part["state"])["status"] in ("completed", "error"):
-        status = (state.get("metadata") or {}).get("exit", int(state["status"] == "error"))
         events.append(place.call(0, identity, part["tool"], state.get("input")))
-        events.append(place.result(1, identity, text_of(state.get("output") or state.get("error")), status))
+        events += _outcome(place, identity, part["tool"], state)
     elif kind == "compaction":
         events.append(place.event(0, "host", "compaction", "The context was compacted."))
     elif kind not in _BOOKKEEPING and kind not in ("text", "tool"):
         yield jsonl.unknown(kind)
     yield from (event._replace(record=str(row["id"])) for event in events)
+
+
+def _outcome(place: Place, call: object, tool: str, state: Record) -> list[RawEvent]:
+    details, error = state.get("metadata") or {}, text_of(state.get("error"))
+    if error.startswith(_REJECTED):
+        return list(questions.refusal(place, 1, call, error.partition("following feedback: ")[2]))
+    if error.startswith(_FORBIDDEN):
+        return [place.result(1, call, error, NOT_RUN)]
+    status = details.get("exit", int(state["status"] == "error"))
+    result = place.result(1, call, text_of(state.get("output")) or error, status)
+    if tool in questions.ASKING_TOOLS and details.get("answers"):
+        answers = list(map(questions.answer, state["input"]["questions"], details["answers"]))
+        return questions.exchange(place, 1, answers, result.key) or [result]
+    return [result]

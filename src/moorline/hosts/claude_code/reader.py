@@ -5,38 +5,35 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from moorline.hosts import jsonl
-from moorline.hosts.events import NOT_RUN, Place, key, step, text_of, within, without
+from moorline.hosts import facts, jsonl, questions
+from moorline.hosts.base import field
+from moorline.hosts.bookmarks import Bookmarks
+from moorline.hosts.claude_code import prompts
+from moorline.hosts.claude_code.queue import Queue
+from moorline.hosts.events import NOT_RUN, Place, key, rooted, step, text_of, within, without
 from moorline.hosts.jsonl import Record
 from moorline.limits import LINE_BYTES
-from moorline.records import Cursor, Item, Transcript
+from moorline.records import Cursor, FactName, Item, RawEvent, Transcript
 from moorline.text.dates import seconds
 
 _BOOKKEEPING = frozenset(
     """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route api-request-shape
-    atis-latch bridge-session call-started cost-state custom-title file-history-delta file-history-snapshot last-prompt
-    mode permission-mode pr-link progress queue-operation relocated summary tag tools-used
+    atis-latch bridge-session call-started cost-state custom-title declined-call
+    file-history-delta file-history-snapshot last-prompt
+    mode permission-mode pr-link progress relocated summary tag tools-used
     worktree-state""".split()
 )
-_ADDED_BY_HOST = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "user-prompt-submit-hook")
-_BOILERPLATE = (
-    "<local-command-",
-    "[Request interrupted",
-    "Caveat: The messages below",
-    "Base directory for this skill",
-)
-_NOTICES = (
-    "<task-notification",
-    "<teammate-message",
-    "<agent-notification",
-    "<bash-notification",
-    "Stop hook feedback",
-)
-_SETTINGS = frozenset({"/add-dir", "/color", "/config", "/effort", "/model", "/plugin", "/rename", "/resume", "/theme"})
-_SUMMARY = "This session is being continued from a previous conversation"
-_AFTER_PLAN = "\n\nIf you need specific details from before exiting plan mode"
 _REFUSAL = "The user doesn't want to "
+_REFUSED_WITHOUT_WORDS = (
+    "[Request interrupted",
+    "Claude requested permissions",
+    "Permission to use",
+    "Permission for this",
+    "Tool permission request",
+    "User rejected",
+)
 _ANSWERS = ("User has answered your questions: ", "Your questions have been answered: ")
+_READ_WITH_THEIR_RESULTS = ("AskUserQuestion", "ExitPlanMode", "TaskCreate")
 
 
 class Reader:
@@ -45,8 +42,33 @@ class Reader:
         self._subagent = "agent-" in transcript.session
 
     def parse(self, record: Record, cursor: Cursor) -> Iterator[Item]:
+        bookmarks = Bookmarks(self._transcript.path, cursor)
+        bookmarks.advance()
+        items = self._items(record, cursor, bookmarks)
+        return facts.with_facts(items, self._facts(record, cursor, bookmarks), cursor)
+
+    def _facts(self, record: Record, cursor: Cursor, bookmarks: Bookmarks) -> facts.Stated:
         kind = record["type"]
-        if kind in _BOOKKEEPING:
+        if kind == "custom-title":
+            cursor["named"] = True  # the user's own title outranks any that the host makes up
+            bookmarks.add("title")
+            return {"title": field(record, "customTitle")}
+        if kind in ("ai-title", "summary") and not cursor.get("named"):
+            return {"title": field(record, "aiTitle") or field(record, "summary")}
+        if kind == "pr-link":
+            return {"pull request": field(record, "prUrl")}
+        if kind not in ("user", "assistant") or (record.get("isSidechain") and not self._subagent):
+            return {}
+        stated: dict[FactName, str] = {"branch": field(record, "gitBranch"), "folder": field(record, "cwd")}
+        if kind == "user":
+            stated["continues"] = prompts.continued_session(record, text_of(record["message"]["content"]))
+        if not facts.has_begun(cursor):  # a session can be named before its first prompt
+            stated["title"] = field(bookmarks.record("title"), "customTitle")
+        return stated
+
+    def _items(self, record: Record, cursor: Cursor, bookmarks: Bookmarks) -> Iterator[Item]:
+        kind = record["type"]
+        if kind in _BOOKKEEPING or cursor.get("warmup"):
             return
         uuid = record.get("uuid")
         place = Place(
@@ -55,27 +77,40 @@ class Reader:
             seconds(record.get("timestamp")),
             aside=bool(record.get("isSidechain")) and not self._subagent,  # 1.0 wrote subagents inline
         )
+        queue = Queue(cursor, bookmarks)
         if kind == "assistant":
-            yield from self._reply(record, place, cursor)
+            yield from self._queued(queue.before_reply())
+            yield from self._reply(record, place, bookmarks)
         elif kind == "user":
-            content = record["message"]["content"]
-            blocks = content if isinstance(content, list) else []
-            for number, block in enumerate(blocks):
-                if block.get("type") == "tool_result":
-                    yield from self._result(record, block, number, place, cursor)
+            queue.note_version(field(record, "version"))
+            yield from self._results(record, place, bookmarks)
             if not record.get("isMeta"):
-                yield from self._prompt(record, text_of(content), place)
+                yield from self._prompt(record, record["message"]["content"], place, cursor, queue)
         elif kind == "attachment":
             attachment = record["attachment"]
             if attachment.get("type") == "queued_command":  # a prompt typed mid-turn
-                yield from self._prompt(attachment, text_of(attachment["prompt"]), place)
-        elif kind == "system":
-            if record.get("subtype") == "compact_boundary":
-                yield place.event(0, "host", "compaction", "The context was compacted.")
-        else:
+                yield from self._prompt(attachment, attachment["prompt"], place, cursor, queue)
+        elif kind == "queue-operation":
+            yield from self._queued(queue.operation(record))
+        elif kind != "system":
             yield jsonl.unknown(kind)
+        elif record.get("subtype") == "compact_boundary":
+            yield place.event(0, "host", "compaction", "The context was compacted.")
 
-    def _reply(self, record: Record, place: Place, cursor: Cursor) -> Iterator[Item]:
+    def _prompt(self, flags: Record, content: Any, place: Place, cursor: Cursor, queue: Queue) -> Iterator[Item]:
+        text, first = text_of(content), not facts.has_begun(cursor)
+        if self._subagent and first and text == "Warmup":  # 2.0 starts these to fill its cache
+            cursor["warmup"] = True
+        elif text and not queue.is_repeat(text):
+            yield from prompts.events(flags, text, place, subagent=self._subagent, first=first)
+
+    def _queued(self, records: Iterator[Record]) -> Iterator[Item]:
+        for record in records:
+            text, time = text_of(record["content"]), record.get("timestamp")
+            place = Place("queue", f"{key(time, text):x}", seconds(time))
+            yield from prompts.events({}, text, place, subagent=self._subagent, first=False)
+
+    def _reply(self, record: Record, place: Place, bookmarks: Bookmarks) -> Iterator[Item]:
         if record.get("isApiErrorMessage") or record["message"].get("model") == "<synthetic>":
             return
         content = record["message"]["content"]
@@ -84,64 +119,27 @@ class Reader:
             if block["type"] == "text":
                 yield place.event(number, "agent", "message", text_of([block]))
             elif block["type"] == "tool_use":
-                tool, arguments = block["name"], block.get("input") or {}
-                call = place.call(number, block["id"], tool, arguments)
-                if tool == "TaskUpdate" and "status" in arguments:
-                    task = f"#{arguments.get('taskId')} {arguments.get('subject', '')}"
-                    call = call._replace(kind="plan", text=step(arguments["status"], task))
-                elif tool in ("AskUserQuestion", "TaskCreate"):  # only these tools' results are trusted below
-                    cursor["awaited"] = [*cursor.get("awaited", [])[-50:], key(tool, block["id"])]
-                yield call
+                if block["name"] in _READ_WITH_THEIR_RESULTS:
+                    bookmarks.add(block["id"])
+                yield rooted(_call(block, number, place), field(record, "cwd"))
 
-    def _prompt(self, flags: Record, text: str, place: Place) -> Iterator[Item]:
-        text = without(text, *_ADDED_BY_HOST).strip()
-        origin = flags.get("origin")
-        from_host = (
-            flags.get("promptSource") == "system"
-            or flags.get("commandMode", "prompt") != "prompt"
-            or (isinstance(origin, dict) and origin.get("kind", "human") != "human")
-        )
-        if not text or text.startswith(_BOILERPLATE):
-            return
-        if flags.get("isCompactSummary") or text.startswith(_SUMMARY):
-            yield place.event("text", "host", "summary", text)
-        elif from_host or text.startswith(_NOTICES):
-            yield place.event("text", "host", "message", text)
-        elif self._subagent or place.aside:
-            yield place.event("text", "agent", "message", text, action="task")
-        elif text.startswith(("<command-name>", "<command-message>")):
-            command, arguments = within(text, "command-name"), within(text, "command-args")
-            if arguments and command not in _SETTINGS:
-                yield place.event("text", "user", "message", f"{command} {arguments}")
-        elif text.startswith("<bash-input>"):
-            yield place.call("text", "!", "Bash", within(text, "bash-input"))
-        elif text.startswith(("<bash-stdout>", "<bash-stderr>")):
-            yield place.result("text", "!", f"{within(text, 'bash-stdout')}\n{within(text, 'bash-stderr')}", None)
-        else:
-            yield place.event("text", "user", "message", text.partition(_AFTER_PLAN)[0])
-
-    def _result(self, record: Record, block: Record, number: int, place: Place, cursor: Cursor) -> Iterator[Item]:
-        call, details = block["tool_use_id"], record.get("toolUseResult")
-        text = without(text_of(block.get("content")), "system-reminder")
-        awaited = cursor.get("awaited", ())
-        if block.get("is_error") and text.startswith((_REFUSAL, "[Request interrupted")):
-            yield place.result(number, call, "The user did not allow this.", NOT_RUN)
-            reason = re.split(r"the user said:\n|reason for the rejection: ", text, maxsplit=1)[1:]
-            if reason and text.startswith(_REFUSAL) and not reason[0].startswith("The user wants to clarify"):
-                yield place.event(f"{number} said", "user", "message", reason[0])
-        elif block.get("is_error") and text.startswith("<tool_use_error>"):
-            yield place.result(number, call, within(text, "tool_use_error"), NOT_RUN)
-        elif awaited and key("AskUserQuestion", call) in awaited and text.startswith(_ANSWERS):
-            for index, (question, answer) in enumerate(_answers(text, details)):
-                yield place.event(f"{number} asked {index}", "agent", "message", question, action="ask")
-                yield place.event(f"{number} said {index}", "user", "message", answer, action="ask")
-        elif awaited and key("TaskCreate", call) in awaited and (task := re.match(r"Task (#\w+) [^:]*: (.+)", text)):
-            yield place.event(number, "agent", "plan", step("", f"{task[1]} {task[2]}"), call=key(call))
-        else:
+    def _results(self, record: Record, place: Place, bookmarks: Bookmarks) -> Iterator[Item]:
+        content = record["message"]["content"]
+        for number, block in enumerate(content if isinstance(content, list) else ()):
+            if block.get("type") != "tool_result":
+                continue
+            call = block["tool_use_id"]
+            text = without(text_of(block.get("content")), "system-reminder")
             if text.startswith("<persisted-output>"):
                 text = self._spilled(text) or text
-            exit_code = re.match(r"(?:Error: )?Exit code (\d{1,3})", text) if block.get("is_error") else None
-            yield place.result(number, call, text, int(exit_code[1]) if exit_code else int(bool(block.get("is_error"))))
+            if block.get("is_error"):
+                yield from _failure(record, text, place, number, call)
+                continue
+            result = place.result(number, call, text, 0)
+            details = record.get("toolUseResult")
+            details = details if isinstance(details, dict) else {}
+            use = _tool_use(bookmarks.record(call), call)
+            yield from _meaning(use, details, result, place, number) or [result]
 
     def _spilled(self, preview: str) -> str:
         """Output over 30,000 characters is in a side file. Only this session's own folder is looked in."""
@@ -158,7 +156,76 @@ class Reader:
             return (start + gap + file.read(half)).decode(errors="replace")
 
 
-def _answers(text: str, details: Any) -> list[tuple[str, str]]:
-    if isinstance(details, dict) and isinstance(details.get("answers"), dict):
-        return [(question, str(answer)) for question, answer in details["answers"].items()]
-    return re.findall(r'"(.{1,1000}?)"="(.{1,2000}?)"(?=, "|\. You can)', text[:8_000], re.DOTALL)
+def _call(block: Record, number: int, place: Place) -> RawEvent:
+    tool, arguments = block["name"], block.get("input") or {}
+    call = place.call(number, block["id"], tool, arguments)
+    if tool == "TaskUpdate" and {"status", "subject", "description"} & set(arguments):
+        task = _task(arguments.get("taskId"), arguments.get("subject", ""), arguments)
+        return call._replace(kind="plan", text=step(arguments.get("status", "unchanged"), task))
+    if tool == "ExitPlanMode" and (plan := text_of(arguments.get("plan"))):
+        # With no `call`, since the result of a plan is dropped and this one is the user's verdict.
+        return call._replace(kind="plan", action="propose", text=plan, call=0)
+    return call
+
+
+def _task(number: object, subject: object, arguments: Record) -> str:
+    description = arguments.get("description")
+    return f"#{number} {subject}: {description}" if description else f"#{number} {subject}"
+
+
+def _tool_use(reply: Record, call: object) -> Record:
+    blocks = reply["message"]["content"] if reply else ()
+    return next((block for block in blocks if block.get("id") == call), {})
+
+
+def _meaning(use: Record, details: Record, result: RawEvent, place: Place, number: int) -> list[RawEvent]:
+    """What a result stands for, if it is more than output. Only the host's own tools are trusted."""
+    tool, arguments, text = use.get("name"), use.get("input") or {}, result.text
+    if tool == "AskUserQuestion":
+        answers = _answers(arguments.get("questions") or details.get("questions"), text, details)
+        return questions.exchange(place, number, answers, 0 if text.startswith(_ANSWERS) else result.key)
+    if tool == "TaskCreate" and (task := re.match(r"Task #(\w+) [^:]*: (.+)", text)):
+        line = step("", _task(task[1], task[2], arguments))
+        return [place.event(number, "agent", "plan", line, call=result.call)]
+    if tool == "ExitPlanMode" and text.startswith("User has approved"):
+        shown = re.split(r"## Approved Plan.*\n", text, maxsplit=1)[1:]  # the user may have edited it
+        if plan := text_of(details.get("plan")) or "".join(shown) or text_of(arguments.get("plan")):
+            return [place.event(number, "agent", "plan", plan, action="approve")]
+    return []
+
+
+def _answers(asked: Any, text: str, details: Record) -> list[questions.Answer]:
+    if details.get("afkTimeoutMs") or text.startswith("No response after"):
+        return []
+    chosen = details.get("answers")
+    if not isinstance(chosen, dict):
+        pairs = re.findall(r'"(.{1,1000}?)"="(.{1,2000}?)"(?=, "|\. You can|\. Read)', text[:8_000], re.DOTALL)
+        chosen = dict(pairs)
+    annotations = details.get("annotations") or {}
+    answers = []
+    for name in {**chosen, **annotations}:
+        note = annotations.get(name, {}).get("notes")
+        answers.append(questions.answer(questions.find(asked, name), chosen.get(name), note))
+    if response := text_of(details.get("response")):  # one reply to all the questions
+        everything = "\n".join(question["question"] for question in asked or ())
+        answers.append(questions.Answer(everything, response))
+    return answers
+
+
+def _failure(record: Record, text: str, place: Place, number: int, call: object) -> Iterator[RawEvent]:
+    permission = record.get("permissionDecision") or {}
+    denied = permission.get("decision") in ("reject", "deny")
+    by_user = denied and str(permission.get("source")).startswith("user")
+    if text.startswith((_REFUSAL, "[Request interrupted")):
+        reason = "".join(re.split(r"the user said:\n|reason for the rejection: ", text, maxsplit=1)[1:])
+        own_words = text.startswith(_REFUSAL) and not reason.startswith("The user wants to clarify")
+        yield from questions.refusal(place, number, call, reason if own_words else "")
+    elif text.startswith("<tool_use_error>"):
+        yield place.result(number, call, within(text, "tool_use_error"), NOT_RUN)
+    elif by_user and not text.startswith(_REFUSED_WITHOUT_WORDS):  # the SDK gives the bare reason
+        yield from questions.refusal(place, number, call, text)
+    elif denied:
+        yield place.result(number, call, text, NOT_RUN)
+    else:
+        exit_code = re.match(r"(?:Error: )?Exit code (\d{1,3})", text)
+        yield place.result(number, call, text, int(exit_code[1]) if exit_code else 1)

@@ -11,21 +11,33 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from moorline.hosts import jsonl
+from moorline.hosts import facts, jsonl, questions
 from moorline.hosts.base import field
-from moorline.hosts.codex import cards
-from moorline.hosts.events import Place, began_turn, key, text_of, undo_turns
+from moorline.hosts.bookmarks import Bookmarks
+from moorline.hosts.codex import cards, planning
+from moorline.hosts.events import NOT_RUN, Place, began_turn, goal_change, key, rooted, text_of, undo_turns
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, RawEvent
 from moorline.text.dates import seconds
 
 _BOOKKEEPING = frozenset(
-    {"inter_agent_communication_metadata", "session_meta", "token_usage_record", "turn_context", "world_state"}
+    {
+        "inter_agent_communication_metadata",
+        "retained_context",
+        "session_meta",
+        "token_usage_record",
+        "turn_context",
+        "world_state",
+    }
 )
 _FROM_HOST = ("<environment_context>", "<subagent_notification>", "<turn_aborted>", "# AGENTS.md instructions")
 _IDE_REQUEST = "## My request for Codex:"
 _STRING = r'("(?:[^"\\\n]|\\.)*+")'
 _REMEMBERED = 50
+_PROMPTS_REMEMBERED = 500
+_OPENING_CHARS = 80  # a compaction may shorten a prompt, so prompts are known by how they begin
+_SUMMARY = "Another language model started to solve this problem"
+_REFUSED = re.compile(r"(?:exec command|patch) rejected by user|\w+ failed[^\n]*Rejected\(.{0,2}rejected by user")
 
 
 def own_words(text: str) -> str:
@@ -49,8 +61,28 @@ class Reader:
         self._scope = field(metas[-1], "id") if self._copied and not self._items else file_id
         self._line_start = cursor.get("offset", 0)
         self._time = 0.0
+        self._either_format = "history_mode" not in metas[0]
+        self._bookmarks = Bookmarks(path, cursor)
+        git = metas[0].get("git")
+        self._branch = field(git, "branch") if isinstance(git, dict) else ""
+        self._folder = field(metas[0], "cwd")
+        self._follow_folder(self._bookmarks.record("turn context"))
+
+    def _follow_folder(self, record: Record) -> None:
+        if record.get("type") == "turn_context" and isinstance(record.get("payload"), dict):
+            self._folder = field(record["payload"], "cwd") or self._folder
 
     def parse(self, record: Record) -> Iterator[Item]:
+        self._bookmarks.advance()
+        if record["type"] == "session_meta":
+            self._cursor.setdefault("prompts", [])  # only a read from the start knows them all
+        elif record["type"] == "turn_context":
+            self._bookmarks.add("turn context")
+            self._follow_folder(record)
+        items = (rooted(item, self._folder) if isinstance(item, RawEvent) else item for item in self._record(record))
+        return facts.with_facts(items, {"branch": self._branch, "folder": self._folder}, self._cursor)
+
+    def _record(self, record: Record) -> Iterator[Item]:
         start, self._line_start = self._line_start, self._cursor["offset"]
         kind, payload = record["type"], record.get("payload")
         self._time = seconds(record.get("timestamp"))
@@ -84,23 +116,59 @@ class Reader:
     def _prompt(self, place: Place, text: str) -> Iterator[Item]:
         if self._subagent:
             yield place.event(0, "agent", "message", text, action="task")
+        elif text.startswith("<hook_prompt"):
+            yield place.event(0, "host", "message", text)
         elif not text.startswith(_FROM_HOST):
             prompt = place.event(0, "user", "message", own_words(text))
-            began_turn(self._cursor, prompt)
-            yield prompt
+            self._remember_prompt(prompt.text)
+            events = questions.exchange(place, 0, planning.replies(text), prompt.key) or [prompt]
+            began_turn(self._cursor, events[0])
+            yield from events
+            if text.strip() == planning.APPROVAL and (proposal := self._bookmarks.record("plan")):
+                plan = text_of(proposal["payload"]["item"]["text"])
+                yield place.event("plan", "agent", "plan", plan, action="approve")
+
+    def _remember_prompt(self, text: str) -> None:
+        if len(self._cursor.get("prompts", ())) >= _PROMPTS_REMEMBERED:
+            del self._cursor["prompts"]
+        if "prompts" in self._cursor:
+            self._cursor["prompts"].append(_opening(text))
+
+    def _legacy_message(self, form: str, speaker: str, text: str) -> Iterator[Item]:
+        """A rollout that names no format may give a message in either `form`, or in both."""
+        other = "event" if form == "item" else "item"
+        if self._cursor.pop("twin", None) == key(other, speaker, text):
+            return
+        self._cursor["twin"] = key(form, speaker, text)
+        if speaker == "agent":
+            yield self._unnamed(f"agent {text}").event(0, "agent", "message", text)
+        else:
+            turn, prompts = self._cursor.get("turn", (0, 0))
+            self._cursor["turn"] = (turn, prompts + 1)
+            yield from self._prompt(self._unnamed(text), text)
+
+    def _completed(self, item: Record) -> Iterator[Item]:
+        kind = item["type"]
+        if kind == "Plan":  # in both formats
+            self._bookmarks.add("plan")
+            yield self._place(item["id"]).event(0, "agent", "plan", text_of(item["text"]), action="propose")
+        elif self._either_format and kind in ("UserMessage", "AgentMessage"):
+            speaker = kind.removesuffix("Message").lower()
+            yield from self._legacy_message("item", speaker, text_of(item["content"]))
+        elif self._items or self._either_format:
+            yield from self._item(item)
 
     def _event(self, event: Any) -> Iterator[Item]:
         kind = event["type"]
-        if kind == "item_completed" and self._items:
-            yield from self._item(event["item"])
+        if kind == "item_completed":
+            yield from self._completed(event["item"])
         elif kind == "task_started" and event.get("turn_id"):
             self._cursor["turn"] = (key(event["turn_id"]), 0)
-        elif kind == "user_message" and not self._items:
-            turn, prompts = self._cursor.get("turn", (0, 0))
-            self._cursor["turn"] = (turn, prompts + 1)
-            yield from self._prompt(self._unnamed(text := text_of(event["message"])), text)
-        elif kind == "agent_message" and not self._items:
-            yield self._unnamed(f"agent {event['message']}").event(0, "agent", "message", text_of(event["message"]))
+        elif kind in ("user_message", "agent_message") and not self._items:
+            yield from self._legacy_message("event", kind.removesuffix("_message"), text_of(event["message"]))
+        elif kind in ("thread_goal_updated", "thread_goal_cleared"):
+            place = self._unnamed(f"goal {self._time} {event.get('goal')}")
+            yield from planning.goal_update(place, event, self._cursor)
         elif kind == "exec_command_end":
             yield from self._finished(event["call_id"], text_of(event.get("aggregated_output")), event.get("exit_code"))
         elif kind == "thread_rolled_back":
@@ -114,7 +182,8 @@ class Reader:
             yield place.event(0, "agent", "message", text_of(item["content"]))
         elif kind == "CommandExecution":
             output = text_of(item.get("aggregated_output"))
-            yield from self._done(item["id"], "exec_command", {"cmd": item["command"]}, output, item.get("exit_code"))
+            arguments = {"cmd": item["command"], "workdir": _folder_of(field(item, "cwd"))}
+            yield from self._done(item["id"], "exec_command", arguments, output, item.get("exit_code"))
         elif kind == "FileChange":
             changes = [
                 (path, change["type"], change.get("unified_diff") or change.get("content") or "")
@@ -158,17 +227,47 @@ class Reader:
         elif kind == "custom_tool_call" and item["name"] == "exec":
             self._note("scripts", (key(call), line_start, self._cursor.get("items", 0)))
         elif kind in ("function_call", "custom_tool_call"):
-            arguments = json.loads(item["arguments"] or "{}") if kind == "function_call" else item["input"]
-            if item["name"] == "write_stdin" and not arguments.get("chars"):  # a poll of a command still running
-                self._note("polls", (key(call), key(str(arguments.get("session_id")))))
-            else:
-                self._note("direct", key(call))
-                tool = "__".join(filter(None, [item.get("namespace"), item["name"]]))
-                yield self._place(call).call("call", call, tool, arguments)
+            yield from self._call(item)
         elif kind in ("function_call_output", "custom_tool_call_output"):
-            yield from self._output(call, text_of(item["output"]))
+            if call is None:
+                yield from self._handed_over(item)
+            else:
+                yield from self._output(call, text_of(item["output"]))
+
+    def _call(self, item: Record) -> Iterator[Item]:
+        call = item.get("call_id")
+        arguments = json.loads(item["arguments"] or "{}") if item["type"] == "function_call" else item["input"]
+        if item["name"] == "write_stdin" and not arguments.get("chars"):  # a poll of a command still running
+            self._note("polls", (key(call), key(str(arguments.get("session_id")))))
+            return
+        if item["name"] in questions.ASKING_TOOLS:
+            self._bookmarks.add(call)
+        self._note("direct", key(call))
+        tool = "__".join(filter(None, [item.get("namespace"), item["name"]]))
+        yield self._place(call).call("call", call, tool, arguments)
+
+    def _handed_over(self, item: Record) -> Iterator[Item]:
+        """Context that Codex gives the model as the output of a call that nobody made."""
+        name, text = field(item, "name"), text_of(item["output"])
+        place = self._place(item["id"]) if item.get("id") else self._unnamed(f"{self._time} {text}")
+        if name == "goal_objective":
+            events = list(goal_change(place, text, self._cursor))
+        elif name == "proposed_plan":
+            events = [place.event(0, "agent", "plan", text, action="approve")]
+        else:
+            events = [place.event(0, "tool", "result", text, tool=name)]
+        # Archives hold a file's first such output under the key of a result that has no call.
+        first = self._cursor.get("handed over") != key(self._scope)
+        self._cursor["handed over"] = key(self._scope)
+        for event in events:
+            yield event._replace(key=key(self._scope, key(None))) if first else event
 
     def _output(self, call: object, output: str) -> Iterator[Item]:
+        if asked := self._bookmarks.record(call):
+            answers, result_key = planning.answers(asked, output), key(self._scope, key(call))
+            if events := questions.exchange(self._place(call), "result", answers, result_key):
+                yield from events
+                return
         for script, line_start, items in self._cursor.get("scripts", ()):
             if script == key(call):
                 yield from self._script(call, line_start, self._cursor.get("items", 0) - items, output)
@@ -204,7 +303,10 @@ class Reader:
         elif patch:
             yield place.call("call", call, "apply_patch", _string(patch[0]))
         elif commands:
-            yield place.call("call", call, "exec_command", "\n".join(map(_string, commands)))
+            folders = set(re.findall(rf"\bworkdir\"?: ?{_STRING}", script))
+            workdir = _string(folders.pop()) if len(folders) == 1 else ""
+            arguments = {"cmd": "\n".join(map(_string, commands)), "workdir": workdir}
+            yield place.call("call", call, "exec_command", arguments)
         else:
             yield place.call("call", call, "exec", script)
         yield from self._finished(call, *_unwrapped(output)[:2])
@@ -215,12 +317,39 @@ class Reader:
         contents = [item.get("content") or [] for item in history if item.get("role") == "user"]
         # An attached image adds blocks of its own around the typed one.
         kept = tuple(own_words(text_of(part)) for blocks in contents for part in (blocks, *([b] for b in blocks)))
+        yield from self._surviving_prompts(contents, text_of(payload.get("message")))
         count = self._cursor["compactions"] = self._cursor.get("compactions", 0) + 1
         place = self._unnamed(f"compaction {payload.get('window_number', count)}")
         yield place.event(0, "host", "compaction", "The context was compacted.", kept=kept)
         # After a fixed first line. A remote compaction has none that can be read.
         message = text_of(payload.get("message"))
         yield place.event(1, "host", "summary", message.partition("\n")[2] or message)
+
+    def _surviving_prompts(self, contents: list[Any], summary: str) -> Iterator[Item]:
+        """Prompts that a compaction kept and that no earlier record holds."""
+        for blocks in contents:
+            if self._subagent or "prompts" not in self._cursor:
+                return
+            texts = [own_words(text_of([block])).strip() for block in blocks]
+            typed = [text for text in texts if text and not text.startswith(("<", _SUMMARY, *_FROM_HOST))]
+            text = "\n".join(typed)
+            known = any(_opening(part) in self._cursor["prompts"] for part in (text, *typed))
+            if text and text != summary.strip() and not known:
+                self._remember_prompt(text)
+                yield self._place(f"{key('kept', text):x}").event(0, "user", "message", text)
+
+
+def _opening(prompt: str) -> int:
+    return key(prompt.strip()[:_OPENING_CHARS])
+
+
+def _folder_of(cwd: str) -> str:
+    """An item gives its folder as a path or as a file URL."""
+    if not cwd.startswith("file://"):
+        return cwd
+    from urllib.parse import unquote
+
+    return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(cwd.removeprefix("file://")))
 
 
 def _string(literal: str) -> str:
@@ -232,6 +361,8 @@ def _string(literal: str) -> str:
 
 def _unwrapped(output: str) -> tuple[str, int | None, str]:
     """A tool's own output, its exit status, and the id of its process if that is still running."""
+    if _REFUSED.match(output):
+        return output, NOT_RUN, ""
     header, found, body = output.partition("\nOutput:\n")
     if not found or len(header) > 400:
         header, body = "", output

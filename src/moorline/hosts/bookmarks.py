@@ -1,0 +1,43 @@
+"""Going back to an earlier record, such as the call that a result answers.
+
+A cursor may hold no text, so it holds the record's place in the file.
+"""
+
+from moorline.hosts import jsonl
+from moorline.hosts.events import key
+from moorline.records import Cursor
+
+_REMEMBERED = 50  # more than the calls that an agent makes at once
+
+
+class Bookmarks:
+    def __init__(self, path: str, cursor: Cursor) -> None:
+        self._path, self._cursor = path, cursor
+
+    def advance(self) -> None:
+        """Call once for each record, before `add`."""
+        _, previous_end = self._cursor.get("span", (0, 0))
+        end = self._cursor.get("offset", 0)
+        self._cursor["span"] = (previous_end if previous_end < end else 0, end)
+
+    def add(self, name: object) -> None:
+        """Remember the current record under `name`."""
+        marks = self._cursor.setdefault("bookmarks", {})
+        marks.pop(label := str(key(name)), None)
+        marks[label] = (key(self._path), *self._cursor["span"])
+        if len(marks) > _REMEMBERED:
+            del marks[next(iter(marks))]
+
+    def record(self, name: object) -> jsonl.Record:
+        """The record remembered under `name`; empty if there is none."""
+        marks = self._cursor.get("bookmarks")
+        if not marks or not (mark := marks.get(str(key(name)))):
+            return {}
+        file, start, end = mark
+        if file != key(self._path):  # a Codex thread runs through several files
+            return {}
+        place: Cursor = {"offset": start}
+        for record in jsonl.records(self._path, place):
+            if place["offset"] >= end:
+                return record if isinstance(record, dict) else {}
+        return {}

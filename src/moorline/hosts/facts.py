@@ -1,0 +1,28 @@
+"""Passing on what a host records about a session: its branch, folder, title and the like."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from moorline.hosts.events import key
+from moorline.records import Cursor, FactName, Item, RawEvent, SessionFact
+
+Stated = Mapping[FactName, str]
+
+
+def has_begun(cursor: Cursor) -> bool:
+    """Whether the session has an event yet. Until then it has nowhere to keep a fact."""
+    return "facts" in cursor
+
+
+def with_facts(items: Iterable[Item], stated: Stated, cursor: Cursor) -> Iterator[Item]:
+    """One record's items, then those of its facts that have changed."""
+    for item in items:
+        if isinstance(item, RawEvent) and item.text.strip() and not item.aside:
+            cursor.setdefault("facts", {})["time"] = item.time
+        yield item
+    if not has_begun(cursor):
+        return
+    known = cursor["facts"]
+    for name, value in stated.items():
+        if value and known.get(name) != (checksum := key(value)):
+            known[name] = checksum
+            yield SessionFact(name, value, known["time"])
