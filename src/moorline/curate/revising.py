@@ -8,7 +8,7 @@ from typing import Any
 from moorline.curate.proposals import Change, Proposal
 from moorline.files import template
 from moorline.recall import evidence
-from moorline.recall.card import commands
+from moorline.recall.ledger import commands
 from moorline.recall.search import search
 from moorline.recall.sources import Chat, Sources
 from moorline.records import Event, Evidence, Filters, Note

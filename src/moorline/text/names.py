@@ -107,13 +107,18 @@ def error_codes(text: str) -> list[str]:
     return [code for code in re.findall(rf"\b(?:{_ERROR_CODE})\b", text, re.ASCII) if code != "ERROR"]
 
 
-def definitions(text: str) -> Iterator[Definition]:
-    """Where `text` defines a function, type or constant, in any of the common languages."""
+def declarations(text: str) -> Iterator[Definition]:
+    """The definitions that a keyword marks, which are the surest and the quickest to find."""
     for keyword, rest in _AFTER_KEYWORD.items():
         if keyword in text:
             for match in re.finditer(rf"{keyword}(?<!\w{keyword}){rest}", text):
                 if 2 < len(match[1]) <= _LONGEST:
                     yield Definition(match[1], match.start(), ASSIGNED if keyword in _VARIABLES else DEFINED)
+
+
+def definitions(text: str) -> Iterator[Definition]:
+    """Where `text` defines a function, type or constant, in any of the common languages."""
+    yield from declarations(text)
     if "{" in text or " = " in text:
         for match in re.finditer(_BY_SHAPE, "\n" + text):
             if 2 < len(name := match[1] or match[2]) <= _LONGEST:

@@ -1,8 +1,37 @@
-"""Paths as a reader wants them."""
+"""Paths as a reader wants them. A transcript may come from another system than this one."""
 
+import posixpath
+import re
 from pathlib import Path
 
 
 def shown(path: str, folder: Path) -> str:
-    """Relative to `folder` if it is inside it."""
-    return path.removeprefix(f"{folder}/").removeprefix("./")
+    """Relative to `folder` if it is inside it, and with forward slashes."""
+    if not path:
+        return ""
+    whole = posixpath.normpath(path.replace("\\", "/"))
+    root = str(folder).replace("\\", "/")
+    if whole == root:
+        return "."
+    return whole.removeprefix(f"{root}/")
+
+
+def name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def is_absolute(path: str) -> bool:
+    """Whether it means the same from any folder. One that starts with a variable is taken to."""
+    return re.match(r"[/~$\\]|[A-Za-z]:[/\\]", path) is not None
+
+
+def is_outside(path: str) -> bool:
+    """Whether a path, as `shown` gives it, leaves the folder."""
+    return is_absolute(path) or path.startswith("..")
+
+
+def joined(folder: str, path: str) -> str:
+    """Where `path` leads from `folder`, which may be empty."""
+    if not folder or is_absolute(path):
+        return path
+    return posixpath.normpath(f"{folder}/{path}")

@@ -1,44 +1,211 @@
 """What a shell command is about, judged from its text alone."""
 
 import re
+from functools import lru_cache
+from pathlib import Path
 
-from moorline.text.names import is_file, mentions
+from moorline.text import paths
+from moorline.text.names import is_file
 
-_LOOKS = frozenset(
-    "[ awk cat cmp diff echo fd file find grep head ls nl pgrep pwd rg sed sleep stat tail test tree wc which".split()
+_PRINTS = frozenset({"bat", "cat", "gc", "get-content", "head", "nl", "sed", "tail", "type"})
+_LOOKS = _PRINTS | frozenset(
+    """[ awk cmp cut diff echo fd file find get-childitem grep jq ls lsof pgrep printf ps pwd rg
+    select-string sleep sort stat test tr tree true uniq wc which""".split()
 )
-_PRINTS = frozenset({"bat", "cat", "head", "nl", "sed", "tail"})
+_GIT_LOOKS = frozenset("blame branch cat-file diff grep log ls-files ls-tree merge-base rev-parse show status".split())
+_REMOVES = frozenset({"del", "remove-item", "rm", "trash", "unlink"})
+_MOVES = frozenset({"move-item", "mv"})
+_FILTERS = frozenset({"cat", "cut", "grep", "head", "jq", "less", "sort", "tail", "wc"})
+_CHECKS = frozenset(
+    """build check clippy e2e eslint jest lint make mvn mypy pytest rspec ruff test tsc typecheck
+    unittest vet vitest""".split()
+)
+_NEVER_CHECKS = _LOOKS | _REMOVES | _MOVES | {"chmod", "cp", "curl", "gh", "git", "mkdir", "pkill"}
+_KEYWORDS = frozenset({"do", "else", "env", "sudo", "then", "time", "{"})
+
+_READ_CHARS = 2_000
+_CD = r"""\s*cd\s+("[^"\n]*"|'[^'\n]*'|[^\s;&]+)\s*(?:&&|;|\n)\s*"""
+_TRIMMING = r"(?: {1,3}2>&1)?(?: {0,3}\| {0,3}(?:head|tail)(?: -n)? [-+]?\d+)?$"
+_TRIMMING_CHARS = 40
+_HERE_DOCUMENT = r"""(?s)(<<-? ?['"]?(\w+)['"]?[^\n]*)\n.*?(?:\n\s*\2\b|\Z)"""
+# A redirection, a separator or a word. A backslash stays, as it does in a Windows path.
+_TOKEN = (
+    r"""(\d?[<>]+&?[ ]?[^\s;&|()]*)|([;&|\n]+|(?<!\S)\(|\)(?![^\s;&|]))"""
+    r"""|((?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\)(?=[^\s;&|])|[^\s;&|<>)])++)"""
+)
+
+
+def steps(command: str) -> list[list[str]]:
+    """The words of each simple command, without quotes, redirections or leading assignments."""
+    return [list(words) for words in _steps(command[:_READ_CHARS])]
+
+
+@lru_cache(maxsize=2_048)
+def _steps(command: str) -> tuple[tuple[str, ...], ...]:
+    if "<<" in command:
+        command = re.sub(_HERE_DOCUMENT, r"\1", command)
+    found: list[list[str]] = [[]]
+    for _, separator, word in re.findall(_TOKEN, command.replace("\\\n", " "), re.DOTALL):
+        if separator:
+            found.append([])
+        elif word and (found[-1] or not (word in _KEYWORDS or re.match(r"\w+=", word))):
+            found[-1].append(word.strip("\"'"))
+    return tuple(tuple(words) for words in found if words and not words[0].startswith("#"))
+
+
+def git_steps(command: str) -> list[list[str]]:
+    """Each git command in it, from the subcommand on."""
+    found = []
+    for words in steps(command):
+        if _program(words) == "git" and (rest := _after_git_options(words)):
+            found.append(rest)
+    return found
+
+
+def _after_git_options(words: list[str]) -> list[str]:
+    rest = words[1:]
+    while rest and rest[0].startswith("-"):
+        takes_value = rest[0] in ("-C", "-c")
+        rest = rest[2:] if takes_value else rest[1:]
+    return rest
+
+
+def _program(words: list[str]) -> str:
+    return paths.name(words[0]).lower()
+
+
+def _untrimmed(command: str) -> str:
+    command = command.strip()
+    start, end = command[:-_TRIMMING_CHARS], command[-_TRIMMING_CHARS:]
+    return start + re.sub(_TRIMMING, "", end)
 
 
 def core(command: str) -> str:
     """The command without the `cd` before it and the output trimming after it."""
-    command = re.sub(r"^\s*cd\s+\S+\s*(?:&&|;|\n)\s*", "", command)
-    return re.sub(r"(?:\s{0,3}2>&1)?(?:\s{0,3}\|\s{0,3}(?:head|tail)(?: -n)? [-+]?\d+)?$", "", command.strip())
+    if cd := re.match(_CD, command):
+        command = command[cd.end() :]
+    return _untrimmed(command)
+
+
+def from_folder(command: str, folder: Path, *, trim: bool = True) -> str:
+    """The command as it would be typed in `folder`: a `cd` to anywhere else is part of it."""
+    cd = re.match(_CD, command)
+    if cd and paths.shown(cd[1].strip("\"'"), folder) == ".":
+        command = command[cd.end() :]
+    elif cd:
+        command = command.replace(f"{folder}/", "", 1)
+    return _untrimmed(command) if trim else command.strip()
+
+
+def directory(command: str) -> str:
+    """Where its `cd` or `git -C` sends it, if anywhere."""
+    place = ""
+    for words in steps(command):
+        if words[0] == "cd" and words[1:]:
+            place = paths.joined(place, words[1])
+        elif words[:2] == ["git", "-C"] and words[2:]:
+            return paths.joined(place, words[2])
+    return place
 
 
 def program(command: str) -> str:
-    words = [word for word in core(command[:400]).split() if not re.match(r"\w+=", word)]
-    return words[0].rpartition("/")[2] if words else ""
+    return next((_program(words) for words in steps(command) if words[0] != "cd"), "")
 
 
 def only_looks(command: str) -> bool:
     """True for a search or a listing, whose non-zero exit just means "nothing found"."""
-    return program(command) in _LOOKS or bool(re.match(r"git (?:diff|grep|log|show|status)\b", core(command[:400])))
+    for words in steps(command):
+        if _program(words) == "git":
+            if not _GIT_LOOKS.issuperset(_after_git_options(words)[:1]):
+                return False
+        elif _program(words) not in _LOOKS and words[0] not in ("cd", "done", "for", "xargs"):
+            return False
+    return True
+
+
+def check_words(command: str) -> set[str]:
+    """The words, such as "test" and "lint", that say which checks it runs."""
+    found = set()
+    for words in steps(command):
+        if _program(words) not in _NEVER_CHECKS and words[0] != "cd":
+            named = [_program(words), *words[1:6]]
+            found |= {word for word in named if word.partition(":")[0] in _CHECKS}
+    return found
+
+
+def check_of(command: str) -> tuple[str, ...]:
+    """Which test, build or lint it is, whatever its targets; empty if it is none, or does more."""
+    doing = [words for words in steps(command) if _program(words) not in _FILTERS | {"cd", "echo"}]
+    if not all(_program(words) not in _NEVER_CHECKS for words in doing):
+        return ()
+    if not (checks := check_words(command)):
+        return ()
+    return (program(command), *sorted(checks))
 
 
 def printed_files(command: str) -> tuple[str, ...]:
     """The files that a `cat` or `sed -n` prints. Some hosts have no other way to read a file."""
-    if len(command) > 2_000 or program(command) not in _PRINTS or re.search(r"<<|(?<!2)>| -i\b", command):
+    if len(command) > _READ_CHARS or program(command) not in _PRINTS:
         return ()
-    return tuple(name for name in mentions(command) if is_file(name))
+    if re.search(r"<<|(?<!2)>| -i\b", command):
+        return ()
+    files = []
+    for place, words in _placed(command):
+        if _program(words) in _PRINTS:
+            named = [word for word in words[1:] if is_file(word) and "*" not in word]
+            files += [paths.joined(place, word.removeprefix("./")) for word in named]
+    return tuple(dict.fromkeys(files))
 
 
 def written_file(command: str) -> str:
     """The file that a here-document creates."""
     first = core(command[:400]).partition("\n")[0]
-    match = re.search(r"\bcat (?:<<-? ?\S+ )?> ?[\"']?([\w./-]+)", first) if "<<" in first else None
-    return match[1] if match else ""
+    target = r"""\bcat (?:<<-? ?\S+ )?> ?(?:"([^"$]+)"|'([^']+)'|([^\s"'$<>;&|]+)(?![^\s<;&|]))"""
+    if "<<" not in first or not (match := re.search(target, first)):
+        return ""
+    place = directory(command.partition("<<")[0])
+    return paths.joined(place, match[1] or match[2] or match[3])
+
+
+def removed_files(command: str) -> list[str]:
+    """The paths or patterns that it deletes, moves away, or has git put back as they were."""
+    if not re.search(r"(?i)\b(?:rm|mv|del|trash|unlink|restore|checkout|move-item|remove)\b", command):
+        return []
+    removed = []
+    for place, words in _placed(command):
+        if _program(words) == "git":
+            words = _after_git_options(words) or words
+        operands = [paths.joined(place, word) for word in words[1:] if not word.startswith("-")]
+        restores = words[0] == "checkout" or (words[0] == "restore" and "--staged" not in words)
+        if restores or (_program(words) in _REMOVES and "--cached" not in words):
+            removed += [path for path in operands if words[0] != "checkout" or is_file(path)]
+        elif _program(words) in _MOVES:
+            removed += operands[:-1]
+        elif words[:2] == ["worktree", "remove"]:
+            removed += operands[1:]
+    return removed
+
+
+def _placed(command: str) -> list[tuple[str, list[str]]]:
+    """Each step, with the folder that the `cd`s before it lead to."""
+    place, placed = "", []
+    for words in steps(command):
+        if words[0] == "cd" and words[1:]:
+            place = paths.joined(place, words[1])
+        else:
+            placed.append((place, words))
+    return placed
 
 
 def is_moorline(command: str) -> bool:
-    return re.match(r"(?:(?:uvx|uv run|python3? -m) )?(?:\S*/)?moorline [a-z-]", core(command[:400])) is not None
+    """Whether all that it prints is moorline's own output, filtered or not."""
+    if "moorline " not in command:
+        return False
+    own = r"(?:(?:uvx|uv run|python3? -m) )?(?:\S*/)?moorline [a-z-]"
+    found = False
+    for _, words in _placed(command):
+        if re.match(own, " ".join(words)):
+            found = True
+        elif not found or _program(words) not in _FILTERS or any(map(is_file, words[1:])):
+            return False
+    return found
