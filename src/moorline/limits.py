@@ -19,6 +19,7 @@ DREAM_SESSIONS = 100
 
 CATCH_UP_SECONDS = 3.0  # how long a hook or an MCP read spends on unread history
 SUMMARY_WAIT_SECONDS = 10.0  # the summary follows the slowest hook, which may be another plugin's
+FIRST_PROMPT_WAIT_SECONDS = 5.0  # after a clear; a continuation's prompt comes at once
 HOOK_LOCK_SECONDS = 1.0
 LOCK_SECONDS = 30.0
 FILE_SCAN_SECONDS = 1.0

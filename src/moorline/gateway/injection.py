@@ -5,10 +5,12 @@ import time
 from contextlib import suppress
 
 from moorline.errors import Busy, Refused
-from moorline.gateway import catching_up, late_summary, pointers
+from moorline.gateway import catching_up, continuation, late_summary, pointers
 from moorline.gateway.door import Access, Gate, enter
+from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
-from moorline.recall import briefing
+from moorline.limits import INJECTED_BYTES
+from moorline.recall import briefing, other_sessions
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Part as Part
 from moorline.recall.wording import Wording
@@ -63,6 +65,9 @@ class _Hook:
     def text(self) -> str:
         if self._compacted and self._summary_is_late and self._transcript:
             self._meet_other_part(self._transcript)
+        if self._part is Part.SECOND and self._may_be_continuation():
+            continuation.wait_for_first_prompt(self._access, self._request.transcript)
+            self._transcript = self._find_transcript()
         if self._compacted or self._part is Part.SECOND:
             sources = self._own_history()
         else:
@@ -75,8 +80,15 @@ class _Hook:
         return self._access.transcript(self._request.transcript)
 
     def _own_history(self) -> Sources:
-        own = [self._transcript] if self._transcript else []
-        return catching_up.sources(self._access, only=own, index_seconds=0)
+        return continuation.history(self._access, self._transcript)
+
+    def _may_be_continuation(self) -> bool:
+        """Whether it falls to this part to give a continuation the earlier session's card."""
+        if not self._host.continues_after_clear:
+            return False
+        if self._request.source == "clear":  # only the background hook can wait to find out
+            return self._part is not Part.FIRST
+        return self._request.source == "startup" and self._part is not Part.SECOND
 
     def _meet_other_part(self, transcript: Transcript) -> None:
         mark = late_summary.Mark(self._access.store, self._request)
@@ -90,8 +102,8 @@ class _Hook:
 
     def _compose(self, sources: Sources) -> str:
         wording = wording_of(self._access)
+        session = sources.archive.session(self._host.name, self._name)
         if self._card_is_due(sources):
-            session = sources.archive.session(self._host.name, self._name)
             return briefing.after_compaction(
                 sources,
                 wording,
@@ -100,6 +112,10 @@ class _Hook:
                 unlogged=not self._compaction_is_archived(sources, session),
                 late_summary=self._summary_is_late and self._part is not Part.ONLY,
             )
+        earlier = continuation.earlier_session(sources.archive, session)
+        if earlier and self._may_be_continuation():
+            one_hook = wording._replace(card_bytes=min(wording.card_bytes, INJECTED_BYTES))
+            return briefing.of_session(sources, one_hook, earlier)
         if self._compacted or self._part is Part.SECOND:
             return ""
         last = None if self._request.source in _NO_HANDOFF else _last(sources, [self._name])
@@ -133,7 +149,7 @@ class _Hook:
 def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> str:
     """The same texts, for `mem_context` and `moorline context`."""
     policy = wording_of(access)
-    live = catching_up.live_sessions(access, sources) if access.gate.port == "mcp" else []
+    live, others = _own_and_other_sessions(access, sources)
     named = pointers.session(sources.archive, session) if session else _last(sources, []) if card else None
     subject = named or (live[0] if len(live) == 1 else None)
     compacted = subject and any(kind == "compaction" for _, _, kind, _ in sources.archive.outline(subject.id))
@@ -141,9 +157,43 @@ def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> 
         return briefing.after_compaction(sources, policy, subject, Part.WHOLE)
     if subject and (named or compacted):
         return briefing.of_session(sources, policy, subject)
+    if earlier := continuation.earlier_session(sources.archive, subject):
+        return briefing.of_session(sources, policy, earlier)
     # A caller that has only just started is the newest of the live sessions, and wants the one before.
     newest = [max(live, key=lambda one: one.updated).name] if live and access.caller.host else []
-    return briefing.at_startup(sources, policy, _last(sources, newest), live)
+    text = briefing.at_startup(sources, policy, _last(sources, newest), live)
+    return other_sessions.added_to(text, others)
+
+
+def _own_and_other_sessions(access: Access, sources: Sources) -> tuple[list[Session], list[Session]]:
+    """The live sessions that an MCP caller may be in; or, if it is in none, those of others."""
+    if access.gate.port != "mcp":
+        return [], []
+    live = catching_up.live_sessions(access, sources)
+    if access.caller.session:
+        return live, [] if live else _recently_written(access, sources)
+    if all(_belongs_to_another(access, session) for session in live):
+        return [], live
+    return live, []
+
+
+def _belongs_to_another(access: Access, session: Session) -> bool:
+    """For a caller that no hook has served: what shows that a live session is not its own."""
+    if HOSTS[session.host].launch_session() not in ("", session.name):
+        return True
+    processes = access.gate.registry.processes_serving(access.project.id, session.host, session.name)
+    return bool(processes) and access.caller.process not in processes
+
+
+def _recently_written(access: Access, sources: Sources) -> list[Session]:
+    sessions = []
+    transcripts, _ = catching_up.listed(access)
+    for transcript in transcripts:
+        if transcript.modified > time.time() - catching_up.LIVE_SECONDS:
+            session = sources.archive.session(transcript.host, transcript.session)
+            if session and not session.parent:
+                sessions.append(session)
+    return sessions
 
 
 def _last(sources: Sources, other_than: list[str]) -> Session | None:

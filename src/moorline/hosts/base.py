@@ -21,6 +21,7 @@ class Host:
     shell_marker = ""  # a variable that it sets for the commands that its agent runs
     has_hook = False
     logs_compaction_first = True  # False if the hook runs before the compaction is in the transcript
+    continues_after_clear = False  # True if a cleared session may carry on the one before
     impatient = False  # True if it gives up on an MCP server sooner than the SDK can be imported
 
     def home(self) -> Path:
@@ -79,6 +80,10 @@ class Host:
 
     def caller(self, meta: Mapping[str, Any]) -> Caller:
         return Caller(os.getcwd(), self.name, process=os.getppid())
+
+    def launch_session(self) -> str:
+        """The session in which this MCP server was started, if the host says."""
+        return ""
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         """What connects this host to `executable`. `plugin` is the folder of moorline's plugin marketplace."""

@@ -119,6 +119,11 @@ class Registry(Database):
         )
         return next(iter(self.rows(sql, project, process)), ("", ""))
 
+    def processes_serving(self, project: str, host: str, session: str) -> list[int]:
+        """The host's processes in which the hook last served this session."""
+        sql = "SELECT process FROM deliveries WHERE project = ? AND host = ? AND session = ?"
+        return [process for (process,) in self.rows(sql, project, host, session) if process]
+
     def last_delivery(self, host: str) -> float:
         return self.value("SELECT max(time) FROM deliveries WHERE host = ?", host) or 0.0
 

@@ -33,6 +33,7 @@ class ClaudeCode(Host):
     shell_marker = "CLAUDECODE"
     has_hook = True
     logs_compaction_first = False
+    continues_after_clear = True
 
     def home(self) -> Path:
         return folder_from("CLAUDE_CONFIG_DIR", ".claude")
@@ -116,6 +117,9 @@ class ClaudeCode(Host):
     def caller(self, meta: Mapping[str, Any]) -> Caller:
         # CLAUDE_CODE_SESSION_ID is fixed when the server starts, and wrong after /clear and under --continue.
         return Caller(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd(), self.name, process=os.getppid())
+
+    def launch_session(self) -> str:
+        return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
 
     def own_notes(self, root: str) -> Path | None:
         return self.home() / "projects" / folder_name(root) / "memory"

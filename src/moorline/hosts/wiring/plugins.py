@@ -10,6 +10,7 @@ from moorline.hosts.wiring.steps import Command, Setting, Step, settings
 
 PLUGIN = "moorline@moorline"
 TOOLS = "mcp__plugin_moorline_moorline"
+_CODEX_HOOKS = 2  # one for each part of the card, and each is trusted separately
 
 
 def _version(plugin: Path) -> object:
@@ -78,7 +79,7 @@ def codex(home: Path, marketplace: Path) -> list[Step]:
 def codex_hook_trust(home: Path) -> list[str]:
     """Trusting a hook is left to the user. `codex exec` skips an untrusted one without a word."""
     states = _table(_codex_config(home), "hooks", "state")
-    trusted = any(key.startswith(f"{PLUGIN}:") and "trusted_hash" in _table(states, key) for key in states)
-    if trusted:
+    ours = [key for key in states if key.startswith(f"{PLUGIN}:")]
+    if sum("trusted_hash" in _table(states, key) for key in ours) >= _CODEX_HOOKS:
         return []
     return ["Codex does not trust moorline's hook yet: start `codex` and choose Trust when it asks to review hooks"]

@@ -19,6 +19,7 @@ from moorline.records import Evidence, Note
 from moorline.text.budget import clip, fitting, head, size, when
 
 _BODY_BYTES = REPLY_BYTES - 2_600  # leaves room for a heading, a notice and the unasked findings
+_FINDINGS_BYTES = 1_630
 _LOADED_LATE = ("recall.card", "recall.project_files", "ingest.erasure", "models.endpoint", "models.program")
 
 
@@ -46,9 +47,12 @@ class Tools:
                     text = str(getattr(self, name)(memory, **checked))
                 if memory.recall.gap and name not in ("mem_context", "mem_stats"):
                     text += f"\nHistory is incomplete: {clip(memory.recall.gap, 300)}."
-                with suppress(MoorlineError):  # the call itself has succeeded
-                    if findings := unasked_findings(access):
-                        text += f"\n\nAbout your last summary. {clip(render.findings(findings, 240), 1_600)}"
+                # Findings are offered once, so they wait for a reply that has room for them.
+                if size(text) + _FINDINGS_BYTES <= REPLY_BYTES:
+                    with suppress(MoorlineError):  # the call itself has succeeded
+                        if findings := unasked_findings(access):
+                            about = f"\n\nAbout your last summary. {render.findings(findings, 240)}"
+                            text += clip(about, _FINDINGS_BYTES)
                 return text, False
         except MoorlineError as error:
             return clip(str(error), 2_000), True
