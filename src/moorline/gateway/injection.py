@@ -29,6 +29,11 @@ def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> str:
                 raise Refused(
                     "two ports", "moorline answers only SessionStart, on hosts that have it", "Remove this hook"
                 )
+        if request.subagent:
+            # Claude Code hands a background hook's text to the parent, even when a subagent compacted.
+            if part is Part.SECOND:
+                return ""
+            part = Part.ONLY
         access = enter(gate, request.caller, hint=request.transcript)
         with gate.audited("inject", access.audit):
             text = _Hook(access, host, request, part).text()
