@@ -30,6 +30,7 @@ PEAK = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
     "print(resource.getrusage(-1).ru_maxrss)"
 )
+SUMMARY_END = re.compile(r'"isCompactSummary": ?true.*\n')
 EVENTS_PER_SESSION, EVENT_CHARS = 500, 600
 
 
@@ -111,20 +112,40 @@ def sync(scratch, sources):
         )
 
 
+def compactions_in(source):
+    """For each compaction, where it starts in the transcript's text and where its summary ends."""
+    text = source.read_text()
+    for boundary in re.finditer(r'"subtype": ?"compact_boundary"', text):
+        start = text.rfind("\n", 0, boundary.start()) + 1
+        summary = SUMMARY_END.search(text, start)
+        if start and summary:
+            yield start, summary.end()
+
+
 def compaction(scratch, sources):
-    ratios = []
+    """Each hook has an empty archive of its own, so that none gains from another's reading."""
+    ratios = {"no --part": [], "part 1": [], "part 2": []}
     for source in sources:
-        text = source.read_text()
-        for boundary in re.finditer(r'"subtype": ?"compact_boundary"', text):
-            if (cut := text.rfind("\n", 0, boundary.start())) > 0:
-                world = World(scratch / f"compaction{len(ratios)}")
-                payload = {"source": "compact", "session_id": placed(world, source, until=cut + 1).stem}
+        for start, end in compactions_in(source):
+            for label, measured in ratios.items():
+                world = World(tempfile.mkdtemp(dir=scratch))
+                payload = {"source": "compact", "session_id": placed(world, source, until=start).stem}
+                command, expect = HOOK, "after compaction"
+                if label == "part 1":
+                    command = [*HOOK, "--part", "1"]
+                elif label == "part 2":
+                    command, expect = [*HOOK, "--part", "2"], ""  # it may have nothing to add
+                    timed(world, [*HOOK, "--part", "1"], payload)
+                    placed(world, source, until=end)  # the summary is there, so nothing is waited for
+                    for archive in world.data.rglob("history.db*"):
+                        archive.unlink()
                 floor = statistics.median(timed(world, FLOOR) for _ in range(3))
-                ratios.append(timed(world, HOOK, payload, "after compaction") / floor)
-    print(
-        f"compaction hook from an empty archive / floor: median {statistics.median(ratios):.2f}, "
-        f"most {max(ratios):.2f}, of {len(ratios)}"
-    )
+                measured.append(timed(world, command, payload, expect) / floor)
+    for label, measured in ratios.items():
+        print(
+            f"compaction hook, {label}, from an empty archive / floor: "
+            f"median {statistics.median(measured):.2f}, most {max(measured):.2f}, of {len(measured)}"
+        )
 
 
 def grown(scratch, real, sessions):
