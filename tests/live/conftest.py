@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.live.drivers import Driver, Hookless
 from tests.support.models import Model
 from tests.support.needs import UNSHARE, require, require_namespace
 
@@ -39,7 +40,8 @@ def pytest_pyfunc_call(pyfuncitem):
         return None
     require_namespace("--net")
     require(ip := shutil.which("ip", path=f"{os.environ['PATH']}:/usr/sbin:/sbin"), "`ip` (iproute2) is not installed")
-    _install_hosts(Path(__file__).parent / ("npm-slow" if pyfuncitem.get_closest_marker("slow") else "npm"))
+    hookless = issubclass(pyfuncitem.funcargs.get("driver", Driver), Hookless)
+    _install_hosts(Path(__file__).parent / ("npm-slow" if hookless else "npm"))
     child = [sys.executable, "-m", "pytest", "-n0", "-m", "", "-q", "-p", "no:cacheprovider", pyfuncitem.nodeid]
     command = [*UNSHARE, "--net", "sh", "-c", f'{ip} link set lo up && exec "$@"', "sh", *child]
     done = subprocess.run(

@@ -2,8 +2,13 @@
 
 import itertools
 import json
+import os
+import pty
+import re
+import select
 import shlex
 import subprocess
+import termios
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
@@ -30,7 +35,7 @@ class Driver:
         launcher = world.write(world.root / "bin" / self.program, f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
         launcher.chmod(0o755)
         (world.root / "tmp").mkdir(exist_ok=True)
-        for tool in ("bash", "env", "ls"):
+        for tool in ("bash", "env", "ls", "sleep"):
             (world.root / "tools" / tool).unlink(missing_ok=True)
             (world.root / "tools" / tool).symlink_to(f"/usr/bin/{tool}")
         world.env |= {"TMPDIR": str(world.root / "tmp"), "SHELL": "/bin/bash"}
@@ -88,8 +93,8 @@ class ClaudeCode(Driver):
         return Reply(tool=f"mcp__plugin_moorline_moorline__{name}", arguments=arguments)
 
     @contextmanager
-    def session(self, cwd=None):
-        streams = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+    def session(self, cwd=None, options=()):
+        streams = [*options, "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
         with self.process(*streams, "--permission-mode", "default", "--allowedTools", "Bash", cwd=cwd) as process:
 
             def say(text, *replies):
@@ -98,6 +103,60 @@ class ClaudeCode(Driver):
                 _exchange(process, message, lambda event: event["type"] == "result")
 
             yield Conversation(say, lambda: say("/compact"))
+
+    @contextmanager
+    def terminal(self, *arguments):
+        """The interactive program, past its first-run questions."""
+        answered = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
+            "projects": {str(self.world.project): {"hasTrustDialogAccepted": True}},
+        }
+        self.world.write(".claude.json", json.dumps(answered))
+        ours, theirs = pty.openpty()
+        termios.tcsetwinsize(theirs, (50, 160))
+        with subprocess.Popen(
+            [*_TIMEOUT[:1], "--foreground", *_TIMEOUT[1:], self.program, *arguments],
+            cwd=self.world.project,
+            env={**self.world.env, "TERM": "xterm-256color"},
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+        ) as process:
+            os.close(theirs)
+            try:
+                yield Terminal(ours)
+            finally:
+                process.terminate()
+                os.close(ours)
+
+
+class Terminal:
+    def __init__(self, descriptor):
+        self._descriptor, self._shown = descriptor, b""
+
+    def _screen(self):
+        """What was drawn since the last key. Spaces are often cursor movements, so none is kept."""
+        return re.sub(r"\x1b\[[0-9;?<>=]*[A-Za-z]|\s", "", self._shown.decode(errors="replace"))
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, self._screen()[-3000:]
+            if select.select([self._descriptor], [], [], 0.05)[0]:
+                self._shown += os.read(self._descriptor, 65536)
+
+    def wait_for(self, text):
+        self.wait_until(lambda: text.replace(" ", "") in self._screen())
+
+    def press(self, keys):
+        self._shown = b""
+        os.write(self._descriptor, keys.encode())
+
+    def enter(self, text):
+        self.press(text)
+        self.wait_for(text[-8:])  # sent with the text, Enter would count as pasted
+        self.press("\r")
 
 
 class Codex(Driver):

@@ -37,6 +37,7 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.requests, self.summaries = [], [], []
+        self.summary, self.summary_requests = SUMMARY, []
         self.answer = None  # when set, it answers every request, with a Reply or with a function of the handler
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -51,7 +52,8 @@ class Model(ThreadingHTTPServer):
             return self.answer(text)
         if summarising:
             self.summaries.append(len(self.requests))
-            return Reply(SUMMARY, tokens=5000)  # Qwen Code discards a summary that seems to save nothing
+            self.summary_requests.append(text)
+            return Reply(self.summary, tokens=5000)  # Qwen Code discards a summary that seems to save nothing
         self.requests.append(text)
         reply = self.script.pop(0) if self.script else Reply("Done.")
         return reply(text) if callable(reply) else reply
