@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
 from moorline.errors import Busy, Damaged
 from moorline.gateway import patterns
 from moorline.gateway.door import Access
 from moorline.hosts import HOSTS
 from moorline.ingest import indexing
+from moorline.ingest.batches import READER_VERSION
 from moorline.ingest.sync import NEVER, Archiver, Progress, unreported
 from moorline.limits import CATCH_UP_SECONDS, HOOK_LOCK_SECONDS
 from moorline.recall.sources import Sources
@@ -51,7 +53,7 @@ def live_sessions(access: Access, sources: Sources) -> list[Session]:
 def archiver(access: Access) -> Archiver:
     days = access.policy.retention_history_days
     # Which transcripts are this project's, and how much of them, depends on these.
-    scope = fingerprint(repr((sorted(access.project.folders), access.policy.exclude)))
+    scope = fingerprint(repr((sorted(access.project.folders), access.policy.exclude, READER_VERSION)))
     if access.archive.setting("scope") != scope:
         with access.archive.transaction():
             Intake(access.archive).look_again()
@@ -74,45 +76,83 @@ def sync(access: Access, deadline: float = NEVER, progress: Progress = unreporte
     """Archive what is new. Against a deadline, the caller's session goes first and then the newest."""
     if access.off:
         return SyncReport()
+    return _sync(access, archiver(access), deadline, progress)[0]
+
+
+def _sync(
+    access: Access, reader: Archiver, deadline: float, progress: Progress = unreported
+) -> tuple[SyncReport, list[Transcript]]:
+    """The report, and the caller's transcripts: all of them, if its session is unknown."""
     transcripts, problems = (live(access), []) if access.policy.history == "transient" else listed(access)
     own = access.caller.session
     transcripts.sort(key=lambda t: (t.session == own, t.modified), reverse=deadline != NEVER)
-    report = archiver(access).sync(transcripts, deadline, progress)
-    return report._replace(problems=(*problems, *report.problems))
+    report = reader.sync(transcripts, deadline, progress)
+    callers = [transcript for transcript in transcripts if transcript.session == own]
+    return report._replace(problems=(*problems, *report.problems)), callers or transcripts
 
 
 def sources(access: Access, *, only: Sequence[Transcript] | None = None, index_seconds: float = NEVER) -> Sources:
     """Memory, as current as the deadline allows. A busy or damaged archive is no refusal: notes are still served."""
     stores = (access.notes, access.personal, tuple(access.granted.values()))
-    archive, gap = _caught_up(access, only, index_seconds)
-    return Sources(access.project.name, access.folder, archive, *stores, access.cleaner.text, access.watch.flagged, gap)
+    archive, gap, at_end = _caught_up(access, only, index_seconds)
+    clean, flagged = access.cleaner.text, access.watch.flagged
+    return Sources(
+        access.project.name, access.folder, archive, *stores, clean, flagged, gap, at_end
+    )
 
 
-def _caught_up(access: Access, only: Sequence[Transcript] | None, index_seconds: float) -> tuple[Archive, str]:
+class _History(NamedTuple):
+    archive: Archive
+    gap: str = ""
+    at_end: bool = False
+
+
+def _caught_up(access: Access, only: Sequence[Transcript] | None, index_seconds: float) -> _History:
     deadline = time.monotonic() + CATCH_UP_SECONDS
     try:
         archive = access.archive
         if patterns.outdated(archive, access.gate.redact) and archive.count() > _QUICK_TO_REDACT:
-            return no_history(access), "it is withheld until `moorline sync` has applied the new secret patterns"
+            gap = "it is withheld until `moorline sync` has applied the new secret patterns"
+            return _History(no_history(access), gap)
         with archive.waiting(HOOK_LOCK_SECONDS):
             apply_patterns(access)
     except (Busy, Damaged) as error:
-        return no_history(access), str(error)[:-1]
+        return _History(no_history(access), str(error)[:-1])
     try:
         with archive.waiting(HOOK_LOCK_SECONDS):
-            report = sync(access, deadline) if only is None else archiver(access).sync_alone(only, deadline)
-            complete = report.complete
-            if complete and index_seconds == NEVER:
-                complete = indexing.catch_up(archive, deadline)
-            elif complete and index_seconds:  # the caller does not search, so a backlog is no gap
-                indexing.catch_up(archive, min(deadline, time.monotonic() + index_seconds))
+            return _read_new(access, only, deadline, index_seconds)
     except Busy as error:
-        return archive, error.cause
+        return _History(archive, error.cause)
     except Damaged as error:
-        return no_history(access), str(error)[:-1]
+        return _History(no_history(access), str(error)[:-1])
+
+
+def _read_new(
+    access: Access, only: Sequence[Transcript] | None, deadline: float, index_seconds: float
+) -> _History:
+    archive = access.archive
+    if access.off:
+        return _History(archive, at_end=True)
+    reader = archiver(access)
+    if only is None:
+        report, callers = _sync(access, reader, deadline)
+    else:
+        report, callers = reader.sync_alone(only, deadline), list(only)
+    at_end = all(map(reader.reached_end, callers))
+    complete = report.complete
+    if complete and index_seconds == NEVER:
+        complete = indexing.catch_up(archive, deadline)
+    elif complete and index_seconds:  # the caller does not search, so a backlog is no gap
+        with suppress(Busy):
+            indexing.catch_up(archive, min(deadline, time.monotonic() + index_seconds))
     if report.problems:
-        return archive, report.problems[0]
-    return archive, "" if complete else "some is still unread; `moorline sync` reads the rest"
+        return _History(archive, report.problems[0], at_end)
+    if complete:
+        return _History(archive, "", at_end)
+    if only and at_end:
+        gap = "only the newest part of this session has been read; `moorline sync` reads the rest"
+        return _History(archive, gap, at_end)
+    return _History(archive, "some is still unread; `moorline sync` reads the rest", at_end)
 
 
 def no_history(access: Access) -> Archive:

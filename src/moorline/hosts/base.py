@@ -53,6 +53,13 @@ class Host:
         """Read on from `cursor`, changing it in place. After any yield it marks a place to resume from."""
         return iter(())
 
+    def midway(self, transcript: Transcript) -> Cursor | None:
+        """What a cursor needs, beside a place, to start in the middle of the transcript's file.
+
+        None if it can only be read from its start.
+        """
+        return None
+
     def request(self, payload: Mapping[str, Any]) -> HookRequest:
         caller = Caller(field(payload, "cwd") or os.getcwd(), self.name, field(payload, "session_id"))
         return HookRequest(

@@ -25,43 +25,80 @@ class Chain:
         self._path, self._parse = path, parse
         self._prompts: list[int] = []
         self._turn_of: dict[str, int] = {}  # for each record, how many prompts had been made by then
+        self._resumed = False  # whether records lie before those that this read has seen
         self._leaf: int | None = None  # on a resumed read, a checksum of the last uuid before it
+        self._line_start = 0
 
     def read(self, cursor: Cursor) -> Iterator[list[Item]]:
-        self._leaf = cursor.get("leaf") if jsonl.check_place(self._path, cursor) else None
+        self._resumed = jsonl.check_place(self._path, cursor)
+        self._leaf = cursor.get("leaf")
+        self._line_start = cursor.get("offset", 0)
         follow = partial(self._follow, cursor=cursor)
-        return (jsonl.parsed(record, follow) for record in jsonl.records(self._path, cursor))
+        for record in jsonl.records(self._path, cursor):
+            items = jsonl.parsed(record, follow)
+            self._line_start = cursor["offset"]
+            yield items
 
     def _follow(self, record: jsonl.Record, cursor: Cursor) -> Iterator[Item]:
         items = list(self._parse(record, cursor))
-        if record.get("uuid") and not record.get("isSidechain"):
+        if _in_chain(record):
             uuid = str(record["uuid"])
-            opening = items[0] if items and record["type"] == "user" else None
-            if isinstance(opening, RawEvent) and opening.speaker == "user":
-                yield from self._prompt(uuid, str(record.get("parentUuid") or ""), opening.key, cursor["line"])
+            if key := _prompt_key(record, items):
+                yield from self._prompt(uuid, str(record.get("parentUuid") or ""), key)
             if len(self._turn_of) >= _REMEMBERED:
                 self._turn_of = dict(islice(self._turn_of.items(), _REMEMBERED // 2, None))
             self._turn_of.setdefault(uuid, len(self._prompts))
             cursor["leaf"] = _checksum(uuid)
         yield from items
 
-    def _prompt(self, uuid: str, parent: str, key: int, line: int) -> Iterator[Rewind]:
-        if self._leaf is not None and parent and parent not in self._turn_of:
-            if _checksum(parent) == self._leaf:
-                self._turn_of[parent] = 0
-            else:
-                self._go_over(line - 1)
-        if uuid not in self._turn_of:  # else it is being written again, after a compaction
-            abandoned = self._prompts[self._turn_of.get(parent, len(self._prompts)) :]
-            self._prompts.append(key)
-            yield from map(Rewind, abandoned[:1])
+    def _prompt(self, uuid: str, parent: str, key: int) -> Iterator[Rewind]:
+        if uuid in self._turn_of:  # it is being written again, after a compaction
+            return
+        abandoned = []
+        if parent in self._turn_of:
+            abandoned = self._prompts[self._turn_of[parent] :]
+        elif self._resumed and _checksum(parent) == self._leaf:
+            abandoned = self._prompts[:1]
+        elif self._resumed and parent:
+            abandoned = list(islice(self._prompts_after(parent), 1))
+            if abandoned and self._is_repeat(uuid, self._line_start):
+                return
+        self._prompts.append(key)
+        yield from map(Rewind, abandoned[:1])
 
-    def _go_over(self, lines: int) -> None:
-        """Learn the part that an earlier read covered. Only a prompt that points into it makes this worth doing."""
-        self._leaf, self._prompts, self._turn_of = None, [], {}
-        earlier: Cursor = {}
-        for record in islice(jsonl.records(self._path, earlier), lines):
-            jsonl.parsed(record, partial(self._follow, cursor=earlier))
+    def _prompts_after(self, parent: str) -> Iterator[int]:
+        """The keys of the prompts since a record that this read has not seen.
+
+        Searching the bytes for that record is far quicker than parsing up to it.
+        """
+        start = jsonl.find(self._path, "uuid", parent, self._line_start)
+        if start is None:
+            return
+        cursor: Cursor = {"offset": start}
+        for record in jsonl.records(self._path, cursor):
+            if cursor["offset"] > self._line_start:
+                return
+            items = jsonl.parsed(record, lambda one: self._parse(one, cursor))
+            if isinstance(record, dict) and _in_chain(record) and record["uuid"] != parent:
+                key = _prompt_key(record, items)
+                if key and not self._is_repeat(str(record["uuid"]), start):
+                    yield key
+
+    def _is_repeat(self, uuid: str, before: int) -> bool:
+        return jsonl.find(self._path, "uuid", uuid, before) is not None
+
+
+def _in_chain(record: jsonl.Record) -> bool:
+    return bool(record.get("uuid")) and not record.get("isSidechain")
+
+
+def _prompt_key(record: jsonl.Record, items: list[Item]) -> int:
+    """The key of the user's message with which a record opens a turn, or 0."""
+    if record.get("type") == "user":
+        for item in items:
+            if isinstance(item, RawEvent):
+                return item.key if item.speaker == "user" else 0
+    return 0
 
 
 def _checksum(uuid: str) -> int:

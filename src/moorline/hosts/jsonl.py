@@ -2,6 +2,8 @@
 
 import io
 import json
+import os
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -81,11 +83,65 @@ def records(path: str, cursor: Cursor) -> Iterator[Record | Skip]:
 
 
 def _parsed(line: bytes) -> Record | Skip | None:
+    if b"\0" in line:  # a crash leaves padding, and the host's next record follows it directly
+        line = line.rstrip(b"\0\r\n").rpartition(b"\0")[2] or b"\0"
     try:
         record = json.loads(line)
     except (ValueError, RecursionError):
         return None if line.isspace() else Skip("broken line")
     return record if isinstance(record, dict) else Skip("broken line")
+
+
+def near_end(path: str, size: int) -> Cursor:
+    """A cursor at the start of the line that holds the first of the last `size` bytes."""
+    target = os.path.getsize(path) - size
+    offset = lines = 0
+    with open(path, "rb") as file:
+        while (start := file.tell()) < target:
+            chunk = file.read(min(_BUFFER_BYTES, target - start))
+            if not chunk:
+                break
+            if ended := chunk.count(b"\n"):
+                lines += ended
+                offset = start + chunk.rindex(b"\n") + 1
+        file.seek(max(offset - _ANCHOR_BYTES, 0))
+        anchor = file.read(min(offset, _ANCHOR_BYTES))
+    return {"offset": offset, "line": lines, "anchor": (len(anchor), zlib.crc32(anchor))}
+
+
+def _whole_lines(path: str) -> Iterator[bytes]:
+    """The file in large pieces, for searches that need no parsing."""
+    with _open(path, 0) as file:
+        while chunk := file.read(_BUFFER_BYTES):
+            yield chunk + file.readline(LINE_BYTES)
+
+
+def find(path: str, field: str, value: str, before: int) -> int | None:
+    """The offset of the first line with this field and value, if it starts before `before`."""
+    needle = json.dumps(value).encode()
+    labels = (f'"{field}":'.encode(), f'"{field}": '.encode())
+    offset = 0
+    for chunk in _whole_lines(path):
+        at = chunk.find(needle)
+        while at >= 0 and not chunk.endswith(labels, 0, at):
+            at = chunk.find(needle, at + 1)
+        if at >= 0:
+            start = offset + chunk.rfind(b"\n", 0, at) + 1
+            return start if start < before else None
+        offset += len(chunk)
+        if offset >= before:
+            break
+    return None
+
+
+def ids_among(path: str, ids: set[str]) -> set[str]:
+    """Those of `ids` that are a record's or a call's own id in the file."""
+    wanted = {id.encode(): id for id in ids}
+    found: set[str] = set()
+    for chunk in _whole_lines(path):
+        own_ids = re.findall(rb'"(?:uuid|id|call_id)": ?"([^"]+)"', chunk)
+        found.update(wanted[id] for id in wanted.keys() & own_ids)
+    return found
 
 
 def head(path: str, count: int) -> Iterator[Record]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from moorline.ingest import indexing, naming
 from moorline.ingest.cleaning import Cleaner
+from moorline.records import Event
 from moorline.store.archive import Archive
 from moorline.store.index import Index, word_row
 from moorline.store.intake import Intake
@@ -25,19 +26,30 @@ def delete(archive: Archive, ids: Sequence[int]) -> None:
 
 def clean_again(archive: Archive, cleaner: Cleaner) -> int:
     """Apply today's patterns and tombstones to what is stored. Return how many events changed."""
-    index, intake = Index(archive), Intake(archive)
+    intake = Intake(archive)
     changed = [event.id for event in archive if cleaner.stored(event) != event]
     with archive.transaction():
-        indexing.renew_if_outdated(archive)
-        index.remove_names(changed)
-        for id in changed:
-            if old := archive.event(id):
-                new = cleaner.stored(old)
-                index.remove([old])
-                intake.rewrite(new)
-                if id <= index.through():
-                    index.add([word_row(new)], naming.name_rows(new))
+        for start in range(0, len(changed), _BATCH_EVENTS):
+            events = archive.events(changed[start : start + _BATCH_EVENTS])
+            rewrite(archive, [cleaner.stored(event) for event in events])
+        for value in intake.fact_values():
+            if cleaner.field(value) != value:
+                intake.rewrite_facts(value, cleaner.field(value))
     return len(changed)
+
+
+def rewrite(archive: Archive, events: Sequence[Event]) -> None:
+    """Put `events` in place of the stored ones with their ids, in the indexes too."""
+    index, intake = Index(archive), Intake(archive)
+    ids = [event.id for event in events]
+    with archive.transaction():
+        indexing.renew_if_outdated(archive)
+        index.remove_names(ids)
+        index.remove(archive.events(ids))
+        for event in events:
+            intake.rewrite(event)
+            if event.id <= index.through():
+                index.add([word_row(event)], naming.name_rows(event))
 
 
 def scrub(archive: Archive) -> None:

@@ -1,34 +1,26 @@
 """Archiving transcripts. Only new bytes are read, and a cursor is committed with the events before it."""
 
-import json
 import time
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Sequence
 
 from moorline.errors import Busy
 from moorline.hosts import HOSTS
-from moorline.ingest.cleaning import Cleaner
-from moorline.records import Cursor, Item, Origin, RawEvent, Rewind, SessionFact, Skip, SyncReport, Transcript
+from moorline.ingest.reading import NEVER as NEVER
+from moorline.ingest.reading import Reading
+from moorline.ingest.writing import Writer
+from moorline.records import Origin, SyncReport, Transcript
 from moorline.store.archive import Archive
 from moorline.store.intake import Intake
 from moorline.store.notes import NoteStore
 from moorline.text.secrets import Redactor
 
-NEVER = float("inf")
 Progress = Callable[[str, int, int], None]  # what is being done, how much is done, how much there is
 
-_BATCH_CHARS = 1_000_000  # keeps memory flat, and the write lock short enough for a hook to get its turn
-_OPEN_CALLS = 200
-_SKIP_REASONS = 30
 _LIVELY = 20  # the newest sessions, whose subagents may be writing while they themselves are idle
 
 
 def unreported(stage: str, done: int, total: int) -> None:
     pass
-
-
-class _Overtaken(Exception):
-    """Another process archived the same lines, or erased something, while these were being read."""
 
 
 class Archiver:
@@ -46,6 +38,7 @@ class Archiver:
         self._horizon = horizon
         self._intake = Intake(archive)
         self._skipped = 0
+        self._ended: set[Transcript] = set()
         self._stamps: dict[str, dict[str, str]] = {}
 
     def sync(
@@ -76,14 +69,31 @@ class Archiver:
         return SyncReport(read, events, True, tuple(problems), self._skipped)
 
     def sync_alone(self, transcripts: Sequence[Transcript], deadline: float) -> SyncReport:
-        """Read transcripts without their subagents'. They get no stamp, so a later sync looks for those."""
-        for transcript in transcripts:
+        """Read transcripts and those that they continue, without their subagents'.
+
+        They get no stamp, so a later sync looks for those.
+        """
+        due = list(transcripts)
+        for transcript in due:
             try:
-                if not self._read(transcript, deadline)[1]:
+                if not self._read(transcript, deadline, newest_may_do=True)[1]:
                     return SyncReport(complete=False)
+                earlier = self._continued_by(transcript)
             except OSError as error:
                 return SyncReport(problems=(self._unreadable(transcript, error),))
+            if earlier and all(earlier.key != other.key for other in due):
+                due.append(earlier)
         return SyncReport()
+
+    def reached_end(self, transcript: Transcript) -> bool:
+        """Whether the transcript's newest lines are archived, whatever is unread before them."""
+        return transcript in self._ended or not self._changed(transcript)
+
+    def _continued_by(self, transcript: Transcript) -> Transcript | None:
+        session = self._archive.session(transcript.host, transcript.session)
+        if session and (name := self._archive.continued(session.id)):
+            return HOSTS[transcript.host].find(name)
+        return None
 
     def _unreadable(self, transcript: Transcript, error: OSError) -> str:
         return self._redact(f"{transcript.path} was not read: {error.strerror or error}")
@@ -100,119 +110,22 @@ class Archiver:
                     self._intake.stamp(transcript)
                     self._stamps[transcript.host][transcript.key] = transcript.stamp
 
-    def _read(self, transcript: Transcript, deadline: float) -> tuple[int, bool]:
-        """How many events were new, and whether the end was reached."""
+    def _read(
+        self, transcript: Transcript, deadline: float, *, newest_may_do: bool = False
+    ) -> tuple[int, bool]:
+        """How many events were new, and whether all of the transcript is now archived."""
         if time.monotonic() > deadline:
             return 0, False
         origin = HOSTS[transcript.host].origin(transcript)
         if not origin or not self._owns(transcript, origin):
+            self._ended.add(transcript)
             return 0, True
-        added = 0
-        while True:
-            stored, erasures = self._intake.cursor(transcript), self._notes.setting("erasures")
-            cleaner = Cleaner(self._redact, self._notes.traces())
-            try:
-                for items, cursor, finished in _batches(transcript, json.loads(stored), cleaner, deadline):
-                    with self._archive.transaction():
-                        if (stored, erasures) != (self._intake.cursor(transcript), self._notes.setting("erasures")):
-                            raise _Overtaken
-                        added += self._store(transcript, origin, items)
-                        self._intake.move_cursor(transcript, cursor)
-                        self._skipped += max(_skips_in(cursor) - _skips_in(stored), 0)
-                        stored = cursor
-                    if finished:
-                        return added, True
-                return added, False
-            except _Overtaken:
-                continue
-
-    def _store(self, transcript: Transcript, origin: Origin, items: list[RawEvent | Rewind | SessionFact]) -> int:
-        host, name = transcript.host, transcript.session
-        if not items or self._notes.buried("session", [f"{host} {name}", f"{host} {origin.parent}"]):
-            return 0
-        buried = self._notes.buried("event", [item.key for item in items if isinstance(item, RawEvent)])
-        horizon = max(self._horizon, self._notes.setting("forgotten until"))
-        facts = [item for item in items if isinstance(item, SessionFact)]
-        items = [
-            item
-            for item in items
-            if isinstance(item, Rewind)
-            or (isinstance(item, RawEvent) and item.key not in buried and (item.time or transcript.modified) > horizon)
-        ]
-        # After a lost archive, ids go on from the highest that was ever reserved.
-        first = last = self._archive.setting("last event") or self._notes.setting("last event")
-        for aside, group in groupby(items, lambda item: item.aside if isinstance(item, RawEvent) else None):
-            if aside is not None:
-                names = (f"{name}/sidechain", name) if aside else (name, origin.parent)
-                events = [item for item in group if isinstance(item, RawEvent)]
-                last = self._intake.append(self._intake.session(host, *names), events, last)
-            elif session := self._archive.session(host, name):
-                for rewind in group:
-                    assert isinstance(rewind, Rewind)
-                    self._intake.rewind(session.id, rewind)
-        if facts and (session := self._archive.session(host, name)):
-            for fact in facts:
-                self._intake.add_fact(session.id, fact)
-        if self._archive.path:  # a transient archive is read anew for each request, and must number alike
-            self._notes.reserve_pointers(last)
-        self._archive.set("last event", last)
-        return int(last - first)
-
-
-def _skips_in(cursor: str) -> int:
-    return int(sum(json.loads(cursor).get("skips", {}).values()))
-
-
-def _batches(
-    transcript: Transcript, cursor: Cursor, cleaner: Cleaner, deadline: float
-) -> Iterator[tuple[list[RawEvent | Rewind | SessionFact], str, bool]]:
-    """Cleaned items, the cursor that follows them, and whether they are the last. No lock is held meanwhile."""
-    batch: list[RawEvent | Rewind | SessionFact] = []
-    weight = 0
-    for items in HOSTS[transcript.host].read(transcript, cursor):
-        for item in items:
-            if kept := _admit(item, cursor, cleaner):
-                batch.append(kept)
-                weight += 200 + len(getattr(kept, "text", ""))
-        if (late := time.monotonic() > deadline) or weight > _BATCH_CHARS:
-            yield batch, json.dumps(cursor), False
-            if late:
-                return
-            batch, weight = [], 0
-    yield batch, json.dumps(cursor), True
-
-
-def _admit(item: Item, cursor: Cursor, cleaner: Cleaner) -> RawEvent | Rewind | SessionFact | None:
-    """An item as it will be stored, if it will be. A result's `call` becomes the key of its call's event."""
-    if isinstance(item, Skip):
-        skips = cursor.setdefault("skips", {})
-        reason = cleaner.field(item.reason)[:60]
-        reason = reason if reason in skips or len(skips) < _SKIP_REASONS else "other"
-        skips[reason] = skips.get(reason, 0) + 1
-        return None
-    if isinstance(item, SessionFact):
-        return item._replace(value=cleaner.field(item.value))
-    if isinstance(item, Rewind):
-        return item._replace(last=cursor.get("last", 0))
-    if item.call:
-        calls, call = cursor.setdefault("calls", {}), str(item.call)
-        if item.kind == "result":
-            answers = calls.get(call)
-            if answers == 0:
-                return None
-            item = item._replace(call=answers or 0)
-        else:
-            # 0 has the result dropped: moorline's own replies, and a host's "plan updated".
-            calls.pop(call, None)
-            calls[call] = 0 if item.action == "memory" or item.kind == "plan" else item.key
-            if len(calls) > _OPEN_CALLS:
-                del calls[next(iter(calls))]
-            item = item._replace(call=0)
-    if item.action == "memory":
-        return None
-    item = cleaner.raw(item)
-    if not item.text.strip() and item.status is None:
-        return None
-    if not item.aside:
-        cursor["last"] = item.key
-    return item
+        writer = Writer(self._archive, self._notes, transcript, origin, self._horizon)
+        reading = Reading(self._archive, self._notes, self._redact, writer)
+        try:
+            finished = reading.run(deadline, newest_may_do=newest_may_do)
+        finally:
+            self._skipped += reading.skipped
+            if reading.at_end:
+                self._ended.add(transcript)
+        return writer.added, finished

@@ -35,6 +35,7 @@ class Sources(NamedTuple):
     clean: Callable[[str], str]  # redaction, for text that did not come from the store
     flagged: Callable[[Note], Note]  # fills in `stale`
     gap: str = ""  # why history is incomplete, if it is
+    at_end: bool = True  # False if the session's newest lines could not be read
 
 
 def event_hit(event: Event, text: str, score: float = 0.0, rung: str = "") -> Hit:

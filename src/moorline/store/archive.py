@@ -8,6 +8,7 @@ from typing import Any
 from moorline.limits import LOCK_SECONDS
 from moorline.records import Event, Session, SessionFact
 from moorline.store.database import Database, Format
+from moorline.store.listing import DETACHED, RETIRED
 
 FORMAT = Format(
     application_id=0x6D6C6873,  # "mlhs"
@@ -51,6 +52,7 @@ _EVENT = """
     FROM {source} JOIN sessions s ON s.id = e.session JOIN bodies b ON b.event = e.id {rest}
 """
 _FORK_DEPTH = 20
+_END = 2**62  # beyond every position
 
 
 def _event(row: Sequence[Any]) -> Event:
@@ -94,7 +96,7 @@ class Archive(Database):
         """The user's messages that hold `word`, newest first."""
         return self.column(
             "SELECT id FROM events JOIN bodies ON event = id WHERE speaker = 'user' AND instr(text, ?) "
-            "ORDER BY id DESC",
+            "ORDER BY time DESC, id DESC",
             word,
         )
 
@@ -124,33 +126,58 @@ class Archive(Database):
 
     def facts(self, session: int) -> list[SessionFact]:
         """Each distinct fact about a session, in the order in which they were last stated."""
-        sql = "SELECT name, value, time FROM facts WHERE session = ? ORDER BY rowid"
+        sql = "SELECT name, value, time FROM facts WHERE session = ? ORDER BY time, rowid"
         return [SessionFact(*row) for row in self.rows(sql, session)]
+
+    def continued(self, session: int) -> str:
+        """The name of the session whose work this one carries on, if there is one."""
+        names = [fact.value for fact in self.facts(session) if fact.name == "continues"]
+        return names[-1] if names else ""
 
     def outline(self, session: int) -> list[tuple[int, str, str, int]]:
         """The id, speaker, kind and size of each live event of a session, in order.
 
-        A fork that copied only the end of its parent's history gets the rest from the parent.
+        A fork that copied only the end of its parent's history gets the rest from the parent, and
+        a continuation starts with the session that it continues. While the middle of a session is
+        unread, only the part after it is given: the middle may reverse anything said before.
         """
         outline: list[tuple[int, str, str, int]] = []
-        end, seen = 2**62, {session}
+        end, seen = _END, {session}
         for _ in range(_FORK_DEPTH):
+            sql = "SELECT 1 FROM entries WHERE session = ? AND position BETWEEN ? AND ? LIMIT 1"
+            has_hole = self.value(sql, session, DETACHED, end)
             outline[:0] = self.rows(
-                "SELECT e.id, e.speaker, e.kind, e.size FROM entries x JOIN events e ON e.id = x.event "
-                "WHERE x.session = ? AND x.position < ? AND NOT x.rewound ORDER BY x.position",
+                "SELECT e.id, e.speaker, e.kind, e.size FROM entries x "
+                "JOIN events e ON e.id = x.event WHERE x.session = ? AND x.position >= ? "
+                "AND x.position < ? AND NOT x.rewound ORDER BY x.position",
                 session,
+                DETACHED if has_hole else 0,
                 end,
             )
-            parents = self.rows(
-                "SELECT session, position FROM entries WHERE position > 1 AND event = "
-                "(SELECT event FROM entries WHERE session = ? ORDER BY position LIMIT 1) ORDER BY position DESC",
-                session,
-            )
-            if not parents or parents[0][0] in seen:
+            earlier = self._before(session)
+            if has_hole or not earlier or earlier[0] in seen:
                 break
-            session, end = parents[0]
+            session, end = earlier
             seen.add(session)
         return list({row[0]: row for row in outline}.values())
+
+    def _before(self, session: int) -> tuple[int, int] | None:
+        """The session that holds this one's past, and the position at which that past ends."""
+        found = self.rows(
+            "SELECT session, position FROM entries x WHERE event = "
+            "(SELECT event FROM entries WHERE session = ? ORDER BY position LIMIT 1) "
+            "AND EXISTS (SELECT 1 FROM entries WHERE session = x.session "
+            "AND position < x.position AND rewound != ?) ORDER BY position DESC",
+            session,
+            RETIRED,
+        )
+        if not found and (name := self.continued(session)):
+            sql = (
+                "SELECT id, ? FROM sessions "
+                "WHERE name = ? AND host = (SELECT host FROM sessions WHERE id = ?)"
+            )
+            found = self.rows(sql, _END, name, session)
+        return found[0] if found else None
 
     def neighbours(self, id: int, before: int, after: int) -> list[Event]:
         """An event with those around it in the session that first held it."""
@@ -158,10 +185,11 @@ class Archive(Database):
             self.column(
                 "SELECT y.event FROM events e JOIN entries x ON x.event = e.id AND x.session = e.session "
                 "JOIN entries y ON y.session = x.session AND y.position BETWEEN x.position - ? AND x.position + ? "
-                "WHERE e.id = ? ORDER BY y.position",
+                "WHERE e.id = ? AND (y.rewound != ? OR y.event = e.id) ORDER BY y.position",
                 before,
                 after,
                 id,
+                RETIRED,
             )
         )
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from moorline.records import Event, Filters
 from moorline.store.archive import Archive
+from moorline.store.listing import ZONE_SIZE
 from moorline.text import terms
 
 
@@ -101,8 +102,11 @@ class Index:
         return list(map(Candidate._make, rows))
 
     def session_lengths(self, sessions: Iterable[int]) -> dict[int, int]:
-        sql = "SELECT value, coalesce((SELECT max(position) FROM entries WHERE session = value), 1) FROM json_each(?)"
-        return dict(self._db.rows(sql, json.dumps(list(sessions))))
+        sql = (
+            "SELECT value, coalesce((SELECT max(position) FROM entries WHERE session = value) % ?, "
+            "1) FROM json_each(?)"
+        )
+        return dict(self._db.rows(sql, ZONE_SIZE, json.dumps(list(sessions))))
 
     def explaining(self, name: str, limit: int) -> list[tuple[int, int]]:
         """The events that best explain a name, each with its strength: the strongest first, then the newest."""

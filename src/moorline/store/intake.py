@@ -4,8 +4,12 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from moorline.records import Event, RawEvent, Rewind, SessionFact, Transcript
+from moorline.records import Event, RawEvent, SessionFact, Transcript
 from moorline.store.archive import Archive
+from moorline.store.listing import DETACHED, SETTLED, Listing
+
+NO_CURSOR = "{}"
+_AHEAD = "\nahead"  # ends the key of a transcript's second cursor
 
 
 class Intake:
@@ -27,16 +31,38 @@ class Intake:
         self._db.run("DELETE FROM stamps")
 
     def cursor(self, transcript: Transcript) -> str:
-        sql = "SELECT cursor FROM cursors WHERE host = ? AND key = ?"
-        return self._db.value(sql, transcript.host, transcript.key) or "{}"
+        """The cursor that is nearest the transcript's end."""
+        ahead = self.cursor_ahead(transcript)
+        return self.cursor_from_start(transcript) if ahead == NO_CURSOR else ahead
 
-    def move_cursor(self, transcript: Transcript, cursor: str) -> None:
-        self._db.run("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)", transcript.host, transcript.key, cursor)
+    def cursor_from_start(self, transcript: Transcript) -> str:
+        """Everything before it has been read."""
+        return self._cursor(transcript.host, transcript.key)
+
+    def cursor_ahead(self, transcript: Transcript) -> str:
+        """Follows the newest lines until the cursor from the start has caught up."""
+        return self._cursor(transcript.host, transcript.key + _AHEAD)
+
+    def _cursor(self, host: str, key: str) -> str:
+        sql = "SELECT cursor FROM cursors WHERE host = ? AND key = ?"
+        return self._db.value(sql, host, key) or NO_CURSOR
+
+    def move_cursor(self, transcript: Transcript, cursor: str, *, ahead: bool = False) -> None:
+        key = transcript.key + _AHEAD if ahead else transcript.key
+        if cursor == NO_CURSOR:
+            self._db.run("DELETE FROM cursors WHERE host = ? AND key = ?", transcript.host, key)
+        else:
+            sql = "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)"
+            self._db.run(sql, transcript.host, key, cursor)
 
     def skips(self) -> dict[str, Counter[str]]:
         """For each host, the records that could not be read, by reason."""
         found: dict[str, Counter[str]] = {}
-        for host, skips in self._db.rows("SELECT host, cursor -> 'skips' AS skips FROM cursors WHERE skips NOT NULL"):
+        sql = (
+            "SELECT host, cursor -> 'skips' AS skips FROM cursors "
+            "WHERE skips NOT NULL AND NOT instr(key, ?)"
+        )
+        for host, skips in self._db.rows(sql, _AHEAD):
             found.setdefault(host, Counter()).update(json.loads(skips))
         return found
 
@@ -44,8 +70,13 @@ class Intake:
         self._db.run("INSERT OR IGNORE INTO sessions (host, name, parent) VALUES (?, ?, ?)", host, name, parent)
         return int(self._db.value("SELECT id FROM sessions WHERE name = ? AND host = ?", name, host))
 
-    def append(self, session: int, events: Sequence[RawEvent], last_id: int) -> int:
-        """List redacted events in a session, storing those that are new. Return the highest id used."""
+    def append(
+        self, session: int, events: Sequence[RawEvent], last_id: int, zone: int = SETTLED
+    ) -> tuple[int, dict[int, RawEvent]]:
+        """List redacted events in a session, storing those that are new.
+
+        Return the highest id used, and by id the events that an earlier read had listed.
+        """
         db = self._db
         keys = json.dumps([key for event in events for key in (event.key, event.call)])
         known = {
@@ -54,11 +85,8 @@ class Intake:
                 "SELECT key, id, tool, action, paths FROM events WHERE key IN (SELECT value FROM json_each(?))", keys
             )
         }
-        stored = json.dumps([row[0] for row in known.values()])
-        sql = "SELECT event FROM entries WHERE session = ? AND event IN (SELECT value FROM json_each(?))"
-        listed = set(db.column(sql, session, stored))
-        position = db.value("SELECT max(position) FROM entries WHERE session = ?", session) or 0
-        rows, bodies, entries, revived = [], [], [], []
+        rows, bodies = [], []
+        by_id: dict[int, RawEvent] = {}
         for event in events:
             if event.key not in known:
                 last_id += 1
@@ -69,17 +97,10 @@ class Intake:
                 bodies.append((last_id, event.text))
                 if event.kept:
                     db.run("INSERT INTO kept VALUES (?, ?)", last_id, " ".join(event.kept))
-            id = known[event.key][0]
-            if id in listed:
-                revived.append((id, session))
-            else:
-                listed.add(id)
-                position += 1
-                entries.append((session, position, id))
+            by_id.setdefault(known[event.key][0], event)
         db.many("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         db.many("INSERT INTO bodies VALUES (?, ?)", bodies)
-        db.many("INSERT INTO entries VALUES (?, ?, ?, 0)", entries)
-        db.many("UPDATE entries SET rewound = 0 WHERE event = ? AND session = ? AND rewound", revived)
+        moved = Listing(db, session).extend(by_id, zone)
         if times := [event.time for event in events if event.time]:
             db.run(
                 "UPDATE sessions SET started = min(coalesce(nullif(started, 0), ?), ?), updated = max(updated, ?) "
@@ -89,21 +110,56 @@ class Intake:
                 max(times),
                 session,
             )
-        return last_id
+        return last_id, {id: by_id[id] for id in moved}
+
+    def match_read_ahead(self, session: int, events: Sequence[RawEvent]) -> None:
+        """Give its true key to each of `events` that was read ahead under another.
+
+        A key may count earlier turns, which a read from the middle of a transcript cannot know.
+        """
+        rows = self._db.rows(
+            "SELECT e.id, e.key, e.time, e.kind, e.size FROM entries x "
+            "JOIN events e ON e.id = x.event WHERE x.session = ? AND x.position >= ? "
+            "AND e.session = x.session ORDER BY x.position",
+            session,
+            DETACHED,
+        )
+        keys = {event.key for event in events}
+        alike: dict[tuple[float, str, int], list[int]] = {}
+        for id, key, time, kind, size in rows:
+            if key not in keys:
+                alike.setdefault((time, kind, size), []).append(id)
+        for event in events:
+            ids = alike.get((event.time, event.kind, len(event.text)))
+            if ids and self._db.rows(
+                "UPDATE OR IGNORE events SET key = ?, record = ? WHERE id = ? "
+                "AND (SELECT text FROM bodies WHERE event = id) = ? RETURNING id",
+                event.key,
+                event.record,
+                ids[0],
+                event.text,
+            ):
+                del ids[0]
 
     def add_fact(self, session: int, fact: SessionFact) -> None:
-        self._db.run("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?)", session, *fact)
+        sql = "SELECT time FROM facts WHERE session = ? AND name = ? AND value = ?"
+        if (self._db.value(sql, session, fact.name, fact.value) or 0) <= fact.time:
+            self._db.run("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?)", session, *fact)
 
-    def rewind(self, session: int, rewind: Rewind) -> None:
-        sql = "SELECT position FROM events e JOIN entries x ON x.event = e.id WHERE key = ? AND x.session = ?"
-        first = self._db.value(sql, rewind.first, session) if rewind.first else 0
-        last = self._db.value(sql, rewind.last, session) if rewind.first else None
-        self._db.run(
-            "UPDATE entries SET rewound = 1 WHERE session = ? AND position BETWEEN ? AND ?",
-            session,
-            first,
-            last or 2**62,
+    def fact_values(self) -> list[str]:
+        return self._db.column("SELECT DISTINCT value FROM facts")
+
+    def rewrite_facts(self, old: str, new: str) -> None:
+        self._db.run("UPDATE OR REPLACE facts SET value = ? WHERE value = ?", new, old)
+
+    def delete_facts_before(self, time: float) -> int:
+        """An undated fact is as old as its session. Return how many were deleted."""
+        deleted = self._db.rows(
+            "DELETE FROM facts WHERE coalesce(nullif(time, 0), "
+            "(SELECT nullif(started, 0) FROM sessions WHERE id = session)) < ? RETURNING 1",
+            time,
         )
+        return len(deleted)
 
     def of_session(self, host: str, name: str) -> list[int]:
         """Every event listed in a session or its subagents."""
@@ -138,7 +194,13 @@ class Intake:
     def rewrite(self, event: Event) -> None:
         self._db.run("UPDATE bodies SET text = ? WHERE event = ?", event.text, event.id)
         self._db.run(
-            "UPDATE events SET record = ?, tool = ?, paths = ?, size = ? WHERE id = ?",
+            "UPDATE events SET speaker = ?, kind = ?, action = ?, status = ?, call = ?, "
+            "record = ?, tool = ?, paths = ?, size = ? WHERE id = ?",
+            event.speaker,
+            event.kind,
+            event.action,
+            event.status,
+            event.call,
             event.record,
             event.tool,
             "\n".join(event.paths),

@@ -97,6 +97,9 @@ class ClaudeCode(Host):
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
         return Chain(transcript.path, Reader(transcript).parse).read(cursor)
 
+    def midway(self, transcript: Transcript) -> Cursor | None:
+        return {}
+
     def request(self, payload: Mapping[str, Any]) -> HookRequest:
         request = super().request(payload)
         process = os.environ.get("CLAUDE_PID", "")

@@ -61,6 +61,9 @@ class Codex(Host):
             return projection.read(self.home(), transcript, cursor)
         return rollouts.read(self.home(), transcript, cursor)
 
+    def midway(self, transcript: Transcript) -> Cursor | None:
+        return rollouts.midway(self.home(), transcript)
+
     def card_is_due(self, cursor: Cursor, part: int) -> bool | None:
         return cards.is_due(cursor, part)
 

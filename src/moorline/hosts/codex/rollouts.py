@@ -93,9 +93,20 @@ def _parts(home: Path, transcript: Transcript) -> list[Part]:
     return [*past, first._replace(after_revert=True), *rest]
 
 
+def _layout(parts: list[Part]) -> int:
+    return key(*(part.rollout.id for part in parts))
+
+
+def midway(home: Path, transcript: Transcript) -> Cursor | None:
+    if transcript.path.endswith(".zst"):
+        return None
+    parts = _parts(home, transcript)
+    return {"layout": _layout(parts), "part": len(parts) - 1}
+
+
 def read(home: Path, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
     parts = _parts(home, transcript)
-    layout = key(*(part.rollout.id for part in parts))
+    layout = _layout(parts)
     if cursor.get("layout") != layout:
         cursor.clear()
     jsonl.check_place(parts[cursor.get("part", 0)].rollout.path, cursor)

@@ -1,0 +1,85 @@
+"""A reader's items, cleaned and cut into batches that are each stored in one transaction."""
+
+import json
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from moorline.hosts import HOSTS
+from moorline.ingest.cleaning import Cleaner
+from moorline.records import Cursor, Item, RawEvent, Rewind, SessionFact, Skip, Transcript
+
+# Raise it when a reader yields more, less or other than before: transcripts are then read again.
+READER_VERSION = 2
+
+_BATCH_CHARS = 1_000_000  # keeps memory flat, and the write lock short enough for a hook's turn
+_ITEM_CHARS = 200  # what an item weighs beside its text
+_OPEN_CALLS = 200
+_SKIP_REASONS = 30
+
+Storable = RawEvent | Rewind | SessionFact
+
+
+class Batch(NamedTuple):
+    items: list[Storable]
+    cursor: str  # follows the items
+    is_last: bool
+
+
+def batches(
+    transcript: Transcript, cursor: Cursor, cleaner: Cleaner, deadline: float
+) -> Iterator[Batch]:
+    """Read on from `cursor` until the end or the monotonic `deadline`. No lock is held."""
+    batch: list[Storable] = []
+    weight = 0
+    for items in HOSTS[transcript.host].read(transcript, cursor):
+        for item in items:
+            if kept := _admit(item, cursor, cleaner):
+                batch.append(kept)
+                weight += _ITEM_CHARS + len(getattr(kept, "text", ""))
+        if (late := time.monotonic() > deadline) or weight > _BATCH_CHARS:
+            yield Batch(batch, _saved(cursor), is_last=False)
+            if late:
+                return
+            batch, weight = [], 0
+    yield Batch(batch, _saved(cursor), is_last=True)
+
+
+def _saved(cursor: Cursor) -> str:
+    return json.dumps({**cursor, "reader": READER_VERSION})
+
+
+def _admit(item: Item, cursor: Cursor, cleaner: Cleaner) -> Storable | None:
+    """An item as it will be stored, if it will be. A result's `call` becomes the key of its call's event."""
+    if isinstance(item, Skip):
+        skips = cursor.setdefault("skips", {})
+        reason = cleaner.field(item.reason)[:60]
+        reason = reason if reason in skips or len(skips) < _SKIP_REASONS else "other"
+        skips[reason] = skips.get(reason, 0) + 1
+        return None
+    if isinstance(item, SessionFact):
+        return item._replace(value=cleaner.field(item.value))
+    if isinstance(item, Rewind):
+        return item._replace(last=cursor.get("last", 0))
+    if item.call:
+        calls, call = cursor.setdefault("calls", {}), str(item.call)
+        if item.kind == "result":
+            answers = calls.get(call)
+            if answers == 0:
+                return None
+            item = item._replace(call=answers or 0)
+        else:
+            # 0 has the result dropped: moorline's own replies, and a host's "plan updated".
+            calls.pop(call, None)
+            calls[call] = 0 if item.action == "memory" or item.kind == "plan" else item.key
+            if len(calls) > _OPEN_CALLS:
+                del calls[next(iter(calls))]
+            item = item._replace(call=0)
+    if item.action == "memory":
+        return None
+    item = cleaner.raw(item)
+    if not item.text.strip() and item.status is None:
+        return None
+    if not item.aside:
+        cursor["last"] = item.key
+    return item

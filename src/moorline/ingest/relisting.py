@@ -1,0 +1,85 @@
+"""Reading again what is already archived: after the readers changed, or behind a read-ahead."""
+
+import heapq
+import re
+from collections.abc import Sequence
+
+from moorline.hosts import jsonl
+from moorline.hosts.events import key
+from moorline.ingest import erasure
+from moorline.records import Cursor, Event, RawEvent, Transcript
+from moorline.store.archive import Archive
+from moorline.store.listing import DETACHED, RETIRED, SETTLED, WAITING, Entry, Listing
+from moorline.store.notes import NoteStore
+
+_MADE_UP_ID = r"[0-9a-f]{1,16}"  # a line number or a hash, for a record that has no id of its own
+_REDACTION = "[redacted"
+_USUAL_BLOCKS = ("text", *range(8))  # the parts of one record that an event's key may name
+
+
+def correct(archive: Archive, found: dict[int, RawEvent]) -> None:
+    """Make stored events say what the reader now says of them. `found` is by event id."""
+    corrected = []
+    for old in archive.events(found):
+        new = _as_read(archive, old, found[old.id])
+        if new != old:
+            corrected.append(new)
+    if corrected:
+        erasure.rewrite(archive, corrected)
+
+
+def _as_read(archive: Archive, old: Event, read: RawEvent) -> Event:
+    event = old._replace(speaker=read.speaker, kind=read.kind, status=read.status)
+    if not _is_poorer(read, old):
+        event = event._replace(text=read.text)
+    if read.kind != "result":
+        return event._replace(tool=read.tool, action=read.action, paths=read.paths, call=None)
+    if read.call and (call := archive.by_key(read.call)):
+        return event._replace(tool=call.tool, action=call.action, paths=call.paths, call=call.id)
+    return event
+
+
+def _is_poorer(read: RawEvent, old: Event) -> bool:
+    """Whether a secret pattern has since been dropped, or the side file of an output deleted."""
+    if read.text.count(_REDACTION) < old.text.count(_REDACTION):
+        return True
+    return read.kind == old.kind == "result" and len(read.text) < len(old.text) // 2
+
+
+def of_forgotten_records(
+    archive: Archive, notes: NoteStore, events: Sequence[RawEvent]
+) -> set[int]:
+    """The keys of events that would bring a forgotten record back under another key."""
+    forgotten = set(notes.tombstones("event"))
+    if not forgotten:
+        return set()
+    keys = set()
+    for event in events:
+        siblings = (key("", event.record, block) for block in _USUAL_BLOCKS)
+        if not forgotten.isdisjoint(siblings) and not archive.by_key(event.key):
+            keys.add(event.key)
+    return keys
+
+
+def settle(listing: Listing, transcript: Transcript, earlier: Cursor) -> None:
+    """End a re-read. What it did not meet is retired, unless the transcript has lost it.
+
+    `earlier` is the cursor of the read that listed those events.
+    """
+    entries = listing.entries()
+    settled = [entry for entry in entries if entry.position < WAITING]
+    unmet = entries[len(settled) :]
+    present = {entry.record for entry in settled}
+    only_grew = False
+    if transcript.path.endswith((".jsonl", ".jsonl.zst")):
+        only_grew = jsonl.check_place(transcript.path, earlier)
+        if doubtful := {entry.record for entry in unmet} - present:
+            present |= jsonl.ids_among(transcript.path, doubtful)
+    judged: list[Entry] = []
+    for entry in unmet:
+        if re.fullmatch(_MADE_UP_ID, entry.record) or entry.position >= DETACHED:
+            still_there = only_grew
+        else:
+            still_there = entry.record in present
+        judged.append(entry._replace(state=RETIRED) if still_there else entry)
+    listing.replace(list(heapq.merge(settled, judged, key=lambda entry: entry.time)), SETTLED)

@@ -1,0 +1,108 @@
+"""Storing what was read of one transcript, less what the user has had forgotten."""
+
+from itertools import groupby
+
+from moorline.ingest.batches import Storable
+from moorline.records import Cursor, Origin, RawEvent, Rewind, SessionFact, Transcript
+from moorline.store.archive import Archive
+from moorline.store.intake import Intake
+from moorline.store.listing import SETTLED, WAITING, Listing
+from moorline.store.notes import NoteStore
+
+
+class Writer:
+    """The caller holds the transaction. Events before `horizon` are left out.
+
+    `relisting` is imported late: it brings the indexes with it, which a hook seldom needs.
+    """
+
+    def __init__(
+        self,
+        archive: Archive,
+        notes: NoteStore,
+        transcript: Transcript,
+        origin: Origin,
+        horizon: float,
+    ) -> None:
+        self._archive, self._notes, self._intake = archive, notes, Intake(archive)
+        self.transcript, self._origin, self._horizon = transcript, origin, horizon
+        self._sidechain = f"{transcript.session}/sidechain"
+        self.added = 0
+
+    def store(self, items: list[Storable], zone: int, *, again: bool) -> None:
+        """`again` says that an earlier read may have covered the same records."""
+        host, name = self.transcript.host, self.transcript.session
+        owners = [f"{host} {name}", f"{host} {self._origin.parent}"]
+        if not items or self._notes.buried("session", owners):
+            return
+        items = self._remembered(items, again)
+        facts = [item for item in items if isinstance(item, SessionFact)]
+        steps = [item for item in items if not isinstance(item, SessionFact)]
+        # After a lost archive, ids go on from the highest that was ever reserved.
+        first = last = self._archive.setting("last event") or self._notes.setting("last event")
+        for _, grouped in groupby(steps, lambda step: getattr(step, "aside", None)):
+            group = list(grouped)
+            if events := [step for step in group if isinstance(step, RawEvent)]:
+                last = self._append(events, last, zone, again)
+            elif session := self._archive.session(host, name):
+                for rewind in (step for step in group if isinstance(step, Rewind)):
+                    Listing(self._archive, session.id).rewind(rewind, zone)
+        if facts and (session := self._archive.session(host, name)):
+            for fact in facts:
+                self._intake.add_fact(session.id, fact)
+        if self._archive.path:  # a transient archive is read anew each time, and must number alike
+            self._notes.reserve_pointers(last)
+        self._archive.set("last event", last)
+        self.added += last - first
+
+    def unsettle(self) -> None:
+        """Have every listed event wait for a read from the start to meet it."""
+        for listing in self._listings():
+            listing.replace(listing.entries(), WAITING)
+
+    def leave_hole(self) -> None:
+        """Make room for a read-ahead that does not follow on from the one before."""
+        for listing in self._listings():
+            listing.move_detached_to_waiting()
+
+    def settle(self, earlier: Cursor) -> None:
+        for listing in filter(Listing.has_unsettled, self._listings()):
+            from moorline.ingest import relisting
+
+            relisting.settle(listing, self.transcript, dict(earlier))
+
+    def _listings(self) -> list[Listing]:
+        names = (self.transcript.session, self._sidechain)
+        sessions = [self._archive.session(self.transcript.host, name) for name in names]
+        return [Listing(self._archive, session.id) for session in sessions if session]
+
+    def _remembered(self, items: list[Storable], again: bool) -> list[Storable]:
+        events = [item for item in items if isinstance(item, RawEvent)]
+        forgotten = self._notes.buried("event", [event.key for event in events])
+        if again:
+            from moorline.ingest import relisting
+
+            forgotten |= relisting.of_forgotten_records(self._archive, self._notes, events)
+        horizon = max(self._horizon, self._notes.setting("forgotten until"))
+        kept = []
+        for item in items:
+            if isinstance(item, RawEvent) and item.key in forgotten:
+                continue
+            if isinstance(item, Rewind) or (item.time or self.transcript.modified) > horizon:
+                kept.append(item)
+        return kept
+
+    def _append(self, events: list[RawEvent], last_id: int, zone: int, again: bool) -> int:
+        host, name = self.transcript.host, self.transcript.session
+        if events[0].aside:
+            session = self._intake.session(host, self._sidechain, name)
+        else:
+            session = self._intake.session(host, name, self._origin.parent)
+        if not again or zone != SETTLED:
+            return self._intake.append(session, events, last_id, zone)[0]
+        from moorline.ingest import relisting
+
+        self._intake.match_read_ahead(session, events)
+        last_id, met_again = self._intake.append(session, events, last_id)
+        relisting.correct(self._archive, met_again)
+        return last_id
