@@ -3,6 +3,8 @@
 A cursor may hold no text, so it holds the record's place in the file.
 """
 
+import os
+
 from moorline.hosts import jsonl
 from moorline.hosts.events import key
 from moorline.records import Cursor
@@ -14,6 +16,9 @@ class Bookmarks:
     def __init__(self, path: str, cursor: Cursor) -> None:
         self._path, self._cursor = path, cursor
 
+    def _file(self) -> int:
+        return key(os.path.basename(self._path))  # hosts move a transcript, but keep its name
+
     def advance(self) -> None:
         """Call once for each record, before `add`."""
         _, previous_end = self._cursor.get("span", (0, 0))
@@ -24,7 +29,7 @@ class Bookmarks:
         """Remember the current record under `name`."""
         marks = self._cursor.setdefault("bookmarks", {})
         marks.pop(label := str(key(name)), None)
-        marks[label] = (key(self._path), *self._cursor["span"])
+        marks[label] = (self._file(), *self._cursor["span"])
         if len(marks) > _REMEMBERED:
             del marks[next(iter(marks))]
 
@@ -34,7 +39,7 @@ class Bookmarks:
         if not marks or not (mark := marks.get(str(key(name)))):
             return {}
         file, start, end = mark
-        if file != key(self._path):  # a Codex thread runs through several files
+        if file != self._file() or not self._path:  # a Codex thread runs through several files
             return {}
         place: Cursor = {"offset": start}
         for record in jsonl.records(self._path, place):

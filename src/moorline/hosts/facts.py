@@ -1,11 +1,13 @@
 """Passing on what a host records about a session: its branch, folder, title and the like."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from moorline.hosts.events import key
 from moorline.records import Cursor, FactName, Item, RawEvent, SessionFact
 
 Stated = Mapping[FactName, str]
+_checksum = lru_cache(maxsize=16)(key)  # nearly every record repeats the branch and the folder
 
 
 def has_begun(cursor: Cursor) -> bool:
@@ -23,6 +25,6 @@ def with_facts(items: Iterable[Item], stated: Stated, cursor: Cursor) -> Iterato
         return
     known = cursor["facts"]
     for name, value in stated.items():
-        if value and known.get(name) != (checksum := key(value)):
+        if value and known.get(name) != (checksum := _checksum(value)):
             known[name] = checksum
             yield SessionFact(name, value, known["time"])

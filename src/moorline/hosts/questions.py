@@ -27,7 +27,9 @@ def answer(question: Any, chosen: Any, note: object = "") -> Answer:
         # A label such as "Option A" means little without what it stood for.
         if option.get("description") and option.get("label") in (*choices, *words.split(", ")):
             lines.append(f"{option['label']}: {option['description']}")
-    return Answer("\n".join(lines), f"{words}\n{note or ''}".strip())
+    if note and str(note).strip() != words.strip():  # Claude Code repeats a typed answer as its note
+        words = f"{words}\n{note}"
+    return Answer("\n".join(lines), words.strip())
 
 
 def find(questions: Any, name: str) -> Any:

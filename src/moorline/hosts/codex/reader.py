@@ -13,9 +13,10 @@ from typing import Any
 
 from moorline.hosts import facts, jsonl, questions
 from moorline.hosts.base import field
+from moorline.hosts.codex import code_mode, planning
 from moorline.hosts.bookmarks import Bookmarks
 from moorline.hosts.codex import cards, planning
-from moorline.hosts.events import NOT_RUN, Place, began_turn, goal_change, key, rooted, text_of, undo_turns
+from moorline.hosts.events import Place, began_turn, goal_change, key, rooted, text_of, undo_turns
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, RawEvent
 from moorline.text.dates import seconds
@@ -32,12 +33,10 @@ _BOOKKEEPING = frozenset(
 )
 _FROM_HOST = ("<environment_context>", "<subagent_notification>", "<turn_aborted>", "# AGENTS.md instructions")
 _IDE_REQUEST = "## My request for Codex:"
-_STRING = r'("(?:[^"\\\n]|\\.)*+")'
 _REMEMBERED = 50
 _PROMPTS_REMEMBERED = 500
 _OPENING_CHARS = 80  # a compaction may shorten a prompt, so prompts are known by how they begin
 _SUMMARY = "Another language model started to solve this problem"
-_REFUSED = re.compile(r"(?:exec command|patch) rejected by user|\w+ failed[^\n]*Rejected\(.{0,2}rejected by user")
 
 
 def own_words(text: str) -> str:
@@ -259,6 +258,8 @@ class Reader:
         # Archives hold a file's first such output under the key of a result that has no call.
         first = self._cursor.get("handed over") != key(self._scope)
         self._cursor["handed over"] = key(self._scope)
+        if first and not events:
+            events = [place.event(0, "host", "message", text)]
         for event in events:
             yield event._replace(key=key(self._scope, key(None))) if first else event
 
@@ -272,7 +273,7 @@ class Reader:
             if script == key(call):
                 yield from self._script(call, line_start, self._cursor.get("items", 0) - items, output)
                 return
-        text, status, process = _unwrapped(output)
+        text, status, process = code_mode.unwrapped(output)
         polled = dict(self._cursor.get("polls", ())).get(key(call))
         started_by = dict(self._cursor.get("running", ())).get(polled, 0)
         if process:
@@ -292,24 +293,8 @@ class Reader:
         if tools and len(tools) <= items:
             return
         place = self._place(call)
-        commands = re.findall(rf"\bcmd\"?: ?{_STRING}", script)
-        patch = re.search(r'"\*\*\* Begin Patch(?:[^"\\\n]|\\.)*+"', script)
-        if own := [tool for tool in tools if "moorline" in tool]:
-            yield place.call("call", call, own[0], {})
-        elif tools == ["update_plan"]:
-            steps = re.findall(rf"\bstep\"?: ?{_STRING},\s*\"?status\"?: ?\"(\w+)\"", script)
-            plan = [{"step": _string(text), "status": status} for text, status in steps]
-            yield place.call("call", call, "update_plan", {"plan": plan})
-        elif patch:
-            yield place.call("call", call, "apply_patch", _string(patch[0]))
-        elif commands:
-            folders = set(re.findall(rf"\bworkdir\"?: ?{_STRING}", script))
-            workdir = _string(folders.pop()) if len(folders) == 1 else ""
-            arguments = {"cmd": "\n".join(map(_string, commands)), "workdir": workdir}
-            yield place.call("call", call, "exec_command", arguments)
-        else:
-            yield place.call("call", call, "exec", script)
-        yield from self._finished(call, *_unwrapped(output)[:2])
+        yield place.call("call", call, *code_mode.described(script, tools))
+        yield from self._finished(call, *code_mode.unwrapped(output)[:2])
 
     def _compaction(self, payload: Any) -> Iterator[Item]:
         cards.compacted(self._cursor)
@@ -350,30 +335,3 @@ def _folder_of(cwd: str) -> str:
     from urllib.parse import unquote
 
     return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(cwd.removeprefix("file://")))
-
-
-def _string(literal: str) -> str:
-    try:
-        return str(json.loads(literal))
-    except ValueError:  # an escape that JavaScript has and JSON lacks
-        return literal[1:-1]
-
-
-def _unwrapped(output: str) -> tuple[str, int | None, str]:
-    """A tool's own output, its exit status, and the id of its process if that is still running."""
-    if _REFUSED.match(output):
-        return output, NOT_RUN, ""
-    header, found, body = output.partition("\nOutput:\n")
-    if not found or len(header) > 400:
-        header, body = "", output
-    status = re.search(r"(?:exited with code|Exit code:) (\d+)", header)
-    running = re.search(r"running with session ID (\d+)", header)
-    failed = header.startswith("Script failed") or body.startswith("apply_patch verification failed")
-    code = int(status[1]) if status else 1 if failed else None
-    if body.lstrip().startswith('{"'):  # code mode prints the result as JSON, and so did the oldest shell tool
-        try:
-            printed = json.loads(body)
-            return str(printed["output"]), printed.get("metadata", printed).get("exit_code"), ""
-        except jsonl.MALFORMED:
-            pass
-    return body, code, running[1] if running else ""

@@ -1,0 +1,58 @@
+"""Getting at the calls inside Codex's scripts, and at the output inside its wrappers."""
+
+import json
+import re
+from typing import Any
+
+from moorline.hosts import jsonl
+from moorline.hosts.events import NOT_RUN
+
+_STRING = r'("(?:[^"\\\n]|\\.)*+")'
+_REFUSED = re.compile(r"(?:exec command|patch) rejected by user|\w+ failed[^\n]*Rejected\(.{0,2}rejected by user")
+
+
+def described(script: str, tools: list[str]) -> tuple[str, Any]:
+    """The tool and the arguments of the one call that a script stands for."""
+    commands = re.findall(rf"\bcmd\"?: ?{_STRING}", script)
+    patch = re.search(r'"\*\*\* Begin Patch(?:[^"\\\n]|\\.)*+"', script)
+    if own := [tool for tool in tools if "moorline" in tool]:
+        return own[0], {}
+    if tools == ["update_plan"]:
+        steps = re.findall(rf"\bstep\"?: ?{_STRING},\s*\"?status\"?: ?\"(\w+)\"", script)
+        plan = [{"step": _string(text), "status": status} for text, status in steps]
+        return "update_plan", {"plan": plan}
+    if patch:
+        return "apply_patch", _string(patch[0])
+    if commands:
+        folders = set(re.findall(rf"\bworkdir\"?: ?{_STRING}", script))
+        workdir = _string(folders.pop()) if len(folders) == 1 else ""
+        arguments = {"cmd": "\n".join(map(_string, commands)), "workdir": workdir}
+        return "exec_command", arguments
+    return "exec", script
+
+
+def _string(literal: str) -> str:
+    try:
+        return str(json.loads(literal))
+    except ValueError:  # an escape that JavaScript has and JSON lacks
+        return literal[1:-1]
+
+
+def unwrapped(output: str) -> tuple[str, int | None, str]:
+    """A tool's own output, its exit status, and the id of its process if that is still running."""
+    if _REFUSED.match(output):
+        return output, NOT_RUN, ""
+    header, found, body = output.partition("\nOutput:\n")
+    if not found or len(header) > 400:
+        header, body = "", output
+    status = re.search(r"(?:exited with code|Exit code:) (\d+)", header)
+    running = re.search(r"running with session ID (\d+)", header)
+    failed = header.startswith("Script failed") or body.startswith("apply_patch verification failed")
+    code = int(status[1]) if status else 1 if failed else None
+    if body.lstrip().startswith('{"'):  # code mode prints the result as JSON, and so did the oldest shell tool
+        try:
+            printed = json.loads(body)
+            return str(printed["output"]), printed.get("metadata", printed).get("exit_code"), ""
+        except jsonl.MALFORMED:
+            pass
+    return body, code, running[1] if running else ""
