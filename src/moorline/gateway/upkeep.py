@@ -8,13 +8,18 @@ from moorline.gateway import admission
 from moorline.gateway.door import Access, Operations, operation
 from moorline.ingest import erasure
 from moorline.text.budget import counted
+from moorline.text.dates import DAY
 
 
 def apply_retention(access: Access) -> None:
     """What `sync` does once the user has set a retention period for history."""
     days = access.policy.retention_history_days
-    if old := sweep.old_events(access.archive, [access.notes, access.personal], days, time.time())[0]:
-        erasure.delete(access.archive, old)
+    if not days:
+        return
+    now = time.time()
+    old, _ = sweep.old_events(access.archive, [access.notes, access.personal], days, now)
+    erasure.expire(access.archive, old, now - days * DAY)
+    if old:
         access.audit.log("sweep", events=len(old))
 
 
@@ -36,7 +41,8 @@ class Upkeep(Operations):
                 for note in notes:
                     access.notes.put(admission.stamped(note._replace(status="retracted")), "swept")
                 access.audit.log("sweep", events=len(events), pointers=" ".join(note.pointer for note in notes))
-            erasure.delete(access.archive, events)
+            if history_days:
+                erasure.expire(access.archive, events, now - history_days * DAY)
             erasure.scrub(access.archive)
             access.drop_derived()
         return Sweep(note_days, history_days, tuple(notes), len(events), spared, apply)

@@ -24,6 +24,15 @@ def delete(archive: Archive, ids: Sequence[int]) -> None:
         intake.drop_empty_sessions()
 
 
+def expire(archive: Archive, ids: Sequence[int], before: float) -> None:
+    """Delete events that are past their retention, and the sessions' facts from `before` back."""
+    with archive.transaction():
+        Intake(archive).delete_facts_before(before)
+        if ids:
+            delete(archive, ids)
+            archive.set("expired until", max(before, archive.setting("expired until")))
+
+
 def clean_again(archive: Archive, cleaner: Cleaner) -> int:
     """Apply today's patterns and tombstones to what is stored. Return how many events changed."""
     intake = Intake(archive)

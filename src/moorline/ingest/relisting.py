@@ -46,9 +46,7 @@ def _is_poorer(read: RawEvent, old: Event) -> bool:
     return read.kind == old.kind == "result" and len(read.text) < len(old.text) // 2
 
 
-def of_forgotten_records(
-    archive: Archive, notes: NoteStore, events: Sequence[RawEvent]
-) -> set[int]:
+def of_forgotten_records(archive: Archive, notes: NoteStore, events: Sequence[RawEvent]) -> set[int]:
     """The keys of events that would bring a forgotten record back under another key."""
     forgotten = set(notes.tombstones("event"))
     if not forgotten:
@@ -61,10 +59,11 @@ def of_forgotten_records(
     return keys
 
 
-def settle(listing: Listing, transcript: Transcript, earlier: Cursor) -> None:
+def settle(listing: Listing, transcript: Transcript, earlier: Cursor, horizon: float) -> None:
     """End a re-read. What it did not meet is retired, unless the transcript has lost it.
 
-    `earlier` is the cursor of the read that listed those events.
+    `earlier` is the cursor of the read that listed those events. Those up to `horizon` were
+    passed over for their age, and stay as they are.
     """
     entries = listing.entries()
     settled = [entry for entry in entries if entry.position < WAITING]
@@ -77,9 +76,11 @@ def settle(listing: Listing, transcript: Transcript, earlier: Cursor) -> None:
             present |= jsonl.ids_among(transcript.path, doubtful)
     judged: list[Entry] = []
     for entry in unmet:
-        if re.fullmatch(_MADE_UP_ID, entry.record) or entry.position >= DETACHED:
-            still_there = only_grew
+        if 0 < entry.time <= horizon:
+            is_dropped = False
+        elif re.fullmatch(_MADE_UP_ID, entry.record) or entry.position >= DETACHED:
+            is_dropped = only_grew
         else:
-            still_there = entry.record in present
-        judged.append(entry._replace(state=RETIRED) if still_there else entry)
+            is_dropped = entry.record in present
+        judged.append(entry._replace(state=RETIRED) if is_dropped else entry)
     listing.replace(list(heapq.merge(settled, judged, key=lambda entry: entry.time)), SETTLED)

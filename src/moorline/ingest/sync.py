@@ -110,9 +110,7 @@ class Archiver:
                     self._intake.stamp(transcript)
                     self._stamps[transcript.host][transcript.key] = transcript.stamp
 
-    def _read(
-        self, transcript: Transcript, deadline: float, *, newest_may_do: bool = False
-    ) -> tuple[int, bool]:
+    def _read(self, transcript: Transcript, deadline: float, *, newest_may_do: bool = False) -> tuple[int, bool]:
         """How many events were new, and whether all of the transcript is now archived."""
         if time.monotonic() > deadline:
             return 0, False

@@ -69,7 +69,12 @@ class Writer:
         for listing in filter(Listing.has_unsettled, self._listings()):
             from moorline.ingest import relisting
 
-            relisting.settle(listing, self.transcript, dict(earlier))
+            relisting.settle(listing, self.transcript, dict(earlier), self._cutoff(again=True))
+
+    def _cutoff(self, again: bool) -> float:
+        """What retention erased stays erased, even if the policy has since been relaxed."""
+        expired = self._archive.setting("expired until") if again else 0
+        return float(max(self._horizon, self._notes.setting("forgotten until"), expired))
 
     def _listings(self) -> list[Listing]:
         names = (self.transcript.session, self._sidechain)
@@ -83,7 +88,7 @@ class Writer:
             from moorline.ingest import relisting
 
             forgotten |= relisting.of_forgotten_records(self._archive, self._notes, events)
-        horizon = max(self._horizon, self._notes.setting("forgotten until"))
+        horizon = self._cutoff(again)
         kept = []
         for item in items:
             if isinstance(item, RawEvent) and item.key in forgotten:

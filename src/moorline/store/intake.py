@@ -152,14 +152,13 @@ class Intake:
     def rewrite_facts(self, old: str, new: str) -> None:
         self._db.run("UPDATE OR REPLACE facts SET value = ? WHERE value = ?", new, old)
 
-    def delete_facts_before(self, time: float) -> int:
-        """An undated fact is as old as its session. Return how many were deleted."""
-        deleted = self._db.rows(
+    def delete_facts_before(self, time: float) -> None:
+        """An undated fact is as old as its session."""
+        self._db.run(
             "DELETE FROM facts WHERE coalesce(nullif(time, 0), "
-            "(SELECT nullif(started, 0) FROM sessions WHERE id = session)) < ? RETURNING 1",
+            "(SELECT nullif(started, 0) FROM sessions WHERE id = session)) < ?",
             time,
         )
-        return len(deleted)
 
     def of_session(self, host: str, name: str) -> list[int]:
         """Every event listed in a session or its subagents."""
