@@ -21,6 +21,7 @@ _CHECKS = frozenset(
     unittest vet vitest""".split()
 )
 _NEVER_CHECKS = _LOOKS | _REMOVES | _MOVES | {"chmod", "cp", "curl", "gh", "git", "mkdir", "pkill"}
+_SUITE_OPTION = r" --?(?:tags|features|project|config)[= ](\S+)"  # these choose other tests
 _KEYWORDS = frozenset({"do", "else", "env", "sudo", "then", "time", "{"})
 
 _READ_CHARS = 2_000
@@ -140,7 +141,7 @@ def check_of(command: str) -> tuple[str, ...]:
         return ()
     if not (checks := check_words(command)):
         return ()
-    return (program(command), *sorted(checks))
+    return (program(command), *sorted(checks), *re.findall(_SUITE_OPTION, command))
 
 
 def printed_files(command: str) -> tuple[str, ...]:

@@ -32,7 +32,7 @@ _KINDS: tuple[tuple[Callable[[Work, int], list[str]], int], ...] = (
     (plan.lines, 600),
     (running.lines, 450),
     (commits.lines, 300),
-    (edits.lines, 480),
+    (edits.lines, 420),
     (commands.lines, 520),
     (latest.lines, 450),
 )

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from moorline.recall.ledger import outputs
-from moorline.recall.ledger.work import Run, Work, listed
+from moorline.recall.ledger.work import Run, Work, listed, quoted_command
 from moorline.records import Event
-from moorline.text import shell
+from moorline.text import names, shell
 from moorline.text.budget import cost, fitting, one_line, quoted, size
 
 _COMMAND_BYTES = 170  # a longer one is left out: cut short, it could not be run
@@ -23,10 +23,10 @@ def lines(work: Work, budget: int) -> list[str]:
     corrections: dict[str, str] = {}
     for failure, fix in _corrections(work):
         command, error = _literal(fix, work), outputs.error(failure.result)
-        if command and error and shell.program(command) not in ("git", "gh"):
+        if command and error and _is_worth_keeping(failure, fix):
             corrections[command] = (
                 f"exit 0: {quoted(command)} ({fix.result.pointer}), after "
-                f"{quoted(failure.command, _FAILED_BYTES)} gave {quoted(error, _ERROR_BYTES)}"
+                f"{quoted_command(failure.command, _FAILED_BYTES)} gave {quoted(error, _ERROR_BYTES)}"
             )
     newest = list(corrections.values())[::-1]
     section = fitting(newest[:_MOST_CORRECTIONS], budget)
@@ -39,9 +39,19 @@ def corrected(events: list[Event]) -> list[tuple[Run, Run]]:
     return list(_corrections(Work(events)))
 
 
+def _is_worth_keeping(failure: Run, fix: Run) -> bool:
+    """Not a slip in one command's operands, and not a fallback that cannot fail."""
+    if "||" in fix.command or shell.program(fix.command) in ("git", "gh"):
+        return False
+    changed = set(failure.command.split()) ^ set(fix.command.split())
+    return not all(names.is_file(word) for word in changed)
+
+
 def _literal(run: Run, work: Work) -> str:
     """The command as it could be run again, unless it is too long or the summary has it."""
     command = shell.from_folder(run.call.text, work.folder)
+    if shell.check_of(run.command):
+        command = re.sub(r" 2>&1(?: \| grep .*)?", "", command)
     if "\n" in command or size(command) > _COMMAND_BYTES or one_line(run.command) in work.summary:
         return ""
     return command
@@ -54,7 +64,8 @@ def _checks(work: Work) -> list[str]:
     """
     by_job: dict[tuple[str, ...], list[Run]] = {}
     for run in work.runs:
-        if job := shell.check_of(run.command):
+        job = shell.check_of(run.command)
+        if job:
             by_job.setdefault(job, []).append(run)
     checks = []
     for runs in sorted(reversed(by_job.values()), key=len, reverse=True):
@@ -62,9 +73,10 @@ def _checks(work: Work) -> list[str]:
             if one_line(run.command) in work.summary:
                 break
             if (command := _literal(run, work)) and outputs.is_clean(run.result):
-                checks.append(quoted(command))
+                checks.append(command)
                 break
-    return checks
+    steps = [step for check in checks if " && " in check for step in check.split(" && ")]
+    return [quoted(check) for check in dict.fromkeys(checks) if check not in steps]
 
 
 def _corrections(work: Work) -> Iterator[tuple[Run, Run]]:

@@ -32,6 +32,11 @@ def lines(work: Work, budget: int) -> list[str]:
     return listed("commits made, newest first", entries, budget)
 
 
+def is_reported(run: Run) -> bool:
+    """Whether a command went well and made a commit, which has a line here."""
+    return not run.result.status and re.search(_REPORTED, run.result.text) is not None
+
+
 def _standing(work: Work) -> list[_Commit]:
     """Without those that an amend, a reset or a rebase may have replaced."""
     commits: list[_Commit] = []

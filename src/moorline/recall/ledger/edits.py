@@ -11,10 +11,10 @@ from moorline.text import names, paths, shell
 from moorline.text.budget import bare
 from moorline.text.strength import DEFINED
 
-_NAMED_FILES, _NAMES_PER_FILE = 4, 3
+_NAMED_FILES, _NAMES_PER_FILE = 3, 3
 _READ_CHARS = 20_000  # of one change
 _PROSE = (".md", ".mdx", ".rst", ".txt")
-_HOST_FILE = r"/\.\w+/(?:plans|projects)/"  # a host's own plans and memory
+_NOT_THE_WORK = r"/\.\w+/(?:plans|projects)/|^(?:/private)?/tmp/[^/]+$"  # a host's own; scratch
 
 
 class _Change(NamedTuple):
@@ -28,7 +28,7 @@ class _Change(NamedTuple):
 def lines(work: Work, budget: int) -> list[str]:
     entries: list[str] = []
     for path, changes in reversed(_files(work).items()):
-        if work.says(path) or work.says(paths.name(path)) or re.search(_HOST_FILE, path):
+        if work.says(path) or work.says(paths.name(path)) or re.search(_NOT_THE_WORK, path):
             continue
         entry = bare(path)
         if len(entries) < _NAMED_FILES and (defined := _new_names(path, changes)):

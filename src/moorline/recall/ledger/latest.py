@@ -1,13 +1,13 @@
 """The last few commands of the turn in progress, each with its literal result."""
 
-from moorline.recall.ledger import outputs
-from moorline.recall.ledger.work import Run, Work
+from moorline.recall.ledger import commits, outputs, running
+from moorline.recall.ledger.work import LINE_BREAK, Run, Work, quoted_command
 from moorline.text import shell
 from moorline.text.budget import fitting, quoted, size
 
 _MOST = 2
 _WITHIN_EVENTS = 30  # anything older is no longer what the agent was in the middle of
-_COMMAND_BYTES, _RESULT_BYTES = 130, 110
+_COMMAND_BYTES, _RESULT_BYTES = 130, 120
 
 
 def lines(work: Work, budget: int) -> list[str]:
@@ -20,30 +20,32 @@ def lines(work: Work, budget: int) -> list[str]:
             break
         if run.command not in newest and not shell.only_looks(run.command):
             newest[run.command] = _line(run, work)
-    return fitting(newest.values(), budget)[::-1]
+    return fitting(filter(None, newest.values()), budget)[::-1]
 
 
 def _line(run: Run, work: Work) -> str:
+    has_own_line = running.is_start(run) or commits.is_reported(run)
+    if has_own_line or not (outcome := _outcome(run)):
+        return ""
     when = ", before later edits" if run.edits < work.edits else ""
-    command = quoted(shell.from_folder(run.call.text, work.folder, trim=False), _COMMAND_BYTES)
-    return f"ran ({run.result.pointer}{when}): {command}{_outcome(run)}"
+    command = shell.from_folder(run.call.text, work.folder, trim=False)
+    return f"ran ({run.result.pointer}{when}): {quoted_command(command, _COMMAND_BYTES)}{outcome}"
 
 
 def _outcome(run: Run) -> str:
     """A status of 0 is not given: a pipe, or a server's refusal, exits with 0 too."""
     status = f", exit {run.result.status}" if run.result.status else ""
     printed = outputs.printed(run.result)
-    if run.result.status is None and not printed:
-        return ""
     if not printed:
-        return f"{status}, which printed nothing"
-    whole = " ".join(printed)
-    if size(whole) <= _RESULT_BYTES and len(run.result.text) < 4 * _RESULT_BYTES:
-        return f"{status}, which printed {quoted(whole)}"
-    is_check = bool(shell.check_of(run.command))
-    if (status or is_check) and (error := outputs.error(run.result)):
+        return "" if run.result.status is None else f"{status}, which printed nothing"
+    ending = fitting(reversed(printed), _RESULT_BYTES)[::-1]
+    if ending == printed and size(run.result.text) < 4 * _RESULT_BYTES:
+        return f"{status}, which printed {quoted(LINE_BREAK.join(printed))}"
+    is_check = bool(shell.check_words(run.command))
+    error = outputs.failed_test(run.result) or outputs.error(run.result)
+    if error and (status or is_check):
         return f"{status}, whose output has {quoted(error, _RESULT_BYTES)}"
     # The last line of a failure is seldom its cause, and that of a listing says nothing.
-    if is_check and not status and any(letter.isalpha() for letter in printed[-1]):
-        return f", which ended {quoted(printed[-1], _RESULT_BYTES)}"
+    if is_check and ending and run.result.status == 0:
+        return f", which ended {quoted(LINE_BREAK.join(ending))}"
     return status

@@ -8,13 +8,14 @@ from moorline.text.budget import one_line
 _READ_CHARS = 3_000  # from each end of the output
 _LINE_CHARS = 300
 _ERROR = (
-    r"\s*(?:--- FAIL|FAILED |E {3}|(?:npm |ERR_\w+ )?(?i:error)(?:\[\w+\])?[: ] ?\S|fatal:|panic:"
+    r"\s*(?:E {3}|(?:npm |ERR_\w+ )?(?i:error)(?:\[\w+\])?[: ] ?\S|fatal:|panic:"
     r"|[\w.]*(?:Error|Exception): |[\w./-]+\.\w+(?::\d+:\d+|\(\d+,\d+\)): )"
     r"|(?![-+>]|.*\b(?:INFO|DEBUG|WARN)).*(?:(?i:command not found|no such file or directory"
     r"|permission denied|operation not permitted|no module named|unknown (?:flag|option|command))"
     r"|: not found$)"
 )
-_TESTS_FAILED = r"(?m)^(?:--- FAIL|FAIL\b|FAILED\b)|\b[1-9]\d* (?:failed|failing)\b"
+_TESTS_FAILED = r"(?m)^FAIL(?:ED)?\b|\b[1-9]\d* (?:failed|failing)\b|\] ERROR\b"
+_FAILED_TEST = r"(?m)^ *(?:--- FAIL|FAIL(?:ED)?[ \t]+\S).*"
 # What a host adds to the output.
 _HOST_LINE = r"Exit code \d+$|Shell cwd was reset|\(Bash completed with no|</?[\w-]+>$"
 
@@ -36,8 +37,15 @@ def error(result: Event) -> str:
     return ""
 
 
+def failed_test(result: Event) -> str:
+    """The first line that reports a failed test, wherever it is: passes often follow it."""
+    if "FAIL" in result.text and (line := re.search(_FAILED_TEST, result.text)):
+        return line[0]
+    return ""
+
+
 def tests_failed(result: Event) -> bool:
-    return re.search(_TESTS_FAILED, _ends(result)) is not None
+    return bool(failed_test(result) or re.search(_TESTS_FAILED, _ends(result)))
 
 
 def is_clean(result: Event) -> bool:

@@ -10,6 +10,7 @@ from moorline.text.budget import cost, counted, one_line, quoted
 _STEP = r"\[(.)\] (?:(#\w+) ?)?(.*)"
 _OPEN, _IN_PROGRESS, _DONE, _UNCHANGED = " ", "~", "x", "?"
 _TITLE_BYTES, _GOAL_BYTES, _STEP_BYTES = 100, 240, 110
+_MANY_EDITS = 5  # enough to have finished a step that was never ticked off
 _ABANDONED_AFTER = 8  # messages from the user, with no step touched
 
 
@@ -62,6 +63,10 @@ def _open_steps(work: Work, plans: dict[int, Event], budget: int) -> list[str]:
         progress = " (in progress)" if step.mark == _IN_PROGRESS else ""
         entries.append(quoted(step.text, _STEP_BYTES) + progress)
     source = _source(work, max(updates))
+    later = work.events[max(updates) :]
+    edits = sum(event.kind == "call" and event.action in ("edit", "create") for event in later)
+    if edits >= _MANY_EDITS:
+        source += f", before {edits} later edits"
     if done := sum(step.mark == _DONE for step in steps):
         source += f"; {done} done"
     return listed(f"steps not ticked off ({source})", entries, budget, "; ")

@@ -50,6 +50,8 @@ def found(work: Work) -> list[Pull]:
     pulls: dict[str, Pull] = {}
     for pull in sightings:
         before = pulls.pop(pull.number, pull)
+        if before.repository and pull.repository not in ("", before.repository):
+            before = pull  # another repository's, with the same number
         if before.source.startswith("opened") and "merge" not in pull.source:
             pull = before
         pulls[pull.number] = pull._replace(repository=pull.repository or before.repository)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from moorline.recall.ledger.work import Work, listed
+from moorline.recall.ledger.work import Run, Work, listed, quoted_command
 from moorline.records import Event
 from moorline.text import shell
 from moorline.text.budget import bare, quoted
@@ -11,7 +11,7 @@ from moorline.text.budget import bare, quoted
 # How a result that hands back a live handle begins, and what the handle is of.
 _STARTS = (
     ("process", r"Command (?:running in|was manually|did not)[^\n]{0,120}?\bID: (\w+)"),
-    ("process", r"\W?(?:Process running|Still running)[^\n]{0,30}? session (?:ID )?(\d+)"),
+    ("process", r"Process running with session ID (\d+)"),
     ("monitor", r"Monitor started \(task (\w+)"),
     ("agent", r"Async agent launched[^\n]*\nagentId: (\w+)"),
     ("teammate", r"Spawned successfully\.\s+agent_id: ([\w.-]+)"),
@@ -50,10 +50,14 @@ def lines(work: Work, budget: int) -> list[str]:
         return []
     entries = []
     for started in reversed(_live(work)):
-        if not started.handle or not work.says(started.handle):
-            words = [started.kind, bare(started.handle) if started.handle else "", started.label]
+        if not work.says(started.handle):
+            words = [started.kind, bare(started.handle), started.label]
             entries.append(f"{' '.join(filter(None, words))} ({started.pointer})")
     return listed("started, with no end reported", entries, budget, "; ")
+
+
+def is_start(run: Run) -> bool:
+    return _started(run.call, run.result) is not None
 
 
 def _live(work: Work) -> list[_Started]:
@@ -73,7 +77,7 @@ def _live(work: Work) -> list[_Started]:
 
 
 def _is_restart(new: _Started, old: _Started) -> bool:
-    if new.handle and new.handle == old.handle:
+    if new.handle == old.handle:
         return True
     return new.kind == old.kind == "process" and new.label == old.label
 
@@ -90,11 +94,15 @@ def _started(call: Event, result: Event) -> _Started | None:
 
 def _label(call: Event, handle: str) -> str:
     if call.action == "run":
-        return quoted(shell.core(call.text[:_HEAD_CHARS]), _LABEL_BYTES)
+        return quoted_command(shell.core(call.text[:_HEAD_CHARS]), _LABEL_BYTES)
     match = re.search(_LABEL, call.text)
     if match and match[1] not in handle:
         return quoted(match[1], _LABEL_BYTES)
     return ""
+
+
+def _saw_exit(result: Event) -> bool:
+    return result.status is not None or "Unknown process" in result.text[:_HEAD_CHARS]
 
 
 def _survivors(live: list[_Started], event: Event, call: Event | None) -> list[_Started]:
@@ -110,7 +118,7 @@ def _survivors(live: list[_Started], event: Event, call: Event | None) -> list[_
         return live
     elif call.tool == "TeamDelete" and not re.search(r'"success": ?false', event.text):
         return [started for started in live if not started.kind.startswith("team")]
-    elif re.search(_STOP_TOOL, call.tool):
+    elif re.search(_STOP_TOOL, call.tool) or (call.tool == "write_stdin" and _saw_exit(event)):
         named = {word.rpartition("/")[2] for word in call.text.split()}
         return [started for started in live if started.handle.rpartition("/")[2] not in named]
     if not any(started.handle in event.text for started in live):

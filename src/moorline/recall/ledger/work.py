@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from moorline.records import Event, SessionFact
 from moorline.text import paths, shell
-from moorline.text.budget import size
+from moorline.text.budget import quoted, size
 
+LINE_BREAK = " ⏎ "
 _COMMAND_CHARS = 4_000  # what lies beyond is a script's or a message's body
 
 
@@ -85,6 +86,11 @@ def is_prompt(event: Event) -> bool:
 def was_refused(result: Event) -> bool:
     """Whether the user or the host kept the call from running."""
     return (result.status or 0) < 0 or result.text.startswith("<tool_use_error>")
+
+
+def quoted_command(command: str, limit: int) -> str:
+    """With its line breaks shown, since two commands run together would be a third."""
+    return quoted(command[:_COMMAND_CHARS].strip().replace("\n", LINE_BREAK), limit)
 
 
 def listed(label: str, items: list[str], budget: int, separator: str = ", ") -> list[str]:
