@@ -21,9 +21,7 @@ class Bookmarks:
 
     def advance(self) -> None:
         """Call once for each record, before `add`."""
-        _, previous_end = self._cursor.get("span", (0, 0))
-        end = self._cursor.get("offset", 0)
-        self._cursor["span"] = (previous_end if previous_end < end else 0, end)
+        self._cursor["span"] = (self._cursor.get("line start", 0), self._cursor.get("offset", 0))
 
     def add(self, name: object) -> None:
         """Remember the current record under `name`."""

@@ -74,6 +74,7 @@ def records(path: str, cursor: Cursor) -> Iterator[Record | Skip]:
                 record = _parsed(line)
             if not isinstance(record, dict) and not line.endswith(b"\n"):
                 return  # half written: it is read again once it is whole
+            cursor["line start"] = offset
             offset += length
             anchor = line[-_ANCHOR_BYTES:]
             cursor["offset"], cursor["anchor"] = offset, (len(anchor), zlib.crc32(anchor))
