@@ -14,6 +14,7 @@ from moorline.hosts.jsonl import Record
 from moorline.records import Cursor
 
 _LAST_WITHOUT_ATTACHMENT = [2, 1, 91]  # the newest version seen to write none
+_TASK_ENDED = r"(?s)<task-notification>\s*<task-id>(\w+)<.{0,600}?<status>(\w+)<"
 _LONGEST = 20  # a killed host leaves its entries in the queue for good
 
 
@@ -24,12 +25,16 @@ class Queue:
         self._cursor, self._bookmarks = cursor, bookmarks
 
     def operation(self, record: Record) -> Iterator[Record]:
-        """Follow one operation, and yield the `enqueue` records that are now known to be prompts."""
+        """Follow one operation, and yield the `enqueue` records now known to be prompts or ends."""
         text, operation = text_of(record.get("content")).strip(), record.get("operation")
         queued = self._cursor.setdefault("queued", [])
         if operation == "enqueue" and text and is_for_the_agent(text):
             self._bookmarks.add(key(text))
             queued[:] = [*queued[-_LONGEST:], key(text)]
+        elif operation == "enqueue" and (ended := re.match(_TASK_ENDED, text)):
+            # The notice itself may come only after a compaction, or never.
+            notice = f"<task-notification><task-id>{ended[1]}</task-id><status>{ended[2]}</status>"
+            yield {**record, "content": f"{notice}</task-notification>"}
         elif operation == "dequeue":
             del queued[:1]
         elif operation == "popAll":  # taken back into the input box

@@ -198,8 +198,17 @@ class Reader:
         """An item: a call and its result at once. In code mode nothing else describes the call."""
         self._cursor["items"] = self._cursor.get("items", 0) + 1
         if key(call) not in self._cursor.get("direct", ()):
-            yield self._place(call).call("call", call, tool, arguments)
+            yield self._called(call, tool, arguments)
         yield from self._finished(call, output, status)
+
+    def _called(self, call: object, tool: str, arguments: Any) -> RawEvent:
+        """A command that ran outside the session's folder says so, as it would in a shell."""
+        event = self._place(call).call("call", call, tool, arguments)
+        workdir = field(arguments, "workdir") if isinstance(arguments, dict) else ""
+        if event.action == "run" and workdir not in ("", ".", self._folder):
+            place = f'"{workdir}"' if " " in workdir else workdir
+            return event._replace(text=f"cd {place} && {event.text}")
+        return event
 
     def _note(self, name: str, value: object) -> None:
         self._cursor[name] = [*self._cursor.get(name, [])[-_REMEMBERED:], value]
@@ -217,6 +226,10 @@ class Reader:
             cards.work_resumed(self._cursor)
         if kind == "message" and item["role"] == "developer":
             cards.injected(self._cursor, text_of(item["content"]))
+        elif kind == "message" and item["role"] == "user":
+            text = text_of(item["content"])
+            if text.startswith("<subagent_notification>"):  # nothing else says that it has ended
+                yield self._unnamed(text).event(0, "host", "message", text)
         elif kind == "agent_message":  # between agents; a task's own text is encrypted
             text = text_of(item["content"])
             if self._subagent and "NEW_TASK" in text[:40]:
@@ -243,7 +256,7 @@ class Reader:
             self._bookmarks.add(call)
         self._note("direct", key(call))
         tool = "__".join(filter(None, [item.get("namespace"), item["name"]]))
-        yield self._place(call).call("call", call, tool, arguments)
+        yield self._called(call, tool, arguments)
 
     def _handed_over(self, item: Record) -> Iterator[Item]:
         """Context that Codex gives the model as the output of a call that nobody made."""
@@ -279,6 +292,7 @@ class Reader:
         if process:
             if not polled:
                 self._note("running", (key(process), key(call)))
+            text = f"Process running with session ID {process}\n{text}"
             yield self._place(call).result("so far", call, text, None)._replace(call=started_by or key(call))
         else:
             yield from self._finished(call, text, status, started_by)
@@ -292,8 +306,7 @@ class Reader:
         tools = re.findall(r"\btools\.(\w+)\(", script)
         if tools and len(tools) <= items:
             return
-        place = self._place(call)
-        yield place.call("call", call, *code_mode.described(script, tools))
+        yield self._called(call, *code_mode.described(script, tools))
         yield from self._finished(call, *code_mode.unwrapped(output)[:2])
 
     def _compaction(self, payload: Any) -> Iterator[Item]:
