@@ -1,6 +1,7 @@
 """The branch and the worktrees, from the host's records and git's own output."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from moorline.recall.ledger.work import Run, Work, listed
@@ -92,14 +93,14 @@ def _took_effect(run: Run) -> bool:
 
 def _operands(words: list[str]) -> list[str]:
     operands = []
-    for before, word in zip(["", *words], words, strict=False):
+    for before, word in pairwise(["", *words]):
         if not word.startswith("-") and before not in _OPTIONS_WITH_VALUE:
             operands.append(word)
     return operands
 
 
 def _on(step: list[str]) -> str:
-    for option, value in zip(step, step[1:], strict=False):
+    for option, value in pairwise(step):
         if option in ("-b", "-B"):
             return f" on {bare(value)}"
     return ""

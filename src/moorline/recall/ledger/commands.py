@@ -68,7 +68,7 @@ def _checks(work: Work) -> list[str]:
         if job:
             by_job.setdefault(job, []).append(run)
     checks = []
-    for runs in sorted(reversed(by_job.values()), key=len, reverse=True):
+    for runs in sorted(by_job.values(), key=lambda runs: (-len(runs), -runs[-1].position)):
         for run in reversed(runs):
             if one_line(run.command) in work.summary:
                 break

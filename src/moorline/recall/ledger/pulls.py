@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from moorline.recall.ledger.work import Run, Work, is_prompt, listed
@@ -86,7 +87,7 @@ def _in_command(run: Run) -> Iterator[Pull]:
 
 
 def _repository(words: list[str]) -> str:
-    for option, value in zip(words, words[1:], strict=False):
+    for option, value in pairwise(words):
         if option in ("-R", "--repo") and "$" not in value:
             return value
     return ""
