@@ -1,7 +1,7 @@
 """Prompts typed while the agent works.
 
-Each is logged as `enqueue`. `dequeue` means that it follows as a `user` record, and `remove` that it
-was handed to the agent mid-turn. Newer versions then repeat it as an attachment; older ones do not.
+Each is logged as `enqueue`. `dequeue` means that it follows as a `user` record, and `remove` that
+it was handed to the agent mid-turn. Only newer versions then repeat it as an attachment.
 """
 
 import re

@@ -13,9 +13,8 @@ from typing import Any
 
 from moorline.hosts import facts, jsonl, questions
 from moorline.hosts.base import field
-from moorline.hosts.codex import code_mode, planning
 from moorline.hosts.bookmarks import Bookmarks
-from moorline.hosts.codex import cards, planning
+from moorline.hosts.codex import cards, code_mode, planning
 from moorline.hosts.events import Place, began_turn, goal_change, key, rooted, text_of, undo_turns
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, RawEvent
