@@ -36,7 +36,7 @@ def old_reading(event):
     if event.text.startswith("missed"):
         return []
     if event.text.startswith("garbled"):
-        return [event._replace(speaker="host", text="mojibake")]
+        return [event._replace(speaker="host", action="", text="mojibake")]
     if event.text.startswith("rekeyed"):
         return [event._replace(key=events.key("", event.record, 0), speaker="tool", text="raw")]
     return [event]
@@ -241,3 +241,12 @@ def test_retention_covers_the_facts_of_a_session_that_lives_on(world):
         archive = memory._access.archive
         facts = archive.facts(archive.session(session.host, session.id).id)
     assert "Long ago" not in [fact.value for fact in facts]
+
+
+def test_a_result_follows_the_correction_of_its_call(world, session):
+    session.run("garbled command", "done").save()
+    archive_with_old_reader(world)
+    assert [(event.kind, event.action) for event in world.events()] == [
+        ("call", "run"),
+        ("result", "run"),
+    ]

@@ -19,13 +19,13 @@ _USUAL_BLOCKS = ("text", *range(8))  # the parts of one record that an event's k
 
 def correct(archive: Archive, found: dict[int, RawEvent]) -> None:
     """Make stored events say what the reader now says of them. `found` is by event id."""
-    corrected = []
-    for old in archive.events(found):
-        new = _as_read(archive, old, found[old.id])
-        if new != old:
-            corrected.append(new)
-    if corrected:
-        erasure.rewrite(archive, corrected)
+    stored = archive.events(found)
+    # A result takes its tool and action from its call, so calls go first.
+    for results in (False, True):
+        group = [old for old in stored if (found[old.id].kind == "result") == results]
+        corrected = [new for old in group if (new := _as_read(archive, old, found[old.id])) != old]
+        if corrected:
+            erasure.rewrite(archive, corrected)
 
 
 def _as_read(archive: Archive, old: Event, read: RawEvent) -> Event:

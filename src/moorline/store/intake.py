@@ -75,7 +75,8 @@ class Intake:
     ) -> tuple[int, dict[int, RawEvent]]:
         """List redacted events in a session, storing those that are new.
 
-        Return the highest id used, and by id the events that an earlier read had listed.
+        Return the highest id used, and by id the events that an earlier read had listed, with
+        their results.
         """
         db = self._db
         keys = json.dumps([key for event in events for key in (event.key, event.call)])
@@ -110,7 +111,8 @@ class Intake:
                 max(times),
                 session,
             )
-        return last_id, {id: by_id[id] for id in moved}
+        calls = {by_id[id].key for id in moved}
+        return last_id, {id: one for id, one in by_id.items() if id in moved or one.call in calls}
 
     def match_read_ahead(self, session: int, events: Sequence[RawEvent]) -> None:
         """Give its true key to each of `events` that was read ahead under another.
