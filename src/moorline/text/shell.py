@@ -12,9 +12,12 @@ _LOOKS = _PRINTS | frozenset(
     """[ awk cmp cut diff echo fd file find get-childitem grep jq ls lsof pgrep printf ps pwd rg
     select-string sleep sort stat test tr tree true uniq wc which""".split()
 )
-_GIT_LOOKS = frozenset("blame branch cat-file diff grep log ls-files ls-tree merge-base rev-parse show status".split())
+_GIT_LOOKS = frozenset(
+    "blame branch cat-file diff grep log ls-files ls-tree reflog rev-parse show status".split()
+)
 _REMOVES = frozenset({"del", "remove-item", "rm", "trash", "unlink"})
 _MOVES = frozenset({"move-item", "mv"})
+_MAY_REMOVE = r"(?i)\b(?:rm|mv|del|trash|unlink|restore|checkout|move-item|remove)\b"
 _FILTERS = frozenset({"cat", "cut", "grep", "head", "jq", "less", "sort", "tail", "wc"})
 _CHECKS = frozenset(
     """build check clippy e2e eslint jest lint make mvn mypy pytest rspec ruff test tsc typecheck
@@ -170,7 +173,7 @@ def written_file(command: str) -> str:
 
 def removed_files(command: str) -> list[str]:
     """The paths or patterns that it deletes, moves away, or has git put back as they were."""
-    if not re.search(r"(?i)\b(?:rm|mv|del|trash|unlink|restore|checkout|move-item|remove)\b", command):
+    if not re.search(_MAY_REMOVE, command):
         return []
     removed = []
     for place, words in _placed(command):

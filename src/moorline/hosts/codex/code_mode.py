@@ -49,7 +49,8 @@ def unwrapped(output: str) -> tuple[str, int | None, str]:
     running = re.search(r"running with session ID (\d+)", header)
     failed = header.startswith("Script failed") or body.startswith("apply_patch verification failed")
     code = int(status[1]) if status else 1 if failed else None
-    if body.lstrip().startswith('{"'):  # code mode prints the result as JSON, and so did the oldest shell tool
+    # Code mode prints the result as JSON, and so did the oldest shell tool.
+    if re.match(r'\s*\{\s*"(?:chunk_id|output)"|\s*\{"', body):
         try:
             printed = json.loads(body)
             return str(printed["output"]), printed.get("metadata", printed).get("exit_code"), ""

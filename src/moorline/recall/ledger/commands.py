@@ -24,9 +24,10 @@ def lines(work: Work, budget: int) -> list[str]:
     for failure, fix in _corrections(work):
         command, error = _literal(fix, work), outputs.error(failure.result)
         if command and error and _is_worth_keeping(failure, fix):
+            tried = quoted_command(failure.command, _FAILED_BYTES)
             corrections[command] = (
                 f"exit 0: {quoted(command)} ({fix.result.pointer}), after "
-                f"{quoted_command(failure.command, _FAILED_BYTES)} gave {quoted(error, _ERROR_BYTES)}"
+                f"{tried} gave {quoted(error, _ERROR_BYTES)}"
             )
     newest = list(corrections.values())[::-1]
     section = fitting(newest[:_MOST_CORRECTIONS], budget)

@@ -1,4 +1,4 @@
-"""The files that the session edited and that are still there, with names that it defined in them."""
+"""The files that the session edited and did not remove, with names that it defined in them."""
 
 import re
 from collections.abc import Iterator

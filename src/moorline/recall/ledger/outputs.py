@@ -49,7 +49,7 @@ def tests_failed(result: Event) -> bool:
 
 
 def is_clean(result: Event) -> bool:
-    """It exited with 0 and printed no error. A pipe hides the status, so that alone is not enough."""
+    """It exited with 0 and printed no error. The status alone will not do: a pipe hides it."""
     return result.status == 0 and not tests_failed(result) and not error(result)
 
 

@@ -10,7 +10,7 @@ from moorline.records import Event
 from moorline.text import shell
 from moorline.text.budget import bare
 
-_URL = r"https?://[\w.-]+/([\w./-]{3,100}?)/(?:-/)?(?:pull|merge_requests|pull-requests)/(\d{1,7})\b"
+_URL = r"https?://[\w.-]+/([\w./-]{3,100}?)/(?:-/)?(?:pull|merge_requests)/(\d{1,7})\b"
 _CLIENTS = (["gh", "pr"], ["glab", "mr"])
 _MOST = 6
 _PROMPT_CHARS = 2_000  # links further down are in pasted text
@@ -40,7 +40,7 @@ def lines(work: Work, budget: int) -> list[str]:
 def found(work: Work) -> list[Pull]:
     """Newest first. No state is given, since a pull request changes outside the session."""
     sightings = [pull for fact in work.facts("pull request") for pull in _linked(fact.value, "")]
-    runs = {run.position: run for run in work.runs if " pr " in run.command or " mr " in run.command}
+    runs = {run.position: run for run in work.runs_with(" pr ") + work.runs_with(" mr ")}
     for position, event in enumerate(work.events):
         if position in runs:
             sightings += _in_command(runs[position])

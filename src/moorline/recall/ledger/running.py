@@ -85,8 +85,10 @@ def _is_restart(new: _Started, old: _Started) -> bool:
 def _started(call: Event, result: Event) -> _Started | None:
     if result.status or call.action not in ("", "run", "delegate"):
         return None
+    if call.tool.startswith("mcp"):
+        return None
     for kind, pattern in _STARTS:
-        fits_tool = (kind == "process") == (call.action == "run") and not call.tool.startswith("mcp")
+        fits_tool = (kind == "process") == (call.action == "run")
         if fits_tool and (match := re.match(pattern, result.text[:_HEAD_CHARS])):
             return _Started(kind, match[1], _label(call, match[1]), result.pointer)
     return None

@@ -1,4 +1,4 @@
-"""Tickets. SHOP-88 is spelled like SHA-256, so a key counts only where something shows it to be one."""
+"""Tickets. SHOP-88 is spelled like SHA-256, so a key counts only where its use shows it."""
 
 import re
 
