@@ -153,6 +153,10 @@ class Terminal:
         self._shown = b""
         os.write(self._descriptor, keys.encode())
 
+    def choose_first(self):
+        time.sleep(2)  # a dialog ignores keys that come as it opens
+        self.press("\r")
+
     def enter(self, text):
         self.press(text)
         self.wait_for(text[-8:])  # sent with the text, Enter would count as pasted

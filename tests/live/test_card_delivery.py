@@ -147,7 +147,7 @@ def test_a_plan_approved_with_a_cleared_context_gets_the_earlier_card(world, mod
         terminal.enter(f"Plan refunds. {LOST}")
         terminal.wait_for("clear context")
         model.script[:] = [work_until_card] * 25
-        terminal.press("1")
+        terminal.choose_first()
         terminal.wait_until(lambda: not model.script)
     assert "Implement the following plan" in model.requests[-1]
     assert LOST in model.requests[-1]
