@@ -158,6 +158,12 @@ def test_a_result_is_quoted_and_never_judged(session, command, output, status, e
     assert "checks used here" not in text
 
 
+def test_a_warning_is_not_an_error(session):
+    text = read(session.run("make test", "a.c:1:2: warning: unused\n" * 30 + "ok"))
+    assert 'checks used here: "make test"' in text
+    assert "whose output has" not in text
+
+
 def test_a_run_before_later_edits_says_so(session):
     session.run("pytest", "3 passed").edit("a.py", "1", "2")
     assert "ran (h3, before later edits)" in read(session)

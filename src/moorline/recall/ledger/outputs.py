@@ -9,7 +9,7 @@ _READ_CHARS = 3_000  # from each end of the output
 _LINE_CHARS = 300
 _ERROR = (
     r"\s*(?:E {3}|(?:npm |ERR_\w+ )?(?i:error)(?:\[\w+\])?[: ] ?\S|fatal:|panic:"
-    r"|[\w.]*(?:Error|Exception): |[\w./-]+\.\w+(?::\d+:\d+|\(\d+,\d+\)): )"
+    r"|[\w.]*(?:Error|Exception): |[\w./-]+\.\w+(?::\d+:\d+|\(\d+,\d+\)): (?!warning|note))"
     r"|(?![-+>]|.*\b(?:INFO|DEBUG|WARN)).*(?:(?i:command not found|no such file or directory"
     r"|permission denied|operation not permitted|no module named|unknown (?:flag|option|command))"
     r"|: not found$)"
