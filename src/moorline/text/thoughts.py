@@ -1,0 +1,214 @@
+"""A message as whole thoughts: the pieces at which it can be cut without changing what it says.
+
+Only layout and punctuation are read, so the language does not matter.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from moorline.text.budget import one_line, size
+
+Form = Literal["prose", "heading", "lead-in", "code", "row"]
+
+WHOLE_BYTES = 420  # a paragraph or list up to this size is one thought
+_LONGEST_BYTES = 700  # a sentence past this size is a log or a dump that has no full stops
+_ITEM = re.compile(r"(\s*)(?:[-*+•]\s|\d{1,3}[.)、]\s?(?!\d))")
+_HEADING = re.compile(r"(#{1,6})\s|\*\*[^*]{1,80}\*\*:?$")
+_RULE = re.compile(r"[-=_*|:\s─]{3,}$")
+_SENTENCE_END = re.compile(r"(?<!\b\w)(?<!\betc)(?<!\bvs)[.!?][)\"'*]*\s+(?![a-z])|[。！？।؟]\s*")
+_BOLD_HEADING_LEVEL = 7
+_COLONS = (":", "：", ":**")
+
+
+class Thought(NamedTuple):
+    text: str
+    form: Form
+    under: int | None = None  # the index of the heading, lead-in or table head that governs it
+
+
+class _Block(NamedTuple):
+    lines: list[str]
+    shape: Literal["paragraph", "heading", "list", "table", "code"]
+
+
+def split(message: str) -> list[Thought]:
+    thoughts: list[Thought] = []
+    headings: list[tuple[int, int]] = []  # the level and index of each heading that is still open
+    for block in _blocks(message):
+        if block.shape == "heading":
+            level = _heading_level(block.lines[0])
+            headings = [heading for heading in headings if heading[0] < level]
+            thoughts.append(Thought(one_line(block.lines[0]), "heading", _innermost(headings)))
+            headings.append((level, len(thoughts) - 1))
+        elif thoughts and thoughts[-1].form == "lead-in":
+            thoughts += _thoughts_of(block, len(thoughts) - 1, len(thoughts))
+        else:
+            thoughts += _thoughts_of(block, _innermost(headings), len(thoughts))
+    return thoughts
+
+
+def sentences(text: str) -> list[str]:
+    ends = [match.end() for match in _SENTENCE_END.finditer(text)]
+    pieces = [text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True)]
+    return [piece for piece in pieces if piece]
+
+
+def is_prose(text: str) -> bool:
+    """Whether it reads as language, and not as a log, a path listing or code."""
+    plain = re.sub(r"`[^`]*`|https?://\S+", "x", text)
+    marks = len(re.findall(r"[\d/\\=_{}\[\]<>|:;()$%@]", plain))
+    return marks <= 3 + len(plain) * 0.12
+
+
+def _innermost(headings: list[tuple[int, int]]) -> int | None:
+    return headings[-1][1] if headings else None
+
+
+def _heading_level(line: str) -> int:
+    return len(line) - len(line.lstrip("#")) or _BOLD_HEADING_LEVEL
+
+
+def _blocks(message: str) -> Iterator[_Block]:
+    for number, piece in enumerate(re.split(r"(?m)^[ \t]*```.*$", message)):
+        if number % 2 == 0:
+            yield from _unfenced_blocks(piece)
+        elif piece.strip():
+            yield _Block(piece.strip().splitlines(), "code")
+
+
+def _unfenced_blocks(text: str) -> list[_Block]:
+    blocks: list[_Block] = []
+    after_blank = True
+    for line in text.splitlines():
+        if not line.strip():
+            after_blank = True
+        elif not _RULE.match(line):
+            block = _block_opened_by(line)
+            if blocks and _continues(blocks[-1], block, after_blank):
+                blocks[-1].lines.append(line)
+            else:
+                blocks.append(block)
+            after_blank = False
+    return blocks
+
+
+def _block_opened_by(line: str) -> _Block:
+    if _HEADING.match(line):
+        return _Block([line], "heading")
+    if _ITEM.match(line):
+        return _Block([line], "list")
+    if line.lstrip().startswith("|"):
+        return _Block([line], "table")
+    return _Block([line], "paragraph")
+
+
+def _continues(block: _Block, following: _Block, after_blank: bool) -> bool:
+    if block.shape == "list":
+        indented = following.lines[0].startswith((" ", "\t"))
+        return following.shape == "list" or indented or (following.shape == "paragraph" and not after_blank)
+    return block.shape == following.shape != "heading" and not after_blank
+
+
+def _thoughts_of(block: _Block, under: int | None, first: int) -> list[Thought]:
+    """`first` is the index that the block's first thought will have."""
+    whole = one_line(" ".join(block.lines))
+    if block.shape == "code":
+        return [Thought(f"```{whole}```", "code", under)]
+    if block.shape == "paragraph":
+        return _paragraph(block.lines, under)
+    if size(whole) <= WHOLE_BYTES:
+        return [Thought(whole, "prose", under)]
+    if block.shape == "table":
+        rows = [Thought(one_line(line), "row", first) for line in block.lines[1:]]
+        return [Thought(one_line(block.lines[0]), "lead-in", under), *rows]
+    return _long_list(block.lines, under, first)
+
+
+def _long_list(lines: list[str], under: int | None, first: int) -> list[Thought]:
+    thoughts: list[Thought] = []
+    for item in _items(lines):
+        opening, *rest = _paragraph(item, under)
+        index = first + len(thoughts)
+        thoughts.append(opening._replace(form="prose"))
+        thoughts += [thought._replace(under=index) for thought in rest]
+    return thoughts
+
+
+def _items(lines: list[str]) -> list[list[str]]:
+    """A list's outermost items, each with the lines that are nested in it."""
+    margin = len(lines[0]) - len(lines[0].lstrip())
+    items: list[list[str]] = []
+    for line in lines:
+        marker = _ITEM.match(line)
+        if not items or (marker and len(marker[1]) <= margin):
+            items.append([])
+        items[-1].append(line)
+    return items
+
+
+def _paragraph(lines: list[str], under: int | None) -> list[Thought]:
+    """One thought if it is short. Otherwise runs of sentences, with pasted output set apart."""
+    whole = one_line(" ".join(lines))
+    if size(whole) <= WHOLE_BYTES:
+        runs = [Thought(whole, "prose", under)]
+    else:
+        runs = _runs([piece for line in _unwrapped(lines) for piece in _pieces(line)], under)
+    if runs[-1].form == "prose" and runs[-1].text.endswith(_COLONS):
+        runs[-1] = runs[-1]._replace(form="lead-in")
+    return runs
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """Prose that was wrapped at a margin is joined again, so that no sentence is cut in two."""
+    joined: list[str] = []
+    previous = ""
+    for line in map(one_line, lines):
+        unfinished = previous[-1:].isalpha() or previous.endswith(",")
+        if unfinished and not _ITEM.match(line) and is_prose(previous) and is_prose(line):
+            joined[-1] += f" {line}"
+        else:
+            joined.append(line)
+        previous = line
+    return joined
+
+
+def _pieces(line: str) -> Iterator[tuple[str, Form]]:
+    marker = _ITEM.match(line)
+    number = marker[0] if marker else ""
+    for sentence in sentences(line[len(number) :]):
+        text, number = number + sentence, ""
+        if is_prose(text):
+            yield text, "prose"
+        elif size(text) <= _LONGEST_BYTES:
+            yield text, "code"
+        else:
+            yield from _around_dump(text)
+
+
+def _around_dump(text: str) -> Iterator[tuple[str, Form]]:
+    """A log pasted into the middle of a line, between the words typed before and after it."""
+    words = text.split(" ")
+    untyped = [index for index, word in enumerate(words) if re.search(r"[\d/=_{}\[\]<>|]", word)]
+    if not untyped:
+        yield text, "code"
+        return
+    start, end = untyped[0], untyped[-1] + 1
+    if start:
+        yield " ".join(words[:start]), "prose"
+    yield " ".join(words[start:end]), "code"
+    if end < len(words):
+        yield " ".join(words[end:]), "prose"
+
+
+def _runs(pieces: list[tuple[str, Form]], under: int | None) -> list[Thought]:
+    runs: list[tuple[list[str], Form]] = []
+    filled = 0
+    for text, form in pieces:
+        filled += size(text)
+        if runs and runs[-1][1] == form and (form == "code" or filled <= WHOLE_BYTES):
+            runs[-1][0].append(text)
+        else:
+            runs.append(([text], form))
+            filled = size(text)
+    return [Thought(" ".join(texts), form, under) for texts, form in runs] or [Thought("", "code", under)]
