@@ -106,7 +106,7 @@ def repeated_instructions(said: list[Event], notes: list[Note], project: str) ->
         for event in said
         for sentence in sentences.sentences(event.text[:4_000])
         if len(sentence) <= _INSTRUCTION_CHARS
-        and sentences.firmness(sentence)
+        and sentences.is_firm(sentence)
         and len(_words(sentence)) > 2
         and sentence[-1] not in "?？"
     ]

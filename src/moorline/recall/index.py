@@ -1,22 +1,27 @@
-"""The index of notes: constraints, then pinned notes, then recent ones, a line each."""
+"""The index of notes: the user's own, then constraints, pinned and recent ones, a line each."""
 
 from moorline.recall.sources import Sources
-from moorline.records import Note
+from moorline.records import Evidence, Note
+from moorline.text import terms
 from moorline.text.budget import counted, one_line, quoted, size, when
+from moorline.text.sentences import gist
 
 MOST_LINES = 100
 _QUOTE_BYTES = 500  # a longer quote is left out whole, since a cut could drop its "never"
 _SHORT_BYTES = 160
+_RULE_WORDS = ("always", "never", "must", "please", "use", "don")
 
 
 def lines(sources: Sources, budget: int) -> tuple[list[str], str]:
     """The section, and what was left out of it."""
     notes = sources.notes.foremost(MOST_LINES) + sources.personal.foremost(MOST_LINES, pinned_only=True)
-    notes.sort(key=lambda note: (note.type != "constraint", not note.pinned))
+    notes.sort(key=lambda note: (note.author != "user", note.type != "constraint", not note.pinned))
     section = ["Notes"]
     budget -= size("Notes\n")
     for note in notes[: MOST_LINES - 1]:
         text = line(sources.flagged(note))
+        if size(text) >= budget:
+            text = _title(note)
         if size(text) >= budget:
             break
         section.append(text)
@@ -26,17 +31,36 @@ def lines(sources: Sources, budget: int) -> tuple[list[str], str]:
 
 
 def line(note: Note) -> str:
-    marks = [note.type, *when(note.pinned, "pinned"), *when(note.origin, "imported")]
-    text = f"  {note.pointer} {', '.join(marks)}: {quoted(note.title, _SHORT_BYTES)}"
-    words = next((item for item in note.evidence if item.speaker == "user" and size(item.quote) <= _QUOTE_BYTES), None)
-    foremost = note.type == "constraint" or note.pinned
-    if words and foremost:
-        place = f" ({words.pointer})" if note.scope == "project" else ""  # a personal note's is some other project's
-        text += f", the user's words{place}: {quoted(words.quote)}"
-    elif (
-        note.type != "page"
-        and size(note.content) <= _SHORT_BYTES * (1 + foremost)
-        and one_line(note.content) != one_line(note.title)
-    ):
-        text += f", {quoted(note.content)}"
+    text = _title(note)
+    binding = note.type == "constraint" or note.pinned
+    quote = _users_words(note) if binding else None
+    said_already = [one_line(note.title), quote.quote if quote else ""]
+    if note.type != "page" and one_line(note.content) not in said_already:
+        if binding:
+            text += f", {quoted(gist(note.content, _QUOTE_BYTES))}"
+        elif size(note.content) <= _SHORT_BYTES:
+            text += f", {quoted(note.content)}"
+    if quote:
+        # A personal note's pointer is some other project's.
+        place = f" ({quote.pointer})" if note.scope == "project" else ""
+        text += f"; the user's words{place}: {quoted(quote.quote)}"
     return f"{text} (stale? {note.stale})" if note.stale else text
+
+
+def _title(note: Note) -> str:
+    marks = [note.type, *when(note.pinned, "pinned"), *when(note.origin, "imported")]
+    return f"  {note.pointer} {', '.join(marks)}: {quoted(note.title, _SHORT_BYTES)}"
+
+
+def _users_words(note: Note) -> Evidence | None:
+    """A quote that has nothing to do with the note lends it no authority."""
+    subject = _stems(f"{note.title} {note.content}")
+    for item in note.evidence:
+        if item.speaker == "user" and size(item.quote) <= _QUOTE_BYTES and subject & _stems(item.quote):
+            return item
+    return None
+
+
+def _stems(text: str) -> set[str]:
+    words = terms.words(text.lower())
+    return {terms.stem(word) for word in words if word not in terms.STOP_WORDS and word not in _RULE_WORDS}

@@ -95,10 +95,12 @@ class NoteStore(Database):
         return self._notes("WHERE status = 'active' OR ? ORDER BY n.id", inactive)
 
     def foremost(self, limit: int, *, pinned_only: bool = False) -> list[Note]:
-        """Active notes in the index's order: constraints, then pinned, then recent."""
+        """Active notes in the index's order: the user's own, then constraints, pinned and recent."""
         ids = self.column(
-            "SELECT id FROM notes WHERE status = 'active' AND pinned >= ? "
-            "ORDER BY type = 'constraint' DESC, pinned DESC, type = 'page', updated DESC, id DESC LIMIT ?",
+            "SELECT id FROM notes n JOIN revisions r ON r.note = n.id AND r.revision = n.revision "
+            "WHERE status = 'active' AND pinned >= ? "
+            "ORDER BY json_extract(fields, '$.author') = 'user' DESC, type = 'constraint' DESC, "
+            "pinned DESC, type = 'page', updated DESC, id DESC LIMIT ?",
             pinned_only,
             limit,
         )

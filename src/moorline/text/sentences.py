@@ -4,18 +4,20 @@ import re
 
 from moorline.text.budget import clip, one_line, size
 
-OPENING_CHARS = 124  # enough of a message's start to know which request it was
-_CLAUSE_CHARS = 220
 _END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[)\"'*]*(?=\s|$)|[。！？]+|\n(?=\s*(?:\n|[-*#|>]|\d+[.)]|[A-Z]))"
-_FORBIDS = (
-    r"(?i)(?<!\bi )(?<!\bthey )(?<!\bthat )(?<!\bwhich )\b(?:do not|don['’]?t|never|must not|mustn't|should not"
-    r"|shouldn't|no need to|without (?:asking|changing|touching))\b|\bi (?:do not|don['’]?t) want\b"
-    r"|不要|不许|不准|不得|不能|禁止|别[动改用碰删]|切勿|请勿"
+# Words that forbid or require. They only rank the user's words: a language that is not listed here
+# is still quoted, by position and length.
+_FIRM_IN_ENGLISH = (
+    r"(?<!\bi )(?<!\bthey )(?<!\bthat )(?<!\bwhich )\b(?:do not|don['’]?t|never|should(?: not|n't))\b"
+    r"|\b(?:i (?:do not|don['’]?t) want|no need to|without (?:asking|changing|touching)|must|mustn't"
+    r"|always|make sure|only use|avoid|before (?:you|coding|writing|committing)|from now on|remember"
+    r"|keep (?:the|it|all)|instead of|nunca|siempre|sempre|jamais|toujours|niemals|immer|no toques)\b"
 )
-_REQUIRES = (
-    r"(?i)\b(?:must|always|make sure|only use|avoid|before (?:you|coding|writing|committing)|from now on|remember"
-    r"|keep (?:the|it|all)|instead of)\b|必须|务必|一定要|始终|记住|保持|只能"
-)
+_FIRM_IN_OTHER_SCRIPTS = (
+    "不要 不许 不准 不得 不能 禁止 别动 别改 别用 别碰 别删 切勿 请勿 必须 务必 一定要 始终 记住 保持 只能 "
+    "ないで 必ず 絶対 常に 절대 반드시 항상 마세요 금지 никогда всегда нельзя обязательно"
+).split()
+_CUT = "…"
 
 
 def spans(text: str) -> list[tuple[int, int]]:
@@ -49,68 +51,29 @@ def widen(text: str, start: int, end: int) -> str:
     return one_line(text[first:last])
 
 
-def firmness(text: str) -> int:
-    """2 if the text forbids something, 1 if it requires something, otherwise 0."""
-    return 2 if re.search(_FORBIDS, text) else 1 if re.search(_REQUIRES, text) else 0
-
-
-def is_prose(text: str) -> bool:
-    return sum(character.isalpha() or character in " ,.'’，。" for character in text) >= 0.86 * len(text)
-
-
-def _restrictions(line: str, start: int) -> list[tuple[int, int]]:
-    """The clauses from `start` on that forbid or require something: the firmest first, then the last."""
-    found = []
-    for rank, pattern in enumerate((_FORBIDS, _REQUIRES)):
-        for match in list(re.finditer(pattern, line))[-40:]:
-            window = max(match.start() - _CLAUSE_CHARS // 2, 0)
-            breaks = [mark.end() for mark in re.finditer(r"[.!?]\s|[。！？\n]", line[window : match.start()])]
-            first = window + breaks[-1] if breaks else match.start() if window else 0
-            if not is_prose(line[first : match.end()]):
-                first = match.start()
-            stop = re.search(r"[.!?](?=\s|$)|[。！？]|(?=\n)|$", line[match.end() : first + _CLAUSE_CHARS])
-            last = match.end() + (stop.end() if stop else 0)
-            if last > start and is_prose(re.sub(r"\S*[/_`.]\S+", "x", line[match.start() : last])):
-                found.append((rank, -first, last))
-    return [(-first, last) for _, first, last in sorted(found)]
+def is_firm(text: str) -> bool:
+    """Whether the text forbids or requires something."""
+    text = text.lower()
+    if not text.isascii() and any(cue in text for cue in _FIRM_IN_OTHER_SCRIPTS):
+        return True
+    return re.search(_FIRM_IN_ENGLISH, text) is not None
 
 
 def gist(text: str, limit: int) -> str:
-    """A message in about `limit` bytes: its start and its restrictions, then more of its opening prose.
-
-    The start and the firmest restriction are kept even where they pass the limit.
-    """
-    if len(text) > 40_000:
-        text = text[:20_000] + " … " + text[-20_000:]
-    line = "\n".join(filter(None, map(one_line, text.splitlines())))
-    opening = OPENING_CHARS + max(line[OPENING_CHARS : OPENING_CHARS + 20].replace("\n", " ").find(" "), 0)
-    if size(line) <= limit or len(line) <= opening + 10:
-        return one_line(line)
-    kept = [(0, opening)]
-    room = limit - size(line[:opening])
-    for first, last in _restrictions(line, opening):
-        needed = size(line[max(first, opening) : last]) + 5
-        if (needed <= room or len(kept) == 1) and not any(start < last and first < end for start, end in kept[1:]):
-            kept.append((first, last))
-            room -= needed
-    closing = line.rfind("\n") + 1  # after a paste, the request is often the last line
-    if closing > opening and size(line[closing:]) <= min(room, _CLAUSE_CHARS) and is_prose(line[closing:]):
-        kept.append((closing, len(line)))
-        room -= size(line[closing:]) + 5
-    more = clip(line[opening:], room).removesuffix("…") if room > 20 else ""
-    for piece in more.splitlines(keepends=True):
-        if not is_prose(re.sub(r"\S*[/_`]\S+", "x", piece.strip())):
+    """A message in about `limit` bytes: its opening sentences, and its last if there is room."""
+    if size(text) <= limit:
+        return one_line(text)
+    opening, closing = sentences(text[: limit * 4]), sentences(text[-limit * 4 :])[-1:]
+    if not opening or size(opening[0]) > limit:
+        return clip(one_line(text[: limit * 4]), limit)
+    kept = opening[:1]
+    room = limit - size(opening[0])
+    if closing == kept or size("".join(closing)) > room:
+        closing = []
+    room -= size("".join(closing))
+    for sentence in opening[1:]:
+        room -= size(sentence) + 1
+        if room < 0 or [sentence] == closing:
             break
-        kept[0] = (0, kept[0][1] + len(piece))
-    return _stitched(line, sorted(kept))
-
-
-def _stitched(line: str, kept: list[tuple[int, int]]) -> str:
-    text, done = "", 0
-    for start, end in kept:
-        if line[done:start].strip():
-            text += " … " + line[start:end]
-        else:
-            text += line[done:end]
-        done = max(done, end)
-    return one_line(text + (" …" if done < len(line) else ""))
+        kept.append(sentence)
+    return " ".join([*kept, _CUT, *closing])

@@ -54,14 +54,14 @@ def indexed(text: str) -> tuple[str, str]:
     return _spaced(text), " ".join(map(_humps, mixed))
 
 
-def _words(text: str) -> list[str]:
+def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", _spaced(text))
 
 
 def phrase(text: str) -> str:
     """An FTS5 expression for the words of `text` in a row; empty if it has none."""
-    words = _words(unicodedata.normalize("NFC", text))
-    return f'"{" ".join(words[:MOST_TERMS])}"' if words else ""
+    found = words(unicodedata.normalize("NFC", text))
+    return f'"{" ".join(found[:MOST_TERMS])}"' if found else ""
 
 
 def parse(query: str) -> list[Term]:
