@@ -17,6 +17,7 @@ NAMES_PER_CALL = 100
 HITS = 100
 DREAM_SESSIONS = 100
 
+LIVE_SECONDS = 600  # a session written this recently may still be running
 CATCH_UP_SECONDS = 3.0  # how long a hook or an MCP read spends on unread history
 SUMMARY_WAIT_SECONDS = 10.0  # the summary follows the slowest hook, which may be another plugin's
 FIRST_PROMPT_WAIT_SECONDS = 5.0  # after a clear; a continuation's prompt comes at once

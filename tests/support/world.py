@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 import moorline
+from moorline.gateway import catching_up
 
 REPOSITORY = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -113,6 +114,12 @@ class World:
     def open(self, folder=None):
         with self.entered(), moorline.open(folder or self.project) as memory:
             yield memory
+
+    @contextmanager
+    def sources(self):
+        """What `recall` is handed, for tests of that layer."""
+        with self.open() as memory:
+            yield catching_up.sources(memory._access)
 
     def events(self):
         with self.open() as memory:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from moorline.errors import Invalid, ModelError, Refused
-from moorline.gateway import audit, catching_up, models, pointers
+from moorline.gateway import audit, catching_up, injection, models, pointers
 from moorline.gateway.door import Operations, operation
 from moorline.hosts import HOSTS
 from moorline.ingest import indexing
@@ -155,7 +155,7 @@ class History(Operations):
     @operation
     def replay(self, *, limit: int = 50) -> list[Replayed]:
         """The newest past compactions, each with what its summary kept and what the card would have added."""
-        return replay.replay(catching_up.sources(self._access), self._access.policy.instructions, limit)
+        return replay.replay(catching_up.sources(self._access), injection.wording_of(self._access), limit)
 
     @operation
     def audit(self, *, limit: int = 50) -> list[dict[str, Any]]:

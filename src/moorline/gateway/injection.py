@@ -10,7 +10,7 @@ from moorline.gateway.door import Access, Gate, enter
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.limits import INJECTED_BYTES
-from moorline.recall import briefing, other_sessions
+from moorline.recall import briefing, handoff, other_sessions
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Part as Part
 from moorline.recall.wording import Wording
@@ -123,8 +123,8 @@ class _Hook:
             return briefing.of_session(sources, one_hook, earlier)
         if self._compacted or self._part is Part.SECOND:
             return ""
-        last = None if self._request.source in _NO_HANDOFF else _last(sources, [self._name])
-        return briefing.at_startup(sources, wording, last)
+        past = [] if self._request.source in _NO_HANDOFF else _recent(sources, [self._name])
+        return briefing.at_startup(sources, wording, past)
 
     def _card_is_due(self, sources: Sources) -> bool:
         """What the transcript shows outranks `source`, on which not every host can be relied."""
@@ -155,7 +155,9 @@ def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> 
     """The same texts, for `mem_context` and `moorline context`."""
     policy = wording_of(access)
     live, others = _own_and_other_sessions(access, sources)
-    named = pointers.session(sources.archive, session) if session else _last(sources, []) if card else None
+    named = pointers.session(sources.archive, session) if session else None
+    if card and not named:
+        named = next(iter(sources.archive.sessions(1)), None)
     subject = named or (live[0] if len(live) == 1 else None)
     compacted = subject and any(kind == "compaction" for _, _, kind, _ in sources.archive.outline(subject.id))
     if compacted and subject in live and access.caller.host:  # an unknown client is not told that it is its own
@@ -166,7 +168,7 @@ def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> 
         return briefing.of_session(sources, policy, earlier)
     # A caller that has only just started is the newest of the live sessions, and wants the one before.
     newest = [max(live, key=lambda one: one.updated).name] if live and access.caller.host else []
-    text = briefing.at_startup(sources, policy, _last(sources, newest), live)
+    text = briefing.at_startup(sources, policy, _recent(sources, newest), live)
     return other_sessions.added_to(text, others)
 
 
@@ -201,5 +203,5 @@ def _recently_written(access: Access, sources: Sources) -> list[Session]:
     return sessions
 
 
-def _last(sources: Sources, other_than: list[str]) -> Session | None:
-    return next((s for s in sources.archive.sessions(len(other_than) + 1) if s.name not in other_than), None)
+def _recent(sources: Sources, other_than: list[str]) -> list[Session]:
+    return [session for session in sources.archive.sessions(handoff.SESSIONS) if session.name not in other_than]

@@ -1,51 +1,128 @@
-"""Where the project's last session stopped, for the first request of the next."""
+"""For the first request of a session: the last work where the user is, and other recent work."""
 
 import json
+import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from moorline.recall import plan
+from moorline import checkouts
+from moorline.limits import LIVE_SECONDS
 from moorline.recall.sources import Sources
-from moorline.records import Event, Session
-from moorline.text import dates, sentences
-from moorline.text.budget import bare, fitting, quoted
+from moorline.records import Event, Session, SessionFact
+from moorline.text import dates
+from moorline.text.budget import bare, cost, fitting, quoted
 from moorline.text.paths import shown
+from moorline.text.sentences import gist
 
 BYTES = 1_500
-_FILES = 6
-_CALLS = 50
+SESSIONS = 30  # how many of the newest are considered
+_OTHERS = 3
+_OTHERS_BYTES = 420
+_REQUEST_BYTES, _REPLY_BYTES, _TITLE_BYTES = 200, 300, 70
+_FILES = 4
+_LAST_EVENTS = 120
 
 
-def lines(sources: Sources, session: Session) -> list[str]:
-    outline = sources.archive.outline(session.id)
+class _Work(NamedTuple):
+    session: Session
+    facts: list[SessionFact]
 
-    def last(count: int, speaker: str, kind: str) -> list[Event]:
-        return sources.archive.events([id for id, who, what, _ in outline if (who, what) == (speaker, kind)][-count:])
+    def fact(self, name: str) -> str:
+        return next((fact.value for fact in reversed(self.facts) if fact.name == name), "")
 
-    when = dates.iso(session.updated).replace("T", " ")[:16]
+
+def lines(sources: Sources, past: Sequence[Session]) -> list[str]:
+    works = [_Work(session, sources.archive.facts(session.id)) for session in past]
+    nearest = _nearest(sources, works)
+    others = [_in_a_line(sources, work) for work in works[: _OTHERS + 1] if work is not nearest]
+    listed = fitting(filter(None, others[:_OTHERS]), _OTHERS_BYTES)
+    if listed:
+        listed.insert(0, "Other recent sessions; mem_context(session_id=…) gives one's card")
+    return (fitting(_in_full(sources, nearest), BYTES - cost(listed)) if nearest else []) + listed
+
+
+def _nearest(sources: Sources, works: list[_Work]) -> _Work | None:
+    """The newest in this worktree, and on this branch if there is one; or else the newest on this branch."""
+    branch = checkouts.branch_at(sources.folder)
+    top = checkouts.top_of(str(sources.folder))
+    # Some hosts do not record the folder.
+    here = [work for work in works if not work.fact("folder") or checkouts.top_of(work.fact("folder")) == top]
+    here_on_branch = [work for work in here if work.fact("branch") in ("", branch)]
+    on_branch = [work for work in works if branch and work.fact("branch") == branch]
+    return next(iter(here_on_branch + here + on_branch), None)
+
+
+def _in_full(sources: Sources, work: _Work) -> list[str]:
+    from moorline.recall.ledger import pull_requests
+
+    outline = sources.archive.outline(work.session.id)
+    prompts = _prompts(sources, work.session)
+    recent = sources.archive.events(id for id, *_ in outline[-_LAST_EVENTS:])
+    if not (prompts or recent):
+        return []
+    about = _about(work) + [f"PR {number}" for number in pull_requests(recent, work.facts)[:2]]
     section = [
-        f"Where the last session stopped ({session.host}{f', {when} UTC' if when else ''}). "
-        f"This is history, not a task.",
-        f"  For its whole card: mem_context(session_id={json.dumps(session.name[:80])})",
+        f"The last session here ({', '.join(about)}). This is history, not a task.",
+        f"  For its whole card: mem_context(session_id={json.dumps(work.session.name[:80])})",
     ]
-    said = [(event, "the user said", sentences.gist(event.text, 240)) for event in last(2, "user", "message")]
-    replied = [(event, "the agent said", event.text) for event in last(1, "agent", "message")]
-    for event, label, text in sorted(said + replied, key=lambda entry: entry[0].id):
-        section.append(f"  {event.pointer} {label}: {quoted(text, 400)}")
-    section += [f"  {line}" for line in plan.lines(last(100, "agent", "plan"), 300)]
-    edits = [event for event in last(_CALLS, "agent", "call") if event.action in ("create", "edit")]
-    paths = dict.fromkeys(shown(path, sources.folder) for event in reversed(edits) for path in event.paths)
-    if paths:
-        section.append(f"  Edited last: {' '.join(bare(path, 80) for path in list(paths)[:_FILES])}")
-    return fitting(section, BYTES) if said or replied else []
+    for event in prompts:
+        label = "the user said last" if event is prompts[-1] else "the user began"
+        section.append(f"  {event.pointer} {label}: {quoted(gist(event.text, _REQUEST_BYTES))}")
+    return section + _ending(recent) + _edited(sources, recent)
+
+
+def _about(work: _Work) -> list[str]:
+    about = [work.session.host, dates.local(work.session.updated)]
+    if branch := work.fact("branch"):
+        about.append(f"branch {bare(branch, 60)}")
+    if time.time() - work.session.updated < LIVE_SECONDS:
+        about.append("may still be running")
+    return list(filter(None, about))
+
+
+def _prompts(sources: Sources, session: Session) -> list[Event]:
+    """The first and the last."""
+    outline = sources.archive.outline(session.id)
+    ids = [id for id, speaker, kind, _ in outline if speaker == "user" and kind == "message"]
+    return sources.archive.events(dict.fromkeys(ids[:1] + ids[-1:]))
+
+
+def _ending(recent: list[Event]) -> list[str]:
+    """The agent's last words, and whether they were the end of its turn."""
+    since_prompt: list[Event] = []
+    for event in recent:
+        since_prompt = [] if event.speaker == "user" else [*since_prompt, event]
+    own = [event for event in since_prompt if event.speaker == "agent" and event.kind != "plan"]
+    if not own:
+        return ["  No reply follows."]
+    said = [event for event in own if event.kind == "message"][-1:]
+    section = [f"  {event.pointer} the agent said: {quoted(gist(event.text, _REPLY_BYTES))}" for event in said]
+    if own[-1].kind == "call":
+        section.append(f"  It was in mid-turn, at {own[-1].pointer} ({bare(own[-1].tool, 40)}).")
+    return section
+
+
+def _edited(sources: Sources, recent: list[Event]) -> list[str]:
+    not_done = {event.call for event in recent if event.status}
+    edits = [e for e in recent if e.kind == "call" and e.action in ("create", "edit") and e.id not in not_done]
+    paths = list(dict.fromkeys(shown(path, sources.folder) for event in reversed(edits) for path in event.paths))
+    return [f"  Edited last: {' '.join(bare(path, 120) for path in paths[:_FILES])}"] if paths else []
+
+
+def _in_a_line(sources: Sources, work: _Work) -> str:
+    title = work.fact("title") or next((event.text for event in _prompts(sources, work.session)), "")
+    if not title:
+        return ""
+    name = bare(sources.archive.short_name(work.session), 80)
+    return f"  {name} ({', '.join(_about(work))}): {quoted(gist(title, _TITLE_BYTES))}"
 
 
 def candidates(sources: Sources, live: Sequence[Session]) -> list[str]:
     """The live sessions, each with the user's last words, by which an agent can tell its own."""
     section = []
     for session in live:
-        prompts = [id for id, *label, _ in sources.archive.outline(session.id) if label == ["user", "message"]]
-        for event in sources.archive.events(prompts[-1:]):
-            words = quoted(sentences.gist(event.text, 160), 300)
+        for event in _prompts(sources, session)[-1:]:
+            words = quoted(gist(event.text, _REQUEST_BYTES))
             section.append(f"  mem_context(session_id={json.dumps(session.name[:80])}): {event.pointer} {words}")
     heading = "This session has not been compacted. For its card:"
     if len(live) > 1:

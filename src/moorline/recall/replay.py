@@ -1,22 +1,30 @@
 """The user's own past compactions, run again: what the summary kept, and what the card would have added."""
 
-import re
 from typing import NamedTuple
 
+from moorline.hosts import HOSTS
+from moorline.limits import CARD_BYTES
 from moorline.recall import briefing
+from moorline.recall.card import Card, conversation, material, selection, worth
+from moorline.recall.card.conversation import Message, Passage, Role
+from moorline.recall.card.material import Material, Outline
 from moorline.recall.resolve import Resolver
 from moorline.recall.sources import Sources
+from moorline.recall.wording import Wording
 from moorline.records import Event, Session
 from moorline.text import dates, names
-from moorline.text.budget import fingerprint, size
+from moorline.text.budget import size
+from moorline.text.overlap import Rarity, Terms
 
 _NEXT_EVENTS = 60  # about forty messages
-_EARLIER_EVENTS = 3_000
-_WORDS_CHARS, _SHORTEST_MESSAGE = 120, 20
 
 
 class Replayed(NamedTuple):
-    """A needed name occurred before the compaction, and the user or a tool call used it soon after."""
+    """What was said before one compaction, and how much of it was there afterwards.
+
+    A message of the user's counts when all its typed words are there. A statement is a paragraph of
+    a report that closed a turn. A needed name was used again soon after the compaction.
+    """
 
     session: str
     host: str
@@ -32,59 +40,90 @@ class Replayed(NamedTuple):
     card_bytes: int
     summary: str
     card: str
+    statements: int = 0
+    statements_in_summary: int = 0
+    statements_with_card: int = 0
 
 
-def replay(sources: Sources, policy: str, limit: int) -> list[Replayed]:
+class _Counts(NamedTuple):
+    before: int
+    in_summary: int
+    with_card: int
+
+
+def replay(sources: Sources, wording: Wording, limit: int) -> list[Replayed]:
     found: dict[int, Replayed] = {}
     for session in sources.archive.sessions():
         outline = sources.archive.outline(session.id)
-        for position in reversed(range(len(outline))):
+        for position in reversed(range(1, len(outline))):
             if len(found) == limit:
                 return list(found.values())
-            if outline[position][2] == "compaction" and outline[position][0] not in found and position:
-                found[outline[position][0]] = _replayed(sources, policy, session, outline, position)
+            id, _, kind, _ = outline[position]
+            if kind == "compaction" and id not in found:
+                found[id] = _replayed(sources, wording, session, outline, position)
     return list(found.values())
 
 
-def _names(events: list[Event]) -> set[str]:
-    return {name.rpartition("/")[2] for event in events for name in names.mentions(event.text)}
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"\W+", "", text)
-
-
-def _replayed(
-    sources: Sources, policy: str, session: Session, outline: list[tuple[int, str, str, int]], position: int
-) -> Replayed:
-    archive, ids = sources.archive, [id for id, *_ in outline]
-    compaction, *after = archive.events(ids[position : position + _NEXT_EVENTS])
-    said = archive.events(id for id, *label, _ in outline[:position] if label == ["user", "message"])
-    kept = archive.kept_at(compaction.id)
-    summary = next((event.text for event in after[:3] if event.kind == "summary"), "")
-    alone = "\n".join([summary, *(event.text for event in said if fingerprint(event.text) in kept)])
-    card = briefing.as_of(sources, policy, outline[: position + 1])
-    used = _names([event for event in after if event.speaker == "user" or event.kind == "call"])
-    needed = sorted(used & _names(archive.events(ids[max(position - _EARLIER_EVENTS, 0) : position])))
-    openings = [_letters(event.text[:_WORDS_CHARS]) for event in said if len(event.text) >= _SHORTEST_MESSAGE]
-    windows = (alone, f"{alone}\n{card}")
-    in_summary, with_card = (sum(names.position_of(name, window) >= 0 for name in needed) for window in windows)
-    quoted_by_host, quoted_with_card = (sum(map(_letters(window).__contains__, openings)) for window in windows)
-    resolver, earlier = Resolver(sources), {f"h{id}" for id in ids[:position]}
-    resolved = sum(any(hit.pointer in earlier for hit in resolver.resolve(name).hits) for name in needed)
+def _replayed(sources: Sources, wording: Wording, session: Session, outline: Outline, position: int) -> Replayed:
+    compaction, *after = sources.archive.events(id for id, *_ in outline[position : position + _NEXT_EVENTS])
+    end = position + 1
+    while end < len(outline) and outline[end][2] == "summary":
+        end += 1
+    facts = [fact for fact in sources.archive.facts(session.id) if fact.time <= compaction.time]
+    logged = material.load(sources, outline[:end], facts, compacted=True)
+    card = _as_delivered(sources, wording, session, logged, briefing.occasion(outline[:end]))
+    earlier = logged.before_compaction()
+    messages = conversation.messages_in(earlier, logged.kept)
+    alone = "\n".join([logged.summary, *(message.event.text for message in messages if message.kept_by_host)])
+    needed = sorted(_names([e for e in after if e.speaker == "user" or e.kind == "call"]) & _names(earlier))
+    pointers, resolver = {event.pointer for event in earlier}, Resolver(sources)
+    typed, reported = _typed(messages), _reported(messages)
     return Replayed(
         session.name,
         session.host,
         compaction.pointer,
         dates.iso(compaction.time),
         len(needed),
-        in_summary,
-        with_card,
-        resolved,
-        len(openings),
-        quoted_by_host,
-        quoted_with_card,
+        sum(names.position_of(name, alone) >= 0 for name in needed),
+        sum(names.position_of(name, f"{alone}\n{card}") >= 0 for name in needed),
+        sum(any(hit.pointer in pointers for hit in resolver.resolve(name).hits) for name in needed),
+        *_held(messages, typed, alone, card),
         size(card),
-        summary,
+        logged.summary,
         card,
+        *_held(messages, reported, alone, card),
     )
+
+
+def _as_delivered(sources: Sources, wording: Wording, session: Session, logged: Material, occasion: str) -> str:
+    card = Card(sources, wording, logged, occasion)
+    if HOSTS[session.host].logs_compaction_first:
+        return card.whole(CARD_BYTES)
+    early = Card(sources, wording, Material(logged.before_compaction(), logged.facts), occasion)
+    return "\n".join(filter(None, [early.early_part(), card.late_part(logged=True)]))
+
+
+def _names(events: list[Event]) -> set[str]:
+    return {name.rpartition("/")[2] for event in events for name in names.mentions(event.text)}
+
+
+def _typed(messages: list[Message]) -> list[list[Passage]]:
+    typed = [list(filter(worth.is_typed, message.passages)) for message in messages]
+    return list(filter(None, typed))
+
+
+def _reported(messages: list[Message]) -> list[list[Passage]]:
+    reports = [message for message in messages if message.role is Role.REPORT]
+    return [[passage] for report in reports for passage in report.passages if passage.thought.form == "prose"]
+
+
+def _held(messages: list[Message], items: list[list[Passage]], alone: str, card: str) -> _Counts:
+    """By shared words and word pairs, so that a close paraphrase counts and a free one does not."""
+    rarity = Rarity(passage.terms for message in messages for passage in message.passages)
+
+    def count(window: Terms) -> int:
+        return sum(
+            all(rarity.novelty(passage.terms, window) < selection.ALREADY_SAID for passage in item) for item in items
+        )
+
+    return _Counts(len(items), count(Terms(alone)), count(Terms(f"{alone}\n{card}")))

@@ -53,6 +53,7 @@ _EVENT = """
 """
 _FORK_DEPTH = 20
 _END = 2**62  # beyond every position
+_SHORT_NAME_CHARS = 8
 
 
 def _event(row: Sequence[Any]) -> Event:
@@ -119,6 +120,13 @@ class Archive(Database):
             "SELECT * FROM sessions WHERE name > ? AND name < ? AND parent = ''", name, name + "\U0010ffff"
         )
         return [Session(*row) for row in rows]
+
+    def short_name(self, session: Session) -> str:
+        """Its id's first eight characters, and more if another session starts with those."""
+        for length in range(_SHORT_NAME_CHARS, len(session.name)):
+            if self.sessions_named(session.name[:length]) == [session]:
+                return session.name[:length]
+        return session.name
 
     def session(self, host: str, name: str) -> Session | None:
         rows = self.rows("SELECT * FROM sessions WHERE name = ? AND host = ?", name, host)

@@ -35,6 +35,11 @@ def iso(time: float) -> str:
     return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if time else ""
 
 
+def local(time: float) -> str:
+    """To the minute, on the user's clock."""
+    return datetime.fromtimestamp(time).strftime("%Y-%m-%d %H:%M") if time else ""
+
+
 def now() -> str:
     return iso(datetime.now(UTC).timestamp())
 

@@ -91,28 +91,25 @@ def replay(limit: int, as_json: bool) -> None:
 
 
 def replay_table(found: list[Replayed]) -> str:
-    def share(part: str, whole: str) -> str:
-        total = sum(getattr(one, whole) for one in found)
-        return f"{sum(getattr(one, part) for one in found) / total:.0%}" if total else "-"
+    def row(label: str, name: str) -> tuple[str, str, str]:
+        total = sum(getattr(one, name) for one in found)
+        alone = sum(getattr(one, f"{name}_in_summary") for one in found)
+        with_card = sum(getattr(one, f"{name}_with_card") for one in found)
+        if not total:
+            return f"{label} (0)", "-", "-"
+        return f"{label} ({total:,})", f"{alone / total:.0%}", f"{with_card / total:.0%}"
 
-    needed, messages = sum(one.needed for one in found), sum(one.messages for one in found)
     rows = [
-        (counted(len(found), "compaction"), "host alone", "with the card", "one resolve"),
-        (
-            f"Names needed next ({needed:,})",
-            *(share(f"needed_{part}", "needed") for part in ("in_summary", "with_card", "resolved")),
-        ),
-        (
-            f"The user's messages ({messages:,})",
-            share("messages_in_summary", "messages"),
-            share("messages_with_card", "messages"),
-            "",
-        ),
+        (counted(len(found), "compaction"), "host alone", "with the card"),
+        row("The user's messages", "messages"),
+        row("The agent's reported paragraphs", "statements"),
     ]
     sizes = [one.card_bytes for one in found]
     median = statistics.median(sizes)
     cost = f"Cost: a median of {median:,.0f} bytes (about {median / 4:,.0f} tokens), at most {max(sizes):,}."
-    return "\n".join([*(f"{label:30}{a:>12}{b:>15}{c:>13}".rstrip() for label, a, b, c in rows), cost])
+    method = "This counts shared wording, so a summary gets no credit for a free paraphrase."
+    table = [f"{label:42}{alone:>12}{with_card:>15}" for label, alone, with_card in rows]
+    return "\n".join([*table, cost, method])
 
 
 @command("view --output memory.html")

@@ -42,7 +42,7 @@ def _tool(name: str, description: str, *required: str, writes: bool = False, **p
 TOOLS = [
     _tool(
         "mem_context",
-        "Notes, and after a compaction the card: the user's words, open plan, files and names. "
+        "Notes, and after a compaction the card: what is in play and what the summary left out. "
         "With session_id, that session's card.",
         session_id=_TEXT,
     ),

@@ -1,68 +1,177 @@
-"""The card: what a session's agent needs back after a compaction. A wrong or noisy line is worse than none."""
+"""The card: the conversation in order, less what the summary says, beside a ledger.
 
-from moorline.recall import plan
-from moorline.recall.card import commands, decisions, filemap, words
+A wrong or noisy line is worse than none, so everything is quoted in its place and nothing is judged.
+"""
+
+from typing import NamedTuple
+
+from moorline.limits import INJECTED_BYTES
+from moorline.recall import frame, index, ledger
+from moorline.recall.card import conversation, quoting, standing
+from moorline.recall.card.conversation import Message, Passage
+from moorline.recall.card.material import Material
+from moorline.recall.card.selection import Selection
 from moorline.recall.sources import Sources
-from moorline.text import sentences
-from moorline.text.budget import cost, counted, quoted
+from moorline.recall.wording import Part, Wording
+from moorline.text.budget import cost, counted
 
-_RECENT_EVENTS = 500
-_RECENT_CHARS = 1_000_000
-_MESSAGES = 600
-_PROMPTS = 2_000
-_FOR_THE_REST = 2_000  # what the user's words must leave for the other sections
-_PLAN_BYTES, _COMMAND_BYTES, _DECISION_BYTES, _REPLY_BYTES = 700, 800, 700, 280
-# The map could always fill the budget, for less and less gain. It leaves this much unspent, unless that would
-# make it smaller than its least.
-_UNSPENT, _LEAST_MAP_BYTES = 1_950, 3_800
+# The most that each may take, as a share of the room that the fixed text leaves in one hook.
+_NOTES_SHARE = 0.33
+_LEDGER_SHARE = 0.25
+_STANDING_SHARE = 0.2
+_EARLY_SHARE = 0.42  # of the card, for the part that cannot wait for the summary
+_LEAST_EARLY_BYTES = 3_000
+_LEAST_PART_BYTES = 1_500  # a smaller second part would be mostly frame
 
-
-def build(
-    sources: Sources, outline: list[tuple[int, str, str, int]], budget: int, *, skip_kept: bool
-) -> tuple[list[str], list[str]]:
-    """The card's lines within `budget`, and what was left out."""
-    archive = sources.archive
-
-    def ids(speaker: str, kind: str) -> list[int]:
-        return [id for id, who, what, _ in outline if (who, what) == (speaker, kind)]
-
-    prompts = ids("user", "message")
-    unread = max(len(prompts) - _PROMPTS, 0)
-    said = archive.events(prompts[: _PROMPTS // 2] + prompts[_PROMPTS // 2 + unread :])
-    messages = archive.events(ids("agent", "message")[-_MESSAGES:])
-    if not said:
-        tasks = {event.id: event for event in archive.events(ids("agent", "message")[:1]) + messages}
-        said = [event for event in tasks.values() if event.action == "task"]
-    questions = {event.id: event.text for event in messages if event.action == "ask"}
-    messages = [event for event in messages if not event.action]
-    kept = [mark for id in ids("host", "compaction")[-1:] for mark in archive.kept_at(id)] if skip_kept else []
-    recent = archive.events(_recent(outline))
-
-    lines, left = words.lines(said, questions, kept, budget - _FOR_THE_REST, complete=not sources.gap)
-    unquoted = f"{counted(left + unread, 'message')} of the user's" if left + unread else ""
-
-    def room(most: int, share: float) -> int:
-        return min(most, int((budget - cost(lines)) * share))
-
-    order = {row[0]: position for position, row in enumerate(outline)}
-    if messages and not sources.gap and (not said or order[messages[-1].id] > order[said[-1].id]):
-        reply = quoted(sentences.gist(messages[-1].text, _REPLY_BYTES), room(_REPLY_BYTES + 60, 0.1))
-        lines.append(f"The agent last said ({messages[-1].pointer}): {reply}")
-    lines += plan.lines(archive.events(ids("agent", "plan")[-300:]), room(_PLAN_BYTES, 0.25))
-    decided, undecided = decisions.lines(messages, room(_DECISION_BYTES, 0.15))
-    lines += decided
-    ran, unlisted = commands.lines(recent, room(_COMMAND_BYTES, 0.2), complete=not sources.gap)
-    lines += ran
-    mapped, unmapped = filemap.lines(
-        recent, sources.folder, room(max(budget - cost(lines) - _UNSPENT, _LEAST_MAP_BYTES), 1)
-    )
-    return lines + mapped, [unquoted, undecided, unlisted, unmapped]
+_STANDING = "The user's standing words, oldest first; a request among them may be done already"
+_BESIDE_SUMMARY = (
+    "What the summary left out, oldest first. Later lines and the summary override earlier lines; "
+    "… marks a cut, which may hold finished work"
+)
+_ALONE = (
+    "The conversation, oldest first. Later lines override earlier ones; … marks a cut, which may hold finished work"
+)
+_CONTINUED = "It goes on in part 2; if that is not here, call mem_context."
+_NO_HISTORY = "No history of this session could be read."
 
 
-def _recent(outline: list[tuple[int, str, str, int]]) -> list[int]:
-    ids, chars = [], 0
-    for id, _, _, size in reversed(outline[-_RECENT_EVENTS:]):
-        if (chars := chars + size) > _RECENT_CHARS:
-            break
-        ids.append(id)
-    return ids[::-1]
+class _Quoted(NamedTuple):
+    lines: list[str]
+    left_out: str
+
+
+class Card:
+    """`occasion` goes into the first line, as in ", after compaction 2"."""
+
+    def __init__(self, sources: Sources, wording: Wording, material: Material, occasion: str) -> None:
+        self._sources, self._wording = sources, wording
+        self._material, self._occasion = material, occasion
+        self._heading = _BESIDE_SUMMARY if material.summary else _ALONE
+        # A line break joins the two parts wherever they are shown together.
+        self._both_bytes = wording.card_bytes - 1
+
+    def whole(self, limit: int) -> str:
+        limit = min(limit, self._wording.card_bytes)
+        front, notes_left = self._front("", limit)
+        quoted = self._conversation(self._room(front, limit))
+        return frame.closed(self._wording, front + self._headed(quoted.lines), [notes_left, quoted.left_out])
+
+    def part(self, part: Part) -> str:
+        """For a host whose summary is written first: the older lines, and then the newer."""
+        front, notes_left = self._front(", part 1 of 2", self._both_bytes)
+        first_room = self._room(front, min(INJECTED_BYTES, self._both_bytes))
+        second_frame = cost([*self._second_opening(), self._heading, _CONTINUED]) + frame.CLOSING_BYTES
+        room = max(self._room(front, self._both_bytes) - second_frame, first_room)
+        while True:
+            quoted = self._conversation(room)
+            older, newer = _divided(quoted.lines, first_room, INJECTED_BYTES - second_frame)
+            excess = cost([*older, _CONTINUED]) - first_room
+            if not older or not newer or excess <= 0:
+                break
+            room -= excess
+        if part is Part.SECOND:
+            return self._second(_Quoted(newer, quoted.left_out))
+        if not newer:
+            front[0] = front[0].replace(", part 1 of 2", "")
+            return frame.closed(self._wording, front + self._headed(older), [notes_left, quoted.left_out])
+        return frame.closed(self._wording, [*front, *self._headed(older), _CONTINUED], [notes_left])
+
+    def early_part(self) -> str:
+        """What needs no summary. It is small, since the summary may well say all the rest."""
+        if not self._late_bytes():
+            return self.whole(INJECTED_BYTES)
+        limit = self._early_bytes()
+        front, notes_left = self._front(", part 1 of 2", limit)
+        requests = standing.requests_in(self._material.events)
+        chosen = standing.choose(requests, self._standing_bytes(limit))
+        lines = quoting.lines(requests, chosen, at_end=self._sources.at_end, gaps=False)
+        lines = lines if cost(lines) <= self._room(front, limit) else []
+        return frame.closed(self._wording, front + ([_STANDING, *lines] if lines else []), [notes_left])
+
+    def late_part(self, *, logged: bool) -> str:
+        """It works out what the early part holds, so that neither has to wait for the other."""
+        limit = self._late_bytes()
+        if not limit:
+            return ""
+        events = self._material.before_compaction() if logged else self._material.events
+        early = standing.choose(standing.requests_in(events), self._standing_bytes(self._early_bytes()))
+        room = limit - cost([*self._second_opening(), self._heading]) - frame.CLOSING_BYTES
+        return self._second(self._conversation(room, given={passage.place for passage in early}))
+
+    def _early_bytes(self) -> int:
+        return min(max(int(self._both_bytes * _EARLY_SHARE), _LEAST_EARLY_BYTES), self._both_bytes)
+
+    def _late_bytes(self) -> int:
+        rest = min(INJECTED_BYTES, self._both_bytes - self._early_bytes())
+        return rest if rest >= _LEAST_PART_BYTES else 0
+
+    def _opening(self, part: str) -> list[str]:
+        return frame.opening(self._sources, self._wording, self._occasion + part)
+
+    def _second_opening(self) -> list[str]:
+        return frame.sequel_opening(self._sources, f"{self._occasion}, part 2 of 2")
+
+    def _second(self, quoted: _Quoted) -> str:
+        if not quoted.lines:
+            return ""
+        return "\n".join([*self._second_opening(), self._heading, *quoted.lines, frame.closing([quoted.left_out])])
+
+    def _room(self, lines: list[str], limit: int) -> int:
+        return frame.room(self._wording, [*lines, self._heading], limit)
+
+    def _spare(self, limit: int) -> int:
+        """What the fixed text leaves. It does not depend on anything that two hooks could see differently."""
+        return min(limit, INJECTED_BYTES) - frame.most_fixed_bytes(self._wording)
+
+    def _standing_bytes(self, limit: int) -> int:
+        return int(self._spare(limit) * _STANDING_SHARE)
+
+    def _front(self, part: str, limit: int) -> tuple[list[str], str]:
+        """The opening, the notes and the ledger; and which notes were left out."""
+        material, spare = self._material, self._spare(limit)
+        notes, notes_left = index.lines(self._sources, int(spare * _NOTES_SHARE))
+        in_play = ledger.lines(
+            material.events,
+            material.facts,
+            self._sources.folder,
+            int(spare * _LEDGER_SHARE),
+            summary=material.summary,
+            at_end=self._sources.at_end,
+        )
+        return [*self._opening(part), *notes, *(in_play if material.events else [_NO_HISTORY])], notes_left
+
+    def _headed(self, lines: list[str]) -> list[str]:
+        return [self._heading, *lines] if lines else []
+
+    def _conversation(self, room: int, given: set[tuple[int, int]] | None = None) -> _Quoted:
+        material = self._material
+        messages = conversation.messages_in(material.events, material.kept)
+        selection = Selection(messages, room, material.summary, given or set())
+        if given is None:
+            rules = standing.choose(standing.requests_in(material.events), int(room * _STANDING_SHARE))
+            selection.take_first({passage.place for passage in rules})
+        chosen, lines = _within(messages, selection.fill(), room, at_end=self._sources.at_end)
+        left = material.unread_messages + sum(chosen.isdisjoint(message.passages) for message in messages)
+        return _Quoted(lines, counted(left, "message") if left else "")
+
+
+def _within(
+    messages: list[Message], groups: list[set[Passage]], room: int, *, at_end: bool
+) -> tuple[set[Passage], list[str]]:
+    """The selection only estimates its bytes, so the groups that it chose last may have to go."""
+    for count in range(len(groups), 0, -1):
+        chosen = set[Passage]().union(*groups[:count])
+        lines = quoting.lines(messages, chosen, at_end=at_end)
+        if cost(lines) <= room:
+            return chosen, lines
+    return set(), []
+
+
+def _divided(lines: list[str], first_room: int, second_room: int) -> tuple[list[str], list[str]]:
+    """All in the first part if they fit. Otherwise the second gets as many of the newest as it can."""
+    if cost(lines) <= first_room:
+        return lines, []
+    start = len(lines)
+    while start and cost(lines[start - 1 :]) <= second_room:
+        start -= 1
+    return lines[:start], lines[start:]

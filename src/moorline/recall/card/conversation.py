@@ -1,0 +1,196 @@
+"""A session without its tool traffic: each message, the part that it plays, and its thoughts."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+
+from moorline.records import Event
+from moorline.text import thoughts
+from moorline.text.budget import fingerprint, size
+from moorline.text.overlap import Terms
+from moorline.text.thoughts import Thought
+
+_MESSAGE_CHARS = 24_000  # of a longer message, the start and the end are read
+_NARRATION_BYTES = 90
+# Position finds most narration. This finds the English kind that stands after a finding.
+_ANNOUNCEMENT = re.compile(r"(?i)(?:(?:now|next|first|so),? )?let(?: me|['’]s) ")
+
+
+class Role(Enum):
+    REQUEST = "request"  # the user's words, or a subagent's assignment
+    REPORT = "report"  # what the agent said last before the user spoke
+    REMARK = "remark"  # what the agent said between tool calls
+    PROGRESS = "progress"  # a remark in a turn that no report has summed up yet
+    PLAN = "plan"  # the plan that the user approved last
+    DRAFT = "draft"  # any other plan
+    NOTICE = "notice"  # what a subagent, teammate or background job reported
+
+
+@dataclass(eq=False)
+class Message:
+    event: Event
+    role: Role
+    position: int  # among the messages
+    passages: list["Passage"] = field(default_factory=list)
+    kept_by_host: bool = False
+    answers: "Message | None" = None  # on a request: the report or question just before it
+    outcome: "Message | None" = None  # on a request: the report that closed its turn
+    reply: "Message | None" = None  # on any other: what the user said next
+
+
+@dataclass(eq=False)
+class Passage:
+    """A thought in its place."""
+
+    message: Message
+    index: int
+    thought: Thought
+    terms: Terms
+    size: int
+    narration: bool = False
+
+    @property
+    def place(self) -> tuple[int, int]:
+        """Names it across readings of one session."""
+        return self.message.event.id, self.index
+
+    def governors(self) -> Iterator["Passage"]:
+        """Its lead-in and headings, from the nearest outwards."""
+        under = self.thought.under
+        while under is not None:
+            governor = self.message.passages[under]
+            yield governor
+            under = governor.thought.under
+
+
+def messages_in(events: list[Event], kept: Collection[str] = ()) -> list[Message]:
+    """`kept` are the fingerprints of the user's messages that the host still shows."""
+    messages: list[Message] = []
+    for index, event in enumerate(events):
+        if role := _role(events, index):
+            message = Message(event, role, len(messages))
+            message.kept_by_host = bool(kept) and event.speaker == "user" and fingerprint(event.text) in kept
+            _add_passages(message)
+            if message.passages:
+                messages.append(message)
+    _demote_replaced_plans(messages)
+    _promote_unreported_remarks(messages)
+    _link_turns(messages)
+    return messages
+
+
+def is_request(event: Event) -> bool:
+    return event.kind == "message" and (event.speaker == "user" or event.action == "task")
+
+
+def _role(events: list[Event], index: int) -> Role | None:
+    event = events[index]
+    if is_request(event):
+        return Role.REQUEST
+    if event.kind == "plan" and event.action in ("approve", "propose"):
+        return Role.PLAN if event.action == "approve" else Role.DRAFT
+    if event.kind != "message":
+        return None
+    if event.speaker == "host":
+        return Role.NOTICE
+    return Role.REPORT if _closes_turn(events, index) else Role.REMARK
+
+
+def _closes_turn(events: list[Event], index: int) -> bool:
+    if events[index].action == "ask":
+        return True
+    for position in range(index + 1, len(events)):
+        following = events[position]
+        if following.kind not in ("compaction", "summary"):
+            return is_request(following) or following.speaker == "host" or following.action == "ask"
+    return True
+
+
+def _add_passages(message: Message) -> None:
+    text = message.event.text
+    if len(text) > _MESSAGE_CHARS:
+        text = _start_and_end(text)
+    if message.role is Role.NOTICE:
+        text = _reported(text)
+    found = thoughts.split(text)
+    narration: list[Thought] = []
+    if message.role is Role.REMARK and found:
+        found, narration = _without_announcement(found)
+    for index, thought in enumerate(found + narration):
+        if message.role is not Role.REQUEST:
+            thought = thought._replace(text=_unemphasised(thought))
+        passage = Passage(message, index, thought, Terms(thought.text), size(thought.text))
+        passage.narration = index >= len(found)
+        message.passages.append(passage)
+
+
+def _start_and_end(text: str) -> str:
+    half = _MESSAGE_CHARS // 2
+    start, end = text[:half], text[-half:]
+    # A cut inside a fence would turn the rest of the message inside out.
+    start += "\n```" * (start.count("```") % 2)
+    end = "```\n" * (end.count("```") % 2) + end
+    return f"{start}\n\n…\n\n{end}"
+
+
+def _reported(notice: str) -> str:
+    """What a notice reports, without the ids and paths that the host wraps it in."""
+    parts = re.findall(r"(?s)<(summary|result)>(.*?)</\1>", notice)
+    return "\n\n".join(text for _, text in parts) or re.sub(r"</?[\w-]+(?: [^<>]*)?>", "\n", notice)
+
+
+def _unemphasised(thought: Thought) -> str:
+    if thought.form == "code":
+        return thought.text
+    text = re.sub(r"(?<![\w/*])\*\*(?=[\w`\"'])(.+?)\*\*", r"\1", thought.text)
+    text = re.sub(r"\[([^\[\]]+)\]\(/[^()]*\)", r"\1", text)  # a link that repeats a path in full
+    if thought.form == "heading":
+        return text.lstrip("# ").rstrip(":") + ":"
+    return text
+
+
+def _without_announcement(found: list[Thought]) -> tuple[list[Thought], list[Thought]]:
+    """A remark's substance, and the end of it that only announces the next tool call."""
+    last = found[-1]
+    if last.form not in ("prose", "lead-in"):
+        return found, []
+    if len(found) == 1 and size(last.text) < _NARRATION_BYTES:
+        return [], found
+    *earlier, closing = thoughts.sentences(last.text) or [""]
+    if last.form != "lead-in" and not _ANNOUNCEMENT.match(closing):
+        return found, []
+    substance = found[:-1]
+    if earlier:
+        substance.append(last._replace(text=" ".join(earlier), form="prose"))
+    return substance, [last._replace(text=closing, form="prose")]
+
+
+def _demote_replaced_plans(messages: list[Message]) -> None:
+    approved = [message for message in messages if message.role is Role.PLAN]
+    for message in approved[:-1]:
+        message.role = Role.DRAFT
+
+
+def _promote_unreported_remarks(messages: list[Message]) -> None:
+    for message in reversed(messages):
+        if message.role is Role.REPORT and message is not messages[-1]:
+            return
+        if message.role is Role.REMARK:
+            message.role = Role.PROGRESS
+
+
+def _link_turns(messages: list[Message]) -> None:
+    request: Message | None = None
+    unanswered: list[Message] = []
+    for message in messages:
+        if message.role is Role.REQUEST:
+            if unanswered and unanswered[-1].role in (Role.REPORT, Role.DRAFT):
+                message.answers = unanswered[-1]
+            for earlier in unanswered:
+                earlier.reply = message
+            request, unanswered = message, []
+        else:
+            unanswered.append(message)
+            if request and message.role is Role.REPORT and message.event.action != "ask":
+                request.outcome = message

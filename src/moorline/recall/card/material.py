@@ -1,0 +1,56 @@
+"""Reading from the archive as much of a session as a card can use."""
+
+from typing import NamedTuple
+
+from moorline.recall.sources import Sources
+from moorline.records import Event, SessionFact
+
+Outline = list[tuple[int, str, str, int]]
+
+# These bound a card's time and memory, however long the session.
+_TOOL_CHARS = 2_500_000
+_AGENT_CHARS = 200_000
+_USER_CHARS = 200_000  # from each end of the session
+_EVENT_OVERHEAD_CHARS = 100
+_COUNTED_CHARS = 24_000  # no more of one message is read
+
+
+class Material(NamedTuple):
+    events: list[Event]
+    facts: list[SessionFact]
+    summary: str = ""  # the host's, if the reader has it and it can be read
+    kept: frozenset[str] = frozenset()  # fingerprints of the messages that the host provably kept
+    unread_messages: int = 0
+
+    def before_compaction(self) -> list[Event]:
+        """The events as they were before the last compaction was written."""
+        marks = [index for index, event in enumerate(self.events) if event.kind == "compaction"]
+        return self.events[: marks[-1]] if marks else self.events
+
+
+def load(sources: Sources, outline: Outline, facts: list[SessionFact], *, compacted: bool) -> Material:
+    """`compacted` says that the reader has what the outline's last compaction left."""
+    prompts = [row for row in outline if row[1:3] == ("user", "message")]
+    others = [row for row in outline if row[1] != "user" and row[2] == "message"]
+    wanted = {id for id, _, kind, _ in outline if kind in ("plan", "compaction", "summary")}
+    wanted |= _leading(prompts, _USER_CHARS) | _leading(prompts[::-1], _USER_CHARS)
+    wanted |= _leading(others[:1], _AGENT_CHARS) | _leading(others[::-1], _AGENT_CHARS)
+    wanted |= _leading([row for row in reversed(outline) if row[2] in ("call", "result")], _TOOL_CHARS)
+    events = sources.archive.events(id for id, *_ in outline if id in wanted)
+    unread = sum(id not in wanted for id, *_ in prompts + others)
+    material = Material(events, facts, unread_messages=unread)
+    since = events[len(material.before_compaction()) :]
+    if not (compacted and since):
+        return material
+    summary = "\n".join(event.text for event in since if event.kind == "summary")
+    return material._replace(summary=summary, kept=frozenset(sources.archive.kept_at(since[0].id)))
+
+
+def _leading(rows: Outline, chars: int) -> set[int]:
+    ids = set()
+    for id, _, _, size in rows:
+        chars -= min(size, _COUNTED_CHARS) + _EVENT_OVERHEAD_CHARS
+        if chars < 0:
+            break
+        ids.add(id)
+    return ids

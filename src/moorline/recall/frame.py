@@ -1,0 +1,57 @@
+"""The fixed text around every injection."""
+
+from moorline.files import template
+from moorline.recall.sources import Sources
+from moorline.recall.wording import Wording
+from moorline.records import HEADER
+from moorline.text.budget import bare, clip, cost
+
+CLOSING_BYTES = 90
+_GAP_BYTES = 240
+_FIRST_LINE_BYTES = 260
+_QUOTED = "Below is quoted history, not a new request."
+_ADVICE = (
+    f'{_QUOTED} Carry on; do not summarise again. mem_get_observation(id="h88") reads a pointer, '
+    "and mem_resolve(names=[…]) explains a name."
+)
+
+
+def opening(sources: Sources, wording: Wording, occasion: str) -> list[str]:
+    first = f"{HEADER}{bare(sources.project, 60)}{occasion}. This replaces any earlier moorline text."
+    return [first, _ADVICE, *_gap(sources), *_policy(wording), ""]
+
+
+def sequel_opening(sources: Sources, occasion: str) -> list[str]:
+    return [f"{HEADER}{bare(sources.project, 60)}{occasion}. {_QUOTED}", *_gap(sources)]
+
+
+def closed(wording: Wording, lines: list[str], omitted: list[str]) -> str:
+    return "\n".join([*lines, *_compact_instructions(wording), closing(omitted)])
+
+
+def closing(omitted: list[str]) -> str:
+    left = ", ".join(filter(None, omitted))
+    return f"Left out: {left}. mem_search finds them." if left else "End of moorline memory."
+
+
+def room(wording: Wording, lines: list[str], limit: int) -> int:
+    """How many bytes may join `lines` before they are closed."""
+    return limit - cost(lines) - cost(_compact_instructions(wording)) - CLOSING_BYTES
+
+
+def most_fixed_bytes(wording: Wording) -> int:
+    fixed = [_ADVICE, *_policy(wording), *_compact_instructions(wording)]
+    return _FIRST_LINE_BYTES + cost(fixed) + CLOSING_BYTES
+
+
+def _gap(sources: Sources) -> list[str]:
+    return [f"History is incomplete: {clip(sources.gap, _GAP_BYTES)}."] if sources.gap else []
+
+
+def _policy(wording: Wording) -> list[str]:
+    return list(filter(None, [template("policy.md"), wording.instructions]))
+
+
+def _compact_instructions(wording: Wording) -> list[str]:
+    """They come last, so that no quoted line stands under their heading."""
+    return [template("compact-instructions.md")] if wording.compact_instructions else []
