@@ -10,7 +10,8 @@ from moorline.text import dates
 SESSION = "5e1f7e57-0000-4000-8000-000000000001"
 CONSTRAINT = "Never run migrations against staging"
 NOTE = ("No migrations on staging", "Staging shares its database with the demo site.")
-SUMMARY = "We are adding partial refunds. The ledger is written and the endpoint is next."
+SUMMARY = "We are adding partial refunds. The ledger is in and its three tests pass. The endpoint is next."
+FINDING = "Not yet confirmed on a refund after a currency change"
 TOKEN = "ghp_" + "sample0" * 5
 
 _LEDGER = '''"""Refunds as rows of a ledger."""
@@ -20,6 +21,11 @@ class RefundLedger:
     def apply_partial(self, order_id, amount_cents): ...
 '''
 _API = "class RefundRequest(BaseModel):\n    order_id: int\n\ndef post_refund(request: RefundRequest): ...\n"
+_OPTIONS = """Two ways:
+1. A trigger on orders.
+2. Rows in a ledger.
+
+The replica applies rows out of order, so a trigger would fire too early. I would pick 2."""
 _TEST = "pytest tests/test_refund.py"
 _PLAN = [("Write the ledger", "completed"), ("Wire the endpoint", "in_progress"), ("Update the changelog", "pending")]
 
@@ -28,12 +34,14 @@ _BEFORE: list[tuple[Any, ...]] = [
     ("user", f"Add partial refunds. Show me the plan before you write code. {CONSTRAINT}."),
     ("Read", {"file_path": "src/refund/api.py"}, _API),
     ("Bash", {"command": "env | grep GITHUB"}, f"GITHUB_TOKEN={TOKEN}"),
-    ("assistant", "A trigger won't work here: the replica applies rows out of order."),
-    ("user", "Good, go ahead, but keep the v1 response shape."),
+    ("assistant", _OPTIONS),
+    ("user", "2, but keep the v1 response shape"),
     ("Write", {"file_path": "src/refund/ledger.py", "content": _LEDGER}, "File created."),
     ("Bash", {"command": _TEST}, "Exit code 2\nERROR: No module named 'shop'"),
     ("Bash", {"command": f"uv run {_TEST}"}, "3 passed"),
     ("TodoWrite", {"todos": [{"content": step, "status": status} for step, status in _PLAN]}, "Updated."),
+    ("assistant", f"The ledger is in and its three tests pass.\n\n{FINDING}; I have left that for a follow-up."),
+    ("user", "ok, now the endpoint"),
 ]
 _AFTER: list[tuple[Any, ...]] = [
     (
@@ -71,7 +79,12 @@ def write(home: Path, project: Path, *, compacted: bool) -> None:
     if compacted:
         summary = {"type": "user", "isCompactSummary": True, "message": {"content": SUMMARY}}
         records += [{"type": "system", "subtype": "compact_boundary"}, summary, *_records(_AFTER)]
-    common = {"sessionId": SESSION, "cwd": str(project), "timestamp": f"{dates.today()}T00:00:00Z"}
+    common = {
+        "sessionId": SESSION,
+        "cwd": str(project),
+        "gitBranch": "refunds/partial",
+        "timestamp": f"{dates.today()}T00:00:00Z",
+    }
     path = home / ".claude" / "projects" / folder_name(str(project)) / f"{SESSION}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(

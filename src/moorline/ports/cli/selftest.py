@@ -39,10 +39,9 @@ def run(as_json: bool) -> None:
                 raise click.ClickException(f"`moorline {arguments[0]}` failed: {done.stderr.decode(errors='replace')}")
             return json.loads(done.stdout)
 
-        def hook(source: str, session: str, cwd: Path = project) -> str:
-            reply = moorline(
-                "hook", "claude-code", stdin={"session_id": session, "cwd": str(cwd), "source": source}, cwd=cwd
-            )
+        def hook(source: str, session: str, cwd: Path = project, part: str = "1") -> str:
+            payload = {"session_id": session, "cwd": str(cwd), "source": source}
+            reply = moorline("hook", "claude-code", "--part", part, stdin=payload, cwd=cwd)
             return str(reply["hookSpecificOutput"]["additionalContext"])
 
         sample.write(home, project, compacted=False)
@@ -51,9 +50,12 @@ def run(as_json: bool) -> None:
         card = hook("compact", sample.SESSION)
         seconds = time.monotonic() - started
         sample.write(home, project, compacted=True)
+        card += "\n" + hook("compact", sample.SESSION, part="2")
         explained = moorline("resolve", "--json", "RefundLedger")["results"][0]["hits"]
         checks = {
             "The card holds the user's constraint": sample.CONSTRAINT in card,
+            "It holds a finding that the summary lost": sample.FINDING in card,
+            "It does not repeat what the summary says": "three tests pass" not in card,
             "A name resolves to its definition": bool(explained) and "class RefundLedger" in explained[0]["text"],
             "A new session gets the note": sample.NOTE[0] in hook("startup", "next"),
             "Another project gets none of it": "staging" not in hook("startup", "elsewhere", other),
@@ -64,7 +66,7 @@ def run(as_json: bool) -> None:
         replayed = [Replayed(**one) for one in moorline("replay", "--json")["compactions"]]
     lines = [
         f"A sample session was compacted, and its summary said only:\n\n  {sample.SUMMARY}\n",
-        f"moorline's hook added these {size(card):,} bytes, in {seconds * 1000:.0f} ms:\n",
+        f"moorline's two hooks added these {size(card):,} bytes, the first in {seconds * 1000:.0f} ms:\n",
         *(f"  {line}".rstrip() for line in card.splitlines()),
         f"\n{replay_table(replayed)}\n",
         *(f"{'ok  ' if passed else 'FAIL'}  {label}" for label, passed in checks.items()),
