@@ -10,6 +10,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
+from moorline.gateway import catching_up
 from moorline.limits import CATCH_UP_SECONDS
 from scripts.benchmark import FLOOR, seconds, timed
 from tests.support.transcripts import Claude, Codex
@@ -70,7 +71,8 @@ def claude_code(scratch):
     branch = session.leaf
     append(session.user("Now ship the walrus.").agent("Shipped."))
     measure("Claude Code, cold archive", world, session, "Now ship the walrus.")
-    world.run("sync")
+    with world.open() as memory:
+        catching_up.sync(memory._access)  # no indexing: it takes long, and this hook uses none
     session.leaf = branch
     append(session.user("Ship the narwhal instead."))
     measure("Claude Code, just rewound", world, session, "Ship the narwhal instead.")

@@ -96,9 +96,7 @@ def sources(access: Access, *, only: Sequence[Transcript] | None = None, index_s
     stores = (access.notes, access.personal, tuple(access.granted.values()))
     archive, gap, at_end = _caught_up(access, only, index_seconds)
     clean, flagged = access.cleaner.text, access.watch.flagged
-    return Sources(
-        access.project.name, access.folder, archive, *stores, clean, flagged, gap, at_end
-    )
+    return Sources(access.project.name, access.folder, archive, *stores, clean, flagged, gap, at_end)
 
 
 class _History(NamedTuple):
@@ -127,9 +125,7 @@ def _caught_up(access: Access, only: Sequence[Transcript] | None, index_seconds:
         return _History(no_history(access), str(error)[:-1])
 
 
-def _read_new(
-    access: Access, only: Sequence[Transcript] | None, deadline: float, index_seconds: float
-) -> _History:
+def _read_new(access: Access, only: Sequence[Transcript] | None, deadline: float, index_seconds: float) -> _History:
     archive = access.archive
     if access.off:
         return _History(archive, at_end=True)

@@ -58,10 +58,7 @@ class Intake:
     def skips(self) -> dict[str, Counter[str]]:
         """For each host, the records that could not be read, by reason."""
         found: dict[str, Counter[str]] = {}
-        sql = (
-            "SELECT host, cursor -> 'skips' AS skips FROM cursors "
-            "WHERE skips NOT NULL AND NOT instr(key, ?)"
-        )
+        sql = "SELECT host, cursor -> 'skips' AS skips FROM cursors WHERE skips NOT NULL AND NOT instr(key, ?)"
         for host, skips in self._db.rows(sql, _AHEAD):
             found.setdefault(host, Counter()).update(json.loads(skips))
         return found
