@@ -40,7 +40,9 @@ def context(world, **env):
 
 
 def discussed(transcript):
-    return transcript.user("Why not a trigger?").agent(FINDING).user("Thanks.").agent("Ready.")
+    transcript.user("Why not a trigger?").agent(FINDING)
+    transcript.user("Now list the tables that a refund touches.").agent("Orders and payments.")
+    return transcript.user("Write the migration for the second one.").agent("Ready.")
 
 
 def long_thread(world):
