@@ -41,7 +41,9 @@ def context(world, **env):
 
 def discussed(transcript):
     transcript.user("Why not a trigger?").agent(FINDING)
-    transcript.user("Now list the tables that a refund touches.").agent("Orders and payments.")
+    # A short reply would bring the finding along, as what it answers.
+    transcript.user("On another matter, please list every one of the tables that a refund touches.")
+    transcript.agent("Orders and payments.")
     return transcript.user("Write the migration for the second one.").agent("Ready.")
 
 
