@@ -60,9 +60,9 @@ def the_users_words_before_the_agents(session, chatter):
 
 
 def newer_before_older(session, chatter):
-    session.user(chatter(12)).agent(f"{chatter()}\n\n{_full('The oldest finding concerns PR #12.')}")
+    session.user(chatter(12)).agent(f"{chatter()}\n\n{_full('The oldest finding concerns PR #12.')}\n\n{chatter()}")
     for _ in range(60):
-        session.user("go on").agent(chatter(55))
+        session.user("go on").agent(f"{chatter()}\n\n{chatter()}")
     session.user("go on").agent(_full("The newest finding concerns the scheduler."))
     return Labels(present=("The newest finding",), absent=("PR #12",))
 

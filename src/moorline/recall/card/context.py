@@ -10,6 +10,8 @@ from moorline.text.overlap import Rarity
 
 REPLY_BYTES = 60  # a message this short says little without what it answers
 OUTCOME_BYTES = 300
+OPENING_BYTES = 140
+_BARE_QUESTION_BYTES = 40  # "Which do you prefer?" needs what stands before it
 SAME_SUBJECT = 0.3  # the share of the shorter passage's telling words that two must have in common
 _TELLING_PASSAGES = 6  # a word in more passages than this does not mark a subject
 _FEWEST_SHARED = 3
@@ -47,6 +49,12 @@ class Context:
             yield from _opening(message.reply)
         if passage.thought.form != "heading":
             yield from self.last_words(passage)
+
+    def opening(self, passage: Passage) -> list[Passage]:
+        """A report's first words, which say what the rest is about."""
+        if passage.message.role is not Role.REPORT:
+            return []
+        return [first for first in _opening(passage.message) if first.size <= OPENING_BYTES]
 
     def outcome(self, passage: Passage) -> list[Passage]:
         """How a request's turn ended, so that finished work does not read as open."""
@@ -92,6 +100,8 @@ def _asked(question: Message, reply: Message) -> list[Passage]:
         return prose
     labels = re.findall(r"\b(?:\d{1,2}|[A-H])\b", reply.event.text)[:_MOST_OPTIONS]
     named = [item for label in labels for item in _labelled(prose, label)]
+    if prose and not named and prose[-1].size <= _BARE_QUESTION_BYTES:
+        return prose[-2:]
     return named + prose[-1:]
 
 

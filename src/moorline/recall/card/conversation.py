@@ -12,7 +12,8 @@ from moorline.text.overlap import Terms
 from moorline.text.thoughts import Thought
 
 _MESSAGE_CHARS = 24_000  # of a longer message, the start and the end are read
-_NARRATION_BYTES = 90
+_NARRATION_BYTES = 60
+_LOG_PIECES = 3  # a log has lines that pass for prose, and so falls into many pieces
 # Position finds most narration. This finds the English kind that stands after a finding.
 _ANNOUNCEMENT = re.compile(r"(?i)(?:(?:now|next|first|so),? )?let(?: me|['’]s) ")
 
@@ -34,6 +35,7 @@ class Message:
     position: int  # among the messages
     passages: list["Passage"] = field(default_factory=list)
     kept_by_host: bool = False
+    holds_a_log: bool = False
     answers: "Message | None" = None  # on a request: the report or question just before it
     outcome: "Message | None" = None  # on a request: the report that closed its turn
     reply: "Message | None" = None  # on any other: what the user said next
@@ -72,6 +74,8 @@ def messages_in(events: list[Event], kept: Collection[str] = ()) -> list[Message
             message = Message(event, role, len(messages))
             message.kept_by_host = bool(kept) and event.speaker == "user" and fingerprint(event.text) in kept
             _add_passages(message)
+            if messages and _is_sent_again(messages[-1], message):
+                message.position = messages.pop().position
             if message.passages:
                 messages.append(message)
     _demote_replaced_plans(messages)
@@ -82,6 +86,13 @@ def messages_in(events: list[Event], kept: Collection[str] = ()) -> list[Message
 
 def is_request(event: Event) -> bool:
     return event.kind == "message" and (event.speaker == "user" or event.action == "task")
+
+
+def _is_sent_again(earlier: Message, later: Message) -> bool:
+    """The user interrupted the agent, and sent the same words with more."""
+    if earlier.role is not Role.REQUEST or later.role is not Role.REQUEST or earlier.event.action:
+        return False
+    return set(earlier.event.text.split()) <= set(later.event.text.split())
 
 
 def _role(events: list[Event], index: int) -> Role | None:
@@ -123,6 +134,8 @@ def _add_passages(message: Message) -> None:
         passage = Passage(message, index, thought, Terms(thought.text), size(thought.text))
         passage.narration = index >= len(found)
         message.passages.append(passage)
+    pasted = sum(thought.form == "code" for thought in found)
+    message.holds_a_log = message.role is Role.REQUEST and pasted >= max(_LOG_PIECES, len(found) / 3)
 
 
 def _start_and_end(text: str) -> str:

@@ -15,19 +15,24 @@ def lines(messages: list[Message], chosen: Set[Passage], *, at_end: bool, gaps: 
     requests = [message for message in messages if message.role is Role.REQUEST]
     latest = requests[-1] if requests and at_end else None
     section: list[str] = []
-    skipped = False
+    skipped: list[Message] = []
+    outcome = None
     for message in messages:
         if chosen.isdisjoint(message.passages):
-            skipped = True
+            skipped.append(message)
             continue
-        if skipped and gaps:
-            section.append(_GAP)
-        skipped = False
+        section += _gap(skipped, outcome) if gaps else []
+        skipped, outcome = [], message.outcome
         label = _speaker(message) + (", latest" if message is latest else "")
         section.append(f"  {message.event.pointer} {label}: {quoted(_stitched(message, chosen))}")
-    if skipped and gaps and section:
-        section.append(_GAP)
-    return section
+    return section + _gap(skipped, outcome) if section and gaps else section
+
+
+def _gap(skipped: list[Message], outcome: Message | None) -> list[str]:
+    """A request whose answer is cut must not read as if it were still waiting."""
+    if outcome and outcome in skipped:
+        return [f"{_GAP} answered in {outcome.event.pointer}"]
+    return [_GAP] if skipped else []
 
 
 def _speaker(message: Message) -> str:

@@ -11,7 +11,7 @@ from moorline.text.overlap import Rarity, Terms
 ALREADY_SAID = 0.3  # a passage with less novelty than this is a repeat
 LEAST_WORTH = 0.12  # below this a passage is not worth its bytes, even when there is room
 LEAST_WORTH_BESIDE_SUMMARY = 0.35
-MESSAGE_BYTES = 22  # its pointer, speaker and quotation marks, and the mark of a cut before it
+MESSAGE_BYTES = 24  # its pointer, speaker and quotation marks, and the mark of a cut before it
 _PASSAGE_BYTES = 4
 _FEWEST_WORDS = 3
 
@@ -94,6 +94,7 @@ class Selection:
             if current not in group and current not in self._chosen:
                 group.add(current)
                 pending += self._context.needed_by(current)
+                pending += filter(self._is_lacking, self._context.opening(current))
                 pending += filter(self._is_lacking, self._context.sequels(current))
         return group
 

@@ -47,7 +47,7 @@ def _by_need(requests: list[Message]) -> list[Passage]:
 def _stands(passage: Passage) -> bool:
     if not worth.is_typed(passage) or len(passage.terms.words) < _FEWEST_WORDS:
         return False
-    if passage.thought.form in ("heading", "lead-in"):
+    if passage.thought.form in ("heading", "lead-in") or passage.thought.text.endswith(("?", "？")):
         return False
     wording = [passage, *passage.governors()]
     return passage.message.position == 0 or any(is_firm(part.thought.text) for part in wording)

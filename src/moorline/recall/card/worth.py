@@ -70,6 +70,8 @@ def _by_form(passage: Passage) -> float:
         return NARRATION
     if form == "heading" or (form == "lead-in" and not is_typed(passage)):
         return 0.0  # it comes with what it introduces
+    if passage.message.holds_a_log and not is_typed(passage) and not is_firm(passage.thought.text):
+        return LONG_CODE
     if form == "code":
         return SHORT_CODE if passage.size <= _SHORT_CODE_BYTES else LONG_CODE
     if form == "row":
