@@ -1,7 +1,9 @@
 """Both parts of the card, as they reach the model behind the real hosts."""
 
 import json
+import random
 import re
+import string
 
 import pytest
 
@@ -74,15 +76,19 @@ def test_claude_code_gets_what_the_summary_lacks_after_both_kinds_of_compaction(
         assert "## Compact Instructions\nWhen you summarise this conversation" in request
 
 
+def unlike_any_other(rng):
+    """A sentence that the card cannot drop as a repeat."""
+    words = ["".join(rng.choices(string.ascii_lowercase, k=7)) for _ in range(9)]
+    return f"The {' '.join(words)}."
+
+
 @pytest.mark.parametrize("driver", [drivers.CodexCodeMode, drivers.OpenCode])
 def test_a_card_too_large_for_one_hook_arrives_whole(world, model, driver):
-    host = driver(world, model)
+    host, rng = driver(world, model), random.Random(0)
     host.install()
     with host.session() as session:
-        for turn in range(6):
-            findings = [
-                f"Depot {turn}-{row} loses parcel {turn * 977 + row * 31} on route {row}x{turn}." for row in range(45)
-            ]
+        for turn in range(4):
+            findings = [unlike_any_other(rng) for _ in range(60)]
             session.say(f"Check region {turn}.", Reply(" ".join(findings)))
         session.compact()
         session.say("Carry on.")

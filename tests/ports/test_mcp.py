@@ -87,7 +87,7 @@ def test_the_server_learns_its_session_from_the_hosts_process(world, session):
     session.user("Mend the fence").compact().save()
     with serving(world) as tools:
         assert "cannot tell which is yours" in tools("mem_context")
-        for transcript, own, foreign in ((session, "fence", "shed"), (other, "shed", "fence")):
+        for transcript, own, foreign in ((session, "Mend", "Paint"), (other, "Paint", "Mend")):
             world.hook("resume", transcript.id, env={"CLAUDE_PID": str(os.getpid())})
             card = tools("mem_context")
             assert (own in card, foreign in card) == (True, False)
