@@ -13,10 +13,9 @@ CONSTRAINT = "Never run migrations against staging."
 
 
 def card_in(request):
-    """The last card in a request, without whatever else the host kept."""
-    return request[request.rindex("moorline memory for shop, after compaction") :].partition("End of moorline memory.")[
-        0
-    ]
+    """Every part of the card in a request, without whatever else the host kept."""
+    part = r"(?s)moorline memory for shop, after compaction.*?(?:End of moorline memory\.|Left out: )"
+    return "\n".join(re.findall(part, request))
 
 
 @pytest.mark.parametrize("driver", [drivers.ClaudeCode, drivers.Codex, drivers.CodexCodeMode, drivers.OpenCode])
