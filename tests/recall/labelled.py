@@ -54,8 +54,9 @@ def reports_before_remarks(session, chatter):
 
 
 def the_users_words_before_the_agents(session, chatter):
-    session.user(chatter(12)).user("このサービスは大阪の顧客だけが使っています。請求書は円で出してください。")
-    session.user(chatter(12)).agent("\n\n".join(chatter() for _ in range(20)))
+    session.user(chatter(12)).run("ls")
+    session.user("このサービスは大阪の顧客だけが使っています。請求書は円で出してください。").run("ls")
+    session.user(chatter(12)).agent("\n\n".join(f"{chatter()} See PR #{number}." for number in range(10, 30)))
     return Labels(present=("請求書は円で出してください。",))
 
 
