@@ -47,7 +47,7 @@ def test_memory_outlives_compactions_and_sessions_and_stays_in_its_project(world
         automatic = card_in(model.requests[model.summaries[-1]])
         assert "after compaction 2" in automatic
         assert CONSTRAINT in automatic
-        assert "echo testing" in automatic
+        assert "## Compact Instructions" in automatic
         assert re.search(r"h1 \(user message.*Quoted history follows\.(\n|\\+n)Fix the parser", model.requests[-1])
 
     first = len(model.requests)
