@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 from enum import Enum
+from functools import lru_cache
 
 from moorline.records import Event
 from moorline.text import thoughts
@@ -28,29 +28,30 @@ class Role(Enum):
     NOTICE = "notice"  # what a subagent, teammate or background job reported
 
 
-@dataclass(eq=False)
+# These two are plain classes because importing `dataclasses` would cost a hook 12 ms.
 class Message:
-    event: Event
-    role: Role
-    position: int  # among the messages
-    passages: list["Passage"] = field(default_factory=list)
-    kept_by_host: bool = False
-    holds_a_log: bool = False
-    answers: "Message | None" = None  # on a request: the report or question just before it
-    outcome: "Message | None" = None  # on a request: the report that closed its turn
-    reply: "Message | None" = None  # on any other: what the user said next
+    def __init__(self, event: Event, role: Role, position: int) -> None:
+        self.event = event
+        self.role = role
+        self.position = position  # among the messages
+        self.passages: list[Passage] = []
+        self.kept_by_host = False
+        self.holds_a_log = False
+        self.answers: Message | None = None  # on a request: the report or question just before it
+        self.outcome: Message | None = None  # on a request: the report that closed its turn
+        self.reply: Message | None = None  # on any other: what the user said next
 
 
-@dataclass(eq=False)
 class Passage:
     """A thought in its place."""
 
-    message: Message
-    index: int
-    thought: Thought
-    terms: Terms
-    size: int
-    narration: bool = False
+    def __init__(self, message: Message, index: int, thought: Thought, *, narration: bool) -> None:
+        self.message = message
+        self.index = index
+        self.thought = thought
+        self.narration = narration
+        self.terms = Terms(thought.text)
+        self.size = size(thought.text)
 
     @property
     def place(self) -> tuple[int, int]:
@@ -124,18 +125,22 @@ def _add_passages(message: Message) -> None:
         text = _start_and_end(text)
     if message.role is Role.NOTICE:
         text = _reported(text)
-    found = thoughts.split(text)
+    found = list(_split(text))
     narration: list[Thought] = []
     if message.role is Role.REMARK and found:
         found, narration = _without_announcement(found)
     for index, thought in enumerate(found + narration):
         if message.role is not Role.REQUEST:
             thought = thought._replace(text=_unemphasised(thought))
-        passage = Passage(message, index, thought, Terms(thought.text), size(thought.text))
-        passage.narration = index >= len(found)
-        message.passages.append(passage)
+        message.passages.append(Passage(message, index, thought, narration=index >= len(found)))
     pasted = sum(thought.form == "code" for thought in found)
     message.holds_a_log = message.role is Role.REQUEST and pasted >= max(_LOG_PIECES, len(found) / 3)
+
+
+@lru_cache(maxsize=256)
+def _split(text: str) -> tuple[Thought, ...]:
+    """The user's messages are read twice: for the standing words, and with the rest."""
+    return tuple(thoughts.split(text))
 
 
 def _start_and_end(text: str) -> str:
