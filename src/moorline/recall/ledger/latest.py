@@ -43,7 +43,9 @@ def _outcome(run: Run) -> str:
         return f"{status}, which printed {quoted(LINE_BREAK.join(printed))}"
     is_check = bool(shell.check_words(run.command))
     error = outputs.failed_test(run.result) or outputs.error(run.result)
-    if error and (status or is_check):
+    # A check that exits with 0 by itself may still log errors on its way, which are then no result.
+    status_is_hidden = run.result.status is None or any(mark in run.call.text for mark in "|;\n")
+    if error and (status or (is_check and status_is_hidden)):
         return f"{status}, whose output has {quoted(error, _RESULT_BYTES)}"
     # The last line of a failure is seldom its cause, and that of a listing says nothing.
     if is_check and ending and run.result.status == 0:
