@@ -50,7 +50,7 @@ BREAKS = {
     "code equals prose": lambda patch: patch.setattr(worth, "LONG_CODE", 1.5),
     "handles are ordinary": lambda patch: patch.setattr(worth, "HANDLE", 1),
     "the summary is ignored": lambda patch: patch.setattr(Rarity, "novelty", lambda *_: 1),
-    "replies stand alone": lambda patch: patch.setattr(context, "REPLY_BYTES", 0),
+    "replies stand alone": lambda patch: patch.setattr(context, "_named_items", lambda *_: []),
     "lead-ins are dropped": lambda patch: patch.setattr(conversation.Passage, "governors", lambda _: iter(())),
     "reversals are not sought": lambda patch: patch.setattr(context.Context, "last_words", lambda *_: []),
 }

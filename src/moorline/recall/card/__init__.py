@@ -23,7 +23,7 @@ _EARLY_SHARE = 0.42  # of the card, for the part that cannot wait for the summar
 _LEAST_EARLY_BYTES = 3_000
 _LEAST_PART_BYTES = 1_500  # a smaller second part would be mostly frame
 
-_STANDING = "The user's standing words, oldest first; a request among them may be done already"
+_STANDING = "The user's words that may still bind, oldest first; one-off requests may be done already"
 _BESIDE_SUMMARY = (
     "What the summary left out, oldest first. Later lines and the summary override earlier lines; "
     "… marks a cut, which may hold finished work"

@@ -16,6 +16,7 @@ SAME_SUBJECT = 0.3  # the share of the shorter passage's telling words that two 
 _TELLING_PASSAGES = 6  # a word in more passages than this does not mark a subject
 _FEWEST_SHARED = 3
 _MOST_OPTIONS = 4
+_CHOICE_CHARS = 200  # a number in a longer message is seldom an option
 
 
 def is_bare_reply(message: Message) -> bool:
@@ -39,8 +40,18 @@ class Context:
         """What it cannot be understood without."""
         message = passage.message
         yield from passage.governors()
+        following = message.passages[passage.index + 1 : passage.index + 2]
+        if passage.thought.form == "lead-in" and is_typed(passage):
+            yield from (first for first in following if first.size <= OUTCOME_BYTES)
+        if message.answers and message.role is Role.REQUEST and len(message.event.text) <= _CHOICE_CHARS:
+            yield from _named_items(message.answers, message)
         if message.answers and is_bare_reply(message):
-            yield from _asked(message.answers, message)
+            yield from (end for end in _ending(message.answers) if _is_question(end))
+
+    def answered(self, passage: Passage) -> list[Passage]:
+        """The end of the report that a bare reply follows, whether or not it asks anything."""
+        message = passage.message
+        return _ending(message.answers) if message.answers and is_bare_reply(message) else []
 
     def sequels(self, passage: Passage) -> Iterator[Passage]:
         """What became of it: the user's reply, and the last word on its subject."""
@@ -93,16 +104,26 @@ def _opening(message: Message) -> list[Passage]:
     return stating[:1]
 
 
-def _asked(question: Message, reply: Message) -> list[Passage]:
-    """The end of the message that a reply answers, and the items that the reply names."""
-    prose = [passage for passage in question.passages if passage.thought.form != "code"]
+def _prose(message: Message) -> list[Passage]:
+    return [passage for passage in message.passages if passage.thought.form != "code"]
+
+
+def _is_question(passage: Passage) -> bool:
+    return passage.message.event.action == "ask" or any(mark in passage.thought.text for mark in "?？؟")
+
+
+def _ending(question: Message) -> list[Passage]:
+    prose = _prose(question)
     if question.event.action == "ask":
         return prose
-    labels = re.findall(r"\b(?:\d{1,2}|[A-H])\b", reply.event.text)[:_MOST_OPTIONS]
-    named = [item for label in labels for item in _labelled(prose, label)]
-    if prose and not named and prose[-1].size <= _BARE_QUESTION_BYTES:
+    if prose and prose[-1].size <= _BARE_QUESTION_BYTES:
         return prose[-2:]
-    return named + prose[-1:]
+    return prose[-1:]
+
+
+def _named_items(question: Message, reply: Message) -> list[Passage]:
+    labels = re.findall(r"\b(?:\d{1,2}|[A-H])\b", reply.event.text)[:_MOST_OPTIONS]
+    return [item for label in labels for item in _labelled(_prose(question), label)]
 
 
 def _labelled(passages: list[Passage], label: str) -> list[Passage]:

@@ -94,6 +94,7 @@ class Selection:
             if current not in group and current not in self._chosen:
                 group.add(current)
                 pending += self._context.needed_by(current)
+                pending += filter(self._is_lacking, self._context.answered(current))
                 pending += filter(self._is_lacking, self._context.opening(current))
                 pending += filter(self._is_lacking, self._context.sequels(current))
         return group
