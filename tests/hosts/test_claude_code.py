@@ -1,5 +1,6 @@
 import json
 import os
+import re
 
 import pytest
 
@@ -42,7 +43,7 @@ def test_what_the_user_says_outside_a_prompt_is_the_users_words(world, session):
     )
     card = world.card(session)
     assert "failed" not in card
-    assert 'asked "Which?": "Postgres"' in card
+    assert re.search(r'agent: "Which\?"\n  h\d+ user[^:]*: "Postgres"', card)
     assert world.texts() == ["Typed mid-turn", "No, never push", "Postgres", "/review only the API"]
 
 

@@ -39,7 +39,7 @@ def test_a_long_command_gets_its_status_from_the_poll_that_sees_it_end(world):
         "exec_command", {"cmd": "make test"}, "Process running with session ID 7\nOutput:\n"
     )
     thread.call("write_stdin", {"session_id": 7, "chars": ""}, "Process exited with code 2\nOutput:\nerror: late")
-    assert 'failed with "error: late", not run again as such: "make test"' in world.card(thread.compact())
+    assert '"make test", exit 2, which printed "error: late"' in world.card(thread.compact())
 
 
 def test_the_card_skips_the_messages_that_codex_kept(world):

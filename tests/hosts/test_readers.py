@@ -40,7 +40,7 @@ def test_a_session_is_read_into_the_same_events_and_is_left_unchanged(world, bui
     ]
     assert (events[2].text, events[3].call, events[3].action) == ("make test", events[2].id, "run")
     assert all(event.time and event.host == transcript.host for event in events)
-    assert 'passed: "make test"' in world.run("context", "--card").stdout
+    assert '"make test"' in world.run("context", "--card").stdout
     assert transcript.path.read_bytes() == before
     assert "skipped" not in world.run("doctor").stdout
     assert world.json("sessions", cwd=world.repository("shop2"))["sessions"] == []

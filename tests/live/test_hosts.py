@@ -103,7 +103,7 @@ def test_work_under_claude_code_is_found_from_codex(world, model):
     first = len(model.requests)
     with codex.session() as session:
         session.say("Where are we?")
-    assert "Where the last session stopped (claude-code" in model.requests[first]
+    assert "The last session here (claude-code" in model.requests[first]
     assert 'the agent said: "Rotation is half done."' in model.requests[first]
 
     with claude.session() as session:

@@ -39,7 +39,7 @@ def test_everything_is_shown_as_text_and_nothing_is_requested(page):
     text = page.text_content("main")
     for part in (
         "A thin summary",
-        "ledger.py (created",
+        "edited, newest first: ledger.py",
         "First wording",
         "stale? it was due",
         "Wombat",

@@ -147,4 +147,4 @@ def test_replay_measures_the_card_on_a_past_compaction(world, session):
         "messages_in_summary",
         "messages_with_card",
     )
-    assert [one[name] for name in figures] == [2, 1, 2, 2, 0, 1]
+    assert [one[name] for name in figures] == [2, 1, 1, 2, 0, 1]

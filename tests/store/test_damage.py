@@ -130,7 +130,7 @@ def test_backup_and_restore_while_a_server_runs_keep_forgotten_things_forgotten(
         world.run("forget", "event", "h1")
         tools("mem_save", title="Later", content="x")
         assert "before-restore" in world.run("restore", backup).stdout
-        assert 'Notes\n  n1 note: "Precious", "A walrus note"\nEnd' in tools("mem_context")
+        assert 'Notes\n  n1 note: "Precious", "A walrus note"\n## Compact' in tools("mem_context")
         assert tools("mem_save", title="Next", content="x") == "Saved n4."
     assert world.files_holding("xylophonist") == world.files_holding("walrus event") == []
 

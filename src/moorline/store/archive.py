@@ -180,10 +180,7 @@ class Archive(Database):
             RETIRED,
         )
         if not found and (name := self.continued(session)):
-            sql = (
-                "SELECT id, ? FROM sessions "
-                "WHERE name = ? AND host = (SELECT host FROM sessions WHERE id = ?)"
-            )
+            sql = "SELECT id, ? FROM sessions WHERE name = ? AND host = (SELECT host FROM sessions WHERE id = ?)"
             found = self.rows(sql, _END, name, session)
         return found[0] if found else None
 

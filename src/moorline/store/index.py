@@ -103,8 +103,7 @@ class Index:
 
     def session_lengths(self, sessions: Iterable[int]) -> dict[int, int]:
         sql = (
-            "SELECT value, coalesce((SELECT max(position) FROM entries WHERE session = value) % ?, "
-            "1) FROM json_each(?)"
+            "SELECT value, coalesce((SELECT max(position) FROM entries WHERE session = value) % ?, 1) FROM json_each(?)"
         )
         return dict(self._db.rows(sql, ZONE_SIZE, json.dumps(list(sessions))))
 
