@@ -10,8 +10,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from moorline.gateway import catching_up
 from moorline.limits import CATCH_UP_SECONDS
+from moorline.operations import catching_up
 from scripts.benchmark import FLOOR, seconds, timed
 from tests.support.transcripts import Claude, Codex
 from tests.support.world import World

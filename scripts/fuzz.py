@@ -105,7 +105,7 @@ def fuzz(target, seconds):
 
     with tempfile.TemporaryDirectory() as folder:
         with atheris.instrument_imports(include=["moorline"]):
-            import moorline.gateway.memory  # noqa: F401
+            import moorline.operations.memory  # noqa: F401
         one, seeds, world = target(Path(folder))
         for number, seed in enumerate(seeds):
             world.write(f"corpus/{number}", seed)

@@ -27,7 +27,7 @@ from moorline.errors import (
 from moorline.records import Event, Evidence, Hit, Note, Resolution
 
 if TYPE_CHECKING:
-    from moorline.gateway.memory import Memory, open
+    from moorline.operations.memory import Memory, open
     from moorline.recall.ask import Answer, Stages
     from moorline.recall.sources import Chat, Embedder
 
@@ -62,9 +62,9 @@ _LAZY = {
     "Answer": "recall.ask",
     "Chat": "recall.sources",
     "Embedder": "recall.sources",
-    "Memory": "gateway.memory",
+    "Memory": "operations.memory",
     "Stages": "recall.ask",
-    "open": "gateway.memory",
+    "open": "operations.memory",
 }
 
 if not TYPE_CHECKING:

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from moorline.gateway import late_summary
 from moorline.hosts import HOSTS
 from moorline.limits import SUMMARY_WAIT_SECONDS
+from moorline.operations import late_summary
 from moorline.records import Caller, HookRequest, Transcript
 
 

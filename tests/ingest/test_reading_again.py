@@ -7,9 +7,9 @@ from unittest import mock
 
 import pytest
 
-from moorline.gateway import catching_up
 from moorline.hosts import HOSTS, events
 from moorline.ingest import batches, erasure, reading
+from moorline.operations import catching_up
 from moorline.records import RawEvent, SessionFact
 from moorline.store.index import Index
 from moorline.store.intake import Intake

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from moorline.gateway import catching_up
+from moorline.operations import catching_up
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from moorline.gateway import continuation, late_summary
-from moorline.gateway.injection import Part, inject
 from moorline.hosts import HOSTS
+from moorline.operations import continuation, late_summary
+from moorline.operations.injection import Part, inject
 from moorline.ports.mcp.tools import Tools
 from tests.support.needs import require
 from tests.support.transcripts import Claude, Codex

@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 import moorline
-from moorline.gateway import catching_up
+from moorline.operations import catching_up
 
 REPOSITORY = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent

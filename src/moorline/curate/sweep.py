@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from moorline.curate import links
+from moorline.recall import links
 from moorline.records import Note
 from moorline.store.archive import Archive
 from moorline.store.intake import Intake

@@ -4,9 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from moorline.curate import links
 from moorline.curate.proposals import Change, Proposal
-from moorline.recall import evidence
+from moorline.recall import evidence, links
 from moorline.recall.sources import Sources
 from moorline.records import UNVERIFIED, Event, Evidence, Note
 from moorline.text import sentences, terms

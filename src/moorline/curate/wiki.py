@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from moorline.curate import links
 from moorline.curate.proposals import Change, Proposal
 from moorline.files import template
+from moorline.recall import links
 from moorline.recall.sources import Chat, Sources
 from moorline.records import Note
 from moorline.text import terms

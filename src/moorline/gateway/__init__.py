@@ -1,1 +1,1 @@
-"""The only door to memory: policy, binding, trust and audit, and the operations behind them."""
+"""The ten rules of governance/POLICY.md, and nothing else."""

@@ -5,11 +5,12 @@ import uuid
 from collections.abc import Sequence
 
 from moorline.errors import Invalid, Refused
-from moorline.gateway import catching_up, pointers
+from moorline.gateway import pointers
 from moorline.gateway.door import Access
 from moorline.limits import NOTE_BYTES
 from moorline.recall import evidence
 from moorline.records import Evidence, Note
+from moorline.store.archive import Archive
 from moorline.store.notes import NoteStore
 from moorline.text import dates, literals
 from moorline.text.budget import one_line, size, uncoloured
@@ -69,14 +70,12 @@ def store_for(access: Access, scope: str) -> NoteStore:
     return access.personal if scope == "personal" else access.notes
 
 
-def checked(access: Access, quotes: Sequence[str | Evidence]) -> tuple[Evidence, ...]:
+def checked(access: Access, archive: Archive, quotes: Sequence[str | Evidence]) -> tuple[Evidence, ...]:
     """Each quote with the place in this project's history that holds it."""
     if len(quotes) > _MOST_QUOTES:
         raise Invalid(f"A note takes at most {_MOST_QUOTES} quotes", "Keep the telling ones")
-    archive = catching_up.sources(access).archive if quotes else None
     found = []
     for number, given in enumerate(quotes, 1):
-        assert archive
         item = Evidence(given) if isinstance(given, str) else given
         quote = item.quote.encode(errors="replace").decode().strip().strip('"“”')
         if size(quote) < _SHORTEST_QUOTE:

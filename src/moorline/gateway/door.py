@@ -1,22 +1,21 @@
 """The one way in. `enter` applies the policy, trust and binding, and returns a handle on one project."""
 
-import functools
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import Self
 
 from moorline import files
-from moorline.curate.staleness import Watch
 from moorline.errors import MoorlineError, Off, Refused
 from moorline.gateway import binding, consent, home, patterns, policy, trust
 from moorline.gateway.audit import Audit
 from moorline.hosts import HOSTS
 from moorline.ingest.cleaning import Cleaner
 from moorline.limits import HOOK_LOCK_SECONDS, LOCK_SECONDS
+from moorline.recall.staleness import Watch
 from moorline.records import Caller, Transcript
 from moorline.store.archive import Archive
 from moorline.store.database import unwritable
@@ -180,28 +179,3 @@ def enter(gate: Gate, caller: Caller, *, hint: str = "", even_if_off: bool = Fal
         if caller.session and gate.registry.owner(caller.host, caller.session) not in project.folders:
             access.binding.agree(caller.host, caller.session, access.transcript(hint))
     return access
-
-
-class Operations:
-    """A group of operations on the bound project."""
-
-    def __init__(self, access: Access) -> None:
-        self._access = access
-
-
-_Group = TypeVar("_Group", bound=Operations)
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
-
-
-def operation(
-    method: Callable[Concatenate[_Group, _Arguments], _Result],
-) -> Callable[Concatenate[_Group, _Arguments], _Result]:
-    """Logs a method's refusals, whichever port called it."""
-
-    @functools.wraps(method)
-    def audited(self: _Group, /, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
-        with self._access.gate.audited(method.__name__, self._access.audit):
-            return method(self, *arguments, **options)
-
-    return audited

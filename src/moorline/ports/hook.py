@@ -10,9 +10,9 @@ from typing import Any
 
 from moorline import hosts
 from moorline.errors import Invalid, MoorlineError, Off
-from moorline.gateway.injection import Part, inject
 from moorline.hosts.base import Host
 from moorline.limits import PAYLOAD_BYTES
+from moorline.operations.injection import Part, inject
 from moorline.text.budget import one_line
 from moorline.text.secrets import Redactor
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from moorline.gateway.history import SessionSummary, Stats
+from moorline.operations.history import SessionSummary, Stats
 from moorline.recall.relay import Relay
 from moorline.records import Event, Evidence, Hit, Note, Resolution
 from moorline.text import dates

@@ -64,7 +64,7 @@ def import_(source: str, path: str | None, project: str | None, as_json: bool) -
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Save every project's memory to a new FILE, not encrypted."""
-    from moorline.gateway import backups
+    from moorline.operations import backups
 
     with Gate("cli") as gate:
         skipped = backups.back_up(gate, file)
@@ -79,7 +79,7 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Bring back a backup. A note, event, session or literal that was forgotten since stays forgotten."""
-    from moorline.gateway import backups
+    from moorline.operations import backups
 
     with Gate("cli") as gate, gate.audited("restore"):
         say(f"Restored {file}. What it replaced is in {backups.restore(gate, file)}.")

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING
 import click
 
 from moorline.errors import Invalid, Off
-from moorline.gateway import models, projects
+from moorline.gateway import models
 from moorline.gateway import trust as trusting
 from moorline.gateway.door import Gate
 from moorline.limits import NOTE_BYTES
+from moorline.operations import projects
 from moorline.ports.cli.shared import Group, command, json_option, opened, report, say, standard_input
 from moorline.text.budget import counted, when
 
 if TYPE_CHECKING:
-    from moorline.gateway.forgetting import Forgotten
+    from moorline.operations.forgetting import Forgotten
 
 
 @click.group(cls=Group, example="project show")

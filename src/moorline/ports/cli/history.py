@@ -7,9 +7,9 @@ import click
 
 from moorline import files as disk
 from moorline.errors import MoorlineError
-from moorline.gateway import projects
 from moorline.gateway.door import Gate, enter
-from moorline.gateway.history import History
+from moorline.operations import projects
+from moorline.operations.history import History
 from moorline.ports import render
 from moorline.ports.cli.shared import command, json_option, opened, progress_bars, report, say, warn
 from moorline.recall.replay import Replayed

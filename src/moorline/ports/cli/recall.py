@@ -8,8 +8,8 @@ import click
 
 from moorline import limits
 from moorline.files import read_text
-from moorline.gateway.memory import Memory
 from moorline.hosts import HOSTS
+from moorline.operations.memory import Memory
 from moorline.ports import render
 from moorline.ports.cli.shared import command, decoded, json_option, opened, report, standard_input, warn
 from moorline.records import KINDS, SPEAKERS, Event, plain

@@ -7,14 +7,15 @@ import click
 
 from moorline import hosts
 from moorline.errors import NotFound
-from moorline.gateway import consent, projects
+from moorline.gateway import consent
 from moorline.gateway.door import Gate
+from moorline.operations import projects
 from moorline.ports.cli import history
 from moorline.ports.cli.shared import command, folder, json_option, report, say, styled, warn
 from moorline.text.budget import counted, visible
 
 if TYPE_CHECKING:
-    from moorline.gateway.installing import Plan
+    from moorline.operations.installing import Plan
 
 _hosts = click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice(list(hosts.HOSTS)))
 _dry_run = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
@@ -36,7 +37,7 @@ def install(names: tuple[str, ...], dry_run: bool, allow_tools: bool | None, arc
 
     Without a terminal it wires them, and takes "no" for the other two questions.
     """
-    from moorline.gateway import installing
+    from moorline.operations import installing
 
     def answer(given: bool | None, question: str) -> bool:
         return bool(yes or consent.ask(question)) if given is None else given
@@ -104,7 +105,7 @@ def _outcome(plan: "Plan", problem: str, done: str) -> str:
 @click.option("--purge", is_flag=True, help="Also erase all memory, after asking.")
 def uninstall(names: tuple[str, ...], dry_run: bool, purge: bool) -> None:
     """Disconnect your agents. The memory is kept."""
-    from moorline.gateway import installing
+    from moorline.operations import installing
 
     with Gate("cli") as gate, gate.audited("uninstall"):
         plans = [installing.plan(gate, host) for host in list(map(hosts.named, names)) or installing.present()]
@@ -131,7 +132,7 @@ def uninstall(names: tuple[str, ...], dry_run: bool, purge: bool) -> None:
 @json_option
 def doctor(repair: bool, as_json: bool) -> None:
     """Check the policy, trust, stores and each host."""
-    from moorline.gateway.doctor import examine
+    from moorline.operations.doctor import examine
 
     findings = list(examine(folder(), repair=repair))
     report(as_json, {"findings": findings}, "")

@@ -11,8 +11,8 @@ import click
 
 from moorline.errors import Invalid, MoorlineError, Unwritable
 from moorline.gateway.door import Gate, enter
-from moorline.gateway.memory import Memory
 from moorline.ingest.sync import Progress
+from moorline.operations.memory import Memory
 from moorline.records import Caller, plain
 from moorline.text.budget import visible
 

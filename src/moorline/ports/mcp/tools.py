@@ -10,9 +10,9 @@ from moorline import hosts
 from moorline.errors import Invalid, MoorlineError
 from moorline.gateway import pointers
 from moorline.gateway.door import Gate, enter
-from moorline.gateway.memory import Memory
-from moorline.gateway.recall import unasked_findings
 from moorline.limits import REPLY_BYTES
+from moorline.operations.memory import Memory
+from moorline.operations.recall import unasked_findings
 from moorline.ports import render
 from moorline.ports.mcp.arguments import admitted
 from moorline.records import Evidence, Note

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from moorline.gateway.memory import Memory
+from moorline.operations.memory import Memory
 from moorline.ports import render
 from moorline.text import dates
 

@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from moorline.gateway.door import Access, Gate, enter
-from moorline.gateway.history import History
-from moorline.gateway.notes import Notes
-from moorline.gateway.projects import Projects
-from moorline.gateway.recall import Recall
+from moorline.operations.history import History
+from moorline.operations.notes import Notes
+from moorline.operations.projects import Projects
+from moorline.operations.recall import Recall
 from moorline.records import Caller
 
 if TYPE_CHECKING:
-    from moorline.gateway.asking import Ask
-    from moorline.gateway.dreams import Dreams
-    from moorline.gateway.exchange import Exchange
-    from moorline.gateway.forgetting import Forget
-    from moorline.gateway.upkeep import Upkeep
+    from moorline.operations.asking import Ask
+    from moorline.operations.dreams import Dreams
+    from moorline.operations.exchange import Exchange
+    from moorline.operations.forgetting import Forget
+    from moorline.operations.upkeep import Upkeep
 
 
 class Memory:
@@ -34,31 +34,31 @@ class Memory:
 
     @cached_property
     def forget(self) -> "Forget":
-        from moorline.gateway.forgetting import Forget
+        from moorline.operations.forgetting import Forget
 
         return Forget(self._access)
 
     @cached_property
     def ask(self) -> "Ask":
-        from moorline.gateway.asking import Ask
+        from moorline.operations.asking import Ask
 
         return Ask(self._access)
 
     @cached_property
     def dreams(self) -> "Dreams":
-        from moorline.gateway.dreams import Dreams
+        from moorline.operations.dreams import Dreams
 
         return Dreams(self._access)
 
     @cached_property
     def exchange(self) -> "Exchange":
-        from moorline.gateway.exchange import Exchange
+        from moorline.operations.exchange import Exchange
 
         return Exchange(self._access)
 
     @cached_property
     def upkeep(self) -> "Upkeep":
-        from moorline.gateway.upkeep import Upkeep
+        from moorline.operations.upkeep import Upkeep
 
         return Upkeep(self._access)
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from moorline.errors import Invalid, ModelError, Refused
-from moorline.gateway import audit, catching_up, injection, models, pointers
-from moorline.gateway.door import Operations, operation
+from moorline.gateway import audit, models, pointers
 from moorline.hosts import HOSTS
 from moorline.ingest import indexing
 from moorline.ingest.helper import indexing_alongside
 from moorline.ingest.sync import NEVER, Progress, unreported
+from moorline.operations import catching_up, injection
+from moorline.operations.base import Operations, operation
 from moorline.recall import replay
 from moorline.recall.replay import Replayed
 from moorline.recall.sources import Sources
@@ -52,7 +53,7 @@ class History(Operations):
     @operation
     def sync(self, files: Sequence[str | Path] = (), *, progress: Progress = unreported) -> SyncReport:
         """Archive and index everything new from every host, or only `files`. It has no deadline."""
-        from moorline.gateway.upkeep import apply_retention
+        from moorline.operations.upkeep import apply_retention
 
         access = self._access
         if access.policy.history == "transient":

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorline import files
-from moorline.curate import engram, links, markdown
+from moorline.curate import engram, markdown
 from moorline.errors import Conflict, Invalid, NotFound, Refused
-from moorline.gateway import admission, catching_up
-from moorline.gateway.door import Operations, operation
+from moorline.gateway import admission
 from moorline.hosts import HOSTS
-from moorline.recall import evidence
+from moorline.operations import catching_up
+from moorline.operations.base import Operations, operation
+from moorline.recall import evidence, links
 from moorline.records import Evidence, Note
 from moorline.store.archive import Archive
 from moorline.store.notes import NoteStore, number

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorline.errors import Damaged, MoorlineError, Off
-from moorline.gateway import audit, catching_up, installing, projects, trust
+from moorline.gateway import audit, trust
 from moorline.gateway.door import Access, Gate, enter
 from moorline.gateway.probe import probe
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.ingest import indexing
+from moorline.operations import catching_up, installing, projects
 from moorline.records import Caller
 from moorline.store.archive import Archive
 from moorline.store.database import Database, set_aside

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from moorline.errors import Conflict, Invalid, NotFound, Refused
 from moorline.gateway import admission, pointers
-from moorline.gateway.door import Operations, operation
+from moorline.operations import catching_up
+from moorline.operations.base import Operations, operation
 from moorline.records import Evidence, Note
 from moorline.store.notes import NoteStore, number, stored_fields
 from moorline.text import dates
@@ -58,8 +59,10 @@ class Notes(Operations):
         if evidence:  # refuse what is too large or holds a credential before any searching
             quotes = tuple(Evidence(item) if isinstance(item, str) else item for item in evidence)
             admission.admit(self._access, note._replace(evidence=quotes))
-        if evidence is not None:
-            note = note._replace(evidence=admission.checked(self._access, evidence))
+            archive = catching_up.sources(self._access).archive
+            note = note._replace(evidence=admission.checked(self._access, archive, evidence))
+        elif evidence is not None:
+            note = note._replace(evidence=())
         if files and note.scope == "personal":
             raise Invalid("A personal note cannot depend on a project's files", "Use an expiry date instead")
         if files is not None:

@@ -6,9 +6,11 @@ from typing import TypeVar
 
 from moorline import hosts, limits
 from moorline.errors import Invalid, NotFound
-from moorline.gateway import catching_up, injection, models, pointers
-from moorline.gateway.door import Access, Operations, operation
-from moorline.gateway.notes import Notes
+from moorline.gateway import models, pointers
+from moorline.gateway.door import Access
+from moorline.operations import catching_up, injection
+from moorline.operations.base import Operations, operation
+from moorline.operations.notes import Notes
 from moorline.recall import check, evidence, relay, search
 from moorline.recall.relay import Relay
 from moorline.recall.resolve import Resolver

@@ -5,11 +5,12 @@ import time
 from contextlib import suppress
 
 from moorline.errors import Busy, Refused
-from moorline.gateway import catching_up, continuation, late_summary, pointers
+from moorline.gateway import pointers
 from moorline.gateway.door import Access, Gate, enter
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.limits import INJECTED_BYTES
+from moorline.operations import catching_up, continuation, late_summary
 from moorline.recall import briefing, handoff, other_sessions
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Part as Part

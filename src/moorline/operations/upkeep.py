@@ -5,8 +5,9 @@ import time
 from moorline.curate import sweep
 from moorline.curate.sweep import Sweep
 from moorline.gateway import admission
-from moorline.gateway.door import Access, Operations, operation
+from moorline.gateway.door import Access
 from moorline.ingest import erasure
+from moorline.operations.base import Operations, operation
 from moorline.text.budget import counted
 from moorline.text.dates import DAY
 

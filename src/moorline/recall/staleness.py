@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
-from moorline.curate import links
 from moorline.errors import Invalid
+from moorline.recall import links
 from moorline.records import Note
 from moorline.text import dates
 from moorline.text.budget import bare

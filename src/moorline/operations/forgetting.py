@@ -7,13 +7,14 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from moorline.curate import links
 from moorline.errors import Invalid
-from moorline.gateway import catching_up, patterns, pointers
-from moorline.gateway.door import Operations, operation
+from moorline.gateway import patterns, pointers
 from moorline.hosts import HOSTS
 from moorline.ingest import erasure
 from moorline.limits import NOTE_BYTES
+from moorline.operations import catching_up
+from moorline.operations.base import Operations, operation
+from moorline.recall import links
 from moorline.records import RawEvent, Transcript
 from moorline.store.intake import Intake
 from moorline.store.notes import NoteStore, number

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from moorline import files
-from moorline.curate import dream, links, wiki
+from moorline.curate import dream, wiki
 from moorline.curate.proposals import Change, Draft, Proposal
 from moorline.errors import Conflict, Invalid, NotFound, Refused
-from moorline.gateway import admission, catching_up, models
-from moorline.gateway.door import Operations, operation
+from moorline.gateway import admission, models
 from moorline.ingest.sync import Progress, unreported
 from moorline.limits import DREAM_SESSIONS
-from moorline.recall import evidence
+from moorline.operations import catching_up
+from moorline.operations.base import Operations, operation
+from moorline.recall import evidence, links
 from moorline.recall.sources import Chat
 from moorline.records import UNVERIFIED, Note
 from moorline.store.notes import number, stored_fields

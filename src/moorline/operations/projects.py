@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from moorline.errors import Invalid, NotFound, Refused
 from moorline.gateway import binding
-from moorline.gateway.door import Gate, Operations, operation, switched_off
+from moorline.gateway.door import Gate, switched_off
 from moorline.gateway.probe import probe
 from moorline.hosts import HOSTS
+from moorline.operations.base import Operations, operation
 from moorline.store.registry import Project, inode
 
 

@@ -6,10 +6,10 @@ hooks that the host waits for, says which session it continues.
 
 import time
 
-from moorline.gateway import catching_up
 from moorline.gateway.door import Access
 from moorline.hosts import HOSTS
 from moorline.limits import FIRST_PROMPT_WAIT_SECONDS
+from moorline.operations import catching_up
 from moorline.recall.sources import Sources
 from moorline.records import Session, Transcript
 from moorline.store.archive import Archive

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from moorline.errors import Invalid, MoorlineError
-from moorline.gateway import catching_up, models
-from moorline.gateway.door import Operations, operation
-from moorline.gateway.recall import bounded
+from moorline.gateway import models
 from moorline.ingest.sync import NEVER
 from moorline.limits import QUERY_CHARS
+from moorline.operations import catching_up
+from moorline.operations.base import Operations, operation
+from moorline.operations.recall import bounded
 from moorline.recall import ask
 from moorline.recall.search import search
 from moorline.recall.sources import Chat, Embedder

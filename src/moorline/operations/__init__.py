@@ -1,0 +1,1 @@
+"""What a user can do, to one project's memory or to the installation."""
