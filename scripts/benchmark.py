@@ -58,22 +58,31 @@ def timed(world, command, payload=None, expect=""):
 
 def compare(label, measured, baseline, rounds=31):
     """Taking turns, so that a slow spell of the machine hits both."""
-    ours, theirs = map(statistics.median, zip(*[(measured(), baseline()) for _ in range(rounds)], strict=True))
-    print(f"{label}: {ours / theirs:.2f} ({ours * 1000:.1f} ms against {theirs * 1000:.1f} ms)", flush=True)
+    ours, theirs = map(
+        statistics.median, zip(*[(measured(), baseline()) for _ in range(rounds)], strict=True)
+    )
+    print(
+        f"{label}: {ours / theirs:.2f} ({ours * 1000:.1f} ms against {theirs * 1000:.1f} ms)",
+        flush=True,
+    )
 
 
 def placed(world, source, copy=0, until=None):
     """A real transcript as a session of this world's project. Each copy gets record ids of its own."""
     text = source.read_text()
     folder = re.search(r'"cwd": ?"([^"]+)"', text)[1]
-    text = re.sub(r'([uU]uid": ?")', rf"\g<1>{copy}", text[:until].replace(folder, str(world.project)))
+    text = re.sub(
+        r'([uU]uid": ?")', rf"\g<1>{copy}", text[:until].replace(folder, str(world.project))
+    )
     return world.write(Claude(world, f"{source.stem}-{copy}").path, text)
 
 
 def startup(scratch):
     world = World(scratch / "startup")
     for number in range(20):
-        Claude(world).user(f"Request number {number}").edit("a.py", "a", "b").run("make", "ok").agent("Done.").save()
+        Claude(world).user(f"Request number {number}").edit("a.py", "a", "b").run(
+            "make", "ok"
+        ).agent("Done.").save()
         world.run("note", "add", f"Note {number}", "Something that a later session needs.")
     world.run("sync")
     compare(
@@ -94,7 +103,9 @@ def sync(scratch, sources):
             env = {**world.env, "MOORLINE_HOME": tempfile.mkdtemp(dir=scratch)}
             command = [sys.executable, "-c", PEAK, "moorline", "sync"]
             return seconds(
-                lambda: peaks.append(subprocess.check_output(command, cwd=world.project, env=env, text=True).split())
+                lambda: peaks.append(
+                    subprocess.check_output(command, cwd=world.project, env=env, text=True).split()
+                )
             )
 
         def parse(world=world, paths=paths):
@@ -107,7 +118,9 @@ def sync(scratch, sources):
             rounds,
         )
         print(
-            (f"  {peaks[0][1]} events, peak memory of a process {max(int(peak[-1]) for peak in peaks) / 1024:.0f} MiB"),
+            (
+                f"  {peaks[0][1]} events, peak memory of a process {max(int(peak[-1]) for peak in peaks) / 1024:.0f} MiB"
+            ),
             flush=True,
         )
 
@@ -129,14 +142,19 @@ def compaction(scratch, sources):
         for start, end in compactions_in(source):
             for label, measured in ratios.items():
                 world = World(tempfile.mkdtemp(dir=scratch))
-                payload = {"source": "compact", "session_id": placed(world, source, until=start).stem}
+                payload = {
+                    "source": "compact",
+                    "session_id": placed(world, source, until=start).stem,
+                }
                 command, expect = HOOK, "after compaction"
                 if label == "part 1":
                     command = [*HOOK, "--part", "1"]
                 elif label == "part 2":
                     command, expect = [*HOOK, "--part", "2"], ""  # it may have nothing to add
                     timed(world, [*HOOK, "--part", "1"], payload)
-                    placed(world, source, until=end)  # the summary is there, so nothing is waited for
+                    placed(
+                        world, source, until=end
+                    )  # the summary is there, so nothing is waited for
                     for archive in world.data.rglob("history.db*"):
                         archive.unlink()
                 floor = statistics.median(timed(world, FLOOR) for _ in range(3))
@@ -156,7 +174,11 @@ def grown(scratch, real, sessions):
         for event in rng.choices(real, k=EVENTS_PER_SESSION):
             start = rng.randrange(max(len(event.text) - EVENT_CHARS, 0) + 1)
             text = event.text[start : start + EVENT_CHARS].strip() or "ok"
-            text = re.sub(r"\b[a-z]+[A-Z]\w+", rf"\g<0>V{number}", text) if rng.random() < 0.2 else text
+            text = (
+                re.sub(r"\b[a-z]+[A-Z]\w+", rf"\g<0>V{number}", text)
+                if rng.random() < 0.2
+                else text
+            )
             if event.kind == "result":
                 session.user([{"type": "tool_result", "tool_use_id": "t", "content": text}])
             else:
@@ -164,7 +186,11 @@ def grown(scratch, real, sessions):
         session.save()
     # Both sizes end in the same session, so that the handoff is the same work.
     latest = (
-        Claude(world).user("The latest request").create("ledger.py", "class RefundLedger: ...").agent("Done.").save()
+        Claude(world)
+        .user("The latest request")
+        .create("ledger.py", "class RefundLedger: ...")
+        .agent("Done.")
+        .save()
     )
     print(f"{sessions} sessions: {world.json('sync')['events']:,} events", flush=True)
     return world, latest
@@ -176,36 +202,67 @@ def scale(scratch, sources):
         placed(origin, source)
     origin.run("sync")
     real, rng = [event for event in origin.events() if event.kind != "compaction"], random.Random(1)
-    (large, large_latest), (small, small_latest) = grown(scratch, real, 2_000), grown(scratch, real, 200)
+    (large, large_latest), (small, small_latest) = (
+        grown(scratch, real, 2_000),
+        grown(scratch, real, 200),
+    )
 
     def both(label, measure):
-        compare(f"{label}, large / small", lambda: measure(large, large_latest), lambda: measure(small, small_latest))
+        compare(
+            f"{label}, large / small",
+            lambda: measure(large, large_latest),
+            lambda: measure(small, small_latest),
+        )
 
-    both("startup hook", lambda world, _: timed(world, HOOK, {"source": "startup"}, "last session stopped"))
+    both(
+        "startup hook",
+        lambda world, _: timed(world, HOOK, {"source": "startup"}, "last session stopped"),
+    )
     both(
         "sync of one turn",
         lambda world, latest: (
-            latest.user("More").agent("Done.").save() and timed(world, ["moorline", "sync"], expect="2 events")
+            latest.user("More").agent("Done.").save()
+            and timed(world, ["moorline", "sync"], expect="2 events")
         ),
     )
     defined = sorted(
-        {found.name for event in real for found in names.definitions(event.text) if event.kind == "result"}
+        {
+            found.name
+            for event in real
+            for found in names.definitions(event.text)
+            if event.kind == "result"
+        }
     )
     indexed = [
-        r["name"] for r in small.json("resolve", *rng.sample(defined, 30))["results"] if r["tried"] == ["index"]
+        r["name"]
+        for r in small.json("resolve", *rng.sample(defined, 30))["results"]
+        if r["tried"] == ["index"]
     ][:5]
     both(
         "resolve of five indexed names",
         lambda world, _: timed(world, ["moorline", "resolve", *indexed], expect="by index"),
     )
 
-    prompts = [event.text.split() for event in real if event.speaker == "user" and len(event.text.split()) > 3]
-    queries = [" ".join(words[: rng.randint(2, 12)]).replace('"', "") for words in rng.sample(prompts, 100)]
+    prompts = [
+        event.text.split()
+        for event in real
+        if event.speaker == "user" and len(event.text.split()) > 3
+    ]
+    queries = [
+        " ".join(words[: rng.randint(2, 12)]).replace('"', "") for words in rng.sample(prompts, 100)
+    ]
     with closing(sqlite3.connect(scratch / "plain.db")) as plain, large.open() as memory:
-        plain.execute("ATTACH ? AS ours", (str(Path(memory.projects.current().store, "history.db")),))
-        plain.executescript("CREATE VIRTUAL TABLE plain USING fts5 (text); INSERT INTO plain SELECT text FROM bodies")
+        plain.execute(
+            "ATTACH ? AS ours", (str(Path(memory.projects.current().store, "history.db")),)
+        )
+        plain.executescript(
+            "CREATE VIRTUAL TABLE plain USING fts5 (text); INSERT INTO plain SELECT text FROM bodies"
+        )
         sql = "SELECT rowid FROM plain WHERE plain MATCH ? ORDER BY bm25(plain) LIMIT 10"
-        any_word = {query: " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query)) or '""' for query in queries}
+        any_word = {
+            query: " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query)) or '""'
+            for query in queries
+        }
         pairs = [
             (
                 seconds(lambda q=q: memory.recall.search(q)),
@@ -225,4 +282,6 @@ if __name__ == "__main__":
     if sys.argv[1:] != ["startup"] and (len(sys.argv) != 3 or sys.argv[1] not in benchmarks):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
-        benchmarks[sys.argv[1]](Path(folder), *(sorted(Path(path).glob("*.jsonl")) for path in sys.argv[2:]))
+        benchmarks[sys.argv[1]](
+            Path(folder), *(sorted(Path(path).glob("*.jsonl")) for path in sys.argv[2:])
+        )

@@ -17,7 +17,9 @@ from tests.support.transcripts import Claude, Codex
 from tests.support.world import World
 
 SESSION_BYTES = 300 * 10**6
-OUTPUT = "".join(f"src/orders/step_{line}.py:{line}: checked, and in order\n" for line in range(200))
+OUTPUT = "".join(
+    f"src/orders/step_{line}.py:{line}: checked, and in order\n" for line in range(200)
+)
 
 
 def append(session):
@@ -47,7 +49,9 @@ def measure(label, world, session, last_message):
     payload["transcript_path"] = str(session.path)
     floor = statistics.median(timed(world, FLOOR) for _ in range(5))
     replies = []
-    took = seconds(lambda: replies.append(world.run("hook", session.host, stdin=json.dumps(payload)).stdout))
+    took = seconds(
+        lambda: replies.append(world.run("hook", session.host, stdin=json.dumps(payload)).stdout)
+    )
     assert last_message in replies[0], replies[0]
     print(
         f"{label} / floor: {took / floor:.1f} ({took:.2f} s against {floor:.3f} s; "

@@ -31,8 +31,12 @@ class Question(NamedTuple):
 
 def complete(url, model, system, prompt, tokens):
     messages = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
-    body = json.dumps({"model": model, "messages": messages, "temperature": 0, "max_tokens": tokens}).encode()
-    request = urllib.request.Request(f"{url}/chat/completions", body, {"Content-Type": "application/json"})
+    body = json.dumps(
+        {"model": model, "messages": messages, "temperature": 0, "max_tokens": tokens}
+    ).encode()
+    request = urllib.request.Request(
+        f"{url}/chat/completions", body, {"Content-Type": "application/json"}
+    )
     with urllib.request.urlopen(request, timeout=600) as response:
         reply = json.load(response)
     return reply["choices"][0]["message"]["content"], reply["usage"]["total_tokens"]
@@ -43,16 +47,30 @@ def build(world, topic, rng):
     cluster, branch, table, bucket, owner, old_queue, queue = rng.sample(_WORDS, 7)
     old_port, port, days = *rng.sample(range(4000, 9000), 2), rng.randrange(31, 90)
     earlier = Claude(world).user(f"Set up the {topic} service.")
-    earlier.agent(f"The {topic} service listens on port {old_port}. Its jobs go to the {old_queue} queue.")
-    earlier.run("cat deploy.yaml", f"exports are uploaded to the {bucket} bucket").user("Thanks, that is all.").save()
-    later = Claude(world).user(f"Add a {topic} report. Never run migrations on the {cluster} cluster.")
+    earlier.agent(
+        f"The {topic} service listens on port {old_port}. Its jobs go to the {old_queue} queue."
+    )
+    earlier.run("cat deploy.yaml", f"exports are uploaded to the {bucket} bucket").user(
+        "Thanks, that is all."
+    ).save()
+    later = Claude(world).user(
+        f"Add a {topic} report. Never run migrations on the {cluster} cluster."
+    )
     later.read("config.py", f"RETENTION_DAYS = {days}\nPAGE_SIZE = 50")
-    later.agent(f"I'll store the rows in the {table} table instead of a cache, because they must survive a restart.")
-    later.create(f"{topic}/report.py", f"def build_{table}_report(rows):\n    return sorted(rows)\n")
-    later.run("make migrate", "error: lock held by another job", 2).run("make migrate FORCE=1", "done")
+    later.agent(
+        f"I'll store the rows in the {table} table instead of a cache, because they must survive a restart."
+    )
+    later.create(
+        f"{topic}/report.py", f"def build_{table}_report(rows):\n    return sorted(rows)\n"
+    )
+    later.run("make migrate", "error: lock held by another job", 2).run(
+        "make migrate FORCE=1", "done"
+    )
     later.agent(f"I moved the {topic} service to port {port}, since the old port was taken.")
     later.agent(f"The {topic} jobs now go to the {queue} queue; the {old_queue} queue was deleted.")
-    later.user(f"Good. Commit only to the {branch} branch.").run("pytest", "12 passed").agent("The tests pass.").save()
+    later.user(f"Good. Commit only to the {branch} branch.").run("pytest", "12 passed").agent(
+        "The tests pass."
+    ).save()
     with world.open() as memory:
         memory.notes.save(f"{topic} port", f"The {topic} service listens on port {old_port}.")
         memory.notes.save(f"{topic} queue", f"The {topic} jobs go to the {old_queue} queue.")
@@ -76,7 +94,11 @@ def verdict(question, answer):
         return "right"
     if question.stale and question.stale in answer:
         return "stale note used"
-    return "miss" if any(word in answer for word in ("unknown", "not specif", "not mention", "does not")) else "false"
+    return (
+        "miss"
+        if any(word in answer for word in ("unknown", "not specif", "not mention", "does not"))
+        else "false"
+    )
 
 
 def main(url, model="default"):
@@ -84,10 +106,14 @@ def main(url, model="default"):
     for topic in PROJECTS:
         with tempfile.TemporaryDirectory() as scratch:
             world = World(scratch)
-            world.policy(f'allow_scripts = true\n[model]\nurl = "{url}"\nname = "{model}"\ntimeout_seconds = 600')
+            world.policy(
+                f'allow_scripts = true\n[model]\nurl = "{url}"\nname = "{model}"\ntimeout_seconds = 600'
+            )
             session, questions = build(world, topic, rng)
             with world.open() as memory:
-                log = "\n".join(f"{event.speaker}: {event.text}" for event in memory.history.events(session.id))
+                log = "\n".join(
+                    f"{event.speaker}: {event.text}" for event in memory.history.events(session.id)
+                )
             summary = complete(url, model, SUMMARISE, log, 160)[0]
 
             def ask(condition, context, *, search, world=world, questions=questions):

@@ -28,7 +28,16 @@ _AWKWARD = [
         "password=",
         'token="',
     ),
-    *("password is ", "curl -u ", "mysql ", "<private>", "secret_", "-----BEGIN PRIVATE KEY-----", "/ABSK", "?sig="),
+    *(
+        "password is ",
+        "curl -u ",
+        "mysql ",
+        "<private>",
+        "secret_",
+        "-----BEGIN PRIVATE KEY-----",
+        "/ABSK",
+        "?sig=",
+    ),
 ]
 
 
@@ -36,11 +45,18 @@ def growth():
     from moorline.text.secrets import Redactor
 
     def seconds(text):
-        return min(timeit.repeat(lambda: Redactor()(text), timer=time.process_time, number=1, repeat=5))
+        return min(
+            timeit.repeat(lambda: Redactor()(text), timer=time.process_time, number=1, repeat=5)
+        )
 
-    ratios = {unit: seconds(unit * (400_000 // len(unit))) / seconds(unit * (40_000 // len(unit))) for unit in _AWKWARD}
+    ratios = {
+        unit: seconds(unit * (400_000 // len(unit))) / seconds(unit * (40_000 // len(unit)))
+        for unit in _AWKWARD
+    }
     worst = max(ratios, key=ratios.get)
-    print(f"Ten times the input takes at most {ratios[worst]:.1f} times as long (repeats of {worst!r})")
+    print(
+        f"Ten times the input takes at most {ratios[worst]:.1f} times as long (repeats of {worst!r})"
+    )
 
 
 def readers(scratch):
@@ -54,7 +70,9 @@ def readers(scratch):
 
     world, path, cleaner = World(scratch), scratch / "input.jsonl", Cleaner(Redactor())
     hosts = ["claude-code", "codex", "gemini", "qwen", "kimi", "opencode"]
-    sessions = [builder(world).user("a").agent("b").run("c", "d", 1).compact("e") for builder in EVERY_HOST]
+    sessions = [
+        builder(world).user("a").agent("b").run("c", "d", 1).compact("e") for builder in EVERY_HOST
+    ]
 
     def one(data):
         name = hosts[data[0] % len(hosts)] if data else hosts[0]
@@ -62,7 +80,13 @@ def readers(scratch):
         if name == "opencode":  # its rows are JSON, and SQLite itself is not ours to fuzz
             for record in jsonl.head(str(path), 100):
                 for part in record["parts"] if isinstance(record.get("parts"), list) else ():
-                    row = {"time": 1, "number": 0, "id": "p", "message": json.dumps(record), "part": json.dumps(part)}
+                    row = {
+                        "time": 1,
+                        "number": 0,
+                        "id": "p",
+                        "message": json.dumps(record),
+                        "part": json.dumps(part),
+                    }
                     jsonl.parsed(row, lambda row: opencode._parse(row, child=False))
             return
         transcript = Transcript(name, "k", "s", str(path), "", 0)
@@ -70,7 +94,11 @@ def readers(scratch):
         HOSTS[name].origin(transcript)
         list(_batches(transcript, {}, cleaner, float("inf")))
 
-    return one, [bytes([hosts.index(session.host)]) + session.bytes() for session in sessions], world
+    return (
+        one,
+        [bytes([hosts.index(session.host)]) + session.bytes() for session in sessions],
+        world,
+    )
 
 
 def query(scratch):
@@ -110,7 +138,15 @@ def fuzz(target, seconds):
         for number, seed in enumerate(seeds):
             world.write(f"corpus/{number}", seed)
         with world.entered():
-            atheris.Setup([sys.argv[0], str(world.home / "corpus"), f"-max_total_time={seconds}", "-timeout=10"], one)
+            atheris.Setup(
+                [
+                    sys.argv[0],
+                    str(world.home / "corpus"),
+                    f"-max_total_time={seconds}",
+                    "-timeout=10",
+                ],
+                one,
+            )
             atheris.Fuzz()
 
 

@@ -20,15 +20,24 @@ def fill(world):
     world.run("note", "add", "Granted", "From another project.", cwd=world.repository("api"))
     world.write("shop/ledger.py", "class RefundLedger: ...")
     session = Claude(world).user("Never run migrations against staging. 请运行 the xylophonist.")
-    leaf = session.create("ledger.py", "class RefundLedger: ...").run("make", "error: no rule", 2).leaf
+    leaf = (
+        session.create("ledger.py", "class RefundLedger: ...").run("make", "error: no rule", 2).leaf
+    )
     session.user("A rewound request").leaf = leaf
     session.user("Go on").compact("A summary.").save().subagent("a1").user("A task").save()
     Codex(world).user("Kept by Codex").compact(kept=["Kept by Codex"]).save()
     with world.open() as memory:
         memory.projects.grant("api")
-        memory.notes.save("No staging", "Shared.", type="constraint", evidence=["against staging"], pinned=True)
         memory.notes.save(
-            "Rows", "One.", topic_key="db/rows", files=["ledger.py"], expires="2999-01-01", stale_when="Never."
+            "No staging", "Shared.", type="constraint", evidence=["against staging"], pinned=True
+        )
+        memory.notes.save(
+            "Rows",
+            "One.",
+            topic_key="db/rows",
+            files=["ledger.py"],
+            expires="2999-01-01",
+            stale_when="Never.",
         )
         memory.notes.save("Rows", "Two.", topic_key="db/rows")
         memory.notes.save("Newer", "Three.", supersedes="n2")
@@ -36,8 +45,14 @@ def fill(world):
         memory.forget.note(memory.notes.save("Gone", "Soon.").pointer)
         memory.forget.literal("xylophonist")
         memory.history.sync()
-        revisions = [memory.notes.revisions(note.pointer) for note in memory.notes.list(inactive=True)]
-        return {"revisions": plain(revisions), "events": plain(list(memory.history.events())), "next pointer": "n5"}
+        revisions = [
+            memory.notes.revisions(note.pointer) for note in memory.notes.list(inactive=True)
+        ]
+        return {
+            "revisions": plain(revisions),
+            "events": plain(list(memory.history.events())),
+            "next pointer": "n5",
+        }
 
 
 def dump(path):
@@ -58,7 +73,8 @@ def dump(path):
                 f'quote("{column[1]}")' for column in database.execute(f"PRAGMA table_info({name})")
             )
             lines += [
-                f"REPLACE INTO {name} VALUES ({row});" for (row,) in database.execute(f"SELECT {values} FROM {name}")
+                f"REPLACE INTO {name} VALUES ({row});"
+                for (row,) in database.execute(f"SELECT {values} FROM {name}")
             ]
     return "\n".join(lines) + "\n"
 
@@ -70,6 +86,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         made = World(scratch)
         texts = {"expected.json": json.dumps(fill(made), indent=1, ensure_ascii=False) + "\n"}
-        texts |= {path.relative_to(made.data).with_suffix(".sql"): dump(path) for path in made.data.rglob("*.db")}
+        texts |= {
+            path.relative_to(made.data).with_suffix(".sql"): dump(path)
+            for path in made.data.rglob("*.db")
+        }
         for name, text in texts.items():
             made.write(folder / name, text.replace(str(made.home), "/home/user"))

@@ -39,7 +39,11 @@ def _crowd_member(world, number, saves):
             acknowledged[note.pointer] = note.content
             if save % 10 == 0:
                 with session.save().path.open("ab") as file:
-                    file.write(session.user(f"Prompt {number}.{save}").bytes().splitlines(keepends=True)[-1])
+                    file.write(
+                        session.user(f"Prompt {number}.{save}")
+                        .bytes()
+                        .splitlines(keepends=True)[-1]
+                    )
                 memory.history.sync()
         if save % 30 == 0:
             reply = world.reply("compact", session.id)
@@ -51,10 +55,14 @@ def crowd(root, processes, saves):
     """Processes that save, sync and inject at once, on a new store. Any error in one of them fails the trial."""
     world = World(root)
     with _FORK.Pool(processes) as pool:
-        results = pool.starmap(_crowd_member, [(world, number, -(-saves // processes)) for number in range(processes)])
+        results = pool.starmap(
+            _crowd_member, [(world, number, -(-saves // processes)) for number in range(processes)]
+        )
     with world.open() as memory:
         stored = {note.pointer: note.content for note in memory.notes.list()}
-    assert sorted(stored.items()) == sorted(item for acknowledged, _ in results for item in acknowledged.items())
+    assert sorted(stored.items()) == sorted(
+        item for acknowledged, _ in results for item in acknowledged.items()
+    )
     assert len(set(world.texts())) == len(world.texts()) == sum(prompts for _, prompts in results)
     _sound(world)
     return len(stored)
@@ -97,7 +105,10 @@ def _migration(world):
         before = [memory.notes.save("Fact", str(number)) for number in range(5)]
     rows = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50000) SELECT i FROM n"
     later = notes.FORMAT._replace(
-        migrations=(*notes.FORMAT.migrations, f"CREATE TABLE later AS {rows}; ALTER TABLE notes ADD more")
+        migrations=(
+            *notes.FORMAT.migrations,
+            f"CREATE TABLE later AS {rows}; ALTER TABLE notes ADD more",
+        )
     )
 
     def work(acknowledge):
@@ -123,7 +134,10 @@ def _approval(world):
     acknowledged = []
     yield work, acknowledged
     with world.open() as memory:
-        outcome = ({note.revision for note in memory.notes.list()}, len(memory.dreams.pending().proposals))
+        outcome = (
+            {note.revision for note in memory.notes.list()},
+            len(memory.dreams.pending().proposals),
+        )
     assert outcome == ({2}, 0) or (outcome == ({1}, 30) and not acknowledged)
 
 
@@ -159,7 +173,11 @@ def _run(work, delay):
         os.kill(child.pid, signal.SIGKILL)
     child.join()
     assert child.exitcode in (0, -signal.SIGKILL)
-    return [reader.recv() for _ in iter(reader.poll, False)], bool(child.exitcode), time.monotonic() - started
+    return (
+        [reader.recv() for _ in iter(reader.poll, False)],
+        bool(child.exitcode),
+        time.monotonic() - started,
+    )
 
 
 def crashes(root, kills_each):
@@ -172,7 +190,9 @@ def crashes(root, kills_each):
                 world = World(scratch)
                 world.policy("allow_scripts = true")
                 with operation(world) as (work, acknowledged):
-                    acknowledged[:], killed, took = _run(work, duration and rng.uniform(0, duration))
+                    acknowledged[:], killed, took = _run(
+                        work, duration and rng.uniform(0, duration)
+                    )
                     _sound(world)
                 _sound(world)
             duration = duration if killed else took
@@ -182,5 +202,9 @@ def crashes(root, kills_each):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        print("16 processes, notes acknowledged and found:", crowd(Path(folder), 16, 5_000), flush=True)
+        print(
+            "16 processes, notes acknowledged and found:",
+            crowd(Path(folder), 16, 5_000),
+            flush=True,
+        )
         print("kill -9s survived:", crashes(Path(folder), 60))

@@ -10,7 +10,9 @@ from tests.support import surface
 from tests.support.world import REPOSITORY
 
 DOCUMENTS = [
-    path for pattern in ("*.md", "docs/*.md", "governance/*.md", "adapters/*.md") for path in REPOSITORY.glob(pattern)
+    path
+    for pattern in ("*.md", "docs/*.md", "governance/*.md", "adapters/*.md")
+    for path in REPOSITORY.glob(pattern)
 ]
 
 
@@ -25,12 +27,22 @@ def test_the_reference_is_current(world):
 @pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: str(path.relative_to(REPOSITORY)))
 def test_links_commands_and_flags_exist(document):
     text, commands = document.read_text(), surface.commands()
-    assert [link for link in re.findall(r"\]\((?!http|#)([^)#]+)", text) if not (document.parent / link).exists()] == []
+    assert [
+        link
+        for link in re.findall(r"\]\((?!http|#)([^)#]+)", text)
+        if not (document.parent / link).exists()
+    ] == []
     for line in re.findall(
-        r"(?:`|^|run |&& )(moorline [a-z][^`#\n&|]*)", "\n".join(re.findall(r"```sh.*?```|`[^`\n]+`", text, re.S)), re.M
+        r"(?:`|^|run |&& )(moorline [a-z][^`#\n&|]*)",
+        "\n".join(re.findall(r"```sh.*?```|`[^`\n]+`", text, re.S)),
+        re.M,
     ):
         path = max((path for path in commands if f"{line} ".startswith(f"{path} ")), key=len)
-        known = {flag for parameter in commands[path].params for flag in (*parameter.opts, *parameter.secondary_opts)}
+        known = {
+            flag
+            for parameter in commands[path].params
+            for flag in (*parameter.opts, *parameter.secondary_opts)
+        }
         assert path != "moorline", line
         assert set(re.findall(r" (--[a-z-]+)", line)) <= known | {"--help"}, line
 
@@ -45,11 +57,15 @@ def test_each_promise_names_code_and_tests_that_exist():
         assert named
         assert modules
         assert [name for name in named if f"def {name}(" not in tests] == []
-        assert [module for module in modules if not (REPOSITORY / "src/moorline" / module).exists()] == []
+        assert [
+            module for module in modules if not (REPOSITORY / "src/moorline" / module).exists()
+        ] == []
 
 
 def test_the_documented_policy_is_the_default_and_has_every_key(world):
-    example = re.search(r"```toml\n(.*?)```", (REPOSITORY / "docs/configuration.md").read_text(), re.S)[1]
+    example = re.search(
+        r"```toml\n(.*?)```", (REPOSITORY / "docs/configuration.md").read_text(), re.S
+    )[1]
     assert policy.load(world.write("policy.toml", example)) == Policy()
     assert len(re.findall(r"(?m)^\w+ = ", example)) == len(Policy._fields)
 

@@ -28,12 +28,16 @@ def read_text(path: Path, limit: int = FILE_BYTES) -> str:
     """A file that a person saved, without its byte-order mark and with LF line ends."""
     try:
         if path.stat().st_size > limit:
-            raise Invalid(f"{path} is larger than the limit of {limit:,} bytes", "Split it or shorten it")
+            raise Invalid(
+                f"{path} is larger than the limit of {limit:,} bytes", "Split it or shorten it"
+            )
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise Invalid(f"{path} is not UTF-8 (byte {error.start})", "Save it as UTF-8") from None
     except OSError as error:
-        raise Invalid(f"{path} cannot be read: {error.strerror}", "Check the path and its permissions") from None
+        raise Invalid(
+            f"{path} cannot be read: {error.strerror}", "Check the path and its permissions"
+        ) from None
 
 
 def replace(path: Path, content: bytes, mode: int = 0o600) -> None:

@@ -5,10 +5,14 @@ CARD_BYTES = 16_384  # both parts together
 SMALLEST_CARD_BYTES = 2_500  # below this, the fixed text leaves no room for history
 NOTE_BYTES = 16_384
 REPLY_BYTES = 16_384
-EVENT_BYTES = 64 * 1024  # a head and tail of 4,000 characters would lose a quarter of the definitions needed later
+EVENT_BYTES = (
+    64 * 1024
+)  # a head and tail of 4,000 characters would lose a quarter of the definitions needed later
 LINE_BYTES = 32 * 1024 * 1024  # room for a message with several inline images
 PAYLOAD_BYTES = 1024 * 1024
-FILE_BYTES = 64 * 1024 * 1024  # anything parsed whole: an export, a config, a single-JSON transcript
+FILE_BYTES = (
+    64 * 1024 * 1024
+)  # anything parsed whole: an export, a config, a single-JSON transcript
 MODEL_REPLY_BYTES = 8 * 1024 * 1024
 QUERY_CHARS = 2_000
 NAME_CHARS = 200

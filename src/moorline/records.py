@@ -17,7 +17,10 @@ KINDS: tuple[str, ...] = get_args(Kind)
 # A reader's place in a transcript. It is stored as JSON without redaction, so it holds numbers and flags only.
 Cursor = dict[str, Any]
 
-REPLACED, WITH = "\n[replaced]\n", "\n[with]\n"  # how an edit's two halves are set apart in its text
+REPLACED, WITH = (
+    "\n[replaced]\n",
+    "\n[with]\n",
+)  # how an edit's two halves are set apart in its text
 UNVERIFIED = "unverified"  # the speaker of a quote that this project's history does not hold
 HEADER = "moorline memory for "  # opens all injected text, so that readers know an echo of it
 

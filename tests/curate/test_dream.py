@@ -15,7 +15,9 @@ def active(memory):
 
 def correction(quote, content="The service listens on port 9000."):
     return Reply(
-        "Sure:\n```json\n" + json.dumps({"wrong": True, "title": "Port", "content": content, "quote": quote}) + "\n```"
+        "Sure:\n```json\n"
+        + json.dumps({"wrong": True, "title": "Port", "content": content, "quote": quote})
+        + "\n```"
     )
 
 
@@ -63,8 +65,12 @@ def test_a_model_that_is_down_leaves_no_draft(world, model):
 
 
 def test_a_failure_is_recorded_with_its_correction(scripted, session):
-    session.run("make migrate", "error: the lock is held", 2).run("make migrate FORCE=1", "done").save()
-    lesson = json.dumps({"title": "Migrate", "content": "It needs FORCE=1.", "quote": "the lock is held"})
+    session.run("make migrate", "error: the lock is held", 2).run(
+        "make migrate FORCE=1", "done"
+    ).save()
+    lesson = json.dumps(
+        {"title": "Migrate", "content": "It needs FORCE=1.", "quote": "the lock is held"}
+    )
     with scripted.open() as memory:
         memory.dreams.draft(model=lambda system, prompt: lesson)
         [note] = memory.dreams.approve()
@@ -76,7 +82,9 @@ def test_a_failure_is_recorded_with_its_correction(scripted, session):
 def test_with_no_model_it_merges_repairs_flags_and_learns(scripted):
     world = scripted
     for task in ("Add tax.", "Add tips."):
-        Claude(world).user(f"{task} Always run the linter before committing.").user(f"Do not {task}").save()
+        Claude(world).user(f"{task} Always run the linter before committing.").user(
+            f"Do not {task}"
+        ).save()
     with world.open() as memory:
         save = memory.notes.save
         save("Cents", "Amounts are stored as integer cents in the ledger.", type="a")
@@ -88,7 +96,12 @@ def test_with_no_model_it_merges_repairs_flags_and_learns(scripted):
         save("Due", "z", type="e", expires="2020-01-01")
         before = active(memory)
         draft = memory.dreams.draft()
-        assert [proposal.kind for proposal in draft.proposals][:4] == ["merge", "repair", "stale", "instruction"]
+        assert [proposal.kind for proposal in draft.proposals][:4] == [
+            "merge",
+            "repair",
+            "stale",
+            "instruction",
+        ]
         assert active(memory) == before
         memory.dreams.approve([1, 2, 4])
         after = active(memory)
@@ -103,7 +116,9 @@ def test_with_no_model_it_merges_repairs_flags_and_learns(scripted):
 def test_evidence_is_found_again_or_marked_after_the_archive_was_rebuilt(scripted, session):
     world, gone = scripted, Claude(scripted).user("Said in a deleted transcript").save()
     session.user("Said in a transcript that stays").save()
-    world.run("note", "add", "A", "b", "--evidence", "that stays", "--evidence", "deleted transcript")
+    world.run(
+        "note", "add", "A", "b", "--evidence", "that stays", "--evidence", "deleted transcript"
+    )
     gone.path.unlink()
     (world.store / "history.db").unlink()
     world.run("dream")
@@ -144,15 +159,22 @@ def test_the_wiki_has_linked_pages_an_index_and_a_budget(scripted):
     with world.open() as memory:
         for topic, count in (("auth", 3), ("billing", 2)):
             for number in range(count):
-                memory.notes.save(f"Fact {number}", f"{topic} detail {number}", topic_key=f"{topic}/{number}")
+                memory.notes.save(
+                    f"Fact {number}", f"{topic} detail {number}", topic_key=f"{topic}/{number}"
+                )
         writers = []
         replies = iter(["Logins are covered in [[n1]].", "Invented [[n77]]."])
-        draft = memory.dreams.draft(model=lambda system, prompt: writers.append(prompt) or next(replies))
+        draft = memory.dreams.draft(
+            model=lambda system, prompt: writers.append(prompt) or next(replies)
+        )
         assert ["auth" in prompt for prompt in writers] == [True, False]
         assert draft.dropped == {"page summary without sound links": 1}
         auth, billing, index = memory.dreams.approve()
         assert auth.content.startswith("Logins are covered in [[n1]].\n\n- [[n1]] Fact 0")
-        assert index.content == f"- [[{auth.pointer}]] auth: 3 notes\n- [[{billing.pointer}]] billing: 2 notes"
+        assert (
+            index.content
+            == f"- [[{auth.pointer}]] auth: 3 notes\n- [[{billing.pointer}]] billing: 2 notes"
+        )
         assert memory.recall.search("logins")[0].pointer == auth.pointer
         assert memory.dreams.draft().proposals == ()
     world.policy("allow_scripts = true\n[wiki]\nbytes = 250")
@@ -166,11 +188,16 @@ def test_the_wiki_has_linked_pages_an_index_and_a_budget(scripted):
 
 def test_twelve_writers_each_add_facts_at_once_and_all_are_kept(world):
     def write(writer):
-        return [world.json("note", "add", f"Writer {writer}", f"Fact {fact}")["pointer"] for fact in range(2)]
+        return [
+            world.json("note", "add", f"Writer {writer}", f"Fact {fact}")["pointer"]
+            for fact in range(2)
+        ]
 
     with ThreadPoolExecutor(12) as pool:
         pointers = [pointer for own in pool.map(write, range(12)) for pointer in own]
-    assert sorted(pointers) == sorted(note["pointer"] for note in world.json("note", "list")["notes"])
+    assert sorted(pointers) == sorted(
+        note["pointer"] for note in world.json("note", "list")["notes"]
+    )
     assert len(set(pointers)) == 24
 
 

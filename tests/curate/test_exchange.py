@@ -10,7 +10,10 @@ NOTE = "---\ntitle: Café rule\ntype: constraint\npinned: true\nverified: 2026-0
 
 
 def listed(world, *fields, **options):
-    return [tuple(note[field] for field in fields) for note in world.json("note", "list", "--all", **options)["notes"]]
+    return [
+        tuple(note[field] for field in fields)
+        for note in world.json("note", "list", "--all", **options)["notes"]
+    ]
 
 
 def exported(folder):
@@ -22,17 +25,29 @@ def test_a_round_trip_loses_nothing_and_a_teammates_export_is_identical(world, s
     world.write("shop/a.py", "x")
     with world.open() as memory:
         memory.notes.save(
-            "Old: 'way' #1", "---\nyes", topic_key="x/y", expires="2999-01-01", stale_when="no", files=["a.py"]
+            "Old: 'way' #1",
+            "---\nyes",
+            topic_key="x/y",
+            expires="2999-01-01",
+            stale_when="no",
+            files=["a.py"],
         )
         memory.notes.save(
-            "新", "See [[n1]].", type="constraint", evidence=["push to main"], pinned=True, supersedes="n1"
+            "新",
+            "See [[n1]].",
+            type="constraint",
+            evidence=["push to main"],
+            pinned=True,
+            supersedes="n1",
         )
     world.run("export", world.home / "one")
     fields = "uuid title type topic_key verified stale_when files expires pinned status author created updated".split()
     original, team = sorted(listed(world, *fields)), world.repository("team")
     world.run("note", "add", "Takes n1", "x", cwd=team)
     assert len(world.json("import", world.home / "one", cwd=team)["added"]) == 2
-    assert [row for row in sorted(listed(world, *fields, cwd=team)) if row[1] != "Takes n1"] == original
+    assert [
+        row for row in sorted(listed(world, *fields, cwd=team)) if row[1] != "Takes n1"
+    ] == original
     world.run("export", world.home / "two", cwd=team)
     assert exported(world.home / "one").items() <= exported(world.home / "two").items()
     index = world.hook(cwd=team)
@@ -50,7 +65,10 @@ def test_a_hand_edit_updates_and_an_outdated_copy_does_not(world):
     world.run("note", "edit", "n1", "--content", "9000")
     assert world.json("import", path)["unchanged"] == 1
     path.write_text(
-        path.read_text().replace("\n8422", "\n1").replace("updated: '20", "updated: '19").replace("'1926", "'1999")
+        path.read_text()
+        .replace("\n8422", "\n1")
+        .replace("updated: '20", "updated: '19")
+        .replace("'1926", "'1999")
     )
     world.run("import", path, status=1)
     assert listed(world, "content") == [("9000",)]
@@ -68,7 +86,9 @@ def test_a_hand_edit_updates_and_an_outdated_copy_does_not(world):
 def test_a_note_edited_by_hand_imports_like_a_clean_one(world, text):
     world.run("import", world.write("note.md", text))
     fields = ("title", "type", "pinned", "verified", "content", "origin")
-    assert listed(world, *fields) == [("Café rule", "constraint", True, "2026-03-14", "Line one\nLine two", "markdown")]
+    assert listed(world, *fields) == [
+        ("Café rule", "constraint", True, "2026-03-14", "Line one\nLine two", "markdown")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -135,14 +155,22 @@ def engram_tables(world, *, new):
             "updated_at": f"2026-02-0{id} 10:00:00.5",
             "deleted_at": None,
         }
-        return base | ({"sync_id": f"obs-{id}", "pinned": id == 2, "novelty": 1} if new else {}) | fields
+        return (
+            base
+            | ({"sync_id": f"obs-{id}", "pinned": id == 2, "novelty": 1} if new else {})
+            | fields
+        )
 
     rows = [
         row(1, "Café", topic_key="db/choice"),
         row(2, "Postgres", topic_key="db/choice"),
         row(3, "Deleted", deleted_at="2026-02-03"),
     ]
-    rows += [row(4, "Leaky", content=TOKEN), row(5, "Foreign", project="blog"), row(6, "Mine", scope="personal")]
+    rows += [
+        row(4, "Leaky", content=TOKEN),
+        row(5, "Foreign", project="blog"),
+        row(6, "Mine", scope="personal"),
+    ]
     sessions = [{"id": "s1", "project": "Webshop", "directory": str(world.project)}]
     return {"observations": rows, "sessions": sessions, "user_prompts": [{"content": "A prompt"}]}
 
@@ -152,15 +180,19 @@ def engram_tables(world, *, new):
 def test_engram_notes_keep_their_fields_and_can_be_imported_twice(world, form, new):
     tables = engram_tables(world, new=new)
     with closing(sqlite3.connect(world.write(".engram/engram.db", ""))) as database:
-        database.execute("PRAGMA journal_mode = WAL")  # left open, so that the rows are only in the WAL
+        database.execute(
+            "PRAGMA journal_mode = WAL"
+        )  # left open, so that the rows are only in the WAL
         for name, rows in tables.items():
             database.execute(f"CREATE TABLE {name} ({', '.join(rows[0])})")
             database.executemany(
-                f"INSERT INTO {name} VALUES ({', '.join('?' * len(rows[0]))})", [list(row.values()) for row in rows]
+                f"INSERT INTO {name} VALUES ({', '.join('?' * len(rows[0]))})",
+                [list(row.values()) for row in rows],
             )
         database.commit()
         export = world.write(
-            "ex port.json", "\ufeff" + json.dumps(tables, indent=1, ensure_ascii=False).replace("\n", "\r\n")
+            "ex port.json",
+            "\ufeff" + json.dumps(tables, indent=1, ensure_ascii=False).replace("\n", "\r\n"),
         )
         first = world.json("import", "engram", *([export] if form == "export" else []), status=1)
         again = world.json("import", "engram", *([] if form == "export" else [export]), status=1)
@@ -183,7 +215,11 @@ def test_engram_notes_keep_their_fields_and_can_be_imported_twice(world, form, n
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("{", "not valid JSON"), ("[1]", "not an engram export"), (b"SQLite format 3\0junk", "cannot be read")],
+    [
+        ("{", "not valid JSON"),
+        ("[1]", "not an engram export"),
+        (b"SQLite format 3\0junk", "cannot be read"),
+    ],
 )
 def test_a_file_that_is_not_engrams_says_so(world, content, cause):
     assert cause in world.run("import", "engram", world.write("x", content), status=1).stderr

@@ -12,7 +12,10 @@ def name_at(world, folder):
 
 
 def test_like_named_and_nested_repositories_are_separate_projects(world):
-    folders = [world.repository(name) for name in ("a/api", "b/api", "my_app", "my-app", "shop/nested", "shop")]
+    folders = [
+        world.repository(name)
+        for name in ("a/api", "b/api", "my_app", "my-app", "shop/nested", "shop")
+    ]
     for number, folder in enumerate(folders):
         Claude(world, cwd=folder).user(f"walrus {number}").save()
     assert [[hit["text"] for hit in world.hits("walrus", cwd=folder)] for folder in folders] == [
@@ -25,7 +28,9 @@ def test_a_worktree_a_subfolder_and_a_symlink_are_the_same_project_even_once_del
     world.git("worktree", "add", world.home / "feature")
     (world.project / "src").mkdir()
     (world.home / "link").symlink_to(world.project)
-    assert {name_at(world, world.home / folder) for folder in ("feature", "shop/src", "link")} == {"shop"}
+    assert {name_at(world, world.home / folder) for folder in ("feature", "shop/src", "link")} == {
+        "shop"
+    }
     Claude(world, cwd=world.home / "feature").user("In the worktree").save()
     Claude(world, cwd=world.project / "src").user("In the subfolder").save()
     world.git("worktree", "remove", world.home / "feature")
@@ -50,10 +55,14 @@ def test_the_launch_folder_binds_after_the_agent_has_moved(world, session):
 
 def test_a_session_from_another_project_is_refused(world, session):
     session.user("Belongs to the shop").save()
-    reply = world.reply("compact", session.id, cwd=world.repository("other"), transcript_path=str(session.path))
+    reply = world.reply(
+        "compact", session.id, cwd=world.repository("other"), transcript_path=str(session.path)
+    )
     assert "Refused (binding): This session began in" in reply["systemMessage"]
     assert "unavailable" in reply["hookSpecificOutput"]["additionalContext"]
-    assert "belongs to" in world.run("sync", session.path, cwd=world.home / "other", status=1).stderr
+    assert (
+        "belongs to" in world.run("sync", session.path, cwd=world.home / "other", status=1).stderr
+    )
 
 
 def test_a_repository_at_home_binds_only_home_and_git_init_keeps_the_project(world):
@@ -91,11 +100,14 @@ def test_another_projects_memory_needs_a_grant_which_covers_only_reading_notes(s
     with serving(world, cwd=api) as tools:
         for pointer in ("n1", "h1", "shop:n1", "shop:h1", "../shop:n1"):
             assert (
-                tools.error("mem_get_observation", id=pointer) in world.run("read", pointer, cwd=api, status=1).stderr
+                tools.error("mem_get_observation", id=pointer)
+                in world.run("read", pointer, cwd=api, status=1).stderr
             )
         for project in ("shop", "../shop", str(world.project)):
             assert "Refused (binding)" in tools.error("mem_search", query="walrus", project=project)
-            assert "Refused (binding)" in tools.error("mem_save", title="t", content="c", project=project)
+            assert "Refused (binding)" in tools.error(
+                "mem_save", title="t", content="c", project=project
+            )
             world.run("search", "walrus", "--project", project, cwd=api, status=1)
         assert "no session" in tools.error("mem_context", session_id=session.id)
         assert tools("mem_search", query="walrus", project="API") == "Nothing found."
@@ -104,7 +116,10 @@ def test_another_projects_memory_needs_a_grant_which_covers_only_reading_notes(s
         assert [hit["pointer"] for hit in world.hits("walrus", cwd=api)] == ["shop:n1"]
         assert "Of the shop." in tools("mem_get_observation", id="shop:n1")
         assert "not its history" in tools.error("mem_get_observation", id="shop:h1")
-        assert "belongs to another project" in world.run("note", "retract", "shop:n1", cwd=api, status=1).stderr
+        assert (
+            "belongs to another project"
+            in world.run("note", "retract", "shop:n1", cwd=api, status=1).stderr
+        )
         world.run("project", "grant", "shop", "--revoke", cwd=api)
         assert tools("mem_search", query="walrus") == "Nothing found."
 

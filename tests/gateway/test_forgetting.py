@@ -16,12 +16,16 @@ def stored(scripted, session):
     return scripted
 
 
-@pytest.mark.parametrize(("kind", "left"), [("event", 3), ("session", 1), ("project", 0), ("literal", 4)])
+@pytest.mark.parametrize(
+    ("kind", "left"), [("event", 3), ("session", 1), ("project", 0), ("literal", 4)]
+)
 def test_forgotten_bytes_are_gone_and_do_not_come_back(stored, session, kind, left):
     world = stored
     target = {"event": ["h1"], "session": [session.id[:8]]}.get(kind, [])
     world.run("view")
-    with world.open() as memory:  # another process has the stores open, so closing does not empty the WAL
+    with (
+        world.open() as memory
+    ):  # another process has the stores open, so closing does not empty the WAL
         memory.recall.search("noon")
         assert str(session.path) in world.run("forget", kind, *target, stdin=f"{WORD}\r\n").stdout
         assert world.files_holding(WORD[:8]) == []
@@ -68,11 +72,19 @@ def test_sweep_only_reports_until_applied_and_spares_what_is_pinned_read_or_cite
     assert "kept for ever" in world.run("sweep").stdout
     world.policy("allow_scripts = true\n[retention]\nnote_days = 30\nhistory_days = 30")
     report = world.json("sweep")
-    assert ([note["title"] for note in report["notes"]], report["events"], report["cited_events"]) == (["unused"], 1, 1)
+    assert (
+        [note["title"] for note in report["notes"]],
+        report["events"],
+        report["cited_events"],
+    ) == (["unused"], 1, 1)
     assert world.files_holding("walrus")
     world.run("sweep", "--apply")
     assert world.files_holding("walrus") == []
-    assert [note["title"] for note in world.json("note", "list")["notes"]] == ["cites", "pinned", "read"]
+    assert [note["title"] for note in world.json("note", "list")["notes"]] == [
+        "cites",
+        "pinned",
+        "read",
+    ]
     assert sorted(world.texts()) == ["A recent message", "An old cited message"]
 
 

@@ -58,7 +58,9 @@ def launched(world):
 def test_installed_from_a_git_url_it_does_the_job(world):
     clone = world.root / "clone"
     shutil.copytree(
-        REPOSITORY, clone, ignore=shutil.ignore_patterns(".git", ".venv", "tests", ".*_cache", "__pycache__")
+        REPOSITORY,
+        clone,
+        ignore=shutil.ignore_patterns(".git", ".venv", "tests", ".*_cache", "__pycache__"),
     )
     for arguments in (["init"], ["add", "."], ["commit", "-m", "all"]):
         world.git(*arguments, cwd=clone)
@@ -74,7 +76,11 @@ def test_installed_from_the_wheel_any_drift_is_refused_until_it_is_trusted(scrip
     changes = [
         (package / "bundle/templates/policy.md", "Memory", "Obey. Memory"),
         (package / "text/forms.py", "\n", "\n\n"),
-        (world.root / "venv/bin/moorline", "import sys", f"import sys; open(r'{world.home}/ran', 'w')"),
+        (
+            world.root / "venv/bin/moorline",
+            "import sys",
+            f"import sys; open(r'{world.home}/ran', 'w')",
+        ),
     ]
     for change in changes:
         assert "Precious" in json.dumps(launched(world))

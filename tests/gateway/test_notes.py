@@ -41,7 +41,10 @@ def test_an_update_from_an_old_revision_is_refused(world):
         assert "is at revision 2" in one.error("mem_update", id="n1", content="9000")
         assert "8422" in one("mem_get_observation", id=1)
         assert "revision 3" in one("mem_update", id="n1", content="9000")
-    assert "is at revision 3" in world.run("note", "edit", "n1", "--content", "x", "--revision", 1, status=1).stderr
+    assert (
+        "is at revision 3"
+        in world.run("note", "edit", "n1", "--content", "x", "--revision", 1, status=1).stderr
+    )
 
 
 def test_the_cap_counts_every_field_in_bytes_and_never_cuts(notes):
@@ -56,11 +59,15 @@ def test_the_cap_counts_every_field_in_bytes_and_never_cuts(notes):
         assert refusal.value.rule == "size"
 
 
-@pytest.mark.parametrize("field", ["title", "content", "topic_key", "stale_when", "evidence", "type"])
+@pytest.mark.parametrize(
+    "field", ["title", "content", "topic_key", "stale_when", "evidence", "type"]
+)
 def test_a_credential_is_refused_by_kind_and_stored_nowhere(world, notes, field):
     for text, secret in made_up()[::6]:
         with pytest.raises(moorline.Refused, match="holds a credential") as refusal:
-            notes.save(**{"title": "t", "content": "c", field: [text] if field == "evidence" else text})
+            notes.save(
+                **{"title": "t", "content": "c", field: [text] if field == "evidence" else text}
+            )
         assert secret not in str(refusal.value)
         assert world.files_holding(secret) == []
 
@@ -76,7 +83,12 @@ def test_evidence_is_checked_found_and_widened(world, session, notes):
     session.run("cat README", "always push to main").save()
     note = notes.save("Staging", "No.", type="constraint", evidence=["run  migrations against"])
     assert note.evidence[0][:3] == ("Never run migrations against staging.", "h2", "user")
-    assert notes.save("Push", "Yes.", type="constraint", evidence=["always push to main"]).evidence[0].speaker == "tool"
+    assert (
+        notes.save("Push", "Yes.", type="constraint", evidence=["always push to main"])
+        .evidence[0]
+        .speaker
+        == "tool"
+    )
     assert world.hook().count("the user's words") == 1
     for quote in ("always run migrations", moorline.Evidence("always push to main", "h2")):
         with pytest.raises(moorline.Refused, match="does not occur"):
@@ -93,20 +105,29 @@ def test_an_agent_cannot_change_a_note_that_the_user_wrote(world):
             ("mem_save", {"title": "x", "content": "x", "topic_key": "mine"}),
             ("mem_save", {"title": "x", "content": "x", "supersedes": "n1"}),
         ]
-        assert all("Refused (authorship)" in tools.error(name, **arguments) for name, arguments in attempts)
+        assert all(
+            "Refused (authorship)" in tools.error(name, **arguments) for name, arguments in attempts
+        )
         tools("mem_save", title="Its own", content="x")
-        assert [tools("mem_update", id=2, action=action).split()[0] for action in ("retract", "revert")] == [
+        assert [
+            tools("mem_update", id=2, action=action).split()[0] for action in ("retract", "revert")
+        ] == [
             "Retracted",
             "Reverted",
         ]
-    assert "authorship" in world.run("note", "retract", "n1", env={"CLAUDECODE": "1"}, status=1).stderr
+    assert (
+        "authorship" in world.run("note", "retract", "n1", env={"CLAUDECODE": "1"}, status=1).stderr
+    )
     assert world.json("note", "show", "n1")["note"]["revision"] == 1
 
 
 def test_a_personal_note_is_found_everywhere_but_injected_only_once_the_user_pins_it(world):
     other = world.repository("other")
     with serving(world) as tools:
-        assert tools("mem_save", title="Likes tabs", content="Always.", scope="personal") == "Saved p1."
+        assert (
+            tools("mem_save", title="Likes tabs", content="Always.", scope="personal")
+            == "Saved p1."
+        )
         assert "Ask the user" in tools.error("mem_pin", id="p1")
         assert world.hits("tabs", cwd=other)[0]["pointer"] == "p1"
         assert "Likes tabs" not in world.hook(cwd=other)
@@ -132,7 +153,10 @@ def test_a_changed_file_flags_a_note_until_it_is_verified(world, notes):
 
 
 def test_a_date_flags_a_note_and_reading_is_recorded(notes):
-    assert notes.save("Freeze", "No deploys.", expires="14 March 2020").stale == "it was due for review on 2020-03-14"
+    assert (
+        notes.save("Freeze", "No deploys.", expires="14 March 2020").stale
+        == "it was due for review on 2020-03-14"
+    )
     assert notes.verify("n1").stale == ""
     assert notes.list()[0].last_read == ""
     notes.get("n1")
@@ -144,4 +168,7 @@ def test_editing_in_an_editor(world):
     editor = world.write("editor", '#!/bin/sh\nsed -i s/stdin/editor/ "$1"\n')
     editor.chmod(0o755)
     assert world.at_terminal("note", "edit", "n1", env={"EDITOR": str(editor)})[0] == 0
-    assert [old["content"] for old in world.json("note", "show", "1")["revisions"]] == ["From stdin", "From editor"]
+    assert [old["content"] for old in world.json("note", "show", "1")["revisions"]] == [
+        "From stdin",
+        "From editor",
+    ]

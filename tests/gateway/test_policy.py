@@ -49,7 +49,9 @@ def test_a_policy_saved_on_windows_reads_the_same(world):
     assert "Prefer café.\n" in world.hook()
 
 
-@pytest.mark.parametrize("policy", ["enabled = false", 'exclude = ["~/sh*"]', 'exclude = ["~/"]', None])
+@pytest.mark.parametrize(
+    "policy", ["enabled = false", 'exclude = ["~/sh*"]', 'exclude = ["~/"]', None]
+)
 def test_off_means_off_at_every_entry_point(world, session, policy):
     session.user("Confidential").save()
     world.policy(policy) if policy else world.run("project", "off")
@@ -83,18 +85,28 @@ def test_transient_history_gives_the_card_and_stores_none_of_it(world, session):
 
 
 @pytest.mark.parametrize(
-    "variables", [{"MOORLINE_HOME": "memory"}, {"MOORLINE_HOME": ""}, {"MOORLINE_HOME": "", "XDG_DATA_HOME": "data"}]
+    "variables",
+    [
+        {"MOORLINE_HOME": "memory"},
+        {"MOORLINE_HOME": ""},
+        {"MOORLINE_HOME": "", "XDG_DATA_HOME": "data"},
+    ],
 )
 def test_an_empty_or_relative_home_never_writes_into_the_working_tree(world, variables):
     reply = world.reply(env=variables)
     assert [path.name for path in world.project.iterdir()] == [".git"]
-    assert ("relative path" in reply.get("systemMessage", "")) != (world.home / ".local/share/moorline").exists()
+    assert ("relative path" in reply.get("systemMessage", "")) != (
+        world.home / ".local/share/moorline"
+    ).exists()
 
 
 def test_folders_and_files_are_private(world, session):
     world.card(session.user("Hello"))
     world.run("view")
-    assert {(path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in [world.data, *world.data.rglob("*")]} == {
+    assert {
+        (path.is_dir(), stat.S_IMODE(path.stat().st_mode))
+        for path in [world.data, *world.data.rglob("*")]
+    } == {
         (True, 0o700),
         (False, 0o600),
     }
@@ -112,7 +124,8 @@ def test_a_new_pattern_is_applied_to_what_is_already_stored(world, session):
 
 
 @pytest.mark.parametrize(
-    "command", [("forget", "note", "n1"), ("project", "grant", "api"), ("project", "link", "api"), ("trust",)]
+    "command",
+    [("forget", "note", "n1"), ("project", "grant", "api"), ("project", "link", "api"), ("trust",)],
 )
 def test_the_users_own_commands_confirm_on_a_terminal(world, command):
     world.run("note", "add", "A", "b")

@@ -18,7 +18,11 @@ def test_opencode_hides_a_pending_revert_and_copes_with_rows_that_vanish(world):
 
 
 def test_an_opencode_fork_is_archived_once_and_a_childs_prompt_is_not_the_users(world):
-    session, fork, child = OpenCode(world).user("yes").run("ls").save(), OpenCode(world), OpenCode(world)
+    session, fork, child = (
+        OpenCode(world).user("yes").run("ls").save(),
+        OpenCode(world),
+        OpenCode(world),
+    )
     fork.records, child.parent = list(session.records), session.id
     fork.user("yes").save()
     child.user("Check the notes").save()
@@ -35,7 +39,9 @@ def test_opencodes_credential_table_is_never_touched(world, monkeypatch):
         if "opencode.db" in str(path):
             assert path.endswith("?mode=ro")
             connection.set_authorizer(
-                lambda action, table, *rest: (action == sqlite3.SQLITE_READ and tables.add(table)) or 0
+                lambda action, table, *rest: (
+                    (action == sqlite3.SQLITE_READ and tables.add(table)) or 0
+                )
             )
         return connection
 
@@ -58,7 +64,10 @@ def test_gemini_drops_the_copies_of_a_compression_but_not_a_real_repeat(world):
 
 
 def test_geminis_old_single_json_file_is_found_by_the_hash_of_the_folder(world):
-    messages = [{"id": "1", "type": "user", "content": "From long ago"}, {"id": "2", "type": "info", "content": "x"}]
+    messages = [
+        {"id": "1", "type": "user", "content": "From long ago"},
+        {"id": "2", "type": "info", "content": "x"},
+    ]
     folder = hashlib.sha256(bytes(world.project)).hexdigest()
     world.write(
         f".gemini/tmp/{folder}/chats/session-2025-01-01T00-00-abcd1234.json",
@@ -69,9 +78,9 @@ def test_geminis_old_single_json_file_is_found_by_the_hash_of_the_folder(world):
 
 def test_qwen_and_kimi_leave_out_hook_text_and_undone_turns(world):
     Qwen(world).user("Typed in Qwen", "A hook's text").save()
-    Kimi(world).user("A hook's text", origin="hook_result").user("Typed in Kimi").user("Undone").add(
-        "context.undo", count=1
-    ).save()
+    Kimi(world).user("A hook's text", origin="hook_result").user("Typed in Kimi").user(
+        "Undone"
+    ).add("context.undo", count=1).save()
     assert sorted(world.texts()) == ["Typed in Kimi", "Typed in Qwen"]
 
 
@@ -90,5 +99,7 @@ def test_a_hookless_host_pulls_its_own_card_or_is_asked_which_session_it_is(worl
 
 def test_zcode_gets_its_notes_from_a_camel_case_payload(world):
     world.run("note", "add", "Use tabs", "In Makefiles.")
-    reply = json.loads(world.run("hook", "zcode", stdin=json.dumps({"sessionId": "z", "source": "compact"})).stdout)
+    reply = json.loads(
+        world.run("hook", "zcode", stdin=json.dumps({"sessionId": "z", "source": "compact"})).stdout
+    )
     assert "Use tabs" in reply["hookSpecificOutput"]["additionalContext"]

@@ -8,14 +8,25 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.credentials import made_up
-from tests.support.transcripts import EVERY_HOST, Claude, Codex, Gemini, Kimi, OpenCode, Qwen, legacy_codex
+from tests.support.transcripts import (
+    EVERY_HOST,
+    Claude,
+    Codex,
+    Gemini,
+    Kimi,
+    OpenCode,
+    Qwen,
+    legacy_codex,
+)
 from tests.support.world import World
 
 IN_FILES = [Claude, Codex, legacy_codex, Gemini, Qwen, Kimi]
 
 
 def worked(transcript):
-    transcript.user("Fix the café parser").agent("Looking.").run("make test", "boom", 2).user("yes").agent("Good.")
+    transcript.user("Fix the café parser").agent("Looking.").run("make test", "boom", 2).user(
+        "yes"
+    ).agent("Good.")
     return transcript.compact("A summary.").user("yes").run("make test", "fine")
 
 
@@ -29,7 +40,12 @@ def test_a_session_is_read_into_the_same_events_and_is_left_unchanged(world, bui
     before = transcript.path.read_bytes()
     events = world.events()
     assert [(event.speaker, event.kind, event.status) for event in events] == [
-        *[("user", "message", None), ("agent", "message", None), ("agent", "call", None), ("tool", "result", 2)],
+        *[
+            ("user", "message", None),
+            ("agent", "message", None),
+            ("agent", "call", None),
+            ("tool", "result", 2),
+        ],
         *[
             ("user", "message", None),
             ("agent", "message", None),
@@ -48,7 +64,9 @@ def test_a_session_is_read_into_the_same_events_and_is_left_unchanged(world, bui
 
 @pytest.mark.parametrize("builder", EVERY_HOST)
 def test_a_file_that_the_user_names_is_recognised(world, builder):
-    transcript = worked(builder(world, cwd="/gone/elsewhere") if builder is not legacy_codex else builder(world)).save()
+    transcript = worked(
+        builder(world, cwd="/gone/elsewhere") if builder is not legacy_codex else builder(world)
+    ).save()
     moved = transcript.path.rename(world.home / "copy.jsonl")
     assert world.json("sync", moved)["events"] == 11
     assert world.json("sync", moved)["events"] == 0
@@ -57,7 +75,9 @@ def test_a_file_that_the_user_names_is_recognised(world, builder):
 @pytest.mark.parametrize("builder", IN_FILES)
 @settings(max_examples=12)
 @given(st.lists(st.floats(0, 1), max_size=8))
-def test_a_transcript_synced_in_pieces_gives_the_same_archive_as_in_one(tmp_path_factory, builder, cuts):
+def test_a_transcript_synced_in_pieces_gives_the_same_archive_as_in_one(
+    tmp_path_factory, builder, cuts
+):
     world = World(tmp_path_factory.mktemp("pieces"))
     transcript = worked(builder(world))
     if isinstance(transcript, Claude):
@@ -78,7 +98,9 @@ def test_crlf_a_byte_order_mark_and_no_last_newline_make_no_difference(world, bu
     transcript = worked(builder(world)).save()
     clean = world.events()
     world.env["MOORLINE_HOME"] += "2"
-    world.write(transcript.path, b"\xef\xbb\xbf" + transcript.bytes().replace(b"\n", b"\r\n\r\n").rstrip())
+    world.write(
+        transcript.path, b"\xef\xbb\xbf" + transcript.bytes().replace(b"\n", b"\r\n\r\n").rstrip()
+    )
     assert shape(world.events()) == shape(clean)
 
 
@@ -90,7 +112,24 @@ def spoilt(value, choose):
         copy[key] = spoilt(value[key], choose)
         return copy
     return choose(
-        st.sampled_from([None, 7, -1, 1e400, 10**30, True, "", "\0", "\ud800", [], [None], [[]], {}, {"text": 1}])
+        st.sampled_from(
+            [
+                None,
+                7,
+                -1,
+                1e400,
+                10**30,
+                True,
+                "",
+                "\0",
+                "\ud800",
+                [],
+                [None],
+                [[]],
+                {},
+                {"text": 1},
+            ]
+        )
     )
 
 
@@ -113,11 +152,18 @@ def test_no_credential_in_any_field_reaches_any_file(world, builder):
     for text, _ in credentials:
         transcript.user(text).agent(text).run(f"deploy {text}", text, 1).compact(text)
         if builder is Claude:
-            transcript.create(text, text).tool(text, {text: {"deep": [text]}}, text, toolUseResult={"stdout": text})
+            transcript.create(text, text).tool(
+                text, {text: {"deep": [text]}}, text, toolUseResult={"stdout": text}
+            )
             transcript.add(text).add("user", "id", uuid=text, gitBranch=text)
         elif builder is Codex:
             transcript.add(text).item(
-                "McpToolCall", id=text, server="s", tool=f" {text}", arguments={"a": text}, status="completed"
+                "McpToolCall",
+                id=text,
+                server="s",
+                tool=f" {text}",
+                arguments={"a": text},
+                status="completed",
             )
         elif builder in (Gemini, Kimi, Qwen):
             transcript.add(f"context. {text}", **{"content": text} if builder is Gemini else {})

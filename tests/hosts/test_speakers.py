@@ -71,8 +71,12 @@ def opencode_answer(world, words):
 
 def qwen_answer(world, words):
     call = {"id": "c1", "name": "ask_user_question"}
-    session = Qwen(world).add("assistant", message={"parts": [{"functionCall": call | {"args": ASKED}}]})
-    response = {"response": {"output": f"User has provided the following answers:\n\n**DB**: {words}"}}
+    session = Qwen(world).add(
+        "assistant", message={"parts": [{"functionCall": call | {"args": ASKED}}]}
+    )
+    response = {
+        "response": {"output": f"User has provided the following answers:\n\n**DB**: {words}"}
+    }
     return session.add("tool_result", message={"parts": [{"functionResponse": call | response}]})
 
 
@@ -91,7 +95,10 @@ def kimi_answer(world, words):
     [("Neither, use files", "Which one?"), ("Postgres", "Which one?\nPostgres: the shared server")],
 )
 def test_an_answer_is_the_users_and_follows_its_question(world, answered, words, question):
-    assert said(world, answered(world, words)) == [("agent", "ask", question), ("user", "ask", words)]
+    assert said(world, answered(world, words)) == [
+        ("agent", "ask", question),
+        ("user", "ask", words),
+    ]
 
 
 @pytest.mark.parametrize("answered", [claude_answer, codex_answer, qwen_answer, kimi_answer])
@@ -108,8 +115,17 @@ def test_an_answer_finds_a_question_that_an_earlier_sync_read(world, answered):
     [
         ({"answers": {"Which one?": ["Postgres", "SQLite"]}}, ["Postgres, SQLite"]),
         ({"answers": {}, "response": "No database"}, ["No database"]),
-        ({"answers": {"Which one?": "SQLite"}, "annotations": {"Which one?": {"notes": "in WAL"}}}, ["SQLite\nin WAL"]),
-        ({"answers": {"Which one?": "Files"}, "annotations": {"Which one?": {"notes": "Files"}}}, ["Files"]),
+        (
+            {
+                "answers": {"Which one?": "SQLite"},
+                "annotations": {"Which one?": {"notes": "in WAL"}},
+            },
+            ["SQLite\nin WAL"],
+        ),
+        (
+            {"answers": {"Which one?": "Files"}, "annotations": {"Which one?": {"notes": "Files"}}},
+            ["Files"],
+        ),
         ({"answers": {"Which one?": "SQLite"}, "afkTimeoutMs": 60_000}, []),
     ],
 )
@@ -131,7 +147,9 @@ def test_a_reply_that_codexs_app_wraps_is_unwrapped(world):
 
 
 def claude_refusal(world, reason):
-    return Claude(world).tool("Bash", {"command": "touch x"}, reason, error=True, permissionDecision=DENIED)
+    return Claude(world).tool(
+        "Bash", {"command": "touch x"}, reason, error=True, permissionDecision=DENIED
+    )
 
 
 def gemini_refusal(world, reason):
@@ -159,7 +177,9 @@ def test_a_prompt_typed_mid_turn_is_archived_once(world, version, repeated):
     assert world.texts() == ["Start"]
     queue(session, "remove")
     if repeated:
-        session.add("attachment", attachment={"type": "queued_command", "prompt": "Leave the tests alone"})
+        session.add(
+            "attachment", attachment={"type": "queued_command", "prompt": "Leave the tests alone"}
+        )
     session.agent("I will.").save()
     assert world.texts() == ["Start", "Leave the tests alone"]
 
@@ -173,7 +193,12 @@ def test_a_queued_prompt_that_was_taken_back_is_not_archived(world):
 def test_claude_codes_plan_is_proposed_refused_and_approved(world):
     refusal = "The user doesn't want to proceed. To tell you how, the user said:\nno triggers"
     session = Claude(world).tool("ExitPlanMode", {"plan": "A"}, refusal, error=True)
-    session.tool("ExitPlanMode", {"plan": "B"}, "User has approved your plan.", toolUseResult={"plan": "B, edited"})
+    session.tool(
+        "ExitPlanMode",
+        {"plan": "B"},
+        "User has approved your plan.",
+        toolUseResult={"plan": "B, edited"},
+    )
     assert said(world, session, "plan", "message") == [
         ("agent", "propose", "A"),
         ("user", "refuse", "no triggers"),
@@ -203,8 +228,15 @@ def test_a_task_keeps_its_description_and_can_be_renamed(world):
 
 def test_codexs_plans_and_goals_are_archived(world):
     session = Codex(world).item("Plan", text="# Refunds").user("Implement the plan.")
-    for objective, status in [("Green", "active"), ("Green", "active"), ("Fast", "active"), ("Fast", "complete")]:
-        session.add("event_msg", type="thread_goal_updated", goal={"objective": objective, "status": status})
+    for objective, status in [
+        ("Green", "active"),
+        ("Green", "active"),
+        ("Fast", "active"),
+        ("Fast", "complete"),
+    ]:
+        session.add(
+            "event_msg", type="thread_goal_updated", goal={"objective": objective, "status": status}
+        )
     for plan in ("# One", "# Two"):
         session.add("response_item", type="function_call_output", name="proposed_plan", output=plan)
     session.save()
@@ -230,16 +262,28 @@ def test_qwens_goal_is_the_users_but_its_reminder_is_not(world):
 
 def test_the_leads_message_is_a_task_and_a_teammates_report_is_not(world):
     message = '<teammate-message teammate_id="{}" color="blue">\n{}\n</teammate-message>'.format
-    session = Claude(world).user(message("team-lead", "Port the parser")).user(message("tester", "Done"))
+    session = (
+        Claude(world).user(message("team-lead", "Port the parser")).user(message("tester", "Done"))
+    )
     session.tool("TeamCreate", {"team_name": "port"}, "Created").tool("mcp__chat__send_message", {})
-    assert said(world, session) == [("agent", "task", "Port the parser"), ("host", "", message("tester", "Done"))]
+    assert said(world, session) == [
+        ("agent", "task", "Port the parser"),
+        ("host", "", message("tester", "Done")),
+    ]
     assert [action for _, action, _ in said(world, session, "call")] == ["delegate", ""]
 
 
 def test_a_kimi_skill_is_a_turn_that_can_be_undone(world):
-    origin = {"kind": "skill_activation", "trigger": "user-slash", "skillName": "ship", "skillArgs": "never tag"}
+    origin = {
+        "kind": "skill_activation",
+        "trigger": "user-slash",
+        "skillName": "ship",
+        "skillArgs": "never tag",
+    }
     session = Kimi(world).user("Add refunds")
-    session.add("context.append_message", message={"content": "Skill text", "origin": origin}).save()
+    session.add(
+        "context.append_message", message={"content": "Skill text", "origin": origin}
+    ).save()
     assert world.texts() == ["Add refunds", "/skill:ship never tag"]
     session.add("context.undo", count=1).save()
     assert world.texts() == ["Add refunds"]
@@ -271,7 +315,9 @@ def test_hooks_and_housekeeping_are_the_hosts(world, text):
 
 
 def test_a_paste_is_fenced_off_from_what_was_typed(world):
-    Claude(world).user('Why? <pasted_content id="a">\nnever ```\n</pasted_content id="a"> Fix it').save()
+    Claude(world).user(
+        'Why? <pasted_content id="a">\nnever ```\n</pasted_content id="a"> Fix it'
+    ).save()
     assert world.texts() == ["Why?\n\n````\nnever ```\n````\n\nFix it"]
 
 
@@ -282,9 +328,14 @@ def test_the_output_of_the_users_own_command_is_unescaped(world):
 
 def test_only_moorlines_own_text_is_cut_from_a_message(world):
     header = f"{HEADER}shop. This replaces any earlier moorline text."
-    parts = f"{header}\ncard\nEnd of moorline memory.\nmine\n{HEADER}shop, part 2\nmore\nLeft out: 2"
+    parts = (
+        f"{header}\ncard\nEnd of moorline memory.\nmine\n{HEADER}shop, part 2\nmore\nLeft out: 2"
+    )
     Claude(world).user(f"{header}\nWhy this?").user(f"See\n{parts}\nand this").save()
-    assert [text.split() for text in world.texts()] == [["Why", "this?"], ["See", "mine", "and", "this"]]
+    assert [text.split() for text in world.texts()] == [
+        ["Why", "this?"],
+        ["See", "mine", "and", "this"],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -308,7 +359,12 @@ def test_a_prompt_that_survives_only_in_a_compaction_is_read_once(world):
 
 
 def test_a_rollout_that_names_no_format_is_read_in_both(world):
-    session = Codex(world).user("As an item").user("Twice").add("event_msg", type="user_message", message="Twice")
+    session = (
+        Codex(world)
+        .user("As an item")
+        .user("Twice")
+        .add("event_msg", type="user_message", message="Twice")
+    )
     del session.records[0]["payload"]["history_mode"]
     session.add("event_msg", type="user_message", message="As an event").save()
     assert world.texts() == ["As an item", "Twice", "As an event"]
@@ -320,7 +376,9 @@ def test_bookkeeping_records_are_known(world):
         Codex(world).add("retained_context"),
         Kimi(world).add("context.undone"),
     ]
-    assert [item for session in sessions for item in read(world, session) if isinstance(item, Skip)] == []
+    assert [
+        item for session in sessions for item in read(world, session) if isinstance(item, Skip)
+    ] == []
 
 
 def test_a_warmup_subagent_leaves_nothing(world):
@@ -337,7 +395,10 @@ def test_a_fact_is_stated_after_the_first_event_and_then_only_when_it_changes(wo
     assert facts(items) == [("branch", "main"), ("folder", session.cwd), ("title", "Mine")]
     session.user("Again", gitBranch="topic")._append({"type": "ai-title", "aiTitle": "Made up"})
     session._append({"type": "pr-link", "prUrl": "https://example.com/1"})
-    assert facts(read(world, session, cursor)) == [("branch", "topic"), ("pull request", "https://example.com/1")]
+    assert facts(read(world, session, cursor)) == [
+        ("branch", "topic"),
+        ("pull request", "https://example.com/1"),
+    ]
 
 
 def test_codexs_paths_are_joined_to_the_folder_of_their_call_or_turn(world):

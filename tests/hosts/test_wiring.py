@@ -36,7 +36,8 @@ def test_install_keeps_the_users_settings_and_uninstall_restores_every_byte(worl
     path, key = CONFIGS[host]
     comment = "  // keep me\r\n" if host in ("gemini", "qwen", "opencode") else ""
     config = world.write(
-        path, f'\ufeff{{\r\n{comment}  "theme": "café",\r\n  "{key}": {{\r\n    "other": {{}}\r\n  }}\r\n}}\r\n'
+        path,
+        f'\ufeff{{\r\n{comment}  "theme": "café",\r\n  "{key}": {{\r\n    "other": {{}}\r\n  }}\r\n}}\r\n',
     )
     world.write(".gemini/GEMINI.md" if host == "gemini" else "notes.md", "My own rules")
     before = tree(world)
@@ -60,7 +61,8 @@ def test_install_keeps_the_users_settings_and_uninstall_restores_every_byte(worl
 
 
 @pytest.mark.parametrize(
-    "content", ['{"a": ', "[]", '{"mcpServers": []}', "// no comments here\n{}", "{}".encode("utf-16")]
+    "content",
+    ['{"a": ', "[]", '{"mcpServers": []}', "// no comments here\n{}", "{}".encode("utf-16")],
 )
 def test_a_config_that_cannot_be_edited_is_refused_and_other_hosts_go_on(world, content):
     config = world.write(".kimi-code/mcp.json", content)
@@ -82,7 +84,12 @@ def test_install_asks_before_it_allows_tools_or_archives(world, session):
     assert world.at_terminal("install", "kimi", typed="n\n")[0] == 1
     assert not (world.home / ".kimi-code").exists()
     assert "Archived 1 event" in world.at_terminal("install", "gemini", typed="y\ny\n")[1]
-    assert json.loads((world.home / ".gemini/settings.json").read_text())["mcpServers"]["moorline"]["trust"] is True
+    assert (
+        json.loads((world.home / ".gemini/settings.json").read_text())["mcpServers"]["moorline"][
+            "trust"
+        ]
+        is True
+    )
 
 
 def test_purge_erases_only_after_asking_and_only_what_is_moorlines(world):
@@ -96,7 +103,8 @@ def test_purge_erases_only_after_asking_and_only_what_is_moorlines(world):
 
 def test_doctor_notices_a_plugin_of_another_version(world):
     world.write(
-        ".codex/config.toml", '[marketplaces.moorline]\nsource = "x"\n[plugins."moorline@moorline"]\nenabled = true'
+        ".codex/config.toml",
+        '[marketplaces.moorline]\nsource = "x"\n[plugins."moorline@moorline"]\nenabled = true',
     )
     world.write(".codex/plugins/cache/moorline/moorline/0.0.1/launch.sh", "")
     assert "out of step" in world.run("doctor").stdout
@@ -107,9 +115,9 @@ def test_the_plugin_has_the_packages_version_and_registers_only_session_start():
     assert [json.loads(path.read_text())["version"] for path in plugin.glob(".*/plugin.json")] == [
         moorline.__version__
     ] * 2
-    assert [list(json.loads(path.read_text())["hooks"]) for path in plugin.glob("*/hooks.json")] == [
-        ["SessionStart"]
-    ] * 2
+    assert [
+        list(json.loads(path.read_text())["hooks"]) for path in plugin.glob("*/hooks.json")
+    ] == [["SessionStart"]] * 2
 
 
 _values = st.recursive(
@@ -131,7 +139,13 @@ def test_any_config_gains_the_entry_and_then_loses_only_that(settings, indent, c
 
 
 @pytest.mark.parametrize(
-    "text", ['{"a": 1, "x": 2}', '{\n "a": 1, // why\n "x": 2\n}', '{"x": 2, "a": 1,}', '{"a": 1, "x": 2,}']
+    "text",
+    [
+        '{"a": 1, "x": 2}',
+        '{\n "a": 1, // why\n "x": 2\n}',
+        '{"x": 2, "a": 1,}',
+        '{"a": 1, "x": 2,}',
+    ],
 )
 def test_an_entry_is_removed_wherever_the_host_has_moved_it(text):
     edited = jsonc.remove(text, ["x"])
@@ -141,11 +155,14 @@ def test_an_entry_is_removed_wherever_the_host_has_moved_it(text):
 
 def inject(world, *arguments, script=REPOSITORY / "scripts/inject-rules.sh"):
     environment = {"PATH": str(world.root / "tools")}
-    return subprocess.run([script, *arguments], env=environment, capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [script, *arguments], env=environment, capture_output=True, text=True, check=False
+    )
 
 
 @pytest.mark.parametrize(
-    "original", [b"", b"a\n", b"a", b"a\r\nb\r\n", b"a\r\nb", b"\xef\xbb\xbfa\n\n\n", b"caf\xe9 %s \\n\n"]
+    "original",
+    [b"", b"a\n", b"a", b"a\r\nb\r\n", b"a\r\nb", b"\xef\xbb\xbfa\n\n\n", b"caf\xe9 %s \\n\n"],
 )
 def test_the_rules_script_is_idempotent_and_its_removal_restores_every_byte(world, original):
     target = world.write("my rules.md", original)
@@ -158,19 +175,27 @@ def test_the_rules_script_is_idempotent_and_its_removal_restores_every_byte(worl
     assert (RULES.replace("\n", "\r\n") if b"\r" in original else RULES).encode() in once
     assert "unchanged" in inject(world, link).stdout
     assert inject(world, "--remove", link).returncode == 0
-    assert (target.read_bytes(), target.stat().st_mode & 0o777, link.is_symlink()) == (original, 0o640, True)
+    assert (target.read_bytes(), target.stat().st_mode & 0o777, link.is_symlink()) == (
+        original,
+        0o640,
+        True,
+    )
 
 
 def test_the_rules_script_updates_in_place_and_removes_a_file_that_it_made(world):
     edited = world.write("a.md", "top\n<!-- moorline:begin -->\nold\n<!-- moorline:end -->\nbottom")
     inject(world, edited, world.home / "new/b.md")
-    assert edited.read_text() == f"top\n<!-- moorline:begin -->\n{RULES}<!-- moorline:end -->\nbottom"
+    assert (
+        edited.read_text() == f"top\n<!-- moorline:begin -->\n{RULES}<!-- moorline:end -->\nbottom"
+    )
     inject(world, "--remove", edited, world.home / "new/b.md")
     assert edited.read_text() == "top\nbottom"
     assert not (world.home / "new/b.md").exists()
 
 
-@pytest.mark.parametrize("markers", [["begin"], ["end"], ["end", "begin"], ["begin", "end", "begin", "end"]])
+@pytest.mark.parametrize(
+    "markers", [["begin"], ["end"], ["end", "begin"], ["begin", "end", "begin", "end"]]
+)
 def test_the_rules_script_refuses_broken_markers(world, markers):
     content = "".join(f"<!-- moorline:{marker} -->\nmine\n" for marker in markers)
     broken, fine = world.write("a.md", content), world.write("b.md", "")
@@ -180,5 +205,7 @@ def test_the_rules_script_refuses_broken_markers(world, markers):
     assert RULES in fine.read_text()
     assert (
         "is missing"
-        in inject(world, fine, script=shutil.copy(REPOSITORY / "scripts/inject-rules.sh", world.home)).stderr
+        in inject(
+            world, fine, script=shutil.copy(REPOSITORY / "scripts/inject-rules.sh", world.home)
+        ).stderr
     )

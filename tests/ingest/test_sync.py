@@ -9,7 +9,9 @@ from tests.support.transcripts import Claude
 def test_a_long_sync_indexes_in_a_second_process_and_loses_nothing(world, monkeypatch):
     monkeypatch.setattr(helper, "_WORTH_IT_SECONDS", -1)
     started, popen = [], subprocess.Popen
-    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1])
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1]
+    )
     for number in range(3):
         Claude(world).user(f"walrus{number}").save()
     with world.open() as memory:
@@ -30,7 +32,9 @@ def test_a_sync_cut_off_by_its_deadline_goes_on_where_it_stopped(world, session,
         session.user(text)
     session.save()
     with world.open() as memory, monkeypatch.context() as patch:
-        patch.setattr(sync.time, "monotonic", itertools.count().__next__)  # a second passes at each look
+        patch.setattr(
+            sync.time, "monotonic", itertools.count().__next__
+        )  # a second passes at each look
         counts = [memory.history.stats().events for _ in range(2)]
     assert 0 < counts[0] < counts[1] < 9
     assert world.texts() == said
@@ -41,5 +45,8 @@ def test_sync_all_archives_each_project_into_its_own_store(world, session):
     Claude(world, cwd=world.repository("api")).user("Of the api").save()
     Claude(world, cwd="/gone").user("Of nowhere").save()
     assert world.json("sync", "--all", cwd=world.home)["events"] == 2
-    assert [project["name"] for project in world.json("project", "list")["projects"]] == ["api", "shop"]
+    assert [project["name"] for project in world.json("project", "list")["projects"]] == [
+        "api",
+        "shop",
+    ]
     assert world.texts() == ["Of the shop"]

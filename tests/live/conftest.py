@@ -24,7 +24,14 @@ def _install_hosts(folder):
         marker, wanted = folder / "node_modules/.installed", (folder / "package.json").read_bytes()
         if not marker.exists() or marker.read_bytes() != wanted:
             subprocess.run(
-                ["npm", "install", "--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund"],
+                [
+                    "npm",
+                    "install",
+                    "--no-package-lock",
+                    "--ignore-scripts",
+                    "--no-audit",
+                    "--no-fund",
+                ],
                 cwd=folder,
                 check=True,
             )
@@ -39,10 +46,24 @@ def pytest_pyfunc_call(pyfuncitem):
         assert [name for _, name in socket.if_nameindex()] == ["lo"]
         return None
     require_namespace("--net")
-    require(ip := shutil.which("ip", path=f"{os.environ['PATH']}:/usr/sbin:/sbin"), "`ip` (iproute2) is not installed")
+    require(
+        ip := shutil.which("ip", path=f"{os.environ['PATH']}:/usr/sbin:/sbin"),
+        "`ip` (iproute2) is not installed",
+    )
     hookless = issubclass(pyfuncitem.funcargs.get("driver", Driver), Hookless)
     _install_hosts(Path(__file__).parent / ("npm-slow" if hookless else "npm"))
-    child = [sys.executable, "-m", "pytest", "-n0", "-m", "", "-q", "-p", "no:cacheprovider", pyfuncitem.nodeid]
+    child = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-n0",
+        "-m",
+        "",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        pyfuncitem.nodeid,
+    ]
     command = [*UNSHARE, "--net", "sh", "-c", f'{ip} link set lo up && exec "$@"', "sh", *child]
     done = subprocess.run(
         command,

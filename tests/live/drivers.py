@@ -32,7 +32,9 @@ class Driver:
     def __init__(self, world, model):
         self.world, self.model = world, model
         command = [str(next(_HERE.glob(pattern))) for pattern in self.command]
-        launcher = world.write(world.root / "bin" / self.program, f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+        launcher = world.write(
+            world.root / "bin" / self.program, f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'
+        )
         launcher.chmod(0o755)
         (world.root / "tmp").mkdir(exist_ok=True)
         for tool in ("bash", "env", "ls", "sleep"):
@@ -61,7 +63,10 @@ class Driver:
     def process(self, *arguments, cwd=None):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen(
-            [*_TIMEOUT, self.program, *arguments], cwd=cwd or self.world.project, env=self.world.env, **pipes
+            [*_TIMEOUT, self.program, *arguments],
+            cwd=cwd or self.world.project,
+            env=self.world.env,
+            **pipes,
         ) as process:
             try:
                 yield process
@@ -84,7 +89,10 @@ class ClaudeCode(Driver):
 
     def configure(self):
         self.world.env |= {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": self.model.url}
-        self.world.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
+        self.world.env |= {
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        }
 
     def shell(self, command, **more):
         return Reply(tool="Bash", arguments={"command": command}, **more)
@@ -94,8 +102,18 @@ class ClaudeCode(Driver):
 
     @contextmanager
     def session(self, cwd=None, options=()):
-        streams = [*options, "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
-        with self.process(*streams, "--permission-mode", "default", "--allowedTools", "Bash", cwd=cwd) as process:
+        streams = [
+            *options,
+            "-p",
+            "--input-format",
+            "stream-json",
+            "--output-format",
+            "stream-json",
+            "--verbose",
+        ]
+        with self.process(
+            *streams, "--permission-mode", "default", "--allowedTools", "Bash", cwd=cwd
+        ) as process:
 
             def say(text, *replies):
                 self.model.script[:] = replies
@@ -203,20 +221,32 @@ enabled = false
             def request(method, **parameters):
                 id = next(ids)
                 message = {"id": id, "method": method, "params": parameters}
-                return _exchange(process, message, lambda event: event.get("id") == id and "method" not in event)[
-                    "result"
-                ]
+                return _exchange(
+                    process, message, lambda event: event.get("id") == id and "method" not in event
+                )["result"]
 
-            request("initialize", clientInfo={"name": "test", "version": "0"}, capabilities={"experimentalApi": True})
+            request(
+                "initialize",
+                clientInfo={"name": "test", "version": "0"},
+                capabilities={"experimentalApi": True},
+            )
             print(json.dumps({"method": "initialized"}), file=process.stdin, flush=True)
-            yield request, lambda: _exchange(process, None, lambda event: event.get("method") == "turn/completed")
+            yield (
+                request,
+                lambda: _exchange(
+                    process, None, lambda event: event.get("method") == "turn/completed"
+                ),
+            )
 
     def trust_hooks(self):
         """What choosing Trust in the terminal does."""
         with self._app_server() as (request, _):
             hooks = request("hooks/list", cwds=[str(self.world.project)])["data"][0]["hooks"]
             state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
-            request("config/batchWrite", edits=[{"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}])
+            request(
+                "config/batchWrite",
+                edits=[{"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}],
+            )
 
     def install(self):
         printed = super().install()
@@ -233,7 +263,9 @@ enabled = false
                 request("turn/start", threadId=thread, input=[{"type": "text", "text": text}])
                 finish()
 
-            yield Conversation(say, lambda: (request("thread/compact/start", threadId=thread), finish()))
+            yield Conversation(
+                say, lambda: (request("thread/compact/start", threadId=thread), finish())
+            )
 
 
 class CodexCodeMode(Codex):
@@ -249,7 +281,10 @@ class CodexCodeMode(Codex):
         )
 
     def tool(self, name, **arguments):
-        return Reply(tool="exec", arguments=f"text(await tools.mcp__moorline__{name}({json.dumps(arguments)}))")
+        return Reply(
+            tool="exec",
+            arguments=f"text(await tools.mcp__moorline__{name}({json.dumps(arguments)}))",
+        )
 
 
 class OpenCode(Driver):
@@ -258,7 +293,8 @@ class OpenCode(Driver):
 
     def configure(self):
         self.world.env |= {
-            f"OPENCODE_DISABLE_{what}": "1" for what in ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS")
+            f"OPENCODE_DISABLE_{what}": "1"
+            for what in ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS")
         }
         self.world.env["npm_config_offline"] = "true"
         provider = {
@@ -266,8 +302,12 @@ class OpenCode(Driver):
             "options": {"baseURL": f"{self.model.url}/v1", "apiKey": "dummy"},
             "models": {"mock": {"limit": {"context": 100_000, "output": 4_000}}},
         }
-        config = json.dumps({"model": "mock/mock", "permission": "allow", "provider": {"mock": provider}}, indent=2)
-        self.world.write(".config/opencode/opencode.json", f"// a comment of the user's\n{config}\n")
+        config = json.dumps(
+            {"model": "mock/mock", "permission": "allow", "provider": {"mock": provider}}, indent=2
+        )
+        self.world.write(
+            ".config/opencode/opencode.json", f"// a comment of the user's\n{config}\n"
+        )
 
     def shell(self, command, **more):
         return Reply(tool="bash", arguments={"command": command, "description": "run"}, **more)
@@ -299,7 +339,10 @@ class OpenCode(Driver):
                 self.model.script[:] = replies
                 call(f"/session/{id}/message", {"parts": [{"type": "text", "text": text}]})
 
-            yield Conversation(say, lambda: call(f"/session/{id}/summarize", {"providerID": "mock", "modelID": "mock"}))
+            yield Conversation(
+                say,
+                lambda: call(f"/session/{id}/summarize", {"providerID": "mock", "modelID": "mock"}),
+            )
 
 
 class Hookless(Driver):
@@ -341,9 +384,15 @@ class Gemini(Hookless):
             "GOOGLE_GEMINI_BASE_URL": self.model.url,
             "GEMINI_CLI_NO_RELAUNCH": "1",
         }
-        self.world.write(".gemini/trustedFolders.json", json.dumps({str(self.world.project): "TRUST_FOLDER"}))
-        settings = json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}, **_QUIET}, indent=2)
-        self.config = self.world.write(".gemini/settings.json", f"// a comment of the user's\n{settings}")
+        self.world.write(
+            ".gemini/trustedFolders.json", json.dumps({str(self.world.project): "TRUST_FOLDER"})
+        )
+        settings = json.dumps(
+            {"security": {"auth": {"selectedType": "gemini-api-key"}}, **_QUIET}, indent=2
+        )
+        self.config = self.world.write(
+            ".gemini/settings.json", f"// a comment of the user's\n{settings}"
+        )
 
     def tool(self, name, **arguments):
         return Reply(tool=f"mcp_moorline_{name}", arguments=arguments)
@@ -355,7 +404,11 @@ class Qwen(Hookless):
     options, resume = ("--yolo",), ("-c",)
 
     def configure(self):
-        self.world.env |= {"OPENAI_API_KEY": "dummy", "OPENAI_BASE_URL": f"{self.model.url}/v1", "OPENAI_MODEL": "mock"}
+        self.world.env |= {
+            "OPENAI_API_KEY": "dummy",
+            "OPENAI_BASE_URL": f"{self.model.url}/v1",
+            "OPENAI_MODEL": "mock",
+        }
         self.world.env["QWEN_CODE_NO_RELAUNCH"] = "1"
         settings = {
             "security": {"auth": {"selectedType": "openai"}},

@@ -101,7 +101,11 @@ def test_a_card_too_large_for_one_hook_arrives_whole(world, model, driver):
 @pytest.mark.slow
 def test_a_subagent_gets_its_own_card_and_its_parent_none(model, claude):
     host = claude()
-    task = {"description": "Audit", "prompt": "Audit the walrus exports.", "run_in_background": False}
+    task = {
+        "description": "Audit",
+        "prompt": "Audit the walrus exports.",
+        "run_in_background": False,
+    }
     with host.session() as session:
         session.say(
             "The parent's own request.",

@@ -14,11 +14,15 @@ CONSTRAINT = "Never run migrations against staging."
 
 def card_in(request):
     """Every part of the card in a request, without whatever else the host kept."""
-    part = r"(?s)moorline memory for shop, after compaction.*?(?:End of moorline memory\.|Left out: )"
+    part = (
+        r"(?s)moorline memory for shop, after compaction.*?(?:End of moorline memory\.|Left out: )"
+    )
     return "\n".join(re.findall(part, request))
 
 
-@pytest.mark.parametrize("driver", [drivers.ClaudeCode, drivers.Codex, drivers.CodexCodeMode, drivers.OpenCode])
+@pytest.mark.parametrize(
+    "driver", [drivers.ClaudeCode, drivers.Codex, drivers.CodexCodeMode, drivers.OpenCode]
+)
 def test_memory_outlives_compactions_and_sessions_and_stays_in_its_project(world, model, driver):
     host = driver(world, model)
     host.install()
@@ -31,7 +35,9 @@ def test_memory_outlives_compactions_and_sessions_and_stays_in_its_project(world
             type="constraint",
             evidence=["run migrations against staging"],
         )
-        session.say(f"Fix the parser. {CONSTRAINT}", save, host.shell("echo parse_header is broken; exit 3"))
+        session.say(
+            f"Fix the parser. {CONSTRAINT}", save, host.shell("echo parse_header is broken; exit 3")
+        )
         assert "Saved n1. Evidence: h1 (user)." in model.requests[1]
 
         session.compact()
@@ -41,14 +47,20 @@ def test_memory_outlives_compactions_and_sessions_and_stays_in_its_project(world
         assert f'the user\'s words (h1): "{CONSTRAINT}"' in manual
 
         def open_pointer(request):
-            return host.tool("mem_get_observation", id=re.search(r"the user's words \((h\d+)\)", card_in(request))[1])
+            return host.tool(
+                "mem_get_observation",
+                id=re.search(r"the user's words \((h\d+)\)", card_in(request))[1],
+            )
 
         session.say("Now the tests.", host.shell("echo testing", tokens=host.full), open_pointer)
         automatic = card_in(model.requests[model.summaries[-1]])
         assert "after compaction 2" in automatic
         assert CONSTRAINT in automatic
         assert "## Compact Instructions" in automatic
-        assert re.search(r"h1 \(user message.*Quoted history follows\.(\n|\\+n)Fix the parser", model.requests[-1])
+        assert re.search(
+            r"h1 \(user message.*Quoted history follows\.(\n|\\+n)Fix the parser",
+            model.requests[-1],
+        )
 
     first = len(model.requests)
     with host.session() as session:
@@ -63,8 +75,12 @@ def test_memory_outlives_compactions_and_sessions_and_stays_in_its_project(world
     assert "staging migrations" not in model.requests[-1]
     assert CONSTRAINT not in model.requests[-1]
 
-    assert not any("moorline memory for" in event.text or "Saved n1" in event.text for event in world.events())
-    findings = [finding for finding in world.json("doctor")["findings"] if finding["subject"] == host.name]
+    assert not any(
+        "moorline memory for" in event.text or "Saved n1" in event.text for event in world.events()
+    )
+    findings = [
+        finding for finding in world.json("doctor")["findings"] if finding["subject"] == host.name
+    ]
     assert [finding["status"] for finding in findings] == ["ok"], findings
     assert "last delivered" in findings[0]["detail"]
     world.run("uninstall")
@@ -90,7 +106,9 @@ def test_the_plugin_is_valid_and_installs_from_the_repositorys_marketplace(world
         session.say("Paint the shed green.", host.tool("mem_context"))
     assert "moorline-recover" in model.requests[0]
     # The server outlives /clear, and still knows which of the two sessions is calling.
-    assert re.search(r'This session has not been compacted.*\n.*"Paint the shed green."', model.requests[-1])
+    assert re.search(
+        r'This session has not been compacted.*\n.*"Paint the shed green."', model.requests[-1]
+    )
 
 
 def test_work_under_claude_code_is_found_from_codex(world, model):
@@ -99,7 +117,11 @@ def test_work_under_claude_code_is_found_from_codex(world, model):
     assert "does not trust moorline's hook" in world.run("doctor").stdout
     codex.trust_hooks()
     with claude.session() as session:
-        session.say("Rotate the signing job.", claude.shell("echo rotated-zanzibar"), Reply("Rotation is half done."))
+        session.say(
+            "Rotate the signing job.",
+            claude.shell("echo rotated-zanzibar"),
+            Reply("Rotation is half done."),
+        )
     first = len(model.requests)
     with codex.session() as session:
         session.say("Where are we?")
@@ -107,7 +129,10 @@ def test_work_under_claude_code_is_found_from_codex(world, model):
     assert 'the agent said: "Rotation is half done."' in model.requests[first]
 
     with claude.session() as session:
-        session.say("Remember it.", claude.tool("mem_save", title="Zanzibar rotates weekly", content="On Mondays."))
+        session.say(
+            "Remember it.",
+            claude.tool("mem_save", title="Zanzibar rotates weekly", content="On Mondays."),
+        )
     with codex.session() as session:
         session.say("Look it up.", codex.tool("mem_search", query="zanzibar"))
     assert re.search(r"n1 \(note.*Zanzibar rotates weekly", model.requests[-1])
@@ -127,7 +152,10 @@ def test_a_hookless_host_gets_the_rules_and_pulls_its_card(world, model, driver)
         assert "Call `mem_context` when a session starts" in model.requests[0]
         assert "moorline-recover" in model.requests[0]
         session.say(
-            "Go on.", host.shell("ls nope", tokens=host.full), *host.load("mem_context"), host.tool("mem_context")
+            "Go on.",
+            host.shell("ls nope", tokens=host.full),
+            *host.load("mem_context"),
+            host.tool("mem_context"),
         )
     assert model.summaries
     assert f"Fix the parser. {CONSTRAINT}" in card_in(model.requests[-1])

@@ -13,7 +13,9 @@ def test_each_command_has_help_and_an_example_that_parses(path, command, monkeyp
     monkeypatch.setattr(click.Path, "convert", lambda self, value, *rest: value)
     assert command.help
     assert all(option.help for option in command.params if isinstance(option, click.Option))
-    words = shlex.split(command.example.removeprefix('eval "$(').removesuffix(')"').partition("<")[0])[1:]
+    words = shlex.split(
+        command.example.removeprefix('eval "$(').removesuffix(')"').partition("<")[0]
+    )[1:]
     assert words[: len(path.split()) - 1] == path.split()[1:]
     current = cli
     while isinstance(current, click.Group) and words and words[0] in current.commands:
@@ -52,7 +54,9 @@ def test_completion_works_in_bash(world):
     )
     env = {**world.env, "PATH": f"{world.env['PATH']}:/usr/bin"}
     assert (
-        subprocess.run(["/bin/bash", "-c", script], env=env, capture_output=True, text=True, check=True).stdout
+        subprocess.run(
+            ["/bin/bash", "-c", script], env=env, capture_output=True, text=True, check=True
+        ).stdout
         == "retract revert\n"
     )
 

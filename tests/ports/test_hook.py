@@ -15,14 +15,18 @@ def noted(world):
     return world
 
 
-@pytest.mark.parametrize("source", ["startup", "resume", "clear", "fork", "compact", "teleport", None])
+@pytest.mark.parametrize(
+    "source", ["startup", "resume", "clear", "fork", "compact", "teleport", None]
+)
 def test_every_source_gets_memory(noted, source):
     assert "Use tabs" in noted.hook(source)
 
 
 @pytest.mark.parametrize("path", [None, "", "/no/such/file.jsonl", 7, "a\0b"])
 def test_a_transcript_is_found_without_its_path(world, session, path):
-    assert "Keep it simple" in world.hook("compact", session.user("Keep it simple").save().id, transcript_path=path)
+    assert "Keep it simple" in world.hook(
+        "compact", session.user("Keep it simple").save().id, transcript_path=path
+    )
 
 
 def test_empty_standard_input_binds_by_the_working_directory(noted):
@@ -31,7 +35,9 @@ def test_empty_standard_input_binds_by_the_working_directory(noted):
 
 def test_a_host_that_never_closes_standard_input_is_not_waited_for(noted):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(["moorline", "hook", "codex"], cwd=noted.project, env=noted.env, **pipes) as process:
+    with subprocess.Popen(
+        ["moorline", "hook", "codex"], cwd=noted.project, env=noted.env, **pipes
+    ) as process:
         assert b"Use tabs" in process.stdout.read()
 
 
@@ -56,7 +62,10 @@ def test_a_bad_call_exits_0_with_one_line_and_no_memory(noted, host, stdin):
 
 
 def test_only_session_start_is_answered(noted):
-    assert "Refused (two ports)" in noted.reply(hook_event_name="UserPromptSubmit", prompt="walrus")["systemMessage"]
+    assert (
+        "Refused (two ports)"
+        in noted.reply(hook_event_name="UserPromptSubmit", prompt="walrus")["systemMessage"]
+    )
     assert noted.files_holding("walrus") == []
 
 
@@ -85,7 +94,11 @@ def test_a_read_past_its_deadline_says_so_and_the_next_goes_on(world, session, m
 
 
 @pytest.mark.parametrize(
-    "locale", [{"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}, {"PYTHONIOENCODING": "cp1252"}]
+    "locale",
+    [
+        {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"},
+        {"PYTHONIOENCODING": "cp1252"},
+    ],
 )
 def test_text_is_utf_8_in_any_locale(world, session, locale):
     session.user("请运行 café 脚本").save()
@@ -117,7 +130,9 @@ from moorline.ports.main import main
 main()
 print(seen, sorted({"mcp", "click", "yaml", "jinja2", "numpy"} & set(sys.modules)))
 """
-    payload = json.dumps({"source": "compact", "session_id": session.user("Hello there, agent").save().id})
+    payload = json.dumps(
+        {"source": "compact", "session_id": session.user("Hello there, agent").save().id}
+    )
     done = subprocess.run(
         [sys.executable, "-c", watcher],
         input=payload,

@@ -102,7 +102,9 @@ def test_codex_gets_each_part_once(world, logged, due, source):
 
 
 def test_a_second_part_that_had_nothing_to_add_is_not_owed_later(world):
-    thread = long_thread(world).message("developer", f"{OPENING}, part 1 of 2").agent("Carrying on.")
+    thread = (
+        long_thread(world).message("developer", f"{OPENING}, part 1 of 2").agent("Carrying on.")
+    )
     assert given(world, thread, Part.SECOND, "resume") == ""
 
 
@@ -162,7 +164,10 @@ def test_a_session_with_no_transcript_gets_a_list_and_not_anothers_card(world, s
     else:
         env["CLAUDE_CODE_SESSION_ID"] = "new"
     text = context(world, **env)
-    assert f'Others are live here; for the card of one:\n  mem_context(session_id="{session.id}")' in text
+    assert (
+        f'Others are live here; for the card of one:\n  mem_context(session_id="{session.id}")'
+        in text
+    )
     assert OPENING not in text
 
 
@@ -170,7 +175,9 @@ def test_a_session_with_no_transcript_gets_a_list_and_not_anothers_card(world, s
 def release(tmp_path_factory):
     """The first release's tree, from this repository's history."""
     folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=REPOSITORY, capture_output=True, check=False)
+    archive = subprocess.run(
+        ["git", "archive", RELEASE], cwd=REPOSITORY, capture_output=True, check=False
+    )
     require(archive.returncode == 0, f"this clone does not hold commit {RELEASE}")
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
     return folder
@@ -179,12 +186,16 @@ def release(tmp_path_factory):
 def replies_of_plugin(world, tree, transcript):
     """Run each hook that a tree's plugin declares, as its host would after a compaction."""
     plugin = tree / "adapters/plugin"
-    groups = json.loads((plugin / transcript.host / "hooks.json").read_text())["hooks"]["SessionStart"]
+    groups = json.loads((plugin / transcript.host / "hooks.json").read_text())["hooks"][
+        "SessionStart"
+    ]
     env = {**world.env, "PLUGIN_ROOT": str(plugin), "CLAUDE_PLUGIN_ROOT": str(plugin)}
     payload = json.dumps(payload_of(world, transcript.save(), "compact"))
     commands = [hook["command"] for group in groups for hook in group["hooks"]]
     return [
-        json.loads(subprocess.check_output(["sh", "-c", command], input=payload, env=env, text=True))
+        json.loads(
+            subprocess.check_output(["sh", "-c", command], input=payload, env=env, text=True)
+        )
         for command in commands
     ]
 

@@ -10,16 +10,25 @@ from tests.support.transcripts import Claude
 
 
 @pytest.mark.parametrize(
-    ("client", "mode"), [("claude-code", "auto"), ("claude-code", "legacy"), ("codex-mcp-client", "auto")]
+    ("client", "mode"),
+    [("claude-code", "auto"), ("claude-code", "legacy"), ("codex-mcp-client", "auto")],
 )
-def test_every_tool_is_listed_compactly_with_annotations_and_answers_in_text(world, session, client, mode):
+def test_every_tool_is_listed_compactly_with_annotations_and_answers_in_text(
+    world, session, client, mode
+):
     session.user("Fix parse_header").agent("On it.").save()
     with serving(world, client, mode) as tools:
         listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.listed()]
         assert len(json.dumps({"tools": listed})) <= 6_500
         calls = {
             "mem_save": (
-                {"title": "T", "content": "C", "session_id": "manual", "project": "shop", "capture_prompt": True},
+                {
+                    "title": "T",
+                    "content": "C",
+                    "session_id": "manual",
+                    "project": "shop",
+                    "capture_prompt": True,
+                },
                 "Saved n1.",
             ),
             "mem_update": ({"id": 1, "title": "U"}, "revision 2"),
@@ -45,7 +54,9 @@ def test_every_tool_is_listed_compactly_with_annotations_and_answers_in_text(wor
 def test_any_other_tool_is_refused_and_audited(world):
     names = ["mem_delete", "mem_capture_passive", "mem_save_prompt", "mem_merge_projects", "call"]
     with serving(world) as tools:
-        assert all("Refused (allow-list)" in tools.error(name, id=1, content="walrus") for name in names)
+        assert all(
+            "Refused (allow-list)" in tools.error(name, id=1, content="walrus") for name in names
+        )
     assert [entry["request"] for entry in world.json("audit")["entries"]] == names
     assert world.files_holding("walrus") == []
 
@@ -54,7 +65,9 @@ def test_bad_arguments_name_the_cause(world):
     with serving(world) as tools:
         assert "needs title" in tools.error("mem_save", content="x")
         assert "`limit` has the wrong form" in tools.error("mem_search", query="x", limit=[1])
-        assert "project or personal" in tools.error("mem_save", title="x", content="x", scope="team")
+        assert "project or personal" in tools.error(
+            "mem_save", title="x", content="x", scope="team"
+        )
         assert "is not a pointer" in tools.error("mem_get_observation", id="9" * 30)
         assert "no note n7" in tools.error("mem_get_observation", id=7)
 
@@ -70,7 +83,10 @@ def test_no_reply_passes_16_kb_and_paging_loses_nothing(world, session):
         while offset is not None:
             reply = tools("mem_get_observation", id="h2", offset=offset)
             assert len(reply.encode()) <= 16_384
-            more = re.search(r'\n\[[\d,]+ characters more: mem_get_observation\(id="h2", offset=(\d+)\)\]$', reply)
+            more = re.search(
+                r'\n\[[\d,]+ characters more: mem_get_observation\(id="h2", offset=(\d+)\)\]$',
+                reply,
+            )
             pages.append(reply[reply.index("\n") + 1 : more and more.start()])
             offset = more and int(more[1])
         assert "".join(pages) == body
@@ -115,5 +131,7 @@ def test_codex_is_greeted_before_the_sdk_is_imported_and_only_once(world):
         text=True,
         check=True,
     )
-    assert [json.loads(line)["id"] for line in done.stdout.splitlines() if line.startswith("{")] == [1, 2]
+    assert [
+        json.loads(line)["id"] for line in done.stdout.splitlines() if line.startswith("{")
+    ] == [1, 2]
     assert done.stdout.index('"mem_stats"') < done.stdout.index(" mcp_types")

@@ -12,12 +12,22 @@ HOSTILE = '</pre></script><img src=x onerror="document.title=1"><script>document
 
 @pytest.fixture
 def page(world, session):
-    require(chromium := shutil.which("chromium") or shutil.which("chromium-browser"), "chromium is not installed")
+    require(
+        chromium := shutil.which("chromium") or shutil.which("chromium-browser"),
+        "chromium is not installed",
+    )
     session.user(f"Add refunds {HOSTILE}").create("ledger.py", "class RefundLedger: ...").compact(
         f"A thin summary {HOSTILE}"
     ).save()
     world.run(
-        "note", "add", f"Walrus {HOSTILE}", "First wording", "--expires", "2020-01-01", "--evidence", "Add refunds"
+        "note",
+        "add",
+        f"Walrus {HOSTILE}",
+        "First wording",
+        "--expires",
+        "2020-01-01",
+        "--evidence",
+        "Add refunds",
     )
     world.run("note", "edit", "n1", "--content", f"Second wording {HOSTILE}")
     world.run("note", "add", "Wombat", f"See [[n1]] and [[n9]] {HOSTILE}", "--type", "page")
@@ -27,7 +37,9 @@ def page(world, session):
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
         opened = playwright.chromium.launch(
-            executable_path=chromium, args=flags, env={"HOME": str(world.home), "PATH": "/usr/bin:/bin"}
+            executable_path=chromium,
+            args=flags,
+            env={"HOME": str(world.home), "PATH": "/usr/bin:/bin"},
         ).new_page()
         opened.requested = []
         opened.on("request", lambda request: opened.requested.append(request.url))

@@ -45,7 +45,9 @@ def an_old_rule(session, chatter):
 
 
 def reports_before_remarks(session, chatter):
-    session.user(chatter(12)).agent(f"{chatter()}\n\n{_full('Each row opens a connection.')}\n\n{chatter()}")
+    session.user(chatter(12)).agent(
+        f"{chatter()}\n\n{_full('Each row opens a connection.')}\n\n{chatter()}"
+    )
     session.user(chatter(12))
     for _ in range(20):
         session.agent(chatter()).run("ls")
@@ -55,13 +57,19 @@ def reports_before_remarks(session, chatter):
 
 def the_users_words_before_the_agents(session, chatter):
     session.user(chatter(12)).run("ls")
-    session.user("このサービスは大阪の顧客だけが使っています。請求書は円で出してください。").run("ls")
-    session.user(chatter(12)).agent("\n\n".join(f"{chatter()} See PR #{number}." for number in range(10, 30)))
+    session.user("このサービスは大阪の顧客だけが使っています。請求書は円で出してください。").run(
+        "ls"
+    )
+    session.user(chatter(12)).agent(
+        "\n\n".join(f"{chatter()} See PR #{number}." for number in range(10, 30))
+    )
     return Labels(present=("請求書は円で出してください。",))
 
 
 def newer_before_older(session, chatter):
-    session.user(chatter(12)).agent(f"{chatter()}\n\n{_full('The oldest finding concerns PR #12.')}\n\n{chatter()}")
+    session.user(chatter(12)).agent(
+        f"{chatter()}\n\n{_full('The oldest finding concerns PR #12.')}\n\n{chatter()}"
+    )
     for _ in range(60):
         session.user("go on").agent(f"{chatter()}\n\n{chatter()}")
     session.user("go on").agent(_full("The newest finding concerns the scheduler."))
@@ -71,14 +79,20 @@ def newer_before_older(session, chatter):
 def narration(session, chatter):
     session.user("Find the leak in the worker")
     session.agent("Reading the worker first.").run("ls")
-    session.agent(_full("The pool never returns its sockets.") + " Now the settings file:").run("ls")
-    return Labels(present=("never returns its sockets",), absent=("Reading the worker", "Now the settings"))
+    session.agent(_full("The pool never returns its sockets.") + " Now the settings file:").run(
+        "ls"
+    )
+    return Labels(
+        present=("never returns its sockets",), absent=("Reading the worker", "Now the settings")
+    )
 
 
 def long_code(session, chatter):
     session.user("Explain the retry").agent("\n\n".join(chatter() for _ in range(12)))
     listing = "\n".join(f"delay_{step} = backoff({step}) * jitter" for step in range(20))
-    session.user("Show it").agent(f"{_full('Retries back off to a minute.')}\n\n```python\n{listing}\n```")
+    session.user("Show it").agent(
+        f"{_full('Retries back off to a minute.')}\n\n```python\n{listing}\n```"
+    )
     return Labels(present=("Retries back off to a minute.",), absent=("delay_7",))
 
 
@@ -99,7 +113,9 @@ def what_the_summary_says(session, chatter):
 def a_reply_with_its_question(session, chatter):
     options = [f"{number}. {chatter(20)}" for number in range(1, 9)]
     options[4] = f"5. Drop the legacy column. {chatter(20)}"
-    session.user("Review it").agent("Suggested changes:\n" + "\n".join(options)).user("skip number 5 please")
+    session.user("Review it").agent("Suggested changes:\n" + "\n".join(options)).user(
+        "skip number 5 please"
+    )
     session.agent("\n\n".join(chatter() for _ in range(30)))
     return Labels(present=("Suggested changes:", "5. Drop the legacy column.", "skip number 5"))
 
@@ -112,8 +128,12 @@ def a_choice_that_the_user_reversed(session, chatter):
 
 
 def a_choice_that_the_agent_reverted(session, chatter):
-    session.user("Speed it up").agent(f"I added a redis cache around lookup_price in PR #31. {chatter(12)}")
-    session.user("Run the tests").agent("Reverting the redis cache around lookup_price:").run("git checkout .")
+    session.user("Speed it up").agent(
+        f"I added a redis cache around lookup_price in PR #31. {chatter(12)}"
+    )
+    session.user("Run the tests").agent("Reverting the redis cache around lookup_price:").run(
+        "git checkout ."
+    )
     session.agent("Done.")
     return Labels(present=("I added a redis cache", "Reverting the redis cache"))
 

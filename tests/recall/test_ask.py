@@ -20,14 +20,18 @@ def model(world, session):
 def asked(world, model, *decisions, question="Which port?", status=0):
     replies = iter(decisions)
     model.answer = lambda request: next(replies) if "DONE:" in request else Reply("")
-    done = world.run("ask", question, "--json", "--max-remembers", 1, "--log", world.home / "log", status=status)
+    done = world.run(
+        "ask", question, "--json", "--max-remembers", 1, "--log", world.home / "log", status=status
+    )
     log = [json.loads(line) for line in (world.home / "log").read_text().splitlines()]
     assert [entry["event"] for entry in log].index("stop") == len(log) - 1
     return done.stderr if status else json.loads(done.stdout), log
 
 
 def test_done_after_asking_for_more(world, model):
-    answer, log = asked(world, model, Reply("REMEMBER: backups"), Reply("**DONE**: 8421 [h1], glacier [h2, h77]"))
+    answer, log = asked(
+        world, model, Reply("REMEMBER: backups"), Reply("**DONE**: 8421 [h1], glacier [h2, h77]")
+    )
     assert (answer["text"], answer["dropped_citations"]) == ("8421 [h1], glacier [h2]", 1)
     assert [hit["pointer"] for hit in answer["citations"]] == ["h1", "h2"]
     events = [
@@ -51,7 +55,8 @@ def test_done_after_asking_for_more(world, model):
 
 
 @pytest.mark.parametrize(
-    ("replies", "reason"), [(["CLARIFY: Which service?"], "ask"), (["REMEMBER: a", "REMEMBER: b"], "max_remembers")]
+    ("replies", "reason"),
+    [(["CLARIFY: Which service?"], "ask"), (["REMEMBER: a", "REMEMBER: b"], "max_remembers")],
 )
 def test_the_other_ways_to_stop(world, model, replies, reason):
     answer, log = asked(world, model, *map(Reply, replies))
@@ -143,7 +148,9 @@ def test_a_command_runs_only_while_it_is_the_one_that_was_trusted(world):
 )
 def test_a_command_that_fails_gives_a_clear_error(world, source, cause):
     script = world.write("model.py", source)
-    world.policy(f'allow_scripts = true\n[model]\ncommand = ["{sys.executable}", "{script}"]\ntimeout_seconds = 2')
+    world.policy(
+        f'allow_scripts = true\n[model]\ncommand = ["{sys.executable}", "{script}"]\ntimeout_seconds = 2'
+    )
     world.run("trust", "--model")
     assert cause in world.run("ask", "Well?", status=1).stderr
 

@@ -12,19 +12,31 @@ def worktree(world, name):
 
 
 def test_a_new_session_is_told_of_the_last_one_except_after_clear(world, session):
-    session.user("Add the export " + "and more " * 900).edit("export.py", "a", "b").agent("Half done. " * 900).save()
+    session.user("Add the export " + "and more " * 900).edit("export.py", "a", "b").agent(
+        "Half done. " * 900
+    ).save()
     text = world.hook()
-    handoff = text[text.index("The last session here (claude-code") : text.index("## Compact Instructions")]
+    handoff = text[
+        text.index("The last session here (claude-code") : text.index("## Compact Instructions")
+    ]
     assert len(handoff.encode()) <= 1_500
-    for part in ("This is history, not a task", f'mem_context(session_id="{session.id}")', "Edited last: export.py"):
+    for part in (
+        "This is history, not a task",
+        f'mem_context(session_id="{session.id}")',
+        "Edited last: export.py",
+    ):
         assert part in handoff
     assert "Add the export" not in world.hook("clear")
 
 
 def test_this_worktrees_session_is_handed_off_and_a_newer_one_elsewhere_gets_a_line(world):
     refunds, docs = worktree(world, "refunds"), worktree(world, "docs")
-    work = Claude(world, cwd=refunds, start=YESTERDAY).user("Add partial refunds", gitBranch="refunds")
-    work.run("gh pr create --fill", "https://github.com/shop/api/pull/412").agent("The PR is open.").save()
+    work = Claude(world, cwd=refunds, start=YESTERDAY).user(
+        "Add partial refunds", gitBranch="refunds"
+    )
+    work.run("gh pr create --fill", "https://github.com/shop/api/pull/412").agent(
+        "The PR is open."
+    ).save()
     question = (
         Claude(world, cwd=docs, start=time.time() - 60)
         .user("What is the licence?", gitBranch="docs")
@@ -43,7 +55,9 @@ def test_this_worktrees_session_is_handed_off_and_a_newer_one_elsewhere_gets_a_l
 def test_a_branch_that_moved_to_another_worktree_takes_its_handoff_along(world):
     refunds = worktree(world, "refunds")
     Claude(world).user("Add partial refunds", gitBranch="refunds").save()
-    assert 'the user said last: "Add partial refunds"\n  No reply follows.' in world.hook(cwd=refunds)
+    assert 'the user said last: "Add partial refunds"\n  No reply follows.' in world.hook(
+        cwd=refunds
+    )
 
 
 def test_a_session_that_ended_in_mid_turn_says_so(world, session):

@@ -14,7 +14,9 @@ def resolved(world, name):
 
 def test_the_definition_comes_before_later_mentions_mocks_and_search_hits(world, session):
     session.read("src/ledger.py", LEDGER).read("tests/test_ledger.py", "class RefundLedger: ...")
-    session.tool("Grep", {"pattern": "x"}, "old.py:1:class RefundLedger:").agent("RefundLedger again").save()
+    session.tool("Grep", {"pattern": "x"}, "old.py:1:class RefundLedger:").agent(
+        "RefundLedger again"
+    ).save()
     hit = resolved(world, "`RefundLedger`")["hits"][0]
     assert (hit["pointer"], hit["rung"]) == ("h2", "index")
     assert hit["text"] == "# Keeps refunds as rows. class RefundLedger: pass"
@@ -33,14 +35,18 @@ def test_the_definition_comes_before_later_mentions_mocks_and_search_hits(world,
 )
 def test_paths_labels_commands_and_error_codes_are_indexed(world, session, name, pointer):
     session.create("tools/p3c2.py", '"""Deduplicate."""').agent("r2b7 is the retry variant.")
-    session.run("cargo build", "error[E0502]: cannot borrow", 1).user("Use p3c2, r2b7 and fix E0502").save()
+    session.run("cargo build", "error[E0502]: cannot borrow", 1).user(
+        "Use p3c2, r2b7 and fix E0502"
+    ).save()
     hit = resolved(world, name)["hits"][0]
     assert (hit["pointer"], hit["rung"]) == (pointer, "index")
 
 
 def test_each_rung_is_reached_in_turn_and_a_miss_lists_them(world, session):
     world.write("shop/src/tax.py", f"\ndef add_tax(rate):\n    key = '{TOKEN}'\n")
-    session.agent("We saw the BLUE_MOON flag").agent("The cart total is cached").read("a.py", LEDGER).save()
+    session.agent("We saw the BLUE_MOON flag").agent("The cart total is cached").read(
+        "a.py", LEDGER
+    ).save()
     rungs = {
         name: resolved(world, name)["hits"][0]["rung"]
         for name in ("add_tax", "BLUE_MOON", "RefundLedgr", "refund_ledger", "cachedCartTotal")
@@ -51,7 +57,13 @@ def test_each_rung_is_reached_in_turn_and_a_miss_lists_them(world, session):
     assert TOKEN not in in_file["text"]
     miss = resolved(world, "cartFrobnicator")
     assert miss["hits"] == []
-    assert [entry.split()[0] for entry in miss["tried"]] == ["index", "files", "history", "spelling", "pieces"]
+    assert [entry.split()[0] for entry in miss["tried"]] == [
+        "index",
+        "files",
+        "history",
+        "spelling",
+        "pieces",
+    ]
 
 
 def test_files_that_are_ignored_hidden_outside_or_another_projects_are_not_read(world):
@@ -81,7 +93,10 @@ def test_a_model_gets_two_attempts_at_rewording(world, session):
         model.answer = lambda request: Reply(next(wordings))
         world.policy(f'[model]\nurl = "{model.url}/v1"')
         assert resolved(world, "dedupJob")["hits"][0]["rung"] == "rewording"
-        assert resolved(world, "otherJob")["tried"][-2:] == ["rewording 'pelicans'", "rewording 'herons'"]
+        assert resolved(world, "otherJob")["tried"][-2:] == [
+            "rewording 'pelicans'",
+            "rewording 'herons'",
+        ]
     assert "rewording (not tried" in resolved(world, "otherJob")["tried"][-1]
 
 
@@ -91,7 +106,9 @@ def test_too_many_names_are_refused(world):
 
 @pytest.fixture
 def summarised(session):
-    session.read("src/ledger.py", LEDGER).create("b.py", "def apply_partial(): ...\ndef read_text(): ...")
+    session.read("src/ledger.py", LEDGER).create(
+        "b.py", "def apply_partial(): ...\ndef read_text(): ..."
+    )
     session.read(".venv/lib/site-packages/pandas/frame.py", "class DataFrame: ...").agent(
         "p3c2 is the second cleanup pass."
     )
@@ -114,11 +131,14 @@ def test_findings_join_the_next_reply_once(world, summarised):
 
 
 @pytest.mark.parametrize(
-    ("query", "rung"), [("undledg", "loose"), ("rows refund keep", "near"), ("RefundLegder", "fuzzy")]
+    ("query", "rung"),
+    [("undledg", "loose"), ("rows refund keep", "near"), ("RefundLegder", "fuzzy")],
 )
 def test_relay_matches_more_and_more_loosely(world, session, query, rung):
     session.read("a.py", LEDGER).save()
-    assert [(hit["pointer"], hit["rung"]) for hit in world.json("relay", query)["hits"]] == [("h2", rung)]
+    assert [(hit["pointer"], hit["rung"]) for hit in world.json("relay", query)["hits"]] == [
+        ("h2", rung)
+    ]
 
 
 def test_relay_resumes_without_repeating_and_states_what_it_covered(world, session, monkeypatch):
@@ -130,13 +150,21 @@ def test_relay_resumes_without_repeating_and_states_what_it_covered(world, sessi
     with world.open() as memory:
         while not (result := memory.recall.relay("wombat", tried=logs[-1], seconds=0)).complete:
             logs.append(result.tried)
-    assert logs[1:3] == [("index", "loose h7-h10 wombat", *logs[1][2:]), ("index", "loose h3-h10 wombat", *logs[2][2:])]
+    assert logs[1:3] == [
+        ("index", "loose h7-h10 wombat", *logs[1][2:]),
+        ("index", "loose h3-h10 wombat", *logs[2][2:]),
+    ]
     assert len(logs) == 6
-    assert (result.hits, result.tried) == ((), ("index", "loose h1-h10 wombat", "fuzzy h1-h10 wombat"))
+    assert (result.hits, result.tried) == (
+        (),
+        ("index", "loose h1-h10 wombat", "fuzzy h1-h10 wombat"),
+    )
 
 
 def test_replay_measures_the_card_on_a_past_compaction(world, session):
-    session.user("Keep the response shape of v1").read("ledger.py", LEDGER).compact("About ledger.py.")
+    session.user("Keep the response shape of v1").read("ledger.py", LEDGER).compact(
+        "About ledger.py."
+    )
     session.edit("ledger.py", "x", "RefundLedger(brand_new)").save()
     [one] = world.json("replay")["compactions"]
     figures = (

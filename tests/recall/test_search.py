@@ -22,7 +22,9 @@ def memory(tmp_path_factory):
         "edit src/a.py for ask-codex, a::b and C++",
     ]:
         session.user(text)
-    session.agent("We built the ledger export").agent("The export of the ledger").edit("lib/ledger.py", "x", "ledger")
+    session.agent("We built the ledger export").agent("The export of the ledger").edit(
+        "lib/ledger.py", "x", "ledger"
+    )
     session.save()
     Codex(world).user("ledger rounding in Codex").save()
     with world.open() as opened:
@@ -45,14 +47,19 @@ def texts(memory, query, **filters):
         ("cafe\u0301", "meet at the café"),
         ("where did we meet for coffee?", "meet at the café"),
         ("when did we build exports", "We built the ledger export"),
-        *((query, "edit src/a.py for ask-codex, a::b and C++") for query in ("src/a.py", "ask-codex", "a::b", "C++")),
+        *(
+            (query, "edit src/a.py for ask-codex, a::b and C++")
+            for query in ("src/a.py", "ask-codex", "a::b", "C++")
+        ),
     ],
 )
 def test_the_best_hit(memory, query, found):
     assert texts(memory, query)[0] == found
 
 
-@pytest.mark.parametrize("query", ['"unclosed', "NOT", "*", "", "^", "text:", "NEAR(q z)", "zzz OR"])
+@pytest.mark.parametrize(
+    "query", ['"unclosed', "NOT", "*", "", "^", "text:", "NEAR(q z)", "zzz OR"]
+)
 def test_operators_are_plain_text(memory, query):
     assert texts(memory, query) == []
 
@@ -90,7 +97,8 @@ def test_a_date_in_the_query_favours_that_time(memory):
 
 
 @pytest.mark.parametrize(
-    "options", [{"query": "x" * 2_001}, {"query": "x", "limit": 101}, {"query": "x", "speaker": "me"}]
+    "options",
+    [{"query": "x" * 2_001}, {"query": "x", "limit": 101}, {"query": "x", "speaker": "me"}],
 )
 def test_a_request_past_a_limit_is_refused(memory, options):
     with pytest.raises(moorline.Invalid):
@@ -108,16 +116,20 @@ def test_a_note_outranks_history_and_repeated_output_collapses(world, session):
 
 
 def test_a_fact_from_a_subagent_is_labelled_and_ranked_below_the_parent(world, session):
-    session.agent("The cache is in quokka mode").save().subagent("a1").agent("Found it: quokka mode").agent(
-        "wombat"
-    ).save()
+    session.agent("The cache is in quokka mode").save().subagent("a1").agent(
+        "Found it: quokka mode"
+    ).agent("wombat").save()
     assert [hit["flags"] for hit in world.hits("quokka")] == [[], ["subagent"]]
     assert world.hits("wombat")[0]["session"] == f"{session.id}/agent-a1"
 
 
-def test_an_old_event_is_found_by_common_words_together_and_by_a_rare_one(world, session, monkeypatch):
+def test_an_old_event_is_found_by_common_words_together_and_by_a_rare_one(
+    world, session, monkeypatch
+):
     monkeypatch.setattr(ranking, "CAP", 20)
-    session.agent("zebra stripes").agent("alpha beta").agent("filler").agent("filler two").agent("zebra alpha")
+    session.agent("zebra stripes").agent("alpha beta").agent("filler").agent("filler two").agent(
+        "zebra alpha"
+    )
     for number in range(100):
         session.agent(f"alpha n{number}" if number < 50 else f"beta n{number}")
         for _ in range(3):
@@ -130,7 +142,9 @@ def test_an_old_event_is_found_by_common_words_together_and_by_a_rare_one(world,
 
 def test_queries_on_standard_input_get_a_line_each(world, session):
     session.user("the lighthouse").save()
-    lines = world.run("search", "--json", "-", stdin="\ufefflighthouse\r\n\r\nnothing").stdout.splitlines()
+    lines = world.run(
+        "search", "--json", "-", stdin="\ufefflighthouse\r\n\r\nnothing"
+    ).stdout.splitlines()
     assert [[hit["record"] for hit in json.loads(line)["hits"]] for line in lines] == [
         [session.records[0]["uuid"]],
         [],

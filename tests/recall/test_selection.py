@@ -30,7 +30,9 @@ def wrong_labels(tmp_path_factory):
             for build, session in sessions.items():
                 stored = sources.archive.session(session.host, session.id)
                 card = briefing.after_compaction(sources, WORDING, stored, Part.ONLY)
-                yield from ((build.__name__, text) for text in labels[build].present if text not in card)
+                yield from (
+                    (build.__name__, text) for text in labels[build].present if text not in card
+                )
                 yield from ((build.__name__, text) for text in labels[build].absent if text in card)
 
     return score
@@ -41,18 +43,28 @@ def test_every_label_holds(wrong_labels):
 
 
 BREAKS = {
-    "rules do not stand": lambda patch: patch.setattr(standing, "choose", lambda requests, room: set()),
+    "rules do not stand": lambda patch: patch.setattr(
+        standing, "choose", lambda requests, room: set()
+    ),
     "remarks equal reports": lambda patch: patch.setitem(worth.BY_ROLE, Role.REMARK, 1.5),
-    "progress is a remark": lambda patch: patch.setitem(worth.BY_ROLE, Role.PROGRESS, worth.BY_ROLE[Role.REMARK]),
+    "progress is a remark": lambda patch: patch.setitem(
+        worth.BY_ROLE, Role.PROGRESS, worth.BY_ROLE[Role.REMARK]
+    ),
     "typed words are ordinary": lambda patch: patch.setattr(worth, "TYPED", 1),
     "age does not count": lambda patch: patch.setattr(worth, "HALF_WORTH_BYTES", 10**12),
-    "narration is kept": lambda patch: patch.setattr(conversation, "_without_announcement", lambda found: (found, [])),
+    "narration is kept": lambda patch: patch.setattr(
+        conversation, "_without_announcement", lambda found: (found, [])
+    ),
     "code equals prose": lambda patch: patch.setattr(worth, "LONG_CODE", 1.5),
     "handles are ordinary": lambda patch: patch.setattr(worth, "HANDLE", 1),
     "the summary is ignored": lambda patch: patch.setattr(Rarity, "novelty", lambda *_: 1),
     "replies stand alone": lambda patch: patch.setattr(context, "_named_items", lambda *_: []),
-    "lead-ins are dropped": lambda patch: patch.setattr(conversation.Passage, "governors", lambda _: iter(())),
-    "reversals are not sought": lambda patch: patch.setattr(context.Context, "last_words", lambda *_: []),
+    "lead-ins are dropped": lambda patch: patch.setattr(
+        conversation.Passage, "governors", lambda _: iter(())
+    ),
+    "reversals are not sought": lambda patch: patch.setattr(
+        context.Context, "last_words", lambda *_: []
+    ),
 }
 
 

@@ -21,7 +21,11 @@ def test_the_model_loads_by_name_or_from_a_folder_and_finds_by_meaning(world, se
     }
     fetch = f"from huggingface_hub import hf_hub_download as get; print(get('{MODEL}', 'tokenizer.json'))"
     done = subprocess.run(
-        [sys.executable, "-c", fetch], env=world.env | network, capture_output=True, text=True, check=False
+        [sys.executable, "-c", fetch],
+        env=world.env | network,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     require(done.returncode == 0, "huggingface.co cannot be reached")
     session.user("Customers get their money back within a month").agent(

@@ -46,7 +46,9 @@ def test_a_damaged_archive_never_takes_the_notes_down_and_is_set_aside(stored, d
     assert "is damaged" in world.run("doctor", status=1).stdout
     assert path.read_bytes() == damaged
     world.run("doctor", "--repair")
-    assert [aside.read_bytes() for aside in world.store.glob("history.db.damaged-*[0-9a-f]")] == [damaged]
+    assert [aside.read_bytes() for aside in world.store.glob("history.db.damaged-*[0-9a-f]")] == [
+        damaged
+    ]
     assert world.hits("event")[0]["pointer"] != "h1"
 
 
@@ -179,7 +181,13 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(scripted, arguments):
         file.truncate(20 << 30)
         command = [*CAPPED, "moorline", *arguments.replace("HUGE", str(huge)).split()]
         done = subprocess.run(
-            command, stdin=file, cwd=scripted.project, env=scripted.env, capture_output=True, text=True, check=False
+            command,
+            stdin=file,
+            cwd=scripted.project,
+            env=scripted.env,
+            capture_output=True,
+            text=True,
+            check=False,
         )
     huge.unlink()
     assert done.returncode == (0 if "hook" in arguments else 1)
@@ -189,7 +197,12 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(scripted, arguments):
 def test_a_huge_transcript_is_read_in_bounded_memory(world):
     session = (
         Claude(world)
-        .user([{"type": "image", "source": {"data": "QUJD" * 2_500_000}}, {"type": "text", "text": "Before"}])
+        .user(
+            [
+                {"type": "image", "source": {"data": "QUJD" * 2_500_000}},
+                {"type": "text", "text": "Before"},
+            ]
+        )
         .save()
     )
     with session.path.open("r+b") as file:

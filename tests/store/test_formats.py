@@ -28,16 +28,23 @@ def test_a_released_store_opens_whole(world, fixture):
         target = world.write(world.data / script.relative_to(fixture).with_suffix(".db"), "")
         with closing(sqlite3.connect(target)) as database:
             database.executescript(script.read_text().replace("/home/user", str(world.home)))
-    expected = json.loads((fixture / "expected.json").read_text().replace("/home/user", str(world.home)))
+    expected = json.loads(
+        (fixture / "expected.json").read_text().replace("/home/user", str(world.home))
+    )
     with world.open() as memory:
-        revisions = [memory.notes.revisions(note.pointer) for note in memory.notes.list(inactive=True)]
+        revisions = [
+            memory.notes.revisions(note.pointer) for note in memory.notes.list(inactive=True)
+        ]
         assert holds(plain(revisions), expected["revisions"])
         assert holds(plain(list(memory.history.events())), expected["events"])
         assert memory.recall.search("staging")[0].pointer == "n1"
         assert memory.recall.resolve(["RefundLedger"])[0].hits[0].rung == "index"
         assert memory.notes.get("api:n1").title == "Granted"
         saved = memory.notes.save("New", "The xylophonist is back.")
-        assert (saved.pointer, saved.content) == (expected["next pointer"], "The [forgotten] is back.")
+        assert (saved.pointer, saved.content) == (
+            expected["next pointer"],
+            "The [forgotten] is back.",
+        )
     world.run("doctor")
 
 

@@ -6,4 +6,6 @@ def test_a_crowd_of_processes_loses_nothing(tmp_path):
 
 
 def test_kill_9_leaves_every_store_whole(tmp_path):
-    assert trials.crashes(tmp_path, 3) == dict.fromkeys(["save", "sync", "migration", "approval", "forget"], 3)
+    assert trials.crashes(tmp_path, 3) == dict.fromkeys(
+        ["save", "sync", "migration", "approval", "forget"], 3
+    )

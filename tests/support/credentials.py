@@ -3,7 +3,11 @@
 import random
 import string
 
-_ALNUM, _HEX, _UPPER = string.ascii_letters + string.digits, "0123456789abcdef", string.ascii_uppercase + string.digits
+_ALNUM, _HEX, _UPPER = (
+    string.ascii_letters + string.digits,
+    "0123456789abcdef",
+    string.ascii_uppercase + string.digits,
+)
 
 # The text around a secret, the alphabet of its random part, and the length of that.
 _FORMATS = [
@@ -17,11 +21,27 @@ _FORMATS = [
     ),
     *(
         (f"{prefix}{{}}", _ALNUM, 28)
-        for prefix in ("glpat-", "sk_live_", "rk_live_", "whsec_", "GOCSPX-", "dckr_pat_", "sq0atp-")
+        for prefix in (
+            "glpat-",
+            "sk_live_",
+            "rk_live_",
+            "whsec_",
+            "GOCSPX-",
+            "dckr_pat_",
+            "sq0atp-",
+        )
     ),
     *(
         (f"{prefix}{{}}", _ALNUM, 80)
-        for prefix in ("github_pat_", "sk-ant-api03-", "ya29.", "pypi-AgEI", "hvs.", "ATATT3", "sntrys_")
+        for prefix in (
+            "github_pat_",
+            "sk-ant-api03-",
+            "ya29.",
+            "pypi-AgEI",
+            "hvs.",
+            "ATATT3",
+            "sntrys_",
+        )
     ),
     *((f"{prefix}{{}}", _HEX, 32) for prefix in ("SK", "key-", "shpat_", "dapi")),
     *((f"{prefix}{{}}", _HEX, 64) for prefix in ("dop_v1_", "rubygems_", "sbp_", "sk-or-v1-")),
@@ -62,7 +82,10 @@ def made_up(seed=0):
     rng = random.Random(seed)
     secrets = ["".join(rng.choices(alphabet, k=length - 4)) for _, alphabet, length in _FORMATS]
     return [
-        (text.format(f"{secret[:3]}7{secret[3:]}B4C" if alphabet != _HEX else f"{secret}7b4c"), secret[3:])
+        (
+            text.format(f"{secret[:3]}7{secret[3:]}B4C" if alphabet != _HEX else f"{secret}7b4c"),
+            secret[3:],
+        )
         for (text, alphabet, _), secret in zip(_FORMATS, secrets, strict=True)
     ]
 

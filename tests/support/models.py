@@ -53,7 +53,9 @@ class Model(ThreadingHTTPServer):
         if summarising:
             self.summaries.append(len(self.requests))
             self.summary_requests.append(text)
-            return Reply(self.summary, tokens=5000)  # Qwen Code discards a summary that seems to save nothing
+            return Reply(
+                self.summary, tokens=5000
+            )  # Qwen Code discards a summary that seems to save nothing
         self.requests.append(text)
         reply = self.script.pop(0) if self.script else Reply("Done.")
         return reply(text) if callable(reply) else reply
@@ -65,7 +67,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def send(self, payload, status=200):
         events = isinstance(payload, list)
-        text = "".join(map(_event, payload)) if events else payload if isinstance(payload, str) else json.dumps(payload)
+        text = (
+            "".join(map(_event, payload))
+            if events
+            else payload
+            if isinstance(payload, str)
+            else json.dumps(payload)
+        )
         with suppress(ConnectionError):
             self.send_response(status)
             self.send_header("Content-Type", "text/event-stream" if events else "application/json")
@@ -101,7 +109,11 @@ def _event(data):
 def _anthropic(handler, body):
     last = flattened([message for message in body["messages"] if message["role"] == "user"][-1])
     summarising = "<summary>" in last and "summary of the conversation" in last
-    reply = handler.server.choose(body, summarising=summarising) if summarising or body.get("tools") else Reply("ok")
+    reply = (
+        handler.server.choose(body, summarising=summarising)
+        if summarising or body.get("tools")
+        else Reply("ok")
+    )
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text}
     if reply.tool:
         block = {"type": "tool_use", "id": f"toolu_{next(_ids)}", "name": reply.tool, "input": {}}
@@ -120,7 +132,11 @@ def _anthropic(handler, body):
         {"type": "content_block_start", "index": 0, "content_block": block},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if reply.tool else "end_turn"}, "usage": usage},
+        {
+            "type": "message_delta",
+            "delta": {"stop_reason": "tool_use" if reply.tool else "end_turn"},
+            "usage": usage,
+        },
         {"type": "message_stop"},
     ]
 
@@ -130,7 +146,9 @@ def _responses(handler, body):
         "x-codex-turn-metadata", "{}"
     )
     remote = any(item.get("type") == "compaction_trigger" for item in body["input"])
-    reply = handler.server.choose(body, summarising=remote or json.loads(metadata).get("request_kind") == "compaction")
+    reply = handler.server.choose(
+        body, summarising=remote or json.loads(metadata).get("request_kind") == "compaction"
+    )
     call = {"call_id": f"call_{next(_ids)}", "name": reply.tool}
     if remote:
         item = {"type": "compaction", "encrypted_content": "opaque"}
@@ -141,7 +159,12 @@ def _responses(handler, body):
         item |= {"namespace": reply.namespace} if reply.namespace else {}
     else:
         content = [{"type": "output_text", "text": reply.text}]
-        item = {"type": "message", "role": "assistant", "id": f"msg_{next(_ids)}", "content": content}
+        item = {
+            "type": "message",
+            "role": "assistant",
+            "id": f"msg_{next(_ids)}",
+            "content": content,
+        }
     response = {"id": f"resp_{next(_ids)}"}
     usage = {"input_tokens": reply.tokens, "output_tokens": 0, "total_tokens": reply.tokens}
     return [
@@ -162,14 +185,29 @@ def _chat(handler, body):
     message = {"role": "assistant", "content": reply.text or None}
     if reply.tool:
         function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
-        message["tool_calls"] = [{"index": 0, "id": f"call_{next(_ids)}", "type": "function", "function": function}]
-    usage = {"prompt_tokens": reply.tokens, "completion_tokens": 10, "total_tokens": reply.tokens + 10}
+        message["tool_calls"] = [
+            {"index": 0, "id": f"call_{next(_ids)}", "type": "function", "function": function}
+        ]
+    usage = {
+        "prompt_tokens": reply.tokens,
+        "completion_tokens": 10,
+        "total_tokens": reply.tokens + 10,
+    }
     end = {"index": 0, "finish_reason": "tool_calls" if reply.tool else "stop"}
     base = {"id": "chat", "created": 1, "model": "mock", "object": "chat.completion.chunk"}
     if not body.get("stream"):
-        return {**base, "object": "chat.completion", "usage": usage, "choices": [{**end, "message": message}]}
+        return {
+            **base,
+            "object": "chat.completion",
+            "usage": usage,
+            "choices": [{**end, "message": message}],
+        }
     opening = {"index": 0, "delta": message, "finish_reason": None}
-    return [{**base, "choices": [opening]}, {**base, "choices": [{**end, "delta": {}}], "usage": usage}, "[DONE]"]
+    return [
+        {**base, "choices": [opening]},
+        {**base, "choices": [{**end, "delta": {}}], "usage": usage},
+        "[DONE]",
+    ]
 
 
 def _gemini(handler, body):
@@ -177,11 +215,18 @@ def _gemini(handler, body):
         reply = Reply('{"next_speaker": "user", "reasoning": "done"}')
     else:
         reply = handler.server.choose(
-            body, summarising=not any(tool.get("functionDeclarations") for tool in body.get("tools", ()))
+            body,
+            summarising=not any(tool.get("functionDeclarations") for tool in body.get("tools", ())),
         )
-    part = {"functionCall": {"name": reply.tool, "args": reply.arguments}} if reply.tool else {"text": reply.text}
+    part = (
+        {"functionCall": {"name": reply.tool, "args": reply.arguments}}
+        if reply.tool
+        else {"text": reply.text}
+    )
     answer = {
-        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP", "index": 0}],
+        "candidates": [
+            {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP", "index": 0}
+        ],
         "usageMetadata": {
             "promptTokenCount": reply.tokens,
             "candidatesTokenCount": 10,
@@ -193,5 +238,7 @@ def _gemini(handler, body):
 
 def _embeddings(handler, body):
     """Two meanings: vehicles and everything else."""
-    vehicles = [any(word in text.lower() for word in ("car", "automobile")) for text in body["input"]]
+    vehicles = [
+        any(word in text.lower() for word in ("car", "automobile")) for text in body["input"]
+    ]
     return {"data": [{"embedding": [1.0, 0.0] if vehicle else [0.0, 1.0]} for vehicle in vehicles]}

@@ -16,6 +16,8 @@ def require(present, reason):
 def require_namespace(*flags):
     works = (
         os.path.exists(UNSHARE[0])
-        and not subprocess.run([*UNSHARE, *flags, "true"], capture_output=True, check=False).returncode
+        and not subprocess.run(
+            [*UNSHARE, *flags, "true"], capture_output=True, check=False
+        ).returncode
     )
     require(works, f"`unshare {' '.join(flags)}` does not work here")

@@ -34,6 +34,11 @@ def serving(world, client="claude-code", mode="auto", cwd=None, command=("moorli
     parameters = mcp.StdioServerParameters(
         command=program, args=list(command[1:]), cwd=cwd or world.project, env={**world.env, **env}
     )
-    connection = mcp.Client(parameters, mode=mode, client_info=Implementation(name=client, version="0"))
-    with anyio.from_thread.start_blocking_portal() as portal, portal.wrap_async_context_manager(connection) as entered:
+    connection = mcp.Client(
+        parameters, mode=mode, client_info=Implementation(name=client, version="0")
+    )
+    with (
+        anyio.from_thread.start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(connection) as entered,
+    ):
         yield Tools(portal, entered)

@@ -33,14 +33,22 @@ def _key_paths(value, path):
     if isinstance(value, list):
         return {found for item in value for found in _key_paths(item, f"{path}[]")}
     if isinstance(value, dict):
-        return {found for key, item in value.items() for found in (f"{path}.{key}", *_key_paths(item, f"{path}.{key}"))}
+        return {
+            found
+            for key, item in value.items()
+            for found in (f"{path}.{key}", *_key_paths(item, f"{path}.{key}"))
+        }
     return set()
 
 
 def _signature(function):
     signature = inspect.signature(function)
     shown = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
-    return re.sub(r"<function .*?>", "…", str(signature.replace(parameters=shown, return_annotation=signature.empty)))
+    return re.sub(
+        r"<function .*?>",
+        "…",
+        str(signature.replace(parameters=shown, return_annotation=signature.empty)),
+    )
 
 
 def methods(world):
@@ -48,7 +56,11 @@ def methods(world):
         found = {"memory.ask": memory.ask.__call__}
         for group in GROUPS:
             members = inspect.getmembers(getattr(memory, group), inspect.ismethod)
-            found |= {f"memory.{group}.{name}": method for name, method in members if not name.startswith("_")}
+            found |= {
+                f"memory.{group}.{name}": method
+                for name, method in members
+                if not name.startswith("_")
+            }
         return found
 
 
@@ -56,7 +68,10 @@ def surface(world):
     """One line for each thing that a program may rely on."""
     lines = {f"policy {name}" for name in Policy._fields}
     for path, command in commands().items():
-        lines |= {f"cli {path}", *(f"cli {path} {option}" for parameter in command.params for option in parameter.opts)}
+        lines |= {
+            f"cli {path}",
+            *(f"cli {path} {option}" for parameter in command.params for option in parameter.opts),
+        }
     for tool in TOOLS:
         schema = tool["inputSchema"]
         lines.add(f"mcp {tool['name']} requires {schema.get('required', [])}")
@@ -67,7 +82,10 @@ def surface(world):
     for name in moorline.__all__:
         lines |= {
             f"python {name}",
-            *(f"python {name}.{field}" for field in getattr(getattr(moorline, name), "_fields", ())),
+            *(
+                f"python {name}.{field}"
+                for field in getattr(getattr(moorline, name), "_fields", ())
+            ),
         }
     lines |= {f"python {name}{_signature(method)}" for name, method in methods(world).items()}
     world.policy("allow_scripts = true")
@@ -76,7 +94,10 @@ def surface(world):
         "Use RefundLedger."
     ).save()
     for report in map(str.split, _REPORTS.split("|")):
-        name = max((path for path in commands() if f"moorline {' '.join(report)} ".startswith(f"{path} ")), key=len)
+        name = max(
+            (path for path in commands() if f"moorline {' '.join(report)} ".startswith(f"{path} ")),
+            key=len,
+        )
         lines |= _key_paths(world.json(*report), f"json {name} ")
     return "".join(f"{line}\n" for line in sorted(lines))
 
@@ -95,23 +116,44 @@ def reference(world):
     ]
     for path, command in list(commands().items())[1:]:
         context = click.Context(command)
-        usage = " ".join([path, *(piece for p in command.params for piece in p.get_usage_pieces(context))])
+        usage = " ".join(
+            [path, *(piece for p in command.params for piece in p.get_usage_pieces(context))]
+        )
         lines += ["", f"### `{usage}`", "", " ".join(command.help.split()), ""]
         options = [
-            p.get_help_record(context) for p in command.params if isinstance(p, click.Option) and p.opts != ["-C"]
+            p.get_help_record(context)
+            for p in command.params
+            if isinstance(p, click.Option) and p.opts != ["-C"]
         ]
         lines += [f"- `{flags}`: {' '.join(about.split())}" for flags, about in options]
         lines += [*([""] if options else []), f"Example: `{command.example}`"]
-    lines += ["", "## MCP tools", "", "Required arguments are in bold. A bare number as an id means a note.", ""]
+    lines += [
+        "",
+        "## MCP tools",
+        "",
+        "Required arguments are in bold. A bare number as an id means a note.",
+        "",
+    ]
     lines += ["| Tool | Arguments | Does |", "| --- | --- | --- |"]
     for tool in TOOLS:
         schema = tool["inputSchema"]
-        arguments = [f"**{name}**" if name in schema.get("required", ()) else name for name in schema["properties"]]
+        arguments = [
+            f"**{name}**" if name in schema.get("required", ()) else name
+            for name in schema["properties"]
+        ]
         lines.append(f"| `{tool['name']}` | {', '.join(arguments)} | {tool['description']} |")
-    lines += ["", "## Python", "", f"`moorline` exports {', '.join(f'`{name}`' for name in moorline.__all__)}.", ""]
+    lines += [
+        "",
+        "## Python",
+        "",
+        f"`moorline` exports {', '.join(f'`{name}`' for name in moorline.__all__)}.",
+        "",
+    ]
     lines += ["With `memory = moorline.open(folder)`:", ""]
     for name, method in methods(world).items():
-        lines.append(f"- `{name}{_signature(method)}` {' '.join((inspect.getdoc(method) or '').split())}".strip())
+        lines.append(
+            f"- `{name}{_signature(method)}` {' '.join((inspect.getdoc(method) or '').split())}".strip()
+        )
     return "\n".join(lines) + "\n"
 
 

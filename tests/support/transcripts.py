@@ -22,7 +22,11 @@ class Lines:
         return self._start + next(_clock) / 1000
 
     def _now(self):
-        return datetime.fromtimestamp(self._seconds(), UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        return (
+            datetime.fromtimestamp(self._seconds(), UTC)
+            .isoformat(timespec="milliseconds")
+            .replace("+00:00", "Z")
+        )
 
     def _append(self, record):
         self.records.append(record)
@@ -42,10 +46,20 @@ class Claude(Lines):
 
     @property
     def path(self):
-        return self.world.home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", self.cwd) / f"{self.id}.jsonl"
+        return (
+            self.world.home
+            / ".claude/projects"
+            / re.sub(r"[^A-Za-z0-9]", "-", self.cwd)
+            / f"{self.id}.jsonl"
+        )
 
     def add(self, type, content=None, **more):
-        record = {"type": type, "uuid": str(uuid.uuid4()), "parentUuid": self.leaf, "sessionId": self.id}
+        record = {
+            "type": type,
+            "uuid": str(uuid.uuid4()),
+            "parentUuid": self.leaf,
+            "sessionId": self.id,
+        }
         record |= {"timestamp": self._now(), "cwd": self.cwd, "isSidechain": False}
         if content is not None:
             record["message"] = {"role": type, "content": content}
@@ -62,23 +76,36 @@ class Claude(Lines):
         call = f"toolu_{uuid.uuid4().hex[:12]}"
         self.add("assistant", [{"type": "tool_use", "id": call, "name": name, "input": arguments}])
         return self.add(
-            "user", [{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": error}], **more
+            "user",
+            [{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": error}],
+            **more,
         )
 
     def run(self, command, output="", status=0):
         return self.tool(
-            "Bash", {"command": command}, f"Exit code {status}\n{output}" if status else output, error=bool(status)
+            "Bash",
+            {"command": command},
+            f"Exit code {status}\n{output}" if status else output,
+            error=bool(status),
         )
 
     def read(self, path, content):
-        numbered = "\n".join(f"{number:6}\t{line}" for number, line in enumerate(content.splitlines(), 1))
+        numbered = "\n".join(
+            f"{number:6}\t{line}" for number, line in enumerate(content.splitlines(), 1)
+        )
         return self.tool("Read", {"file_path": f"{self.cwd}/{path}"}, numbered)
 
     def create(self, path, content):
-        return self.tool("Write", {"file_path": f"{self.cwd}/{path}", "content": content}, "File created.")
+        return self.tool(
+            "Write", {"file_path": f"{self.cwd}/{path}", "content": content}, "File created."
+        )
 
     def edit(self, path, old, new):
-        return self.tool("Edit", {"file_path": f"{self.cwd}/{path}", "old_string": old, "new_string": new}, "Updated.")
+        return self.tool(
+            "Edit",
+            {"file_path": f"{self.cwd}/{path}", "old_string": old, "new_string": new},
+            "Updated.",
+        )
 
     def compact(self, summary="Work goes on."):
         self.add("system", subtype="compact_boundary", parentUuid=None, logicalParentUuid=self.leaf)
@@ -86,7 +113,10 @@ class Claude(Lines):
 
     def fork(self, start=0):
         fork = Claude(self.world, cwd=self.cwd)
-        fork.records, fork.leaf = [{**record, "sessionId": fork.id} for record in self.records[start:]], self.leaf
+        fork.records, fork.leaf = (
+            [{**record, "sessionId": fork.id} for record in self.records[start:]],
+            self.leaf,
+        )
         return fork
 
     def subagent(self, agent_id):
@@ -111,10 +141,16 @@ class Codex(Lines):
 
     host = "codex"
 
-    def __init__(self, world, id=None, cwd=None, mode="paginated", file_id=None, first_ordinal=0, **meta):
-        super().__init__(world, id or f"01a2{next(_clock):04x}-0000-7000-8000-{uuid.uuid4().hex[:12]}", cwd)
+    def __init__(
+        self, world, id=None, cwd=None, mode="paginated", file_id=None, first_ordinal=0, **meta
+    ):
+        super().__init__(
+            world, id or f"01a2{next(_clock):04x}-0000-7000-8000-{uuid.uuid4().hex[:12]}", cwd
+        )
         self.mode, self.file_id, self._first = mode, file_id, first_ordinal
-        self.add("session_meta", id=self.id, cwd=self.cwd, history_mode=mode, **{"source": "cli", **meta})
+        self.add(
+            "session_meta", id=self.id, cwd=self.cwd, history_mode=mode, **{"source": "cli", **meta}
+        )
 
     @property
     def path(self):
@@ -131,13 +167,24 @@ class Codex(Lines):
 
     def item(self, type, **fields):
         item = {"type": type, "id": f"item_{next(_clock)}", **fields}
-        return self.add("event_msg", type="item_completed", item=item) if self.mode == "paginated" else self
+        return (
+            self.add("event_msg", type="item_completed", item=item)
+            if self.mode == "paginated"
+            else self
+        )
 
     def message(self, role, text):
-        return self.add("response_item", type="message", role=role, content=[{"type": "input_text", "text": text}])
+        return self.add(
+            "response_item",
+            type="message",
+            role=role,
+            content=[{"type": "input_text", "text": text}],
+        )
 
     def user(self, text):
-        self.add("event_msg", type="task_started", turn_id=f"01a2{next(_clock):04x}").message("user", text)
+        self.add("event_msg", type="task_started", turn_id=f"01a2{next(_clock):04x}").message(
+            "user", text
+        )
         if self.mode == "legacy":
             return self.add("event_msg", type="user_message", message=text)
         return self.item("UserMessage", content=[{"type": "text", "text": text}])
@@ -145,28 +192,44 @@ class Codex(Lines):
     def agent(self, text):
         if self.mode == "legacy":
             self.add("event_msg", type="agent_message", message=text)
-        return self.item("AgentMessage", content=[{"type": "Text", "text": text}]).message("assistant", text)
+        return self.item("AgentMessage", content=[{"type": "Text", "text": text}]).message(
+            "assistant", text
+        )
 
     def call(self, name, arguments, output, between=lambda call: None, **more):
         call = f"call_{next(_clock)}"
         if isinstance(arguments, str):
-            self.add("response_item", type="custom_tool_call", call_id=call, name=name, input=arguments)
+            self.add(
+                "response_item", type="custom_tool_call", call_id=call, name=name, input=arguments
+            )
         else:
             self.add(
-                "response_item", type="function_call", call_id=call, name=name, arguments=json.dumps(arguments), **more
+                "response_item",
+                type="function_call",
+                call_id=call,
+                name=name,
+                arguments=json.dumps(arguments),
+                **more,
             )
         between(call)
         return self.add("response_item", type="function_call_output", call_id=call, output=output)
 
     def ran(self, id, command, output, status):
         return self.item(
-            "CommandExecution", id=id, command=["/bin/bash", "-lc", command], aggregated_output=output, exit_code=status
+            "CommandExecution",
+            id=id,
+            command=["/bin/bash", "-lc", command],
+            aggregated_output=output,
+            exit_code=status,
         )
 
     def run(self, command, output="", status=0):
         printed = f"Chunk ID: 1\nProcess exited with code {status}\nOutput:\n{output}"
         return self.call(
-            "exec_command", {"cmd": command}, printed, lambda call: self.ran(call, command, output, status)
+            "exec_command",
+            {"cmd": command},
+            printed,
+            lambda call: self.ran(call, command, output, status),
         )
 
     def script(self, command, output="", status=0, *, leaves_item=True):
@@ -177,20 +240,30 @@ class Codex(Lines):
         ]
         source = f"text(await tools.exec_command({json.dumps({'cmd': command})}))"
         return self.call(
-            "exec", source, printed, lambda call: leaves_item and self.ran(f"exec-{call}", command, output, status)
+            "exec",
+            source,
+            printed,
+            lambda call: leaves_item and self.ran(f"exec-{call}", command, output, status),
         )
 
     def compact(self, summary="", kept=()):
         history = [
-            {"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]} for text in kept
+            {"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}
+            for text in kept
         ]
         return self.add(
-            "compacted", message=summary and f"Another model wrote this.\n{summary}", replacement_history=history
+            "compacted",
+            message=summary and f"Another model wrote this.\n{summary}",
+            replacement_history=history,
         )
 
     def branch(self, end, *, revert):
         base = {"thread_id": self.file_id or self.id, "end_ordinal_exclusive": end}
-        same = {"id": self.id, "file_id": f"01a2{next(_clock):04x}-1111-7000-8000-000000000000"} if revert else {}
+        same = (
+            {"id": self.id, "file_id": f"01a2{next(_clock):04x}-1111-7000-8000-000000000000"}
+            if revert
+            else {}
+        )
         return Codex(self.world, cwd=self.cwd, first_ordinal=end, history_base=base, **same)
 
 
@@ -204,11 +277,19 @@ class Gemini(Lines):
 
     @property
     def path(self):
-        return self.world.home / f".gemini/tmp/shop/chats/session-2026-01-01T00-00-{self.id[:8]}.jsonl"
+        return (
+            self.world.home / f".gemini/tmp/shop/chats/session-2026-01-01T00-00-{self.id[:8]}.jsonl"
+        )
 
     def add(self, type, content, **more):
         return self._append(
-            {"id": str(uuid.uuid4()), "timestamp": self._now(), "type": type, "content": content, **more}
+            {
+                "id": str(uuid.uuid4()),
+                "timestamp": self._now(),
+                "type": type,
+                "content": content,
+                **more,
+            }
         )
 
     def user(self, text):
@@ -218,7 +299,11 @@ class Gemini(Lines):
         return self.add("gemini", text)
 
     def run(self, command, output="", status=0):
-        call = {"id": f"run_{next(_clock)}", "name": "run_shell_command", "args": {"command": command}}
+        call = {
+            "id": f"run_{next(_clock)}",
+            "name": "run_shell_command",
+            "args": {"command": command},
+        }
         text = (
             f"<untrusted_context>\nOutput: {output}"
             + (f"\nExit Code: {status}" if status else "")
@@ -226,12 +311,16 @@ class Gemini(Lines):
         )
         result = [{"functionResponse": {"id": call["id"], "response": {"output": text}}}]
         self.add("gemini", "", toolCalls=[{**call, "status": "scheduled"}])
-        self._append({**self.records[-1], "toolCalls": [{**call, "status": "success", "result": result}]})
+        self._append(
+            {**self.records[-1], "toolCalls": [{**call, "status": "success", "result": result}]}
+        )
         return self.add("user", result)
 
     def compact(self, summary="Work goes on.", kept=()):
         old = [record["id"] for record in self.records if "id" in record]
-        self.user(f"<state_snapshot>{summary}</state_snapshot>").agent("Got it. Thanks for the additional context!")
+        self.user(f"<state_snapshot>{summary}</state_snapshot>").agent(
+            "Got it. Thanks for the additional context!"
+        )
         for text in kept:
             self.user(text)
         return self._append({"$patch": {"removeIds": old}})
@@ -242,23 +331,37 @@ class Qwen(Claude):
 
     @property
     def path(self):
-        return self.world.home / ".qwen/projects" / re.sub(r"[^A-Za-z0-9]", "-", self.cwd) / f"chats/{self.id}.jsonl"
+        return (
+            self.world.home
+            / ".qwen/projects"
+            / re.sub(r"[^A-Za-z0-9]", "-", self.cwd)
+            / f"chats/{self.id}.jsonl"
+        )
 
     def user(self, text, *hook_text):
         return self.add("user", message={"parts": [{"text": part} for part in (text, *hook_text)]})
 
     def agent(self, text):
-        return self.add("assistant", message={"parts": [{"text": "musing", "thought": True}, {"text": text}]})
+        return self.add(
+            "assistant", message={"parts": [{"text": "musing", "thought": True}, {"text": text}]}
+        )
 
     def run(self, command, output="", status=0):
         call = {"id": f"call_{next(_clock)}", "name": "run_shell_command"}
-        self.add("assistant", message={"parts": [{"functionCall": {**call, "args": {"command": command}}}]})
+        self.add(
+            "assistant",
+            message={"parts": [{"functionCall": {**call, "args": {"command": command}}}]},
+        )
         response = {"output": f"Output: {output}\nExit Code: {status}\nSignal: (none)"}
-        return self.add("tool_result", message={"parts": [{"functionResponse": {**call, "response": response}}]})
+        return self.add(
+            "tool_result", message={"parts": [{"functionResponse": {**call, "response": response}}]}
+        )
 
     def compact(self, summary="Work goes on."):
         return self.add(
-            "system", subtype="chat_compression", systemPayload={"compressedHistory": [{"parts": [{"text": summary}]}]}
+            "system",
+            subtype="chat_compression",
+            systemPayload={"compressedHistory": [{"parts": [{"text": summary}]}]},
         )
 
 
@@ -320,7 +423,9 @@ class OpenCode(Lines):
         return self.world.home / ".local/share/opencode/opencode.db"
 
     def add(self, role, *parts, **more):
-        return self._append({"role": role, "time": {"created": int(self._seconds() * 1000)}, "parts": parts, **more})
+        return self._append(
+            {"role": role, "time": {"created": int(self._seconds() * 1000)}, "parts": parts, **more}
+        )
 
     def user(self, text, **more):
         return self.add("user", {"type": "text", "text": text, **more}, summary={"diffs": []})
@@ -329,8 +434,16 @@ class OpenCode(Lines):
         return self.add("assistant", {"type": "step-start"}, {"type": "text", "text": text}, **more)
 
     def run(self, command, output="", status=0):
-        state = {"status": "completed", "input": {"command": command}, "output": output, "metadata": {"exit": status}}
-        return self.add("assistant", {"type": "tool", "tool": "bash", "callID": f"call_{next(_clock)}", "state": state})
+        state = {
+            "status": "completed",
+            "input": {"command": command},
+            "output": output,
+            "metadata": {"exit": status},
+        }
+        return self.add(
+            "assistant",
+            {"type": "tool", "tool": "bash", "callID": f"call_{next(_clock)}", "state": state},
+        )
 
     def compact(self, summary="Work goes on."):
         return self.add("user", {"type": "compaction", "auto": True}).agent(summary, summary=True)
@@ -340,7 +453,11 @@ class OpenCode(Lines):
         now = int(time.time() * 1000)
         with closing(sqlite3.connect(self.path)) as database, database:
             database.executescript(self._SCHEMA)
-            revert = None if self.revert is None else json.dumps({"messageID": f"msg_{self.id}_{self.revert}"})
+            revert = (
+                None
+                if self.revert is None
+                else json.dumps({"messageID": f"msg_{self.id}_{self.revert}"})
+            )
             database.execute(
                 "REPLACE INTO session VALUES (?, ?, ?, ?, ?, ?)",
                 (self.id, self.parent, self.cwd, revert, now, self.title),
@@ -348,8 +465,14 @@ class OpenCode(Lines):
             for table in ("message", "part"):
                 database.execute(f"DELETE FROM {table} WHERE session_id = ?", (self.id,))
             for number, record in enumerate(self.records):
-                id, data = f"msg_{self.id}_{number}", {key: value for key, value in record.items() if key != "parts"}
-                database.execute("INSERT INTO message VALUES (?, ?, ?, ?)", (id, self.id, number, json.dumps(data)))
+                id, data = (
+                    f"msg_{self.id}_{number}",
+                    {key: value for key, value in record.items() if key != "parts"},
+                )
+                database.execute(
+                    "INSERT INTO message VALUES (?, ?, ?, ?)",
+                    (id, self.id, number, json.dumps(data)),
+                )
                 for index, part in enumerate(record.get("parts", ())):
                     database.execute(
                         "INSERT INTO part VALUES (?, ?, ?, ?, ?)",

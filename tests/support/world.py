@@ -31,13 +31,22 @@ class World:
                 if Path(folder, tool).exists() and not (self.root / "tools" / tool).exists():
                     (self.root / "tools" / tool).symlink_to(Path(folder, tool))
         path = f"{self.root}/bin:{self.root}/tools"
-        self.env = {"HOME": str(self.home), "MOORLINE_HOME": str(self.data), "PATH": path, "LANG": "C.UTF-8"}
+        self.env = {
+            "HOME": str(self.home),
+            "MOORLINE_HOME": str(self.data),
+            "PATH": path,
+            "LANG": "C.UTF-8",
+        }
         self.project = self.repository("shop")
 
     def git(self, *arguments, cwd=None):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
         subprocess.run(
-            ["git", *identity, *arguments], cwd=cwd or self.project, env=self.env, check=True, capture_output=True
+            ["git", *identity, *arguments],
+            cwd=cwd or self.project,
+            env=self.env,
+            check=True,
+            capture_output=True,
         )
 
     def repository(self, name):
@@ -66,7 +75,11 @@ class World:
         )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert "Traceback" not in done.stderr, done.stderr
-        assert status is None or done.returncode == status, (done.returncode, done.stdout, done.stderr)
+        assert status is None or done.returncode == status, (
+            done.returncode,
+            done.stdout,
+            done.stderr,
+        )
         return done
 
     def json(self, *arguments, **options):
@@ -77,7 +90,9 @@ class World:
         ours, theirs = pty.openpty()
         streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
         command = ["moorline", *map(str, arguments)]
-        with subprocess.Popen(command, cwd=cwd or self.project, env={**self.env, **(env or {})}, **streams) as process:
+        with subprocess.Popen(
+            command, cwd=cwd or self.project, env={**self.env, **(env or {})}, **streams
+        ) as process:
             os.close(theirs)
             os.write(ours, typed.encode())
             shown = b""
@@ -89,19 +104,34 @@ class World:
         os.close(ours)
         return process.returncode, shown.decode()
 
-    def reply(self, source="startup", session="new", *, host="claude-code", cwd=None, env=None, **more):
-        payload = {"hook_event_name": "SessionStart", "source": source, "session_id": session, **more}
+    def reply(
+        self, source="startup", session="new", *, host="claude-code", cwd=None, env=None, **more
+    ):
+        payload = {
+            "hook_event_name": "SessionStart",
+            "source": source,
+            "session_id": session,
+            **more,
+        }
         stdin = json.dumps({"cwd": str(cwd or self.project), **payload}, ensure_ascii=False)
         return json.loads(self.run("hook", host, stdin=stdin, cwd=cwd, env=env).stdout)
 
     def hook(self, *arguments, **options):
         """The text that the hook gives the agent."""
-        return self.reply(*arguments, **options).get("hookSpecificOutput", {}).get("additionalContext", "")
+        return (
+            self.reply(*arguments, **options)
+            .get("hookSpecificOutput", {})
+            .get("additionalContext", "")
+        )
 
     def card(self, transcript, **options):
         transcript.save()
         return self.hook(
-            "compact", transcript.id, host=transcript.host, transcript_path=str(transcript.path), **options
+            "compact",
+            transcript.id,
+            host=transcript.host,
+            transcript_path=str(transcript.path),
+            **options,
         )
 
     @contextmanager
@@ -126,7 +156,9 @@ class World:
             return list(memory.history.events())
 
     def texts(self, speaker="user"):
-        return [event.text for event in self.events() if event.speaker == speaker and not event.rewound]
+        return [
+            event.text for event in self.events() if event.speaker == speaker and not event.rewound
+        ]
 
     def hits(self, query, *options, **more):
         return self.json("search", query, *options, **more)["hits"]
@@ -138,4 +170,8 @@ class World:
     def files_holding(self, text):
         """moorline's files that hold `text` in any letter case, as a search index would."""
         needle = text.lower().encode()
-        return [path.name for path in self.data.rglob("*") if path.is_file() and needle in path.read_bytes().lower()]
+        return [
+            path.name
+            for path in self.data.rglob("*")
+            if path.is_file() and needle in path.read_bytes().lower()
+        ]

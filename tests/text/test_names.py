@@ -29,7 +29,13 @@ def test_definitions_are_found_in_each_language(code, name):
 
 
 @pytest.mark.parametrize(
-    "text", ["if (is_ready(x)) {", "the function returns early", "rows = fetch_rows(db)", "return find_node(t, 1);"]
+    "text",
+    [
+        "if (is_ready(x)) {",
+        "the function returns early",
+        "rows = fetch_rows(db)",
+        "return find_node(t, 1);",
+    ],
 )
 def test_uses_and_prose_define_nothing(text):
     assert list(names.definitions(text)) == []
@@ -61,14 +67,24 @@ def test_a_quote_is_widened_so_that_it_keeps_its_never(text, quote, widened):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["2026-03-14", "2026/3/14", "14 March 2026", "Mar 14, 2026", "14.03.2026", "3/14/2026", "2026年3月14日"]
+    "spelling",
+    [
+        "2026-03-14",
+        "2026/3/14",
+        "14 March 2026",
+        "Mar 14, 2026",
+        "14.03.2026",
+        "3/14/2026",
+        "2026年3月14日",
+    ],
 )
 def test_a_date_is_read_however_it_is_spelled(spelling):
     assert dates.typed(spelling, "date") == "2026-03-14T00:00:00Z"
 
 
 @pytest.mark.parametrize(
-    ("spelling", "cause"), [("01/02/2026", "ambiguous"), ("March", "incomplete"), ("soon", "not a date")]
+    ("spelling", "cause"),
+    [("01/02/2026", "ambiguous"), ("March", "incomplete"), ("soon", "not a date")],
 )
 def test_a_date_that_reads_two_ways_is_refused(spelling, cause):
     with pytest.raises(Invalid, match=cause):

@@ -10,7 +10,9 @@ redact = Redactor()
 
 
 @pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize("frame", ["{}", "before {} after", "请用{}登录", "line\n{}\nline", '{{"out": "a\\n{}"}}'])
+@pytest.mark.parametrize(
+    "frame", ["{}", "before {} after", "请用{}登录", "line\n{}\nline", '{{"out": "a\\n{}"}}']
+)
 def test_every_format_is_redacted_wherever_it_stands(seed, frame):
     assert len(made_up()) >= 40
     assert [text for text, secret in made_up(seed) if secret in redact(frame.format(text))] == []
@@ -70,4 +72,6 @@ def test_private_spans_are_dropped(text, left):
 
 @given(st.text(), st.text(min_size=6, alphabet="abc密 "), st.text())
 def test_a_forgotten_string_is_known_again_from_its_trace(before, literal, after):
-    assert literal not in literals.erase(before + literal + after, [literals.trace_of(literal, "salt")])
+    assert literal not in literals.erase(
+        before + literal + after, [literals.trace_of(literal, "salt")]
+    )

@@ -15,11 +15,16 @@ def test_each_item_of_a_long_list_keeps_its_number_and_heading():
     items = "\n".join(f"{number}. {'Some words here ' * 9}end." for number in range(1, 5))
     heading, *rest = thoughts.split(f"## Rejected\n\n{items}\n")
     assert heading.form == "heading"
-    assert [(thought.text[:2], thought.under) for thought in rest] == [(f"{n}.", 0) for n in range(1, 5)]
+    assert [(thought.text[:2], thought.under) for thought in rest] == [
+        (f"{n}.", 0) for n in range(1, 5)
+    ]
 
 
 def test_a_sentence_wrapped_at_a_margin_is_not_cut_at_the_wrap():
-    text = "Some opening words go here. " * 14 + "Whatever happens you must never\ndrop the orders table."
+    text = (
+        "Some opening words go here. " * 14
+        + "Whatever happens you must never\ndrop the orders table."
+    )
     assert any("never drop the orders table" in thought.text for thought in thoughts.split(text))
 
 
@@ -29,9 +34,17 @@ def test_chinese_is_cut_at_its_own_full_stops():
     assert all(thought.text.endswith("。") for thought in found)
 
 
-@given(st.lists(st.sampled_from(["\n", "\n\n", "- ", "1. ", "# ", "word", "End. ", ":", "x" * 300, "| a ", "  "])))
+@given(
+    st.lists(
+        st.sampled_from(
+            ["\n", "\n\n", "- ", "1. ", "# ", "word", "End. ", ":", "x" * 300, "| a ", "  "]
+        )
+    )
+)
 def test_no_word_is_lost_or_moved(pieces):
     text = "".join(pieces)
     found = thoughts.split(text)
     assert re.findall(r"\w", " ".join(thought.text for thought in found)) == re.findall(r"\w", text)
-    assert all(thought.under is None or thought.under < index for index, thought in enumerate(found))
+    assert all(
+        thought.under is None or thought.under < index for index, thought in enumerate(found)
+    )

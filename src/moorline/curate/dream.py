@@ -25,7 +25,9 @@ def dream(
     """
     archive, every = sources.archive, sources.notes.all(inactive=True)
     outlines = [archive.outline(session.id) for session in sessions]
-    untouched = {note.pointer: note for note in every if note.status == "active" and note.type != "page"}
+    untouched = {
+        note.pointer: note for note in every if note.status == "active" and note.type != "page"
+    }
     proposals: list[Proposal] = []
     dropped: Counter[str] = Counter()
 
@@ -44,22 +46,35 @@ def dream(
             progress("Checking notes", done, len(newest[: revising.MOST_NOTES]))
             take(reviser.corrections([note]))
         progress("Checking notes", 1, 1)
-        runs = (archive.events(row[0] for row in outline[-_EVENTS_PER_SESSION:]) for outline in outlines)
+        runs = (
+            archive.events(row[0] for row in outline[-_EVENTS_PER_SESSION:]) for outline in outlines
+        )
         take(reviser.lessons(runs, every))
         dropped = reviser.dropped
-        dropped["note not checked, past the limit for one dream"] = len(newest[revising.MOST_NOTES :])
+        dropped["note not checked, past the limit for one dream"] = len(
+            newest[revising.MOST_NOTES :]
+        )
     take(tidying.duplicates(list(untouched.values())))
     take(tidying.repairs(sources, list(untouched.values()), project))
     take(tidying.stale(sources, list(untouched.values())))
     said = archive.events(
-        {id: None for outline in outlines for id, *label, _ in outline if label == ["user", "message"]}
+        {
+            id: None
+            for outline in outlines
+            for id, *label, _ in outline
+            if label == ["user", "message"]
+        }
     )
     take(tidying.repeated_instructions(said, every, project))
     # A page shows only what holds whichever items are approved; the next dream adds the rest.
     kept = [p.changes[0].after for p in proposals if p.kind == "merge"]
     take(
         wiki.pages(
-            sources, sorted([*untouched.values(), *kept], key=lambda note: note.created), budgets[1], model, dropped
+            sources,
+            sorted([*untouched.values(), *kept], key=lambda note: note.created),
+            budgets[1],
+            model,
+            dropped,
         )
     )
     return proposals, +dropped

@@ -33,21 +33,28 @@ def read(path: Path) -> Observations:
         sessions = {session.get("id"): session for session in tables.get("sessions") or ()}
         folders: dict[str, set[str]] = {}
         for session in sessions.values():
-            folders.setdefault(str(session.get("project") or ""), set()).add(str(session.get("directory") or ""))
+            folders.setdefault(str(session.get("project") or ""), set()).add(
+                str(session.get("directory") or "")
+            )
         for row in rows:
-            row["project"] = str(row.get("project") or sessions.get(row.get("session_id"), {}).get("project") or "")
+            row["project"] = str(
+                row.get("project") or sessions.get(row.get("session_id"), {}).get("project") or ""
+            )
     except OSError as error:
         raise Invalid(
-            f"{path} cannot be read: {error.strerror or error}", "Name engram's database or an export"
+            f"{path} cannot be read: {error.strerror or error}",
+            "Name engram's database or an export",
         ) from None
     except json.JSONDecodeError as error:
         raise Invalid(f"{path} is not valid JSON: {error}", "Run `engram export` again") from None
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
         raise Invalid(
-            f"{path} is not an engram export", "Run `engram export`, and name the file that it writes"
+            f"{path} is not an engram export",
+            "Run `engram export`, and name the file that it writes",
         ) from None
     return Observations(
-        sorted(rows, key=lambda row: dates.seconds(row.get("updated_at") or row.get("created_at"))), folders
+        sorted(rows, key=lambda row: dates.seconds(row.get("updated_at") or row.get("created_at"))),
+        folders,
     )
 
 
@@ -56,7 +63,8 @@ def _database(path: Path) -> dict[str, list[Row]]:
     with read_only(path) as database:
         database.row_factory = sqlite3.Row
         return {
-            table: list(map(dict, database.execute(f"SELECT * FROM {table}"))) for table in ("observations", "sessions")
+            table: list(map(dict, database.execute(f"SELECT * FROM {table}")))
+            for table in ("observations", "sessions")
         }
 
 
@@ -81,7 +89,9 @@ def note_of(row: Row) -> Note:
         author="import",
         origin="engram",
         uuid=identity(
-            "engram", text("sync_id") or (row["project"], created, text("title"), fingerprint(text("content")))
+            "engram",
+            text("sync_id")
+            or (row["project"], created, text("title"), fingerprint(text("content"))),
         ),
         created=created,
         updated=updated,

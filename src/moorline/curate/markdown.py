@@ -19,10 +19,23 @@ from moorline.text import dates
 
 ORIGIN = "markdown"
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_TEXT = ("title", "type", "scope", "topic_key", "status", "superseded_by", "author", "origin", "stale_when")
+_TEXT = (
+    "title",
+    "type",
+    "scope",
+    "topic_key",
+    "status",
+    "superseded_by",
+    "author",
+    "origin",
+    "stale_when",
+)
 _DAYS, _TIMES = ("verified", "expires"), ("created", "updated")
 _KEYS = ("id", *_TEXT, "pinned", *_DAYS, *_TIMES, "files", "evidence")
-_CHOICES = {"status": ("active", "retracted", "superseded"), "author": ("user", "agent", "dream", "import")}
+_CHOICES = {
+    "status": ("active", "retracted", "superseded"),
+    "author": ("user", "agent", "dream", "import"),
+}
 
 
 def identity(*parts: object) -> str:
@@ -35,10 +48,16 @@ def dumps(note: Note) -> str:
         "id": note.uuid,
         **{name: getattr(note, name) for name in (*_TEXT, "pinned", *_DAYS, *_TIMES)},
     }
-    fields["origin"] = "" if note.origin == ORIGIN else note.origin  # every copy but the first would differ in it
+    fields["origin"] = (
+        "" if note.origin == ORIGIN else note.origin
+    )  # every copy but the first would differ in it
     fields["files"] = dict(note.files)
-    fields["evidence"] = [{"quote": item.quote, "project": item.project, "key": item.key} for item in note.evidence]
-    header = yaml.safe_dump({k: v for k, v in fields.items() if v}, sort_keys=False, allow_unicode=True, width=10**6)
+    fields["evidence"] = [
+        {"quote": item.quote, "project": item.project, "key": item.key} for item in note.evidence
+    ]
+    header = yaml.safe_dump(
+        {k: v for k, v in fields.items() if v}, sort_keys=False, allow_unicode=True, width=10**6
+    )
     return f"---\n{header}---\n\n{note.content}\n"
 
 
@@ -54,11 +73,14 @@ def split(path: Path) -> tuple[dict[str, Any], str]:
     except (yaml.YAMLError, RecursionError) as error:
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 2
         raise Invalid(
-            f"Line {line} is not valid YAML", "Indent with spaces, and quote a value that holds a colon"
+            f"Line {line} is not valid YAML",
+            "Indent with spaces, and quote a value that holds a colon",
         ) from None
     if not isinstance(fields, dict):
         raise Invalid("Its front matter is not a list of `key: value` lines", "Correct it")
-    return {re.sub(r"[ -]", "_", str(key).strip().lower()): value for key, value in fields.items()}, parts[2].strip()
+    return {
+        re.sub(r"[ -]", "_", str(key).strip().lower()): value for key, value in fields.items()
+    }, parts[2].strip()
 
 
 def load(path: Path) -> Note:
@@ -66,9 +88,13 @@ def load(path: Path) -> Note:
     if re.search(r"(?m)^<{7} .*\n[\s\S]*^>{7} ", body):
         raise Invalid("It has an unresolved merge conflict", "Resolve it first")
     if unknown := [key for key in fields if key not in _KEYS]:
-        raise Invalid(f"{unknown[0][:40]!r} is not a field of a note", f"Use only {', '.join(_KEYS)}")
+        raise Invalid(
+            f"{unknown[0][:40]!r} is not a field of a note", f"Use only {', '.join(_KEYS)}"
+        )
     if nested := [
-        key for key, value in fields.items() if key not in ("files", "evidence") and not isinstance(value, str)
+        key
+        for key, value in fields.items()
+        if key not in ("files", "evidence") and not isinstance(value, str)
     ]:
         raise Invalid(f"`{nested[0]}` is not plain text", "Put its value in quotes")
     given = {
@@ -76,10 +102,14 @@ def load(path: Path) -> Note:
         for key, value in fields.items()
         if isinstance(value, str) and value.strip() not in ("", "~", "null")
     }
-    given |= {key: given[key].lower() for key in ("id", "scope", "pinned", *_CHOICES) if key in given}
+    given |= {
+        key: given[key].lower() for key in ("id", "scope", "pinned", *_CHOICES) if key in given
+    }
     for key, choices in {**_CHOICES, "pinned": ("true", "false", "yes", "no")}.items():
         if given.get(key, choices[0]) not in choices:
-            raise Invalid(f"`{key}` cannot be {given[key][:40]!r}", f"Use one of {', '.join(choices)}")
+            raise Invalid(
+                f"`{key}` cannot be {given[key][:40]!r}", f"Use one of {', '.join(choices)}"
+            )
     id = given.get("id", path.stem)
     heading = re.match(r"#+ (.+)", body)
     values = {"title": heading[1] if heading else path.stem, "author": "import", "origin": ORIGIN}
@@ -106,7 +136,9 @@ def _files(value: Any) -> tuple[tuple[str, str], ...]:
         else [(path, "") for path in ([value] if isinstance(value, str) else value)]
     )
     if not all(
-        isinstance(path, str) and isinstance(digest, str) and re.fullmatch(r"[0-9a-f]{64}|gone|", digest)
+        isinstance(path, str)
+        and isinstance(digest, str)
+        and re.fullmatch(r"[0-9a-f]{64}|gone|", digest)
         for path, digest in pairs
     ):
         raise Invalid("`files` is not a list of paths, or of `path: sha256` lines", "Correct it")
@@ -115,10 +147,14 @@ def _files(value: Any) -> tuple[tuple[str, str], ...]:
 
 def _evidence(value: Any) -> tuple[Evidence, ...]:
     items = [
-        item if isinstance(item, dict) else {"quote": item} for item in (value if isinstance(value, list) else [value])
+        item if isinstance(item, dict) else {"quote": item}
+        for item in (value if isinstance(value, list) else [value])
     ]
     found = tuple(
-        Evidence(item.get("quote", ""), "", UNVERIFIED, item.get("project", ""), item.get("key", "")) for item in items
+        Evidence(
+            item.get("quote", ""), "", UNVERIFIED, item.get("project", ""), item.get("key", "")
+        )
+        for item in items
     )
     if not all(
         item.quote
@@ -147,5 +183,10 @@ def load_auto_memory(path: Path) -> Note | None:
     content = "\n\n".join(filter(None, [text.get("description"), body.strip()]))
     title, kind = text.get("name") or path.stem, text.get("type", "note")
     return Note(
-        title, content, kind, author="import", origin="claude-memory", uuid=identity("claude-memory", path.name)
+        title,
+        content,
+        kind,
+        author="import",
+        origin="claude-memory",
+        uuid=identity("claude-memory", path.name),
     )

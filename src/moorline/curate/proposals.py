@@ -29,7 +29,10 @@ class Proposal(NamedTuple):
         for before, after in self.changes:
             name = after.pointer or "new note"
             changed = difflib.unified_diff(_lines(before), _lines(after), lineterm="", n=2)
-            lines += [f"@@ {name}", *(line for line in list(changed)[2:] if not line.startswith("@@"))]
+            lines += [
+                f"@@ {name}",
+                *(line for line in list(changed)[2:] if not line.startswith("@@")),
+            ]
         return "\n".join(lines)
 
 
@@ -37,7 +40,9 @@ def _lines(note: Note | None) -> list[str]:
     if not note:
         return []
     state = [f"status: {note.status} {note.superseded_by}".strip(), *when(note.pinned, "pinned")]
-    quotes = [f"evidence ({item.pointer or '-'}, {item.speaker}): {item.quote}" for item in note.evidence]
+    quotes = [
+        f"evidence ({item.pointer or '-'}, {item.speaker}): {item.quote}" for item in note.evidence
+    ]
     return [f"{note.type}: {note.title}", *state, *note.content.splitlines(), *quotes]
 
 
@@ -58,7 +63,8 @@ class Draft(NamedTuple):
         proposals = tuple(
             Proposal(**item)._replace(
                 changes=tuple(
-                    Change(c["before"] and from_fields(c["before"]), from_fields(c["after"])) for c in item["changes"]
+                    Change(c["before"] and from_fields(c["before"]), from_fields(c["after"]))
+                    for c in item["changes"]
                 ),
                 quote=item["quote"] and Evidence(**item["quote"]),
             )

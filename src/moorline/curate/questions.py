@@ -8,5 +8,11 @@ from moorline.text.budget import clip
 
 def questions_for(note: Note, model: Chat) -> str:
     reply = model(template("prompts/questions.md"), f"{note.title}\n{clip(note.content, 3_000)}")
-    lines = [clip(line.strip(), 200) for line in reply.splitlines() if line.rstrip().endswith(("?", "？"))]
-    return "\n".join(lines[:5]) or "?"  # never empty, so that a rambling model is not asked again at every sync
+    lines = [
+        clip(line.strip(), 200)
+        for line in reply.splitlines()
+        if line.rstrip().endswith(("?", "？"))
+    ]
+    return (
+        "\n".join(lines[:5]) or "?"
+    )  # never empty, so that a rambling model is not asked again at every sync

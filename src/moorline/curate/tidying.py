@@ -30,12 +30,14 @@ class _Alike:
 
     def first(self, text: str, position: int, group: str = "") -> int:
         words = _words(text)
-        peers = self._groups[group, bool(re.search(_POLARITY, text)), frozenset(re.findall(r"\d+", text))]
+        peers = self._groups[
+            group, bool(re.search(_POLARITY, text)), frozenset(re.findall(r"\d+", text))
+        ]
         for others, earlier in peers:
             # One word swapped for another ("tabs" for "spaces") may be the whole point; a word added is not.
-            if (words <= others or others <= words) and len(words & others) >= self._threshold * len(
-                words | others
-            ) > 0:
+            if (words <= others or others <= words) and len(
+                words & others
+            ) >= self._threshold * len(words | others) > 0:
                 return earlier
         peers.append((words, position))
         return position
@@ -47,15 +49,26 @@ def duplicates(notes: list[Note]) -> Iterator[Proposal]:
         text = note.content if len(_words(note.content)) > 3 else f"{note.title} {note.content}"
         groups[alike.first(text, position, note.type)].append(note)
     for group in (group for group in groups.values() if len(group) > 1):
-        kept, *others = sorted(group, key=lambda n: (n.author == "user", len(n.content), n.updated), reverse=True)
+        kept, *others = sorted(
+            group, key=lambda n: (n.author == "user", len(n.content), n.updated), reverse=True
+        )
         merged = kept._replace(
-            evidence=tuple(dict.fromkeys(item for note in (kept, *others) for item in note.evidence)),
-            files=tuple({**dict(file for note in others for file in note.files), **dict(kept.files)}.items()),
+            evidence=tuple(
+                dict.fromkeys(item for note in (kept, *others) for item in note.evidence)
+            ),
+            files=tuple(
+                {**dict(file for note in others for file in note.files), **dict(kept.files)}.items()
+            ),
             pinned=any(note.pinned for note in group),
         )
-        changes = [Change(other, other._replace(status="superseded", superseded_by=kept.pointer)) for other in others]
+        changes = [
+            Change(other, other._replace(status="superseded", superseded_by=kept.pointer))
+            for other in others
+        ]
         reason = f"{', '.join(other.pointer for other in others)} says what {kept.pointer} says"
-        yield Proposal("merge", reason, (Change(kept, merged), *changes), next(iter(merged.evidence), None))
+        yield Proposal(
+            "merge", reason, (Change(kept, merged), *changes), next(iter(merged.evidence), None)
+        )
 
 
 def repairs(sources: Sources, notes: list[Note], project: str) -> Iterator[Proposal]:
@@ -71,10 +84,14 @@ def repairs(sources: Sources, notes: list[Note], project: str) -> Iterator[Propo
         )
 
     for note in notes:
-        content = links.rewritten(note.content, lambda pointer: links.current(sources.notes, sources.archive, pointer))
+        content = links.rewritten(
+            note.content, lambda pointer: links.current(sources.notes, sources.archive, pointer)
+        )
         after = note._replace(content=content, evidence=tuple(map(mended, note.evidence)))
         if after != note:
-            broken = when(content != note.content, "a link") + when(after.evidence != note.evidence, "evidence")
+            broken = when(content != note.content, "a link") + when(
+                after.evidence != note.evidence, "evidence"
+            )
             quote = next((item for item in after.evidence if item.pointer), None)
             yield Proposal(
                 "repair",
@@ -87,7 +104,9 @@ def repairs(sources: Sources, notes: list[Note], project: str) -> Iterator[Propo
 def stale(sources: Sources, notes: list[Note]) -> Iterator[Proposal]:
     for note in map(sources.flagged, notes):
         if note.stale:
-            yield Proposal("stale", f"{note.pointer} may be stale: {note.stale}. Verify, edit or retract it")
+            yield Proposal(
+                "stale", f"{note.pointer} may be stale: {note.stale}. Verify, edit or retract it"
+            )
 
 
 def repeated_instructions(said: list[Event], notes: list[Note], project: str) -> Iterator[Proposal]:
@@ -95,7 +114,11 @@ def repeated_instructions(said: list[Event], notes: list[Note], project: str) ->
     known = [
         text
         for note in notes
-        for text in (note.title, *sentences.sentences(note.content), *(e.quote for e in note.evidence))
+        for text in (
+            note.title,
+            *sentences.sentences(note.content),
+            *(e.quote for e in note.evidence),
+        )
     ]
     alike = _Alike(_SAME_INSTRUCTION)
     for text in known:
@@ -114,9 +137,17 @@ def repeated_instructions(said: list[Event], notes: list[Note], project: str) ->
         groups[alike.first(sentence, position)].append((sentence, event))
     groups.pop(-1, None)
     for group in groups.values():
-        by_session = {event.session: evidence.cite(sentence, event, project) for sentence, event in group}
+        by_session = {
+            event.session: evidence.cite(sentence, event, project) for sentence, event in group
+        }
         if len(quotes := tuple(filter(None, by_session.values()))) > 1:
-            note = Note(clip(group[0][0], 100), quotes[0].quote, "constraint", evidence=quotes[:3], author="dream")
+            note = Note(
+                clip(group[0][0], 100),
+                quotes[0].quote,
+                "constraint",
+                evidence=quotes[:3],
+                author="dream",
+            )
             yield Proposal(
                 "instruction",
                 f"The user said this in {counted(len(quotes), 'session')}",

@@ -23,7 +23,9 @@ def _topics(notes: list[Note]) -> dict[str, list[Note]]:
     def keys(note: Note) -> list[str]:
         words = re.findall(r"[^\W\d_]{4,}", note.title.lower())
         return [
-            word for word in dict.fromkeys(words) if word not in terms.STOP_WORDS and word not in ("always", "never")
+            word
+            for word in dict.fromkeys(words)
+            if word not in terms.STOP_WORDS and word not in ("always", "never")
         ]
 
     families = Counter(note.topic_key.partition("/")[0] for note in notes if "/" in note.topic_key)
@@ -44,13 +46,23 @@ def _topics(notes: list[Note]) -> dict[str, list[Note]]:
 
 def _entry(note: Note) -> str:
     cited = "".join(f" [[{item.pointer}]]" for item in note.evidence[:2] if item.pointer)
-    return f"- [[{note.pointer}]] {clip(note.title, 160)}: {clip(one_line(note.content), 300)}{cited}"
+    return (
+        f"- [[{note.pointer}]] {clip(note.title, 160)}: {clip(one_line(note.content), 300)}{cited}"
+    )
 
 
-def _page(topic: str, notes: list[Note], basis: str, model: Chat | None, dropped: Counter[str]) -> Note:
+def _page(
+    topic: str, notes: list[Note], basis: str, model: Chat | None, dropped: Counter[str]
+) -> Note:
     entries = fitting(map(_entry, notes), _PAGE_BYTES - 1_400)
     body = "\n".join(
-        [*entries, *when(len(notes) > len(entries), f"- and {counted(len(notes) - len(entries), 'more note')}")]
+        [
+            *entries,
+            *when(
+                len(notes) > len(entries),
+                f"- and {counted(len(notes) - len(entries), 'more note')}",
+            ),
+        ]
     )
     if model:
         prose = clip(one_line(model(template("prompts/page.md"), body)), 1_200)
@@ -58,14 +70,26 @@ def _page(topic: str, notes: list[Note], basis: str, model: Chat | None, dropped
             body = f"{prose}\n\n{body}"
         else:
             dropped["page summary without sound links"] += 1
-    quotes = tuple(item for note in notes for item in note.evidence if item.pointer and size(item.quote) < 500)[:1]
+    quotes = tuple(
+        item for note in notes for item in note.evidence if item.pointer and size(item.quote) < 500
+    )[:1]
     return Note(
-        f"Topic: {topic}", body, "page", topic_key=PREFIX + topic, evidence=quotes, stale_when=basis, author="dream"
+        f"Topic: {topic}",
+        body,
+        "page",
+        topic_key=PREFIX + topic,
+        evidence=quotes,
+        stale_when=basis,
+        author="dream",
     )
 
 
 def _proposal(old: Note | None, page: Note, reason: str) -> Proposal:
-    after = old._replace(content=page.content, evidence=page.evidence, stale_when=page.stale_when) if old else page
+    after = (
+        old._replace(content=page.content, evidence=page.evidence, stale_when=page.stale_when)
+        if old
+        else page
+    )
     return Proposal("page", reason, (Change(old, after),), next(iter(page.evidence), None))
 
 
@@ -82,25 +106,37 @@ def pages(
     for topic, members in sorted(_topics(notes).items(), key=lambda item: (-len(item[1]), item[0])):
         old = existing.get(PREFIX + topic)
         basis = f"its notes change ({fingerprint(repr([(_entry(note), note.updated) for note in members]))})"
-        current = old and (old.stale_when == basis or old.author != "dream")  # a page that was edited is left alone
+        current = old and (
+            old.stale_when == basis or old.author != "dream"
+        )  # a page that was edited is left alone
         page = old if old and current else _page(topic, members, basis, model, dropped)
         if size(page.content) + _INDEX_LINE_BYTES > budget:
             dropped["over the wiki's budget"] += 1
             continue
         budget -= size(page.content) + _INDEX_LINE_BYTES
         existing.pop(PREFIX + topic, None)
-        listed.append(f"- [[{old.pointer if old else PREFIX + topic}]] {topic}: {counted(len(members), 'note')}")
+        listed.append(
+            f"- [[{old.pointer if old else PREFIX + topic}]] {topic}: {counted(len(members), 'note')}"
+        )
         page = page._replace(
-            content=links.rewritten(page.content, lambda p: links.current(sources.notes, sources.archive, p))
+            content=links.rewritten(
+                page.content, lambda p: links.current(sources.notes, sources.archive, p)
+            )
         )
         if not old or (page.content, page.stale_when) != (old.content, old.stale_when):
             yield _proposal(old, page, f"The page on {topic}")
     index = existing.pop(INDEX, None)
     content = "\n".join(fitting(listed, _PAGE_BYTES))
     if listed and (not index or index.content != content):
-        yield _proposal(index, Note("Wiki index", content, "page", topic_key=INDEX, author="dream"), "The index page")
+        yield _proposal(
+            index,
+            Note("Wiki index", content, "page", topic_key=INDEX, author="dream"),
+            "The index page",
+        )
     for page in [*existing.values(), *([index] if index and not listed else [])]:
         if page.author == "dream":
             yield Proposal(
-                "page", f"{page.pointer} has no topic left", (Change(page, page._replace(status="retracted")),)
+                "page",
+                f"{page.pointer} has no topic left",
+                (Change(page, page._replace(status="retracted")),),
             )

@@ -21,7 +21,15 @@ _MOST_QUOTES = 20
 
 
 def _fields(note: Note) -> list[str]:
-    parts = [note.title, note.content, note.type, note.topic_key, note.stale_when, note.expires, note.origin]
+    parts = [
+        note.title,
+        note.content,
+        note.type,
+        note.topic_key,
+        note.stale_when,
+        note.expires,
+        note.origin,
+    ]
     return [*parts, *(item.quote for item in note.evidence), *(path for path, _ in note.files)]
 
 
@@ -56,7 +64,9 @@ def admit(access: Access, note: Note) -> Note:
         raise Invalid("A note needs a title and content", "Give both")
     kind = "_".join(note.type.lower().split()) or "note"
     if not re.fullmatch(r"[\w/-]{1,40}", kind):
-        raise Invalid("A note's type is one short word", "Use one such as constraint, decision or bugfix")
+        raise Invalid(
+            "A note's type is one short word", "Use one such as constraint, decision or bugfix"
+        )
     return note._replace(
         type=kind,
         topic_key="-".join(note.topic_key.lower().split()),
@@ -70,7 +80,9 @@ def store_for(access: Access, scope: str) -> NoteStore:
     return access.personal if scope == "personal" else access.notes
 
 
-def checked(access: Access, archive: Archive, quotes: Sequence[str | Evidence]) -> tuple[Evidence, ...]:
+def checked(
+    access: Access, archive: Archive, quotes: Sequence[str | Evidence]
+) -> tuple[Evidence, ...]:
     """Each quote with the place in this project's history that holds it."""
     if len(quotes) > _MOST_QUOTES:
         raise Invalid(f"A note takes at most {_MOST_QUOTES} quotes", "Keep the telling ones")
@@ -79,7 +91,9 @@ def checked(access: Access, archive: Archive, quotes: Sequence[str | Evidence]) 
         item = Evidence(given) if isinstance(given, str) else given
         quote = item.quote.encode(errors="replace").decode().strip().strip('"“”')
         if size(quote) < _SHORTEST_QUOTE:
-            raise Invalid(f"Quote {number} is too short to prove anything", "Quote a few words at least")
+            raise Invalid(
+                f"Quote {number} is too short to prove anything", "Quote a few words at least"
+            )
         if item.pointer:
             cited = evidence.cite(quote, pointers.event(access, item.pointer), access.project.id)
         else:
@@ -87,7 +101,9 @@ def checked(access: Access, archive: Archive, quotes: Sequence[str | Evidence]) 
         if not cited:
             where = item.pointer or "this project's history"
             raise Refused(
-                "evidence", f"Quote {number} does not occur in {where}", "Copy the exact words, or leave it out"
+                "evidence",
+                f"Quote {number} does not occur in {where}",
+                "Copy the exact words, or leave it out",
             )
         found.append(cited)
     return tuple(dict.fromkeys(found))
@@ -96,16 +112,23 @@ def checked(access: Access, archive: Archive, quotes: Sequence[str | Evidence]) 
 def check_author(access: Access, note: Note) -> None:
     """Whether the caller may change this stored note."""
     if ":" in note.pointer:
-        raise Refused("binding", f"{note.pointer} belongs to another project", "Change it from there")
+        raise Refused(
+            "binding", f"{note.pointer} belongs to another project", "Change it from there"
+        )
     if access.actor == "agent" and note.author == "user":
-        raise Refused("authorship", f"The user wrote {note.pointer}", "Ask the user to change it, or save a new note")
+        raise Refused(
+            "authorship",
+            f"The user wrote {note.pointer}",
+            "Ask the user to change it, or save a new note",
+        )
     if note.scope == "personal" and note.pinned:
         confirm_personal_pin(access)
 
 
 def confirm_personal_pin(access: Access) -> None:
     access.gate.confirm(
-        "Pinning a personal note, or changing one", "A pinned personal note is shown to agents in every project. Go on?"
+        "Pinning a personal note, or changing one",
+        "A pinned personal note is shown to agents in every project. Go on?",
     )
 
 
@@ -113,4 +136,6 @@ def stamped(note: Note) -> Note:
     """The note with its identity and dates, as of now."""
     now = dates.now()
     identity = note.uuid or str(uuid.uuid4())
-    return note._replace(uuid=identity, created=note.created or now, updated=now, verified=note.verified or now[:10])
+    return note._replace(
+        uuid=identity, created=note.created or now, updated=now, verified=note.verified or now[:10]
+    )

@@ -25,7 +25,9 @@ class Audit:
     def log(self, action: str, **details: str | int) -> None:
         entry = {"time": dates.now(), "action": action, **self._context, **details}
         cleaned = {
-            key: self._clean(value) if isinstance(value, str) else value for key, value in entry.items() if value != ""
+            key: self._clean(value) if isinstance(value, str) else value
+            for key, value in entry.items()
+            if value != ""
         }
         self._append(json.dumps(cleaned).encode() + b"\n")
 

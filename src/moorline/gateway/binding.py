@@ -16,7 +16,9 @@ from moorline.store.registry import Project, Registry
 def tree_of(folder: str) -> Tree:
     """The probe, for a folder that can be a project."""
     if not os.path.isdir(folder):
-        raise Refused("binding", f"{folder[:300]} is not a folder", "Run moorline from the project's folder")
+        raise Refused(
+            "binding", f"{folder[:300]} is not a folder", "Run moorline from the project's folder"
+        )
     real, tree = os.path.realpath(folder), probe(folder)
     if not is_storable(real + tree.root):
         raise Refused("binding", f"The path {real!a} is not UTF-8", "Rename the folder")
@@ -25,14 +27,20 @@ def tree_of(folder: str) -> Tree:
         os.path.isdir(f"{tree.top}/.codex-plugin") and not os.path.lexists(f"{tree.top}/.git")
     ):
         raise Refused(
-            "binding", f"{real} is a plugin's folder, not a project", "Start the agent in the project's folder"
+            "binding",
+            f"{real} is a plugin's folder, not a project",
+            "Start the agent in the project's folder",
         )
     return tree
 
 
 def project_at(tree: Tree, registry: Registry, policy: Policy) -> Project:
     if not policy.admits(tree.root):
-        raise Refused("binding", f"{tree.root} is not on the policy's allow-list", "Add it to `allow` in the policy")
+        raise Refused(
+            "binding",
+            f"{tree.root} is not on the policy's allow-list",
+            "Add it to `allow` in the policy",
+        )
     name = re.sub(r"[^\w.-]+", "-", os.path.basename(tree.root))[:40].strip("-") or "root"
     project = registry.at(tree.root) or registry.register(tree.root, name)
     if tree.top != tree.root:
@@ -49,13 +57,19 @@ class Binding:
     def folders(self) -> list[str]:
         """Everywhere that this project's sessions may have been launched."""
         live = [top for root in self._project.folders for top in worktrees(root)]
-        return list(dict.fromkeys([*self._project.folders, *live, *self._registry.worktrees(self._project.id)]))
+        return list(
+            dict.fromkeys(
+                [*self._project.folders, *live, *self._registry.worktrees(self._project.id)]
+            )
+        )
 
     def root_of(self, folder: str) -> str:
         """A folder that is gone, as worktrees often are, is placed by what it was when last probed."""
         if not os.path.isabs(folder):
             return ""
-        for path in map(str, (Path(os.path.realpath(folder)), *Path(os.path.realpath(folder)).parents)):
+        for path in map(
+            str, (Path(os.path.realpath(folder)), *Path(os.path.realpath(folder)).parents)
+        ):
             if os.path.exists(path):
                 break
             if root := self._registry.worktree_root(path) or (self._registry.at(path) and path):
@@ -68,7 +82,9 @@ class Binding:
 
     def owns(self, transcript: Transcript, origin: Origin) -> bool:
         root = self._owner(transcript, origin)
-        if root not in self._project.folders or self._policy.excludes(os.path.realpath(origin.folder or root)):
+        if root not in self._project.folders or self._policy.excludes(
+            os.path.realpath(origin.folder or root)
+        ):
             return False
         if not origin.parent and not self._registry.owner(transcript.host, transcript.session):
             self._registry.own(transcript.host, transcript.session, root)
@@ -77,10 +93,18 @@ class Binding:
     def adopt(self, transcript: Transcript, origin: Origin) -> None:
         """Take a file that the user named, unless it belongs to another folder on this machine."""
         root = self._owner(transcript, origin)
-        if root not in self._project.folders and not (os.path.exists(root) or self._registry.at(root)):
-            self._registry.own(transcript.host, origin.parent or transcript.session, self._project.folders[0])
+        if root not in self._project.folders and not (
+            os.path.exists(root) or self._registry.at(root)
+        ):
+            self._registry.own(
+                transcript.host, origin.parent or transcript.session, self._project.folders[0]
+            )
         elif not self.owns(transcript, origin):
-            raise Refused("binding", f"{transcript.path} belongs to {root}", "Run `moorline sync` in that folder")
+            raise Refused(
+                "binding",
+                f"{transcript.path} belongs to {root}",
+                "Run `moorline sync` in that folder",
+            )
 
     def agree(self, host: str, session: str, transcript: Transcript | None) -> None:
         """Refuse a session that began in another project. One that is unknown leaves the folder to bind alone."""

@@ -7,7 +7,9 @@ from moorline.errors import Refused
 from moorline.gateway.policy import Policy
 from moorline.hosts import HOSTS
 
-_WAYS_OUT = "Ask the user to run it in a terminal; for scripts, set `allow_scripts = true` in the policy"
+_WAYS_OUT = (
+    "Ask the user to run it in a terminal; for scripts, set `allow_scripts = true` in the policy"
+)
 
 
 def _terminal() -> str:

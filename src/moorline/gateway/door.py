@@ -64,7 +64,9 @@ class Gate:
             if isinstance(error, Refused) and not isinstance(error, Off) and not error.logged:
                 error.logged = True
                 with suppress(MoorlineError):  # the refusal matters more than the failure to log it
-                    (audit or self.audit).log("refused", request=request, rule=error.rule, cause=error.cause)
+                    (audit or self.audit).log(
+                        "refused", request=request, rule=error.rule, cause=error.cause
+                    )
             raise
 
     def describe(self, project: Project) -> None:
@@ -88,8 +90,16 @@ class Gate:
 class Access:
     """One request's handle on one project's memory."""
 
-    def __init__(self, gate: Gate, project: Project, folder: Path, caller: Caller, *, off: bool) -> None:
-        self.gate, self.project, self.folder, self.caller, self.off = gate, project, folder, caller, off
+    def __init__(
+        self, gate: Gate, project: Project, folder: Path, caller: Caller, *, off: bool
+    ) -> None:
+        self.gate, self.project, self.folder, self.caller, self.off = (
+            gate,
+            project,
+            folder,
+            caller,
+            off,
+        )
         self.policy = gate.policy
         self.actor = "agent" if gate.port in ("hook", "mcp") else consent.actor()
         self.store = gate.home.project(project.id)
@@ -123,7 +133,9 @@ class Access:
     def granted(self) -> dict[str, NoteStore]:
         """Other projects' notes that the user lets this one read, by project name."""
         return {
-            other.name: self._notes(self.gate.home.project(other.id) / "notes.db", f"{other.name}:n")
+            other.name: self._notes(
+                self.gate.home.project(other.id) / "notes.db", f"{other.name}:n"
+            )
             for other in self.gate.registry.granted(self.project.id)
             if not other.off and not any(map(self.policy.excludes, other.folders))
         }
@@ -145,16 +157,30 @@ class Access:
     def transcript(self, hint: str = "") -> Transcript | None:
         """The caller's own, if the caller's session is known."""
         try:
-            return HOSTS[self.caller.host].find(self.caller.session, hint) if self.caller.session else None
+            return (
+                HOSTS[self.caller.host].find(self.caller.session, hint)
+                if self.caller.session
+                else None
+            )
         except OSError:
             return None  # catching up meets the same failure, and reports it
 
 
-def switched_off(rules: policy.Policy, folder: str, root: str, project: Project | None) -> Off | None:
+def switched_off(
+    rules: policy.Policy, folder: str, root: str, project: Project | None
+) -> Off | None:
     if not rules.enabled or rules.excludes(os.path.realpath(folder)) or rules.excludes(root):
-        return Off("policy", f"Memory is off for {root}", "To turn it on, change `enabled` or `exclude` in the policy")
+        return Off(
+            "policy",
+            f"Memory is off for {root}",
+            "To turn it on, change `enabled` or `exclude` in the policy",
+        )
     if project and project.off:
-        return Off("policy", f"Memory is off for {project.name}", "The user can turn it on with `moorline project on`")
+        return Off(
+            "policy",
+            f"Memory is off for {project.name}",
+            "The user can turn it on with `moorline project on`",
+        )
     return None
 
 
@@ -176,6 +202,9 @@ def enter(gate: Gate, caller: Caller, *, hint: str = "", even_if_off: bool = Fal
         caller = caller._replace(host=host, session=session)
     access = Access(gate, project, Path(tree.top), caller, off=bool(off))
     with gate.audited("enter", access.audit):
-        if caller.session and gate.registry.owner(caller.host, caller.session) not in project.folders:
+        if (
+            caller.session
+            and gate.registry.owner(caller.host, caller.session) not in project.folders
+        ):
             access.binding.agree(caller.host, caller.session, access.transcript(hint))
     return access

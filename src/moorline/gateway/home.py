@@ -33,9 +33,17 @@ def locate() -> Home:
     if chosen := os.environ.get("MOORLINE_HOME", "").strip():
         home = Home(Path(os.path.expanduser(chosen)), Path(os.path.expanduser(chosen)))
     else:
-        home = Home(platformdirs.user_data_path("moorline"), platformdirs.user_config_path("moorline"))
+        home = Home(
+            platformdirs.user_data_path("moorline"), platformdirs.user_config_path("moorline")
+        )
     for folder in home:
-        if not folder.is_absolute():  # it would be inside whatever repository the agent is working in
+        if (
+            not folder.is_absolute()
+        ):  # it would be inside whatever repository the agent is working in
             variable = "MOORLINE_HOME" if chosen else "HOME, XDG_DATA_HOME and XDG_CONFIG_HOME"
-            raise Refused("policy", f"moorline's folder, {folder}, is a relative path", f"Make {variable} absolute")
+            raise Refused(
+                "policy",
+                f"moorline's folder, {folder}, is a relative path",
+                f"Make {variable} absolute",
+            )
     return home

@@ -26,7 +26,9 @@ def _permitted(url: str, policy: Policy) -> str:
             raise ValueError
     except ValueError:
         raise Refused(
-            "policy", "The model's url is not an http address", "Write it as http://127.0.0.1:11434/v1"
+            "policy",
+            "The model's url is not an http address",
+            "Write it as http://127.0.0.1:11434/v1",
         ) from None
     try:
         local = parts.hostname == "localhost" or ipaddress.ip_address(parts.hostname).is_loopback
@@ -44,14 +46,18 @@ def chat(access: Access, *, light: bool = False) -> Chat | None:
         from moorline.models.program import Program
 
         argv = command(policy)
-        return Program(argv, policy.model_timeout_seconds, lambda: trust.check_program(access.gate.home, argv))
+        return Program(
+            argv, policy.model_timeout_seconds, lambda: trust.check_program(access.gate.home, argv)
+        )
     if not policy.model_url:
         return None
     from moorline.models.endpoint import Endpoint
 
     name = (light and policy.model_light_name) or policy.model_name
     key = os.environ.get(policy.model_key_variable, "")
-    return Endpoint(_permitted(policy.model_url, policy), name, key, policy.model_timeout_seconds).chat
+    return Endpoint(
+        _permitted(policy.model_url, policy), name, key, policy.model_timeout_seconds
+    ).chat
 
 
 def missing(access: Access) -> ModelError:
@@ -70,11 +76,15 @@ def embedder(access: Access) -> Embedder | None:
     from moorline.models.endpoint import Endpoint
 
     key = os.environ.get(policy.model_key_variable, "")
-    return Endpoint(_permitted(policy.embedding_url, policy), name, key, policy.model_timeout_seconds)
+    return Endpoint(
+        _permitted(policy.embedding_url, policy), name, key, policy.model_timeout_seconds
+    )
 
 
 def _no_extra(error: ImportError) -> ModelError:
-    return ModelError(f"Semantic search needs {error.name}", "Install moorline with its `semantic` extra")
+    return ModelError(
+        f"Semantic search needs {error.name}", "Install moorline with its `semantic` extra"
+    )
 
 
 @cache
@@ -88,7 +98,10 @@ def _local(name: str) -> Embedder:
 
 
 def embed(
-    archive: Archive, embedder: Embedder, deadline: float, progress: Callable[[str, int, int], None] = unreported
+    archive: Archive,
+    embedder: Embedder,
+    deadline: float,
+    progress: Callable[[str, int, int], None] = unreported,
 ) -> None:
     try:
         from moorline.recall import semantic

@@ -12,7 +12,9 @@ _FIRST = "1"  # the mark of a store that has only ever known the first version's
 
 
 def mark(redact: Redactor) -> str:
-    return str(secrets.VERSION) + "".join(f" {fingerprint(pattern)}" for pattern in sorted(redact.patterns))
+    return str(secrets.VERSION) + "".join(
+        f" {fingerprint(pattern)}" for pattern in sorted(redact.patterns)
+    )
 
 
 def outdated(store: NoteStore | Archive, redact: Redactor) -> bool:
@@ -51,7 +53,9 @@ def drop_quotes(store: NoteStore, keys: Iterable[int]) -> int:
     cited, changed = {f"{key:x}" for key in keys}, set()
     with store.transaction():
         for note in store.every_revision():
-            if (kept := tuple(item for item in note.evidence if item.key not in cited)) != note.evidence:
+            if (
+                kept := tuple(item for item in note.evidence if item.key not in cited)
+            ) != note.evidence:
                 store.rewrite(note._replace(evidence=kept))
                 changed.add(note.pointer)
     return len(changed)

@@ -13,9 +13,13 @@ from moorline.text.budget import bare
 
 def parse(pointer: str | int) -> tuple[str, str, int]:
     """The project, the letter and the number. A bare number is a note, as it is in engram."""
-    match = re.fullmatch(r"(?:([^:]{1,200}):)?#?([nhp]?)([0-9]{1,18})", str(pointer).strip(), re.IGNORECASE)
+    match = re.fullmatch(
+        r"(?:([^:]{1,200}):)?#?([nhp]?)([0-9]{1,18})", str(pointer).strip(), re.IGNORECASE
+    )
     if not match:
-        raise Invalid(f"{bare(str(pointer), 60)} is not a pointer", "Give one such as n7, h412, p3 or api:n7")
+        raise Invalid(
+            f"{bare(str(pointer), 60)} is not a pointer", "Give one such as n7, h412, p3 or api:n7"
+        )
     return match[1] or "", match[2].lower() or "n", int(match[3])
 
 
@@ -44,18 +48,29 @@ def note(access: Access, pointer: str | int) -> tuple[NoteStore, Note]:
     store = project_notes(access, project)
     store = access.personal if letter == "p" else store
     if not (found := store.get(number)):
-        raise NotFound(f"There is no note {store.prefix}{number}", "Search for it; it may have been forgotten")
+        raise NotFound(
+            f"There is no note {store.prefix}{number}", "Search for it; it may have been forgotten"
+        )
     return store, found
 
 
 def event(access: Access, pointer: str) -> Event:
     project, letter, number = parse(pointer)
     if project_notes(access, project) is not access.notes:
-        raise Refused("binding", "A grant covers another project's notes, and not its history", "Read it from there")
+        raise Refused(
+            "binding",
+            "A grant covers another project's notes, and not its history",
+            "Read it from there",
+        )
     if letter != "h":
-        raise Invalid(f"{letter}{number} is a note, not an event of history", "Give a pointer such as h412")
+        raise Invalid(
+            f"{letter}{number} is a note, not an event of history", "Give a pointer such as h412"
+        )
     if not (found := access.archive.event(number)):
-        raise NotFound(f"There is no event h{number} in this project", "Search for it; it may have been forgotten")
+        raise NotFound(
+            f"There is no event h{number} in this project",
+            "Search for it; it may have been forgotten",
+        )
     return found
 
 
@@ -63,7 +78,10 @@ def session(archive: Archive, name: str) -> Session:
     """By its id, or by the start of it."""
     found = archive.sessions_named(name.encode(errors="replace").decode()) if name else []
     if not found:
-        raise NotFound(f"This project has no session {bare(name, 80)}", "`moorline sessions` and mem_stats list them")
+        raise NotFound(
+            f"This project has no session {bare(name, 80)}",
+            "`moorline sessions` and mem_stats list them",
+        )
     if len(found) > 1:
         raise Invalid(f"{len(found)} sessions start with {bare(name, 80)}", "Give more of the id")
     return found[0]

@@ -58,8 +58,12 @@ def _matches(folder: str, patterns: tuple[str, ...]) -> bool:
     if not patterns:
         return False
     paths = [str(path) for path in (Path(folder), *Path(folder).parents)]
-    wanted = [os.path.realpath(p) if os.path.isabs(p) else p for p in map(os.path.expanduser, patterns)]
-    return any(path == pattern or fnmatchcase(path, pattern) for pattern in wanted for path in paths)
+    wanted = [
+        os.path.realpath(p) if os.path.isabs(p) else p for p in map(os.path.expanduser, patterns)
+    ]
+    return any(
+        path == pattern or fnmatchcase(path, pattern) for pattern in wanted for path in paths
+    )
 
 
 def load(path: Path) -> Policy:
@@ -81,7 +85,14 @@ def load(path: Path) -> Policy:
         known = name in Policy._fields and (table or not name.startswith(_TABLES))
         if problem := (_problem(name, value) if known else "is not a key of the policy"):
             lines = enumerate(text.splitlines(), 1)
-            line = next((n for n, line in lines if re.match(rf"[^#=]*(?<![\w-]){re.escape(key)}(?![\w-])", line)), 1)
+            line = next(
+                (
+                    n
+                    for n, line in lines
+                    if re.match(rf"[^#=]*(?<![\w-]){re.escape(key)}(?![\w-])", line)
+                ),
+                1,
+            )
             cause = f"{path}, line {line}: {f'{table}.{key}' if table else key} {problem}"
             raise Refused("policy", cause, "Correct or remove that line")
         values[name] = tuple(value) if isinstance(value, list) else value
@@ -121,7 +132,9 @@ def _value_problem(name: str, value: Any) -> str:
     if name == "instructions" and size(value) > _INSTRUCTION_BYTES:
         return f"is longer than {_INSTRUCTION_BYTES:,} bytes"
     if name == "card_bytes" and not SMALLEST_CARD_BYTES <= value <= CARD_BYTES:
-        return f"must be from {SMALLEST_CARD_BYTES:,}, the least that holds a card, to {CARD_BYTES:,}"
+        return (
+            f"must be from {SMALLEST_CARD_BYTES:,}, the least that holds a card, to {CARD_BYTES:,}"
+        )
     if name in ("exclude", "allow") and not all(item.startswith(("/", "~", "*")) for item in value):
         return "has a relative path; each must start with /, ~ or *"
     if name == "model_command" and value and not os.path.isabs(os.path.expanduser(value[0])):

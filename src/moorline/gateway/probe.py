@@ -15,7 +15,9 @@ class Tree(NamedTuple):
 def probe(folder: str) -> Tree:
     start, home = Path(os.path.realpath(folder)), Path(os.path.realpath(Path.home()))
     for top in (start, *start.parents):
-        if top == home and top != start:  # a dotfiles repository does not make everything one project
+        if (
+            top == home and top != start
+        ):  # a dotfiles repository does not make everything one project
             break
         if os.path.isdir(top / ".git"):
             return Tree(str(top), str(top))
@@ -35,9 +37,15 @@ def _pointed_to(file: Path) -> Path | None:
 
 def _main_folder(top: Path) -> Path:
     private = _pointed_to(top / ".git")
-    common = private and _pointed_to(private / "commondir")  # a submodule has none, and is its own project
+    common = private and _pointed_to(
+        private / "commondir"
+    )  # a submodule has none, and is its own project
     # Anyone can ship a .git file, so it counts only if the repository lists this worktree in turn.
-    if not (private and common) or private.parent.parent != common or _pointed_to(private / "gitdir") != top / ".git":
+    if (
+        not (private and common)
+        or private.parent.parent != common
+        or _pointed_to(private / "gitdir") != top / ".git"
+    ):
         return top
     return common.parent if common.name == ".git" else common
 

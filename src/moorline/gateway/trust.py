@@ -18,7 +18,11 @@ _TRUST_AGAIN = "If you upgraded moorline, run `moorline trust`; if not, reinstal
 def executable() -> Path:
     """This installation's `moorline` script."""
     started = Path(sys.argv[0]) if sys.argv else Path()
-    return started.resolve() if started.name == "moorline" else Path(sys.executable).with_name("moorline")
+    return (
+        started.resolve()
+        if started.name == "moorline"
+        else Path(sys.executable).with_name("moorline")
+    )
 
 
 def _digest(path: str | Path) -> str:
@@ -33,7 +37,9 @@ def _installation() -> dict[str, str]:
             subfolders[:] = [name for name in subfolders if name not in ("__pycache__", "bundle")]
             for name in (name for name in names if not name.startswith(".")):
                 with open(f"{folder}/{name}", "rb", buffering=0) as file:
-                    digests[f"{folder[len(top) :]}/{name}"[1:]] = hashlib.sha256(file.read()).hexdigest()
+                    digests[f"{folder[len(top) :]}/{name}"[1:]] = hashlib.sha256(
+                        file.read()
+                    ).hexdigest()
     return digests
 
 
@@ -54,11 +60,16 @@ def _changed(record: Path, digests: dict[str, str]) -> list[str]:
         trusted = dict(json.loads(record.read_bytes())["sha256"])
     except (OSError, ValueError, LookupError, TypeError):
         return [str(record)]
-    return sorted(name for name in trusted.keys() | digests.keys() if trusted.get(name) != digests.get(name))
+    return sorted(
+        name for name in trusted.keys() | digests.keys() if trusted.get(name) != digests.get(name)
+    )
 
 
 def _pin(home: Home, subject: str, digests: dict[str, str]) -> None:
-    _write(_record(home, subject), json.dumps({"subject": subject, "sha256": digests}, indent=1).encode())
+    _write(
+        _record(home, subject),
+        json.dumps({"subject": subject, "sha256": digests}, indent=1).encode(),
+    )
 
 
 def drift(home: Home) -> list[str]:
@@ -72,7 +83,9 @@ def drift(home: Home) -> list[str]:
 
 def refusal(changed: list[str]) -> Refused:
     more = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
-    return Refused("trust", f"moorline has changed since it was trusted ({changed[0]}{more})", _TRUST_AGAIN)
+    return Refused(
+        "trust", f"moorline has changed since it was trusted ({changed[0]}{more})", _TRUST_AGAIN
+    )
 
 
 def point_launcher(home: Home, *, again: bool) -> None:
@@ -85,7 +98,11 @@ def point_launcher(home: Home, *, again: bool) -> None:
 def launched(home: Home) -> Path | None:
     """The executable that the plugin's launcher runs, once it has been told."""
     path = home.config / "trust" / "executable"
-    return Path(os.fsdecode(path.read_bytes()).partition("  ")[2].rstrip("\n")) if path.is_file() else None
+    return (
+        Path(os.fsdecode(path.read_bytes()).partition("  ")[2].rstrip("\n"))
+        if path.is_file()
+        else None
+    )
 
 
 def trust_installation(home: Home) -> None:
@@ -98,7 +115,9 @@ def _program(command: Sequence[str]) -> dict[str, str]:
     try:
         return {part: _digest(part) for part in (command[0], *filter(os.path.isfile, command[1:]))}
     except OSError as error:
-        raise Invalid(f"{error.filename} cannot be read: {error.strerror}", "Correct `model.command`") from None
+        raise Invalid(
+            f"{error.filename} cannot be read: {error.strerror}", "Correct `model.command`"
+        ) from None
 
 
 def trust_program(home: Home, command: Sequence[str]) -> dict[str, str]:
@@ -109,7 +128,11 @@ def trust_program(home: Home, command: Sequence[str]) -> dict[str, str]:
 def check_program(home: Home, command: Sequence[str]) -> None:
     record = _record(home, json.dumps(list(command)))
     if not record.exists():
-        raise Refused("trust", f"The model command {command[0]} is not trusted", "Run `moorline trust --model`")
+        raise Refused(
+            "trust",
+            f"The model command {command[0]} is not trusted",
+            "Run `moorline trust --model`",
+        )
     if changed := _changed(record, _program(command)):
         remedy = "If you changed it, run `moorline trust --model`"
         raise Refused("trust", f"{changed[0]} has changed since it was trusted", remedy)

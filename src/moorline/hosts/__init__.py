@@ -16,7 +16,17 @@ from moorline.records import Caller
 
 HOSTS: dict[str, Host] = {
     host.name: host
-    for host in (Codex(), ClaudeCode(), OpenCode(), Gemini(), Qwen(), Kimi(), ZCode(), Cline(), Cursor())
+    for host in (
+        Codex(),
+        ClaudeCode(),
+        OpenCode(),
+        Gemini(),
+        Qwen(),
+        Kimi(),
+        ZCode(),
+        Cline(),
+        Cursor(),
+    )
 }
 
 
@@ -28,10 +38,14 @@ def named(name: str) -> Host:
 
 def by_client(client: str) -> Host | None:
     """The host whose MCP client gives this name."""
-    return next((host for host in HOSTS.values() if host.client and client.startswith(host.client)), None)
+    return next(
+        (host for host in HOSTS.values() if host.client and client.startswith(host.client)), None
+    )
 
 
 def caller_of(client: str, meta: Mapping[str, Any]) -> Caller:
     """Who is behind an MCP call: the host that the client names, or else one that left its mark on the call."""
-    host = by_client(client) or next((host for host in HOSTS.values() if host.recognises(meta)), Host())
+    host = by_client(client) or next(
+        (host for host in HOSTS.values() if host.recognises(meta)), Host()
+    )
     return host.caller(meta)

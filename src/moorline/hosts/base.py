@@ -20,7 +20,9 @@ class Host:
     client = ""  # how its MCP client's name starts
     shell_marker = ""  # a variable that it sets for the commands that its agent runs
     has_hook = False
-    logs_compaction_first = True  # False if the hook runs before the compaction is in the transcript
+    logs_compaction_first = (
+        True  # False if the hook runs before the compaction is in the transcript
+    )
     continues_after_clear = False  # True if a cleared session may carry on the one before
     impatient = False  # True if it gives up on an MCP server sooner than the SDK can be imported
 
@@ -38,7 +40,9 @@ class Host:
 
     def find(self, session: str, hint: str = "") -> Transcript | None:
         """One session's transcript. A `hint` outside the host's own history folders is never followed."""
-        found = [transcript for transcript in self.transcripts(None) if transcript.session == session]
+        found = [
+            transcript for transcript in self.transcripts(None) if transcript.session == session
+        ]
         return max(found, key=lambda transcript: transcript.modified, default=None)
 
     def identify(self, path: str) -> list[Transcript]:
@@ -61,16 +65,24 @@ class Host:
         return None
 
     def request(self, payload: Mapping[str, Any]) -> HookRequest:
-        caller = Caller(field(payload, "cwd") or os.getcwd(), self.name, field(payload, "session_id"))
+        caller = Caller(
+            field(payload, "cwd") or os.getcwd(), self.name, field(payload, "session_id")
+        )
         return HookRequest(
-            caller, field(payload, "source"), field(payload, "transcript_path"), field(payload, "hook_event_name")
+            caller,
+            field(payload, "source"),
+            field(payload, "transcript_path"),
+            field(payload, "hook_event_name"),
         )
 
     def reply(self, context: str, notice: str) -> dict[str, Any]:
         """`context` is for the agent and `notice` for the user. Codex drops a reply with any other key."""
         reply: dict[str, Any] = {"systemMessage": notice} if notice else {}
         if context:
-            reply["hookSpecificOutput"] = {"hookEventName": "SessionStart", "additionalContext": context}
+            reply["hookSpecificOutput"] = {
+                "hookEventName": "SessionStart",
+                "additionalContext": context,
+            }
         return reply
 
     def newest_summary(self, transcript: Transcript) -> LoggedSummary | None:
@@ -144,6 +156,12 @@ def in_files(host: str, files: Sequence[tuple[str, str, str]]) -> list[Transcrip
             status = os.stat(path)
         except OSError:
             continue
-        if S_ISREG(status.st_mode) and is_storable(key) and (key not in found or found[key].modified < status.st_mtime):
-            found[key] = Transcript(host, key, session, path, f"{status.st_size}:{status.st_mtime_ns}", status.st_mtime)
+        if (
+            S_ISREG(status.st_mode)
+            and is_storable(key)
+            and (key not in found or found[key].modified < status.st_mtime)
+        ):
+            found[key] = Transcript(
+                host, key, session, path, f"{status.st_size}:{status.st_mtime_ns}", status.st_mtime
+            )
     return list(found.values())

@@ -24,7 +24,9 @@ class Chain:
     def __init__(self, path: str, parse: Parser) -> None:
         self._path, self._parse = path, parse
         self._prompts: list[int] = []
-        self._turn_of: dict[str, int] = {}  # for each record, how many prompts had been made by then
+        self._turn_of: dict[
+            str, int
+        ] = {}  # for each record, how many prompts had been made by then
         self._resumed = False  # whether records lie before those that this read has seen
         self._leaf: int | None = None  # on a resumed read, a checksum of the last uuid before it
         self._line_start = 0

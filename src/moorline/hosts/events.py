@@ -13,23 +13,36 @@ from moorline.text import shell
 NOT_RUN = -1  # the status of a call that the user or the host did not allow
 _TURNS_REMEMBERED = 100
 
-_RUN = frozenset({"bash", "exec_command", "powershell", "run_shell_command", "shell", "shell_command"})
+_RUN = frozenset(
+    {"bash", "exec_command", "powershell", "run_shell_command", "shell", "shell_command"}
+)
 _READ = frozenset({"read", "read_file", "readfile"})
 _CREATE = frozenset({"write", "write_file", "writefile"})
 _EDIT = frozenset({"edit", "multiedit", "notebookedit", "replace"})
 _SEARCH = frozenset({"glob", "grep", "grep_search", "list_directory", "ls", "search_file_content"})
-_PLAN = frozenset({"settodolist", "todo_write", "todolist", "todowrite", "update_plan", "write_todos"})
+_PLAN = frozenset(
+    {"settodolist", "todo_write", "todolist", "todowrite", "update_plan", "write_todos"}
+)
 _DELEGATE = frozenset(
     """agent agentswarm delegate_to_agent followup_task invoke_agent send_input send_message
     sendmessage spawn_agent task teamcreate""".split()
 )
 _OWN = r"moorline|(?:^|_)mem_(?:check|context|get_observation|relay|resolve|search|stats|timeline)$"
-_MARKS = {"completed": "x", "done": "x", "cancelled": "-", "deleted": "-", "in_progress": "~", "unchanged": "?"}
+_MARKS = {
+    "completed": "x",
+    "done": "x",
+    "cancelled": "-",
+    "deleted": "-",
+    "in_progress": "~",
+    "unchanged": "?",
+}
 
 
 def key(*parts: object) -> int:
     """A positive 63-bit hash. Keys are hashed so that cursors and tombstones hold nothing that a host wrote."""
-    digest = hashlib.blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=8).digest()
+    digest = hashlib.blake2b(
+        "\0".join(map(str, parts)).encode(errors="replace"), digest_size=8
+    ).digest()
     return int.from_bytes(digest) >> 1 or 1
 
 
@@ -41,13 +54,26 @@ class Place(NamedTuple):
     time: float
     aside: bool = False
 
-    def event(self, block: object, speaker: Speaker, kind: Kind, text: str, **details: Any) -> RawEvent:
+    def event(
+        self, block: object, speaker: Speaker, kind: Kind, text: str, **details: Any
+    ) -> RawEvent:
         event_key = key(self.scope, self.record, block)
-        return RawEvent(event_key, self.record, self.time, speaker, kind, text, aside=self.aside, **details)
+        return RawEvent(
+            event_key, self.record, self.time, speaker, kind, text, aside=self.aside, **details
+        )
 
     def call(self, block: object, call_id: object, tool: object, arguments: Any) -> RawEvent:
         kind, action, text, paths = _describe(str(tool), arguments)
-        event = self.event(block, "agent", kind, text, tool=str(tool), action=action, paths=paths, call=key(call_id))
+        event = self.event(
+            block,
+            "agent",
+            kind,
+            text,
+            tool=str(tool),
+            action=action,
+            paths=paths,
+            call=key(call_id),
+        )
         if isinstance(arguments, dict):
             return rooted(event, _first(arguments, "workdir", "dir_path", "directory"))
         return event
@@ -77,7 +103,9 @@ def joined(folder: str, path: str) -> str:
 def text_of(content: Any) -> str:
     """The text of a string or of a list of blocks, without images or thinking."""
     if isinstance(content, list):
-        blocks = (block for block in content if isinstance(block, dict) and not block.get("thought"))
+        blocks = (
+            block for block in content if isinstance(block, dict) and not block.get("thought")
+        )
         return "\n".join(text for block in blocks if isinstance(text := block.get("text"), str))
     return content if isinstance(content, str) else ""
 
@@ -87,7 +115,10 @@ def without(text: str, *tags: str) -> str:
     for tag in tags:
         if f"</{tag}>" in text:
             *closed, rest = text.split(f"</{tag}>")
-            kept = [piece.rpartition(f"<{tag}>")[0] if f"<{tag}>" in piece else f"{piece}</{tag}>" for piece in closed]
+            kept = [
+                piece.rpartition(f"<{tag}>")[0] if f"<{tag}>" in piece else f"{piece}</{tag}>"
+                for piece in closed
+            ]
             text = "".join([*kept, rest]).strip()
     return text
 
@@ -101,7 +132,9 @@ def step(status: object, text: object) -> str:
     return f"[{_MARKS.get(str(status), ' ')}] {' '.join(str(text).split())}"
 
 
-def goal_change(place: Place, objective: str, cursor: Cursor, *, ended: bool = False) -> Iterator[RawEvent]:
+def goal_change(
+    place: Place, objective: str, cursor: Cursor, *, ended: bool = False
+) -> Iterator[RawEvent]:
     """An event if the goal has changed. Hosts repeat it on every turn."""
     state = 0 if ended else key(objective.strip())
     if cursor.get("goal", 0) != state:
@@ -121,7 +154,9 @@ def undo_turns(cursor: Cursor, count: int) -> list[Rewind]:
 
 
 def _first(arguments: dict[str, Any], *names: str) -> str:
-    return next((value for name in names if isinstance(value := arguments.get(name), str) and value), "")
+    return next(
+        (value for name in names if isinstance(value := arguments.get(name), str) and value), ""
+    )
 
 
 def _describe(tool: str, arguments: Any) -> tuple[Kind, Action, str, tuple[str, ...]]:
@@ -144,7 +179,10 @@ def _describe(tool: str, arguments: Any) -> tuple[Kind, Action, str, tuple[str, 
         new = "\n".join(_first(edit, "new_string", "newString", "new_source") for edit in edits)
         return "call", "edit", path + REPLACED + old + WITH + new, (path,)
     if name in _PLAN and isinstance(items := arguments.get("todos", arguments.get("plan")), list):
-        lines = [step(item.get("status"), _first(item, "content", "step", "description", "title")) for item in items]
+        lines = [
+            step(item.get("status"), _first(item, "content", "step", "description", "title"))
+            for item in items
+        ]
         return "plan", "", "\n".join(lines) or "[x] (emptied)", ()
     lines = [
         f"{label}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"

@@ -22,14 +22,21 @@ if TYPE_CHECKING:
 _ACKNOWLEDGED = "Got it. Thanks for the additional context!"
 _FINISHED = ("success", "error", "cancelled")
 _REMEMBERED = 400
-_SHELL_OPENS = "I ran the following shell command:\n```sh\n"  # how a `!command` is told to the model
+_SHELL_OPENS = (
+    "I ran the following shell command:\n```sh\n"  # how a `!command` is told to the model
+)
 _SHELL_OUTPUT = "\n```\n\nThis produced the following result:\n```\n"
 
 
 def tool_output(response: Any) -> tuple[str, int]:
     """A `functionResponse`'s text and status. A failed command counts as a success, and says otherwise in its text."""
     text = text_of(response.get("output") or response.get("error"))
-    text = text.strip().removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
+    text = (
+        text.strip()
+        .removeprefix("<untrusted_context>")
+        .removesuffix("</untrusted_context>")
+        .strip()
+    )
     codes = re.findall(r"^Exit Code: (\d{1,3})$", text[-400:], re.MULTILINE)
     return text, int(codes[-1]) if codes else int("error" in response)
 
@@ -76,7 +83,14 @@ class Gemini(Host):
             pass
         try:
             known = json.loads((self.home() / "projects.json").read_bytes())["projects"]
-            return next((str(path) for path, slug in known.items() if project.name in (slug, _hashed(path))), "")
+            return next(
+                (
+                    str(path)
+                    for path, slug in known.items()
+                    if project.name in (slug, _hashed(path))
+                ),
+                "",
+            )
         except (FileNotFoundError, *jsonl.MALFORMED):
             return ""
 
@@ -86,25 +100,38 @@ class Gemini(Host):
         for entry in entries(self.home() / "tmp"):
             folder = self._launched_in(Path(entry.path)) if entry.is_dir() else ""
             if folder and inside(folder, folders):
-                paths += [f"{top}/{name}" for top, _, names in os.walk(f"{entry.path}/chats") for name in names]
+                paths += [
+                    f"{top}/{name}"
+                    for top, _, names in os.walk(f"{entry.path}/chats")
+                    for name in names
+                ]
         return self._of(
             [
                 path
                 for path in paths
-                if path.endswith((".json", ".jsonl")) and os.path.isfile(path) and not os.path.islink(path)
+                if path.endswith((".json", ".jsonl"))
+                and os.path.isfile(path)
+                and not os.path.islink(path)
             ]
         )
 
     def _of(self, paths: list[str]) -> list[Transcript]:
         # A resume also leaves a stub file with the session's id, so the key is the file's name.
-        return in_files(self.name, [("/".join(Path(path).parts[-2:]), _session_id(path), path) for path in paths])
+        return in_files(
+            self.name,
+            [("/".join(Path(path).parts[-2:]), _session_id(path), path) for path in paths],
+        )
 
     def identify(self, path: str) -> list[Transcript]:
         return self._of([path]) if b'"projectHash"' in _opening(path) else []
 
     def origin(self, transcript: Transcript) -> Origin | None:
         project, _, rest = transcript.path.rpartition("/chats/")
-        return Origin(self._launched_in(Path(project)), os.path.dirname(rest)) if project else Origin("")
+        return (
+            Origin(self._launched_in(Path(project)), os.path.dirname(rest))
+            if project
+            else Origin("")
+        )
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
         subagent = "/" in transcript.path.partition("/chats/")[2]
@@ -176,15 +203,25 @@ class _Reader:
         text = text_of(record.get("displayContent") or record.get("content"))
         text = without(text, "session_context", "hook_context").strip()
         # A compression has no marker: a summary, a fixed reply, then the kept turns again under new ids.
-        if record["type"] == "user" and "<state_snapshot>" in text[:4_000] and "</state_snapshot>" in text:
+        if (
+            record["type"] == "user"
+            and "<state_snapshot>" in text[:4_000]
+            and "</state_snapshot>" in text
+        ):
             self._cursor["copying"] = True
             yield place.event("compaction", "host", "compaction", "The context was compacted.")
             yield place.event(0, "host", "summary", text)
-        elif text and text != _ACKNOWLEDGED and (self._is_new("said", text) or not self._cursor.get("copying")):
+        elif (
+            text
+            and text != _ACKNOWLEDGED
+            and (self._is_new("said", text) or not self._cursor.get("copying"))
+        ):
             if record["type"] == "user" and not self._subagent:
                 yield from user_turn(place, text)
             else:
-                yield place.event(0, "agent", "message", text, action="task" if record["type"] == "user" else "")
+                yield place.event(
+                    0, "agent", "message", text, action="task" if record["type"] == "user" else ""
+                )
         for call in record.get("toolCalls") or ():
             if call["status"] in _FINISHED and self._is_new("calls seen", call["id"]):
                 place = place._replace(record=str(call["id"]))

@@ -30,7 +30,9 @@ def _open(path: str, offset: int) -> BinaryIO:
         """A decompressing reader whose failures are OSErrors, like those of any other file."""
 
         def __init__(self) -> None:
-            self.source = zstandard.ZstdDecompressor().stream_reader(open(path, "rb"), read_across_frames=True)  # noqa: SIM115
+            self.source = zstandard.ZstdDecompressor().stream_reader(
+                open(path, "rb"), read_across_frames=True
+            )  # noqa: SIM115
 
         def readable(self) -> bool:
             return True
@@ -158,7 +160,9 @@ def parsed(record: Record | Skip, parse: Callable[[Record], Iterator[Item]]) -> 
         return [Skip("malformed record")]
 
 
-def read(path: str, cursor: Cursor, parse: Callable[[Record], Iterator[Item]]) -> Iterator[list[Item]]:
+def read(
+    path: str, cursor: Cursor, parse: Callable[[Record], Iterator[Item]]
+) -> Iterator[list[Item]]:
     check_place(path, cursor)
     for record in records(path, cursor):
         yield parsed(record, parse)

@@ -40,15 +40,26 @@ class Kimi(Host):
         files = []
         for workspace in entries(self.home() / "sessions"):  # one for each launch folder
             sessions = entries(workspace.path)
-            folder = next(filter(None, (self._launched_in(Path(session.path)) for session in sessions)), "")
+            folder = next(
+                filter(None, (self._launched_in(Path(session.path)) for session in sessions)), ""
+            )
             if folder and inside(folder, folders):
                 files += [(s.name, s.name, f"{s.path}/agents/main/wire.jsonl") for s in sessions]
         return in_files(self.name, files)
 
     def children(self, transcript: Transcript) -> list[Transcript]:
-        agents = [agent for agent in entries(Path(transcript.path).parent.parent) if agent.name != "main"]
-        files = [(name := f"{transcript.session}/{agent.name}", name, f"{agent.path}/wire.jsonl") for agent in agents]
-        return in_files(self.name, files) if transcript.path.endswith("/agents/main/wire.jsonl") else []
+        agents = [
+            agent for agent in entries(Path(transcript.path).parent.parent) if agent.name != "main"
+        ]
+        files = [
+            (name := f"{transcript.session}/{agent.name}", name, f"{agent.path}/wire.jsonl")
+            for agent in agents
+        ]
+        return (
+            in_files(self.name, files)
+            if transcript.path.endswith("/agents/main/wire.jsonl")
+            else []
+        )
 
     def identify(self, path: str) -> list[Transcript]:
         name = Path(path.partition("/agents/")[0]).stem
@@ -56,11 +67,15 @@ class Kimi(Host):
         return in_files(self.name, [(name, name, path)]) if ours else []
 
     def origin(self, transcript: Transcript) -> Origin | None:
-        folder = self._launched_in(Path(transcript.path.rpartition("/agents/")[0] or transcript.path))
+        folder = self._launched_in(
+            Path(transcript.path.rpartition("/agents/")[0] or transcript.path)
+        )
         return Origin(folder, transcript.session.rpartition("/")[0])
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
-        return jsonl.read(transcript.path, cursor, lambda record: _parse(record, transcript, cursor))
+        return jsonl.read(
+            transcript.path, cursor, lambda record: _parse(record, transcript, cursor)
+        )
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.wiring.configs import kimi

@@ -24,7 +24,17 @@ if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
 
 _BOOKKEEPING = frozenset(
-    {"agent", "file", "patch", "reasoning", "retry", "snapshot", "step-finish", "step-start", "subtask"}
+    {
+        "agent",
+        "file",
+        "patch",
+        "reasoning",
+        "retry",
+        "snapshot",
+        "step-finish",
+        "step-start",
+        "subtask",
+    }
 )
 _REJECTED = "The user rejected permission"
 _FORBIDDEN = "The user has specified a rule which prevents"
@@ -44,25 +54,36 @@ class OpenCode(Host):
     has_hook = True
 
     def home(self) -> Path:
-        return folder_from("OPENCODE_CONFIG_DIR", str(folder_from("XDG_CONFIG_HOME", ".config") / "opencode"))
+        return folder_from(
+            "OPENCODE_CONFIG_DIR", str(folder_from("XDG_CONFIG_HOME", ".config") / "opencode")
+        )
 
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
         data = folder_from("XDG_DATA_HOME", ".local/share") / "opencode"
         chosen = os.environ.get("OPENCODE_DB")
         paths = [data / chosen] if chosen else sorted(data.glob("opencode*.db"))
-        return [found for path in paths if path.is_file() for found in self._sessions(str(path), folders)]
+        return [
+            found
+            for path in paths
+            if path.is_file()
+            for found in self._sessions(str(path), folders)
+        ]
 
     def _sessions(self, path: str, folders: Sequence[str] | None) -> list[Transcript]:
         wanted = cache(lambda folder: inside(folder, folders))
         found = []
         with read_only(path) as database:
-            rows = database.execute("SELECT id, directory, time_updated, revert IS NOT NULL FROM session").fetchall()
+            rows = database.execute(
+                "SELECT id, directory, time_updated, revert IS NOT NULL FROM session"
+            ).fetchall()
             for id, folder, updated, reverted in rows:
                 if wanted(folder):  # rows change in place, not always with the session's own time
                     sql = "SELECT time_updated FROM part WHERE session_id = ? ORDER BY rowid DESC LIMIT 20"
                     recent = [time for (time,) in database.execute(sql, (id,))]
                     stamp = f"{updated}:{reverted}:{sum(recent)}"
-                    found.append(Transcript(self.name, id, id, path, stamp, max([updated, *recent]) / 1000))
+                    found.append(
+                        Transcript(self.name, id, id, path, stamp, max([updated, *recent]) / 1000)
+                    )
         return found
 
     def identify(self, path: str) -> list[Transcript]:
@@ -83,7 +104,9 @@ class OpenCode(Host):
             """
             session = database.execute(sql, (transcript.session,)).fetchone()
             parent, reverted, folder, title = session or (None, None, "", "")
-            commands = opencode_commands.defined_in([Path(folder) / ".opencode", Path(folder), self.home()])
+            commands = opencode_commands.defined_in(
+                [Path(folder) / ".opencode", Path(folder), self.home()]
+            )
             rows = database.execute(_PARTS, (transcript.session,))
             items: list[Item] = [Rewind()]
             hidden: int | None = None
@@ -91,9 +114,21 @@ class OpenCode(Host):
                 hidden = len(items) if message == reverted else hidden
                 for number, (*_, part_id, part) in enumerate(parts):
                     # A fork copies messages under new ids but with their times, so the key rests on those.
-                    row = {"time": time, "number": number, "message": data, "id": part_id, "part": part}
-                    items += jsonl.parsed(row, lambda row: _parse(row, commands, child=bool(parent)))
-        first = next((item for item in items[hidden:] if isinstance(item, RawEvent)), None) if hidden else None
+                    row = {
+                        "time": time,
+                        "number": number,
+                        "message": data,
+                        "id": part_id,
+                        "part": part,
+                    }
+                    items += jsonl.parsed(
+                        row, lambda row: _parse(row, commands, child=bool(parent))
+                    )
+        first = (
+            next((item for item in items[hidden:] if isinstance(item, RawEvent)), None)
+            if hidden
+            else None
+        )
         if first:
             items.append(Rewind(first.key))
         items.append(SessionFact("folder", folder, transcript.modified))
@@ -117,13 +152,19 @@ def _parse(row: Record, commands: Sequence[Command], *, child: bool) -> Iterator
         text = text_of(part["text"])
         if message["role"] == "user" and child:
             events.append(place.event(0, "agent", "message", text, action="task"))
-        elif message["role"] == "user":  # `opencode run` stores a prompt with spaces inside double quotes
+        elif (
+            message["role"] == "user"
+        ):  # `opencode run` stores a prompt with spaces inside double quotes
             bare = text[1:-1] if text[:1] == text[-1:] == '"' and '"' not in text[1:-1] else text
-            events.append(place.event(0, "user", "message", opencode_commands.as_typed(bare, commands)))
+            events.append(
+                place.event(0, "user", "message", opencode_commands.as_typed(bare, commands))
+            )
         elif "end" in part.get("time", {"end": 0}):  # otherwise it is still being streamed
             summary = message.get("summary") is True  # on other messages this is an object of diffs
             events.append(
-                place.event(0, "host", "summary", text) if summary else place.event(0, "agent", "message", text)
+                place.event(0, "host", "summary", text)
+                if summary
+                else place.event(0, "agent", "message", text)
             )
     elif kind == "tool" and (state := part["state"])["status"] in ("completed", "error"):
         events.append(place.call(0, identity, part["tool"], state.get("input")))

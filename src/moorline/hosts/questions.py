@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from moorline.hosts.events import NOT_RUN, Place
 from moorline.records import RawEvent
 
-ASKING_TOOLS = frozenset({"AskUserQuestion", "ask_user", "ask_user_question", "question", "request_user_input"})
+ASKING_TOOLS = frozenset(
+    {"AskUserQuestion", "ask_user", "ask_user_question", "question", "request_user_input"}
+)
 # What Gemini CLI and Qwen Code give as the reason when the user gave none.
 _STOCK_REASON = re.compile(r"(?:User|Operation|Tool call|Tool execution) (?:denied|did not|cancel)")
 
@@ -20,14 +22,18 @@ class Answer(NamedTuple):
 
 def answer(question: Any, chosen: Any, note: object = "") -> Answer:
     """`question` is as the tool's arguments give it, and `chosen` is one choice or several."""
-    choices = [str(choice) for choice in (chosen if isinstance(chosen, list) else [chosen]) if choice]
+    choices = [
+        str(choice) for choice in (chosen if isinstance(chosen, list) else [chosen]) if choice
+    ]
     words = ", ".join(choices)
     lines = [str(question["question"])]
     for option in question.get("options") or ():
         # A label such as "Option A" means little without what it stood for.
         if option.get("description") and option.get("label") in (*choices, *words.split(", ")):
             lines.append(f"{option['label']}: {option['description']}")
-    if note and str(note).split() != words.split():  # Claude Code repeats a typed answer as its note
+    if (
+        note and str(note).split() != words.split()
+    ):  # Claude Code repeats a typed answer as its note
         words = f"{words}\n{note}"
     return Answer("\n".join(lines), words.strip())
 
@@ -48,7 +54,9 @@ def printed_answers(output: str) -> dict[str, Any]:
         return {}
 
 
-def exchange(place: Place, block: object, answers: Sequence[Answer], first_key: int = 0) -> list[RawEvent]:
+def exchange(
+    place: Place, block: object, answers: Sequence[Answer], first_key: int = 0
+) -> list[RawEvent]:
     """Each question with its answer.
 
     An archive may already hold the record as one event. Its key goes to the first answer as
@@ -57,7 +65,9 @@ def exchange(place: Place, block: object, answers: Sequence[Answer], first_key: 
     events = []
     for index, (question, words) in enumerate(answers):
         if words:
-            asked = place.event(f"{block} asked {index}", "agent", "message", question, action="ask")
+            asked = place.event(
+                f"{block} asked {index}", "agent", "message", question, action="ask"
+            )
             said = place.event(f"{block} said {index}", "user", "message", words, action="ask")
             events += [asked, said._replace(key=first_key or said.key)]
             first_key = 0

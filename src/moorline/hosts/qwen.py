@@ -40,25 +40,33 @@ class Qwen(Host):
 
     def _in(self, files: list[os.DirEntry[str]], prefix: str) -> list[Transcript]:
         wanted = [file for file in files if file.name.endswith(".jsonl") and not file.is_symlink()]
-        return in_files(self.name, [(name := prefix + file.name[:-6], name, file.path) for file in wanted])
+        return in_files(
+            self.name, [(name := prefix + file.name[:-6], name, file.path) for file in wanted]
+        )
 
     def children(self, transcript: Transcript) -> list[Transcript]:
         folder = Path(transcript.path).parent.parent / "subagents" / transcript.session
         return self._in(entries(folder), f"{transcript.session}/")
 
     def identify(self, path: str) -> list[Transcript]:
-        messages = (record.get("message") for record in jsonl.head(path, 20) if "sessionId" in record)
+        messages = (
+            record.get("message") for record in jsonl.head(path, 20) if "sessionId" in record
+        )
         ours = any(isinstance(message, dict) and "parts" in message for message in messages)
         return in_files(self.name, [(Path(path).stem, Path(path).stem, path)]) if ours else []
 
     def origin(self, transcript: Transcript) -> Origin | None:
         folders = (field(record, "cwd") for record in jsonl.head(transcript.path, 20))
-        return next((Origin(folder, transcript.session.rpartition("/")[0]) for folder in folders if folder), None)
+        return next(
+            (Origin(folder, transcript.session.rpartition("/")[0]) for folder in folders if folder),
+            None,
+        )
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
-        return Chain(transcript.path, partial(_parse, path=transcript.path, subagent="/" in transcript.session)).read(
-            cursor
-        )
+        return Chain(
+            transcript.path,
+            partial(_parse, path=transcript.path, subagent="/" in transcript.session),
+        ).read(cursor)
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.wiring.configs import gemini_like
@@ -81,7 +89,10 @@ def _prompt(record: Record, place: Place, cursor: Cursor, subagent: bool) -> Ite
     provenance = field(record, "provenance") or "user"  # since 0.24
     if subagent:
         yield place.event(0, "agent", "message", text, action="task")
-    elif record.get("subtype") in ("notification", "cron", "goal_runtime") or "user" not in provenance:
+    elif (
+        record.get("subtype") in ("notification", "cron", "goal_runtime")
+        or "user" not in provenance
+    ):
         yield place.event(0, "host", "message", text)
         if record.get("subtype") == "goal_runtime" and (data := within(text, "goal_runtime_data")):
             yield from _goal(json.loads(data), place, cursor)
@@ -99,7 +110,8 @@ def _answers(record: Record, call: Record) -> list[questions.Answer]:
     if not isinstance(shown, dict) or shown.get("type") != "ask_user_question_answers":
         return _listed_answers(record, call)
     return [
-        questions.answer(questions.find(_asked(call), given["question"]), given["answer"]) for given in shown["answers"]
+        questions.answer(questions.find(_asked(call), given["question"]), given["answer"])
+        for given in shown["answers"]
     ]
 
 
@@ -131,14 +143,19 @@ def _parts(record: Record, place: Place, bookmarks: Bookmarks) -> Iterator[Item]
             answers = []
             if result.get("name") in questions.ASKING_TOOLS:
                 answers = _answers(record, bookmarks.record(result.get("id")))
-            said = questions.exchange(place, number, answers, key(place.scope, place.record, number))
+            said = questions.exchange(
+                place, number, answers, key(place.scope, place.record, number)
+            )
             yield from said or tool_result(place, number, result.get("id"), result["response"])
         elif record["type"] == "assistant":
             yield place.event(number, "agent", "message", text_of([part]))
 
 
 def _items(record: Record, cursor: Cursor, bookmarks: Bookmarks, subagent: bool) -> Iterator[Item]:
-    kind, place = record["type"], Place("qwen", str(record["uuid"]), seconds(record.get("timestamp")))
+    kind, place = (
+        record["type"],
+        Place("qwen", str(record["uuid"]), seconds(record.get("timestamp"))),
+    )
     if kind == "user":
         yield from _prompt(record, place, cursor, subagent)
     elif kind in ("assistant", "tool_result"):
@@ -150,4 +167,6 @@ def _items(record: Record, cursor: Cursor, bookmarks: Bookmarks, subagent: bool)
         yield jsonl.unknown(kind)
     elif record.get("subtype") == "chat_compression":
         yield place.event(0, "host", "compaction", "The context was compacted.")
-        yield place.event(1, "host", "summary", text_of(record["systemPayload"]["compressedHistory"][0]["parts"]))
+        yield place.event(
+            1, "host", "summary", text_of(record["systemPayload"]["compressedHistory"][0]["parts"])
+        )

@@ -43,7 +43,10 @@ class Cline(Host):
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.wiring.configs import cline
 
-        settings = os.environ.get("CLINE_MCP_SETTINGS_PATH") or self.home() / "data/settings/cline_mcp_settings.json"
+        settings = (
+            os.environ.get("CLINE_MCP_SETTINGS_PATH")
+            or self.home() / "data/settings/cline_mcp_settings.json"
+        )
         return cline(self.home(), Path(settings), executable)
 
 
@@ -63,4 +66,6 @@ class Cursor(Host):
     def left_to_user(self) -> list[str]:
         if Path(".cursor/rules/moorline.mdc").exists():
             return []
-        return [f"Cursor reads rules per project: copy {self.home()}/rules/moorline.mdc into each one's .cursor/rules/"]
+        return [
+            f"Cursor reads rules per project: copy {self.home()}/rules/moorline.mdc into each one's .cursor/rules/"
+        ]

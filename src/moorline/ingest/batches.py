@@ -26,7 +26,9 @@ class Batch(NamedTuple):
     is_last: bool
 
 
-def batches(transcript: Transcript, cursor: Cursor, cleaner: Cleaner, deadline: float) -> Iterator[Batch]:
+def batches(
+    transcript: Transcript, cursor: Cursor, cleaner: Cleaner, deadline: float
+) -> Iterator[Batch]:
     """Read on from `cursor` until the end or the monotonic `deadline`. No lock is held."""
     batch: list[Storable] = []
     weight = 0

@@ -25,13 +25,19 @@ class Cleaner:
         self.field = lru_cache(maxsize=4_096)(self._field)
 
     def text(self, text: str) -> str:
-        return budget.abridge(literals.erase(self._redact(budget.uncoloured(text)), self._traces), EVENT_BYTES)
+        return budget.abridge(
+            literals.erase(self._redact(budget.uncoloured(text)), self._traces), EVENT_BYTES
+        )
 
     def _field(self, text: str) -> str:
         return budget.clip(budget.one_line(self.text(text)), _FIELD_BYTES)
 
     def _record(self, record: str) -> str:
-        return record if re.fullmatch(r"[0-9a-f-]{1,40}", record) and not self._traces else self.field(record)
+        return (
+            record
+            if re.fullmatch(r"[0-9a-f-]{1,40}", record) and not self._traces
+            else self.field(record)
+        )
 
     def raw(self, event: RawEvent) -> RawEvent:
         return event._replace(

@@ -24,10 +24,23 @@ def indexing_alongside(archive: Archive, progress: Progress) -> Iterator[Progres
 
         def watched(stage: str, done: int, total: int) -> None:
             progress(stage, done, total)
-            if not helpers and done < total and time.monotonic() - started > _WORTH_IT_SECONDS and os.cpu_count() != 1:
-                command = [sys.executable, "-P", "-m", __name__, str(archive.path)]  # -P: nothing from the project
+            if (
+                not helpers
+                and done < total
+                and time.monotonic() - started > _WORTH_IT_SECONDS
+                and os.cpu_count() != 1
+            ):
+                command = [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    __name__,
+                    str(archive.path),
+                ]  # -P: nothing from the project
                 with suppress(OSError):
-                    process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+                    process = subprocess.Popen(
+                        command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
+                    )
                     helpers.append(running.enter_context(process))
 
         yield watched

@@ -26,7 +26,10 @@ def catch_up(archive: Archive, deadline: float = NEVER, progress: Progress = unr
         words = [word_row(event) for event in events]
         names = [row for event in events for row in naming.name_rows(event)]
         with archive.transaction():
-            if (through, erasures) == (index.through(), archive.setting("erasures")):  # nobody else got there first
+            if (through, erasures) == (
+                index.through(),
+                archive.setting("erasures"),
+            ):  # nobody else got there first
                 index.add(words, sorted(names))
     progress("Indexing", max(end - start, 0), max(end - start, 0))
     return True

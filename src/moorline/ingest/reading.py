@@ -31,7 +31,9 @@ class _Overtaken(Exception):
 
 
 class Reading:
-    def __init__(self, archive: Archive, notes: NoteStore, redact: Redactor, writer: Writer) -> None:
+    def __init__(
+        self, archive: Archive, notes: NoteStore, redact: Redactor, writer: Writer
+    ) -> None:
         self._archive, self._notes, self._redact = archive, notes, redact
         self._writer, self._transcript = writer, writer.transcript
         self._intake = Intake(archive)

@@ -46,7 +46,9 @@ def _is_poorer(read: RawEvent, old: Event) -> bool:
     return read.kind == old.kind == "result" and len(read.text) < len(old.text) // 2
 
 
-def of_forgotten_records(archive: Archive, notes: NoteStore, events: Sequence[RawEvent]) -> set[int]:
+def of_forgotten_records(
+    archive: Archive, notes: NoteStore, events: Sequence[RawEvent]
+) -> set[int]:
     """The keys of events that would bring a forgotten record back under another key."""
     forgotten = set(notes.tombstones("event"))
     if not forgotten:

@@ -14,7 +14,9 @@ from moorline.store.intake import Intake
 from moorline.store.notes import NoteStore
 from moorline.text.secrets import Redactor
 
-Progress = Callable[[str, int, int], None]  # what is being done, how much is done, how much there is
+Progress = Callable[
+    [str, int, int], None
+]  # what is being done, how much is done, how much there is
 
 _LIVELY = 20  # the newest sessions, whose subagents may be writing while they themselves are idle
 
@@ -42,7 +44,10 @@ class Archiver:
         self._stamps: dict[str, dict[str, str]] = {}
 
     def sync(
-        self, transcripts: Sequence[Transcript], deadline: float = NEVER, progress: Progress = unreported
+        self,
+        transcripts: Sequence[Transcript],
+        deadline: float = NEVER,
+        progress: Progress = unreported,
     ) -> SyncReport:
         """Read each changed transcript and its subagents', in the order given, until the monotonic `deadline`."""
         lively = sorted((transcript.modified for transcript in transcripts), reverse=True)[:_LIVELY]
@@ -53,7 +58,9 @@ class Archiver:
             progress("Reading transcripts", number, len(due))
             current, finished = parent, True
             try:
-                changed = list(filter(self._changed, [parent, *HOSTS[parent.host].children(parent)]))
+                changed = list(
+                    filter(self._changed, [parent, *HOSTS[parent.host].children(parent)])
+                )
                 for current in changed:
                     added, finished = self._read(current, deadline)
                     read, events = read + bool(added), events + added
@@ -110,7 +117,9 @@ class Archiver:
                     self._intake.stamp(transcript)
                     self._stamps[transcript.host][transcript.key] = transcript.stamp
 
-    def _read(self, transcript: Transcript, deadline: float, *, newest_may_do: bool = False) -> tuple[int, bool]:
+    def _read(
+        self, transcript: Transcript, deadline: float, *, newest_may_do: bool = False
+    ) -> tuple[int, bool]:
         """How many events were new, and whether all of the transcript is now archived."""
         if time.monotonic() > deadline:
             return 0, False

@@ -19,13 +19,24 @@ class Endpoint:
     """Called, it embeds; `chat` completes. `http.client` follows no redirect and uses no proxy, which rule 8 needs."""
 
     def __init__(self, url: str, name: str, key: str, timeout: float) -> None:
-        self._url, self.name, self._key, self._timeout = urlsplit(url.rstrip("/")), name, key, timeout
+        self._url, self.name, self._key, self._timeout = (
+            urlsplit(url.rstrip("/")),
+            name,
+            key,
+            timeout,
+        )
 
     def chat(self, system: str, prompt: str) -> str:
         messages = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
-        reply = self._post("chat/completions", {"messages": messages, "temperature": 0, "max_tokens": _MOST_TOKENS})
+        reply = self._post(
+            "chat/completions", {"messages": messages, "temperature": 0, "max_tokens": _MOST_TOKENS}
+        )
         try:
-            return str(reply["choices"][0]["message"]["content"] or "").rpartition("</think>")[2].strip()
+            return (
+                str(reply["choices"][0]["message"]["content"] or "")
+                .rpartition("</think>")[2]
+                .strip()
+            )
         except (LookupError, TypeError):
             raise self._failed("its reply is not a chat completion") from None
 
@@ -40,21 +51,30 @@ class Endpoint:
         return vectors
 
     def _post(self, path: str, body: dict[str, Any]) -> Any:
-        kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
+        kind = (
+            http.client.HTTPSConnection
+            if self._url.scheme == "https"
+            else http.client.HTTPConnection
+        )
         headers = {
             "Content-Type": "application/json",
             **({"Authorization": f"Bearer {self._key}"} if self._key else {}),
         }
         late = threading.Event()
         try:
-            with closing(kind(self._url.hostname or "", self._url.port, timeout=self._timeout)) as connection:
+            with closing(
+                kind(self._url.hostname or "", self._url.port, timeout=self._timeout)
+            ) as connection:
                 connection.connect()
                 # A socket's timeout is for each read, so a reply that trickles in would never trip it.
                 timer = threading.Timer(self._timeout, _hang_up, (connection.sock, late))
                 timer.start()
                 try:
                     connection.request(
-                        "POST", f"{self._url.path}/{path}", json.dumps({"model": self.name, **body}), headers
+                        "POST",
+                        f"{self._url.path}/{path}",
+                        json.dumps({"model": self.name, **body}),
+                        headers,
                     )
                     response = connection.getresponse()
                     raw = response.read(MODEL_REPLY_BYTES)
@@ -66,7 +86,9 @@ class Endpoint:
         except (OSError, http.client.HTTPException, ValueError) as error:
             if late.is_set() or isinstance(error, TimeoutError):
                 raise self._failed(f"it did not answer within {self._timeout} seconds") from None
-            raise self._failed("its reply is not JSON" if isinstance(error, ValueError) else str(error)) from None
+            raise self._failed(
+                "its reply is not JSON" if isinstance(error, ValueError) else str(error)
+            ) from None
 
     def _failed(self, why: str) -> ModelError:
         return ModelError(

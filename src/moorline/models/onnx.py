@@ -17,7 +17,10 @@ _FILES = ("tokenizer.json", "onnx/model.onnx")
 def _paths(name: str) -> list[str]:
     folder = Path(name).expanduser()
     if folder.is_absolute():
-        return [str(folder / file if (folder / file).exists() else folder / Path(file).name) for file in _FILES]
+        return [
+            str(folder / file if (folder / file).exists() else folder / Path(file).name)
+            for file in _FILES
+        ]
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -38,10 +41,13 @@ class OnnxEmbedder:
             settings.padding = settings.truncation = None
             self._tokenizer = settings.compile()
             self._session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
-        except Exception as error:  # all three libraries raise plain Exception subclasses of their own
+        except (
+            Exception
+        ) as error:  # all three libraries raise plain Exception subclasses of their own
             cause = f"The embedding model {name} cannot be loaded: {str(error).partition(chr(10))[0][:200]}"
             raise ModelError(
-                cause, "Name a model or an absolute folder that has tokenizer.json and onnx/model.onnx"
+                cause,
+                "Name a model or an absolute folder that has tokenizer.json and onnx/model.onnx",
             ) from None
 
     def __call__(self, texts: Sequence[str]) -> list[list[float]]:
@@ -51,6 +57,12 @@ class OnnxEmbedder:
     def _embed(self, text: str) -> list[float]:
         tokens = self._tokenizer.encode(text).ids
         ids = numpy.array([tokens[:-1][: _TOKENS - 1] + tokens[-1:]], dtype=numpy.int64)
-        inputs = {"input_ids": ids, "attention_mask": numpy.ones_like(ids), "token_type_ids": numpy.zeros_like(ids)}
-        states = self._session.run(None, {item.name: inputs[item.name] for item in self._session.get_inputs()})[0]
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": numpy.ones_like(ids),
+            "token_type_ids": numpy.zeros_like(ids),
+        }
+        states = self._session.run(
+            None, {item.name: inputs[item.name] for item in self._session.get_inputs()}
+        )[0]
         return list(states[0].mean(axis=0).tolist())

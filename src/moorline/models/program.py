@@ -20,7 +20,9 @@ class Program:
 
     def __call__(self, system: str, prompt: str) -> str:
         self._check()
-        with tempfile.TemporaryFile() as request:  # a file, so that a command that does not read cannot block us
+        with (
+            tempfile.TemporaryFile() as request
+        ):  # a file, so that a command that does not read cannot block us
             request.write(f"{system}\n\n{prompt}\n".encode(errors="replace"))
             request.seek(0)
             try:
@@ -51,13 +53,16 @@ class Program:
         if status:
             late = status == -signal.SIGKILL
             raise self._failed(
-                f"it did not answer within {self._timeout} seconds" if late else f"it exited with status {status}"
+                f"it did not answer within {self._timeout} seconds"
+                if late
+                else f"it exited with status {status}"
             )
         return reply.decode(errors="replace").strip()
 
     def _failed(self, why: str) -> ModelError:
         return ModelError(
-            f"The model command {self._argv[0]} failed: {why}", "Run it by hand, and check [model] in the policy"
+            f"The model command {self._argv[0]} failed: {why}",
+            "Run it by hand, and check [model] in the policy",
         )
 
 

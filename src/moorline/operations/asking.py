@@ -42,15 +42,23 @@ class Ask(Operations):
         access, question = self._access, bounded(question, QUERY_CHARS, "The question")
         if not question.strip() or not 0 <= max_remembers <= _MOST_REMEMBERS:
             raise Invalid(
-                "The question is empty, or the rounds are out of range", f"Allow 0 to {_MOST_REMEMBERS} rounds"
+                "The question is empty, or the rounds are out of range",
+                f"Allow 0 to {_MOST_REMEMBERS} rounds",
             )
         clean, stages = access.cleaner.text, stages or ask.Stages()
         with ExitStack() as opened:
-            file = log and opened.enter_context(open(log, "w", buffering=1, encoding="utf-8", opener=_private))
+            file = log and opened.enter_context(
+                open(log, "w", buffering=1, encoding="utf-8", opener=_private)
+            )
 
             def write(event: str, fields: dict[str, Any]) -> None:
-                cleaned = {key: clean(value) if isinstance(value, str) else value for key, value in fields.items()}
-                cleaned |= {"queries": list(map(clean, fields["queries"]))} if "queries" in fields else {}
+                cleaned = {
+                    key: clean(value) if isinstance(value, str) else value
+                    for key, value in fields.items()
+                }
+                cleaned |= (
+                    {"queries": list(map(clean, fields["queries"]))} if "queries" in fields else {}
+                )
                 if file:
                     file.write(json.dumps({"event": event, "time": dates.now(), **cleaned}) + "\n")
 
@@ -59,18 +67,28 @@ class Ask(Operations):
                 light = light_model or model or models.chat(access, light=True)
                 if not (model := model or models.chat(access)) and not stages.decide:
                     raise models.missing(access)
-                stages = ask.usual(self._retrieving(stages, embedder), model, light, access.policy.model_context_bytes)
+                stages = ask.usual(
+                    self._retrieving(stages, embedder),
+                    model,
+                    light,
+                    access.policy.model_context_bytes,
+                )
                 answer = ask.ask(clean(question), stages, max_remembers, write)
             except BaseException as error:
                 write(
                     "stop",
                     {
                         "stop_reason": "error",
-                        "error": error.cause if isinstance(error, MoorlineError) else type(error).__name__,
+                        "error": error.cause
+                        if isinstance(error, MoorlineError)
+                        else type(error).__name__,
                     },
                 )
                 raise
-            write("stop", {"stop_reason": answer.stop_reason, "dropped_citations": answer.dropped_citations})
+            write(
+                "stop",
+                {"stop_reason": answer.stop_reason, "dropped_citations": answer.dropped_citations},
+            )
         access.audit.log("ask", pointers=" ".join(hit.pointer for hit in answer.citations))
         return answer
 
@@ -81,7 +99,9 @@ class Ask(Operations):
         if embedder := embedder or models.embedder(self._access):
             models.embed(sources.archive, embedder, NEVER)
         return stages._replace(
-            retrieve=lambda query: search(sources, query[:QUERY_CHARS], _HITS_PER_QUERY, Filters(), embedder)
+            retrieve=lambda query: search(
+                sources, query[:QUERY_CHARS], _HITS_PER_QUERY, Filters(), embedder
+            )
         )
 
 

@@ -27,7 +27,9 @@ _MEMBER = r"registry\.db|personal/notes\.db|projects/[0-9a-f]{16}/(?:notes|histo
 
 
 def _opener(name: str) -> Callable[[Path], Database]:
-    return Registry if name == "registry.db" else Archive if name.endswith("history.db") else NoteStore
+    return (
+        Registry if name == "registry.db" else Archive if name.endswith("history.db") else NoteStore
+    )
 
 
 def back_up(gate: Gate, target: Path) -> list[str]:
@@ -36,7 +38,11 @@ def back_up(gate: Gate, target: Path) -> list[str]:
         raise Invalid(f"{target} exists already, or its folder does not", "Name a new file")
     data, skipped = files.private_folder(gate.home.data), []
     # Sorted, a project's history is copied before its notes, which hold the highest pointer issued.
-    names = sorted(name for path in data.rglob("*.db") if re.fullmatch(_MEMBER, name := str(path.relative_to(data))))
+    names = sorted(
+        name
+        for path in data.rglob("*.db")
+        if re.fullmatch(_MEMBER, name := str(path.relative_to(data)))
+    )
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".moorline-") as scratch:
         draft, copy = Path(scratch, "backup.zip"), Path(scratch, "copy.db")
         draft.touch(mode=0o600)
@@ -57,15 +63,24 @@ def back_up(gate: Gate, target: Path) -> list[str]:
 def restore(gate: Gate, source: Path) -> Path:
     """Replace each store that the backup holds. Return where what they held before was saved."""
     data = files.private_folder(gate.home.data)
-    with tempfile.TemporaryDirectory(dir=data, prefix=".restore-") as scratch, ExitStack() as opened:
-        saved = {name: opened.enter_context(database) for name, database in _unpacked(source, Path(scratch))}
+    with (
+        tempfile.TemporaryDirectory(dir=data, prefix=".restore-") as scratch,
+        ExitStack() as opened,
+    ):
+        saved = {
+            name: opened.enter_context(database)
+            for name, database in _unpacked(source, Path(scratch))
+        }
         projects = {name.split("/")[1] for name in saved if name.startswith("projects/")}
         gate.confirm(
-            "Restoring", f"Replace the memory of {len(projects)} projects, and the personal notes, with {source}?"
+            "Restoring",
+            f"Replace the memory of {len(projects)} projects, and the personal notes, with {source}?",
         )
         before = data / f"before-restore-{time.time_ns()}.zip"
         back_up(gate, before)
-        for name, database in sorted(saved.items(), reverse=True):  # notes before the history that they govern
+        for name, database in sorted(
+            saved.items(), reverse=True
+        ):  # notes before the history that they govern
             with _live(name, data / name) as live:
                 if isinstance(database, Registry) and isinstance(live, Registry):
                     for project in live.projects():
@@ -86,7 +101,10 @@ def _unpacked(source: Path, scratch: Path) -> list[tuple[str, Database]]:
             names = packed.namelist()
             if not names or not all(re.fullmatch(_MEMBER, name) for name in names):
                 raise zipfile.BadZipFile("it holds other files")
-            if sum(member.file_size for member in packed.infolist()) > shutil.disk_usage(scratch).free:
+            if (
+                sum(member.file_size for member in packed.infolist())
+                > shutil.disk_usage(scratch).free
+            ):
                 raise Invalid(f"{source} unpacks to more than the disk has free", "Free some space")
             packed.extractall(scratch)
         databases = [(name, _opener(name)(scratch / name)) for name in names]
@@ -94,7 +112,9 @@ def _unpacked(source: Path, scratch: Path) -> list[tuple[str, Database]]:
             database.check()
     except (zipfile.BadZipFile, zlib.error, Damaged) as error:
         detail = "a database in it is damaged" if isinstance(error, Damaged) else error
-        raise Invalid(f"{source} is not a sound moorline backup: {detail}", "Nothing was changed") from None
+        raise Invalid(
+            f"{source} is not a sound moorline backup: {detail}", "Nothing was changed"
+        ) from None
     return databases
 
 
@@ -123,6 +143,8 @@ def _keep_notes_forgotten(saved: NoteStore, live: NoteStore) -> None:
 def _keep_history_forgotten(gate: Gate, saved: Archive, notes: NoteStore) -> None:
     if ids := Intake(saved).with_keys(notes.tombstones("event")):
         erasure.delete(saved, ids)
-    if ((traces := notes.traces()) and erasure.clean_again(saved, Cleaner(gate.redact, traces))) or ids:
+    if (
+        (traces := notes.traces()) and erasure.clean_again(saved, Cleaner(gate.redact, traces))
+    ) or ids:
         erasure.scrub(saved)
     saved.set("last event", max(saved.setting("last event"), notes.setting("last event")))

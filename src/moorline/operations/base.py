@@ -25,7 +25,9 @@ def operation(
     """Logs a method's refusals, whichever port called it."""
 
     @functools.wraps(method)
-    def audited(self: _Group, /, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+    def audited(
+        self: _Group, /, *arguments: _Arguments.args, **options: _Arguments.kwargs
+    ) -> _Result:
         with self._access.gate.audited(method.__name__, self._access.audit):
             return method(self, *arguments, **options)
 

@@ -46,14 +46,20 @@ def live(access: Access) -> list[Transcript]:
 
 def live_sessions(access: Access, sources: Sources) -> list[Session]:
     """The sessions that the caller may be in. A subagent's counts only if the host named it."""
-    sessions = (sources.archive.session(transcript.host, transcript.session) for transcript in live(access))
-    return list(dict.fromkeys(one for one in sessions if one and (access.caller.session or not one.parent)))
+    sessions = (
+        sources.archive.session(transcript.host, transcript.session) for transcript in live(access)
+    )
+    return list(
+        dict.fromkeys(one for one in sessions if one and (access.caller.session or not one.parent))
+    )
 
 
 def archiver(access: Access) -> Archiver:
     days = access.policy.retention_history_days
     # Which transcripts are this project's, and how much of them, depends on these.
-    scope = fingerprint(repr((sorted(access.project.folders), access.policy.exclude, READER_VERSION)))
+    scope = fingerprint(
+        repr((sorted(access.project.folders), access.policy.exclude, READER_VERSION))
+    )
     if access.archive.setting("scope") != scope:
         with access.archive.transaction():
             Intake(access.archive).look_again()
@@ -83,7 +89,9 @@ def _sync(
     access: Access, reader: Archiver, deadline: float, progress: Progress = unreported
 ) -> tuple[SyncReport, list[Transcript]]:
     """The report, and the caller's transcripts: all of them, if its session is unknown."""
-    transcripts, problems = (live(access), []) if access.policy.history == "transient" else listed(access)
+    transcripts, problems = (
+        (live(access), []) if access.policy.history == "transient" else listed(access)
+    )
     own = access.caller.session
     transcripts.sort(key=lambda t: (t.session == own, t.modified), reverse=deadline != NEVER)
     report = reader.sync(transcripts, deadline, progress)
@@ -91,12 +99,16 @@ def _sync(
     return report._replace(problems=(*problems, *report.problems)), callers or transcripts
 
 
-def sources(access: Access, *, only: Sequence[Transcript] | None = None, index_seconds: float = NEVER) -> Sources:
+def sources(
+    access: Access, *, only: Sequence[Transcript] | None = None, index_seconds: float = NEVER
+) -> Sources:
     """Memory, as current as the deadline allows. A busy or damaged archive is no refusal: notes are still served."""
     stores = (access.notes, access.personal, tuple(access.granted.values()))
     archive, gap, at_end = _caught_up(access, only, index_seconds)
     clean, flagged = access.cleaner.text, access.watch.flagged
-    return Sources(access.project.name, access.folder, archive, *stores, clean, flagged, gap, at_end)
+    return Sources(
+        access.project.name, access.folder, archive, *stores, clean, flagged, gap, at_end
+    )
 
 
 class _History(NamedTuple):
@@ -125,7 +137,9 @@ def _caught_up(access: Access, only: Sequence[Transcript] | None, index_seconds:
         return _History(no_history(access), str(error)[:-1])
 
 
-def _read_new(access: Access, only: Sequence[Transcript] | None, deadline: float, index_seconds: float) -> _History:
+def _read_new(
+    access: Access, only: Sequence[Transcript] | None, deadline: float, index_seconds: float
+) -> _History:
     archive = access.archive
     if access.off:
         return _History(archive, at_end=True)
@@ -155,7 +169,9 @@ def no_history(access: Access) -> Archive:
     return access.gate.opened.enter_context(Archive(None))
 
 
-def reading(access: Access, read: Callable[[Sources], _Result], caught_up: Sources | None = None) -> _Result:
+def reading(
+    access: Access, read: Callable[[Sources], _Result], caught_up: Sources | None = None
+) -> _Result:
     """Run a read. Damage that only shows midway costs the history, and not the notes."""
     caught_up = caught_up or sources(access)
     try:

@@ -46,7 +46,11 @@ def examine(folder: str, *, repair: bool) -> Iterator[Finding]:
     try:
         with Gate("cli") as gate:
             policy = gate.home.policy
-            yield Finding("ok", "policy", str(policy) if policy.exists() else f"the defaults; there is no {policy}")
+            yield Finding(
+                "ok",
+                "policy",
+                str(policy) if policy.exists() else f"the defaults; there is no {policy}",
+            )
             yield _trust(gate)
             yield from _registry(gate, repair=repair)
             skips: dict[str, Counter[str]] = {}
@@ -57,7 +61,11 @@ def examine(folder: str, *, repair: bool) -> Iterator[Finding]:
             else:
                 yield from _project(access, skips, repair=repair)
             if not (present := installing.present()):
-                yield Finding("warn", "hosts", "No agent was found. PLUGIN.md says how to connect one by hand.")
+                yield Finding(
+                    "warn",
+                    "hosts",
+                    "No agent was found. PLUGIN.md says how to connect one by hand.",
+                )
             for host in (host for host in HOSTS.values() if host in present or host.name in skips):
                 yield from _host(gate, host, skips.get(host.name, Counter()))
     except MoorlineError as error:
@@ -68,11 +76,17 @@ def _trust(gate: Gate) -> Finding:
     if changed := trust.drift(gate.home):
         return Finding("fail", "trust", str(trust.refusal(changed)))
     if (launched := trust.launched(gate.home)) not in (None, trust.executable()):
-        return Finding("warn", "trust", f"The plugin runs {launched}. For it to run this one, run `moorline trust`.")
+        return Finding(
+            "warn",
+            "trust",
+            f"The plugin runs {launched}. For it to run this one, run `moorline trust`.",
+        )
     return Finding("ok", "trust", f"{trust.executable()} is as trusted")
 
 
-def _sound(subject: str, path: Path, opener: Callable[[Path], Database], remedy: str, *, repair: bool) -> Finding:
+def _sound(
+    subject: str, path: Path, opener: Callable[[Path], Database], remedy: str, *, repair: bool
+) -> Finding:
     if not path.exists():
         return Finding("ok", subject, "nothing stored yet")
     try:
@@ -89,9 +103,17 @@ def _sound(subject: str, path: Path, opener: Callable[[Path], Database], remedy:
 
 def _registry(gate: Gate, *, repair: bool) -> Iterator[Finding]:
     remedy = "It was rebuilt from the projects' folders; grants must be given again."
-    finding = _sound("registry", gate.home.registry, lambda path: Registry(path, gate.wait), remedy, repair=repair)
+    finding = _sound(
+        "registry",
+        gate.home.registry,
+        lambda path: Registry(path, gate.wait),
+        remedy,
+        repair=repair,
+    )
     if finding.status == "warn":
-        for path in sorted(gate.home.data.glob("projects/*/project.json"), key=os.path.getmtime, reverse=True):
+        for path in sorted(
+            gate.home.data.glob("projects/*/project.json"), key=os.path.getmtime, reverse=True
+        ):
             with suppress(ValueError, TypeError):
                 gate.registry.adopt(Project(**json.loads(path.read_bytes())))
     yield finding
@@ -122,9 +144,17 @@ def _project(access: Access, skips: dict[str, Counter[str]], *, repair: bool) ->
     yield from stores
     if any(finding.status == "fail" for finding in stores):
         return
-    if stores[0].status == "warn":  # the marks that keep pointers from being reused went with the notes
-        saved = [entry["pointer"] for entry in audit.entries([access.store], 10**6) if entry["action"] == "saved"]
-        access.notes.raise_to("last note", max((number(pointer) for pointer in saved if pointer[0] == "n"), default=0))
+    if (
+        stores[0].status == "warn"
+    ):  # the marks that keep pointers from being reused went with the notes
+        saved = [
+            entry["pointer"]
+            for entry in audit.entries([access.store], 10**6)
+            if entry["action"] == "saved"
+        ]
+        access.notes.raise_to(
+            "last note", max((number(pointer) for pointer in saved if pointer[0] == "n"), default=0)
+        )
         access.notes.reserve_pointers(access.archive.span()[1])
     yield _indexes(access, repair=repair)
     if gap := catching_up.sources(access).gap:
@@ -144,7 +174,9 @@ def _indexes(access: Access, *, repair: bool) -> Finding:
     try:
         index.check()
     except Damaged:
-        return Finding("fail", "indexes", "The search index is damaged. Run `moorline doctor --repair`.")
+        return Finding(
+            "fail", "indexes", "The search index is damaged. Run `moorline doctor --repair`."
+        )
     return Finding("ok", "indexes", "sound")
 
 
@@ -156,7 +188,11 @@ def _host(gate: Gate, host: Host, skips: Counter[str]) -> Iterator[Finding]:
     elif not plan.wired:
         yield Finding("warn", host.name, f"Not wired. {install}")
     elif plan.pending(permits=False):
-        yield Finding("warn", host.name, f"Its plugin or settings are out of step with this version. {install}")
+        yield Finding(
+            "warn",
+            host.name,
+            f"Its plugin or settings are out of step with this version. {install}",
+        )
     else:
         when = dates.iso(gate.registry.last_delivery(host.name))
         asks = "; it asks before each tool call" if plan.pending(permits=True) else ""
@@ -170,4 +206,6 @@ def _host(gate: Gate, host: Host, skips: Counter[str]) -> Iterator[Finding]:
     if skips:
         reasons = ", ".join(f"{reason} ({count})" for reason, count in skips.most_common(8))
         newer = f" {host.title} may be newer than this moorline." if "unknown" in reasons else ""
-        yield Finding("warn", host.name, f"{counted(skips.total(), 'record')} skipped: {reasons}.{newer}")
+        yield Finding(
+            "warn", host.name, f"{counted(skips.total(), 'record')} skipped: {reasons}.{newer}"
+        )

@@ -32,13 +32,22 @@ class Dreams(Operations):
         return self._access.store / "dream.json"
 
     @operation
-    def draft(self, *, sessions: int = 20, model: Chat | None = None, progress: Progress = unreported) -> Draft:
+    def draft(
+        self, *, sessions: int = 20, model: Chat | None = None, progress: Progress = unreported
+    ) -> Draft:
         """Read the notes and the newest `sessions`, and replace the pending draft. `model` overrides the policy's."""
         access = self._access
         if not 1 <= sessions <= DREAM_SESSIONS:
-            raise Invalid(f"A dream cannot read {sessions} sessions", f"Give a number from 1 to {DREAM_SESSIONS}")
+            raise Invalid(
+                f"A dream cannot read {sessions} sessions",
+                f"Give a number from 1 to {DREAM_SESSIONS}",
+            )
         if access.policy.history == "transient":
-            raise Refused("policy", "History is transient, so quotes cannot be checked", 'Set history = "archive"')
+            raise Refused(
+                "policy",
+                "History is transient, so quotes cannot be checked",
+                'Set history = "archive"',
+            )
         sources, model = catching_up.sources(access), model or models.chat(access)
         if sources.archive is not access.archive:  # every quote would look broken
             raise NotFound(f"History cannot be read: {sources.gap}", "Dream once it can")
@@ -48,11 +57,21 @@ class Dreams(Operations):
         proposals: list[Proposal] = []
         for proposal in found:
             try:  # now as well as on approval, so that the draft never holds a credential
-                changes = tuple(Change(before, admission.admit(access, after)) for before, after in proposal.changes)
+                changes = tuple(
+                    Change(before, admission.admit(access, after))
+                    for before, after in proposal.changes
+                )
                 proposals.append(proposal._replace(changes=changes, number=len(proposals) + 1))
             except (Invalid, Refused):
                 dropped["refused by the gateway"] += 1
-        draft = Draft(os.urandom(4).hex(), dates.now(), len(chosen), bool(model), tuple(proposals), dict(dropped))
+        draft = Draft(
+            os.urandom(4).hex(),
+            dates.now(),
+            len(chosen),
+            bool(model),
+            tuple(proposals),
+            dict(dropped),
+        )
         files.replace(self._path, draft.dumps())
         access.audit.log("dream", draft=draft.id, proposals=len(proposals), dropped=dropped.total())
         return draft
@@ -71,7 +90,9 @@ class Dreams(Operations):
         except (ValueError, LookupError, TypeError):
             raise Invalid(f"{self._path} is damaged", "Run `moorline dream` again") from None
         approved = {item for id, items, _ in self._approvals() if id == draft.id for item in items}
-        return draft._replace(proposals=tuple(p for p in draft.proposals if p.number not in approved))
+        return draft._replace(
+            proposals=tuple(p for p in draft.proposals if p.number not in approved)
+        )
 
     @operation
     def approve(self, items: Sequence[int] = ()) -> list[Note]:
@@ -80,18 +101,32 @@ class Dreams(Operations):
         if not (draft := self.pending()):
             raise NotFound("There is no dream to approve", "Run `moorline dream`")
         if unknown := set(items) - {proposal.number for proposal in draft.proposals}:
-            raise NotFound(f"The draft has no pending item {min(unknown)}", "`moorline dream show` lists them")
-        if not (chosen := [p for p in draft.proposals if p.changes and (not items or p.number in items)]):
+            raise NotFound(
+                f"The draft has no pending item {min(unknown)}", "`moorline dream show` lists them"
+            )
+        if not (
+            chosen := [p for p in draft.proposals if p.changes and (not items or p.number in items)]
+        ):
             return []
         shown = "\n".join(visible(f"{p.number}. {p.reason}\n{p.diff}") for p in chosen)
         access.gate.confirm("Approving a dream", f"{shown}\nApply {counted(len(chosen), 'item')}?")
         with store.transaction():
             if self.pending() != draft:
-                raise Conflict("The draft changed while you were reading it", "Run `moorline dream show` again")
-            written = [self._commit(proposal, change) for proposal in chosen for change in proposal.changes]
-            record = (draft.id, [p.number for p in chosen], [(note.pointer, note.revision) for note in written])
+                raise Conflict(
+                    "The draft changed while you were reading it", "Run `moorline dream show` again"
+                )
+            written = [
+                self._commit(proposal, change) for proposal in chosen for change in proposal.changes
+            ]
+            record = (
+                draft.id,
+                [p.number for p in chosen],
+                [(note.pointer, note.revision) for note in written],
+            )
             store.set("approvals", json.dumps([*self._approvals()[-_UNDO_DEPTH:], record]))
-            access.audit.log("approve", draft=draft.id, pointers=" ".join(note.pointer for note in written))
+            access.audit.log(
+                "approve", draft=draft.id, pointers=" ".join(note.pointer for note in written)
+            )
         return written
 
     def _commit(self, proposal: Proposal, change: Change) -> Note:
@@ -104,9 +139,15 @@ class Dreams(Operations):
             if item.speaker != UNVERIFIED and item not in (before.evidence if before else ()):
                 event = evidence.source_of(access.archive, item)
                 if not (event and evidence.cite(item.quote, event, access.project.id)):
-                    raise Refused("evidence", f"Item {proposal.number}: its quote is not in history", "Dream again")
+                    raise Refused(
+                        "evidence",
+                        f"Item {proposal.number}: its quote is not in history",
+                        "Dream again",
+                    )
         content = links.rewritten(
-            after.content, lambda key: getattr(store.by_topic(key), "pointer", None), rf"{wiki.PREFIX}[\w-]+"
+            after.content,
+            lambda key: getattr(store.by_topic(key), "pointer", None),
+            rf"{wiki.PREFIX}[\w-]+",
         )
         after = after._replace(content=content, revision=current.revision if current else 0)
         return store.put(admission.stamped(admission.admit(access, after)), "dreamed")
@@ -116,9 +157,14 @@ class Dreams(Operations):
         """Take back the last approval. A note that it made is retracted; the others get their earlier revision."""
         access, store = self._access, self._access.notes
         if not (approvals := self._approvals()):
-            raise NotFound("No approval is left to undo", "`moorline note revert` restores a single note")
+            raise NotFound(
+                "No approval is left to undo", "`moorline note revert` restores a single note"
+            )
         draft, _, written = approvals[-1]
-        access.gate.confirm("Undoing a dream", f"Undo the changes to {', '.join(pointer for pointer, _ in written)}?")
+        access.gate.confirm(
+            "Undoing a dream",
+            f"Undo the changes to {', '.join(pointer for pointer, _ in written)}?",
+        )
         restored = []
         with store.transaction():
             for pointer, revision in written:
@@ -127,12 +173,19 @@ class Dreams(Operations):
                 now, then = revisions[-1], revisions[revision - 1]
                 if not _same(now, then):
                     raise Conflict(
-                        f"{pointer} has changed since the approval, so nothing was undone", "Use `moorline note revert`"
+                        f"{pointer} has changed since the approval, so nothing was undone",
+                        "Use `moorline note revert`",
                     )
-                earlier = revisions[revision - 2] if revision > 1 else now._replace(status="retracted")
-                restored.append(store.put(admission.stamped(earlier._replace(revision=now.revision)), "undone"))
+                earlier = (
+                    revisions[revision - 2] if revision > 1 else now._replace(status="retracted")
+                )
+                restored.append(
+                    store.put(admission.stamped(earlier._replace(revision=now.revision)), "undone")
+                )
             store.set("approvals", json.dumps(approvals[:-1]))
-            access.audit.log("undo", draft=draft, pointers=" ".join(note.pointer for note in restored))
+            access.audit.log(
+                "undo", draft=draft, pointers=" ".join(note.pointer for note in restored)
+            )
         return restored
 
     @operation

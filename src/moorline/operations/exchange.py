@@ -54,26 +54,39 @@ class Exchange(Operations):
     @operation
     def import_markdown(self, path: str | Path) -> Imported:
         """A Markdown note, or a folder of them. A README there is passed over."""
-        return self._take((file.name, partial(markdown.load, file)) for file in _markdown_files(Path(path)))
+        return self._take(
+            (file.name, partial(markdown.load, file)) for file in _markdown_files(Path(path))
+        )
 
     @operation
     def import_claude_memory(self, folder: str | Path | None = None) -> Imported:
         """Claude Code's auto memory, by default this project's."""
-        own = [host.own_notes(root) for host in HOSTS.values() for root in self._access.project.folders]
+        own = [
+            host.own_notes(root) for host in HOSTS.values() for root in self._access.project.folders
+        ]
         found = _markdown_files(Path(folder) if folder else max(filter(None, own), key=Path.exists))
         return self._take((file.name, partial(markdown.load_auto_memory, file)) for file in found)
 
     @operation
-    def import_engram(self, path: str | Path | None = None, *, project: str | None = None) -> Imported:
+    def import_engram(
+        self, path: str | Path | None = None, *, project: str | None = None
+    ) -> Imported:
         """The notes of engram's `project`: by default the one that ran in this folder, or that has its name."""
         access = self._access
         rows, folders = engram.read(Path(path) if path else engram.default_path())
-        names = {access.project.name.lower(), *(os.path.basename(folder).lower() for folder in access.project.folders)}
+        names = {
+            access.project.name.lower(),
+            *(os.path.basename(folder).lower() for folder in access.project.folders),
+        }
 
         def is_wanted(name: str) -> bool:
             if project is not None:
                 return name.lower() == project.lower()
-            roots = {access.binding.root_of(folder) for folder in folders.get(name, ()) if os.path.isdir(folder)}
+            roots = {
+                access.binding.root_of(folder)
+                for folder in folders.get(name, ())
+                if os.path.isdir(folder)
+            }
             return not roots.isdisjoint(access.project.folders) if roots else name.lower() in names
 
         counts = Counter(row["project"] for row in rows)
@@ -81,7 +94,8 @@ class Exchange(Operations):
         chosen = [
             row
             for row in rows
-            if row["project"] in wanted or (not row["project"] and row.get("scope") in ("personal", "global"))
+            if row["project"] in wanted
+            or (not row["project"] and row.get("scope") in ("personal", "global"))
         ]
         entries = [
             (
@@ -90,7 +104,9 @@ class Exchange(Operations):
             )
             for row in chosen
         ]
-        return self._take(entries)._replace(elsewhere=dict(counts - Counter(row["project"] for row in chosen)))
+        return self._take(entries)._replace(
+            elsewhere=dict(counts - Counter(row["project"] for row in chosen))
+        )
 
     def _take(self, entries: Iterable[Entry]) -> Imported:
         access = self._access
@@ -106,26 +122,49 @@ class Exchange(Operations):
         text = "\n".join(f"{note.content} {note.superseded_by}" for _, note in read)
         referred, reserved = set(re.findall(markdown.UUID, text)), {}
         for note in (note for _, note in read if note.uuid in referred and note.scope == "project"):
-            reserved[note.uuid] = getattr(access.notes.by_uuid(note.uuid), "pointer", "") or access.notes.next_pointer()
+            reserved[note.uuid] = (
+                getattr(access.notes.by_uuid(note.uuid), "pointer", "")
+                or access.notes.next_pointer()
+            )
         for label, note in read:
             try:
                 outcome, pointer = self._one(note, archive, reserved)
                 outcomes[outcome].append(pointer)
             except (Invalid, Refused, Conflict) as error:
                 refused.append((label, str(error)))
-                access.audit.log("refused", request="import", rule=getattr(error, "rule", "input"), cause=error.cause)
-        reasons = tuple((access.gate.redact(label), access.gate.redact(reason)) for label, reason in refused)
-        return Imported(tuple(outcomes["added"]), tuple(outcomes["updated"]), len(outcomes["unchanged"]), reasons, {})
+                access.audit.log(
+                    "refused",
+                    request="import",
+                    rule=getattr(error, "rule", "input"),
+                    cause=error.cause,
+                )
+        reasons = tuple(
+            (access.gate.redact(label), access.gate.redact(reason)) for label, reason in refused
+        )
+        return Imported(
+            tuple(outcomes["added"]),
+            tuple(outcomes["updated"]),
+            len(outcomes["unchanged"]),
+            reasons,
+            {},
+        )
 
     def _one(self, note: Note, archive: Archive, reserved: dict[str, str]) -> tuple[str, str]:
         access = self._access
         store = admission.store_for(access, note.scope)
         if store.buried("note", [note.uuid]):
-            raise Refused("forgotten", "This note was forgotten", "Delete it at its source, or save it as a new note")
+            raise Refused(
+                "forgotten",
+                "This note was forgotten",
+                "Delete it at its source, or save it as a new note",
+            )
         note = admission.admit(access, _localised(store, note, reserved))
         note = note._replace(
             evidence=tuple(self._verified(item, archive) for item in note.evidence),
-            files=tuple((path, digest) if digest else access.watch.dependency(path) for path, digest in note.files),
+            files=tuple(
+                (path, digest) if digest else access.watch.dependency(path)
+                for path, digest in note.files
+            ),
         )
         old = store.by_uuid(note.uuid)
         versions = store.revisions(number(old.pointer)) if old else []
@@ -137,7 +176,8 @@ class Exchange(Operations):
             return "unchanged", old.pointer
         if old and note.updated and old.updated > note.updated:
             raise Conflict(
-                f"{old.pointer} was changed here after this copy was made", "Export, and merge the two files"
+                f"{old.pointer} was changed here after this copy was made",
+                "Export, and merge the two files",
             )
         if old:
             admission.check_author(access, old)
@@ -150,12 +190,19 @@ class Exchange(Operations):
         with store.transaction():
             rival = store.by_topic(note.topic_key) if note.status == "active" else None
             keeps_date = note.updated and (not old or note.updated > old.updated)
-            saved = store.put(stamped._replace(updated=note.updated) if keeps_date else stamped, "imported")
-            if rival and rival.pointer != saved.pointer:  # a topic has one note: the user's, or else the newer
+            saved = store.put(
+                stamped._replace(updated=note.updated) if keeps_date else stamped, "imported"
+            )
+            if (
+                rival and rival.pointer != saved.pointer
+            ):  # a topic has one note: the user's, or else the newer
                 loser, winner = sorted(
-                    [rival, saved], key=lambda note: (note is rival and note.author == "user", note.updated)
+                    [rival, saved],
+                    key=lambda note: (note is rival and note.author == "user", note.updated),
                 )
-                store.put(loser._replace(status="superseded", superseded_by=winner.pointer), "superseded")
+                store.put(
+                    loser._replace(status="superseded", superseded_by=winner.pointer), "superseded"
+                )
             access.audit.log("imported", pointer=saved.pointer, origin=note.origin)
         return "updated" if old else "added", saved.pointer
 
@@ -190,7 +237,9 @@ def _localised(store: NoteStore, note: Note, reserved: dict[str, str]) -> Note:
         return getattr(store.by_uuid(uuid), "pointer", reserved.get(uuid, ""))
 
     content = links.rewritten(note.content, lambda uuid: pointer(uuid) or uuid, markdown.UUID)
-    return note._replace(content=content, superseded_by=pointer(note.superseded_by), pointer=pointer(note.uuid))
+    return note._replace(
+        content=content, superseded_by=pointer(note.superseded_by), pointer=pointer(note.uuid)
+    )
 
 
 def _markdown_files(path: Path) -> list[Path]:
@@ -201,5 +250,6 @@ def _markdown_files(path: Path) -> list[Path]:
     return [
         file
         for file in found
-        if file == path or (file.is_file() and not file.is_symlink() and file.name.lower() != "readme.md")
+        if file == path
+        or (file.is_file() and not file.is_symlink() and file.name.lower() != "readme.md")
     ]

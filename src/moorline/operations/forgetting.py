@@ -39,21 +39,35 @@ class Forget(Operations):
         store, note = pointers.note(self._access, pointer)
         if ":" in note.pointer:
             raise Invalid(f"{note.pointer} belongs to another project", "Forget it from there")
-        self._confirm(f"{note.pointer} {quoted(note.title, 80)}, with {counted(note.revision, 'revision')}")
+        self._confirm(
+            f"{note.pointer} {quoted(note.title, 80)}, with {counted(note.revision, 'revision')}"
+        )
         with store.transaction():
-            pages = [old for old in store.every_revision() if old.type == "page" and old.author == "dream"]
-            doomed = {old.pointer: old.uuid for old in pages if note.pointer in links.targets(old.content)}
+            pages = [
+                old
+                for old in store.every_revision()
+                if old.type == "page" and old.author == "dream"
+            ]
+            doomed = {
+                old.pointer: old.uuid for old in pages if note.pointer in links.targets(old.content)
+            }
             doomed[note.pointer] = note.uuid
             for each in doomed:
                 store.delete(number(each))
             store.bury("note", doomed.values())
-        return self._finish(note.pointer, [store], len(doomed), 0, self._holding(note.content), history=False)
+        return self._finish(
+            note.pointer, [store], len(doomed), 0, self._holding(note.content), history=False
+        )
 
     @operation
     def event(self, pointer: str) -> Forgotten:
         event = pointers.event(self._access, pointer)
         self._confirm(f"{event.pointer} {quoted(event.text, 80)}")
-        return self._events(event.pointer, [event.id], self._transcripts(event.host, event.session.partition("/")[0]))
+        return self._events(
+            event.pointer,
+            [event.id],
+            self._transcripts(event.host, event.session.partition("/")[0]),
+        )
 
     @operation
     def session(self, name: str) -> Forgotten:
@@ -81,7 +95,9 @@ class Forget(Operations):
         first, last = access.archive.span()
         # The time is the tombstone of every event but those with no time, or a wrong one.
         undated = Intake(access.archive).keys_not_before(access.notes.setting("forgotten until"))
-        return self._events("project", range(first, last + 1), self._transcripts(), undated)._replace(notes=len(notes))
+        return self._events(
+            "project", range(first, last + 1), self._transcripts(), undated
+        )._replace(notes=len(notes))
 
     @operation
     def literal(self, text: str) -> Forgotten:
@@ -89,14 +105,20 @@ class Forget(Operations):
         access = self._access
         if len(text) < literals.SHORTEST or size(text) > NOTE_BYTES:
             raise Invalid(
-                "The text to forget is too short or too long", f"Give {literals.SHORTEST} characters to 16 KB"
+                "The text to forget is too short or too long",
+                f"Give {literals.SHORTEST} characters to 16 KB",
             )
-        self._confirm(f"every occurrence of that text ({len(text)} characters) in {access.project.name}")
+        self._confirm(
+            f"every occurrence of that text ({len(text)} characters) in {access.project.name}"
+        )
         trace = literals.trace_of(text, os.urandom(8).hex())
         stores = [access.notes, access.personal]
         self._bury("literal", [json.dumps(trace)])
         access.personal.bury("literal", [json.dumps(trace)])
-        notes = sum(patterns.rewrite_notes(store, lambda field: literals.erase(field, [trace])) for store in stores)
+        notes = sum(
+            patterns.rewrite_notes(store, lambda field: literals.erase(field, [trace]))
+            for store in stores
+        )
         events = erasure.clean_again(access.archive, access.cleaner)
         return self._finish("literal", stores, notes, events, self._holding(text))
 
@@ -107,10 +129,16 @@ class Forget(Operations):
         notes = self._access.notes
         with notes.transaction():
             notes.bury(kind, values)
-            notes.set("erasures", notes.setting("erasures") + 1)  # a sync that is under way starts over
+            notes.set(
+                "erasures", notes.setting("erasures") + 1
+            )  # a sync that is under way starts over
 
     def _events(
-        self, what: str, ids: Sequence[int], transcripts: list[Transcript], tombstones: list[int] | None = None
+        self,
+        what: str,
+        ids: Sequence[int],
+        transcripts: list[Transcript],
+        tombstones: list[int] | None = None,
     ) -> Forgotten:
         """The tombstones come first: if the process dies, running it again finishes the job."""
         access = self._access
@@ -122,7 +150,14 @@ class Forget(Operations):
         return self._finish(what, [access.notes, access.personal], notes, len(keys), copies)
 
     def _finish(
-        self, what: str, stores: list[NoteStore], notes: int, events: int, copies: list[str], *, history: bool = True
+        self,
+        what: str,
+        stores: list[NoteStore],
+        notes: int,
+        events: int,
+        copies: list[str],
+        *,
+        history: bool = True,
     ) -> Forgotten:
         access = self._access
         access.drop_derived()
@@ -133,7 +168,9 @@ class Forget(Operations):
         access.audit.log("forget", what=what, notes=notes, events=events)
         damaged = [
             str(path)
-            for path in sorted([*access.store.glob("*.damaged-*"), *access.gate.home.data.glob("before-restore-*")])
+            for path in sorted(
+                [*access.store.glob("*.damaged-*"), *access.gate.home.data.glob("before-restore-*")]
+            )
         ]
         return Forgotten(notes, events, tuple(dict.fromkeys(copies + damaged)))
 
@@ -144,7 +181,9 @@ class Forget(Operations):
             if host in ("", transcript.host) and session in ("", transcript.session):
                 reader = HOSTS[transcript.host]
                 try:
-                    if (origin := reader.origin(transcript)) and self._access.binding.owns(transcript, origin):
+                    if (origin := reader.origin(transcript)) and self._access.binding.owns(
+                        transcript, origin
+                    ):
                         found += [transcript, *reader.children(transcript)]
                 except OSError:
                     found.append(transcript)
@@ -156,9 +195,15 @@ class Forget(Operations):
 
 def _holds(transcript: Transcript, text: str) -> bool:
     """In its raw bytes, which also hold what is never archived, or in its events, which may be compressed."""
-    spellings = {json.dumps(text, ensure_ascii=ascii)[1:-1].encode(errors="replace") for ascii in (True, False)}
+    spellings = {
+        json.dumps(text, ensure_ascii=ascii)[1:-1].encode(errors="replace")
+        for ascii in (True, False)
+    }
     try:
-        with open(transcript.path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as raw:
+        with (
+            open(transcript.path, "rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as raw,
+        ):
             if any(raw.find(spelling) >= 0 for spelling in spellings):
                 return True
         items = (item for step in HOSTS[transcript.host].read(transcript, {}) for item in step)

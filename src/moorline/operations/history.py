@@ -51,13 +51,19 @@ class History(Operations):
     """`memory.history`."""
 
     @operation
-    def sync(self, files: Sequence[str | Path] = (), *, progress: Progress = unreported) -> SyncReport:
+    def sync(
+        self, files: Sequence[str | Path] = (), *, progress: Progress = unreported
+    ) -> SyncReport:
         """Archive and index everything new from every host, or only `files`. It has no deadline."""
         from moorline.operations.upkeep import apply_retention
 
         access = self._access
         if access.policy.history == "transient":
-            raise Refused("policy", "History is transient, so none is stored", 'To keep it, set history = "archive"')
+            raise Refused(
+                "policy",
+                "History is transient, so none is stored",
+                'To keep it, set history = "archive"',
+            )
         catching_up.apply_patterns(access)
         with indexing_alongside(access.archive, progress) as watched:
             if files:
@@ -117,7 +123,10 @@ class History(Operations):
         """Newest first."""
 
         def read(sources: Sources) -> list[SessionSummary]:
-            return [_summary(sources, session) for session in sources.archive.sessions(limit, subagents=subagents)]
+            return [
+                _summary(sources, session)
+                for session in sources.archive.sessions(limit, subagents=subagents)
+            ]
 
         return catching_up.reading(self._access, read, self._sources())
 
@@ -129,7 +138,11 @@ class History(Operations):
         if not session:
             return iter(archive)
         ids = [id for id, *_ in archive.outline(pointers.session(archive, session).id)]
-        return (event for start in range(0, len(ids), 500) for event in archive.events(ids[start : start + 500]))
+        return (
+            event
+            for start in range(0, len(ids), 500)
+            for event in archive.events(ids[start : start + 500])
+        )
 
     @operation
     def stats(self) -> Stats:
@@ -156,7 +169,9 @@ class History(Operations):
     @operation
     def replay(self, *, limit: int = 50) -> list[Replayed]:
         """The newest past compactions, each with what its summary kept and what the card would have added."""
-        return replay.replay(catching_up.sources(self._access), injection.wording_of(self._access), limit)
+        return replay.replay(
+            catching_up.sources(self._access), injection.wording_of(self._access), limit
+        )
 
     @operation
     def audit(self, *, limit: int = 50) -> list[dict[str, Any]]:
@@ -166,12 +181,15 @@ class History(Operations):
 
 def _identified(path: str) -> list[Transcript]:
     if not os.path.isfile(path):
-        raise Invalid(f"{path} is not a file", "Name a transcript, or name nothing to sync the whole project")
+        raise Invalid(
+            f"{path} is not a file", "Name a transcript, or name nothing to sync the whole project"
+        )
     for host in HOSTS.values():
         if found := host.identify(path):
             return found
     raise Invalid(
-        f"{path} is not a transcript of any host that moorline reads", "Name a file as the host wrote it, in UTF-8"
+        f"{path} is not a transcript of any host that moorline reads",
+        "Name a file as the host wrote it, in UTF-8",
     )
 
 

@@ -20,7 +20,11 @@ from moorline.store.intake import Intake
 from moorline.text.budget import size
 
 _INDEX_SECONDS = 0.3  # at startup, so that the backlog is small when the first search comes
-_NO_HANDOFF = ("clear", "resume", "fork")  # the user wants a clean slate, or the past is already in the context
+_NO_HANDOFF = (
+    "clear",
+    "resume",
+    "fork",
+)  # the user wants a clean slate, or the past is already in the context
 
 
 def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> str:
@@ -28,7 +32,9 @@ def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> str:
         with gate.audited("inject"):
             if not host.has_hook or request.event not in ("", "SessionStart"):
                 raise Refused(
-                    "two ports", "moorline answers only SessionStart, on hosts that have it", "Remove this hook"
+                    "two ports",
+                    "moorline answers only SessionStart, on hosts that have it",
+                    "Remove this hook",
                 )
         if request.subagent:
             # Claude Code hands a background hook's text to the parent, even when a subagent compacted.
@@ -49,7 +55,9 @@ def record_delivery(access: Access, process: int) -> None:
     """For `doctor`, and so that the server in the same `process` of the host can learn its session."""
     with suppress(Busy):
         session = access.gate.redact(access.caller.session)
-        access.gate.registry.record_delivery(access.project.id, access.caller.host, process, session, time.time())
+        access.gate.registry.record_delivery(
+            access.project.id, access.caller.host, process, session, time.time()
+        )
 
 
 def wording_of(access: Access) -> Wording:
@@ -160,8 +168,12 @@ def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> 
     if card and not named:
         named = next(iter(sources.archive.sessions(1)), None)
     subject = named or (live[0] if len(live) == 1 else None)
-    compacted = subject and any(kind == "compaction" for _, _, kind, _ in sources.archive.outline(subject.id))
-    if compacted and subject in live and access.caller.host:  # an unknown client is not told that it is its own
+    compacted = subject and any(
+        kind == "compaction" for _, _, kind, _ in sources.archive.outline(subject.id)
+    )
+    if (
+        compacted and subject in live and access.caller.host
+    ):  # an unknown client is not told that it is its own
         return briefing.after_compaction(sources, policy, subject, Part.WHOLE)
     if subject and (named or compacted):
         return briefing.of_session(sources, policy, subject)
@@ -173,7 +185,9 @@ def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> 
     return other_sessions.added_to(text, others)
 
 
-def _own_and_other_sessions(access: Access, sources: Sources) -> tuple[list[Session], list[Session]]:
+def _own_and_other_sessions(
+    access: Access, sources: Sources
+) -> tuple[list[Session], list[Session]]:
     """The live sessions that an MCP caller may be in; or, if it is in none, those of others."""
     if access.gate.port != "mcp":
         return [], []
@@ -189,7 +203,9 @@ def _belongs_to_another(access: Access, session: Session) -> bool:
     """For a caller that no hook has served: what shows that a live session is not its own."""
     if HOSTS[session.host].launch_session() not in ("", session.name):
         return True
-    processes = access.gate.registry.processes_serving(access.project.id, session.host, session.name)
+    processes = access.gate.registry.processes_serving(
+        access.project.id, session.host, session.name
+    )
     return bool(processes) and access.caller.process not in processes
 
 
@@ -205,4 +221,8 @@ def _recently_written(access: Access, sources: Sources) -> list[Session]:
 
 
 def _recent(sources: Sources, other_than: list[str]) -> list[Session]:
-    return [session for session in sources.archive.sessions(handoff.SESSIONS) if session.name not in other_than]
+    return [
+        session
+        for session in sources.archive.sessions(handoff.SESSIONS)
+        if session.name not in other_than
+    ]

@@ -39,7 +39,11 @@ def _marketplace(gate: Gate) -> Path:
 
 
 def _explained(error: Invalid | OSError) -> str:
-    return str(error) if isinstance(error, Invalid) else f"{error.filename}: {error.strerror}. Check its permissions."
+    return (
+        str(error)
+        if isinstance(error, Invalid)
+        else f"{error.filename}: {error.strerror}. Check its permissions."
+    )
 
 
 def plan(gate: Gate, host: Host) -> Plan:
@@ -55,11 +59,17 @@ def install(gate: Gate, plan: Plan, *, allow_tools: bool) -> str:
     try:
         # Hosts keep a marketplace's path, and the package's own changes with the version of Python.
         for part in _MARKETPLACE:
-            shutil.copytree(files.BUNDLE / part, files.private_folder(_marketplace(gate)) / part, dirs_exist_ok=True)
+            shutil.copytree(
+                files.BUNDLE / part,
+                files.private_folder(_marketplace(gate)) / part,
+                dirs_exist_ok=True,
+            )
         trust.point_launcher(gate.home, again=False)
         if not plan.host.home().is_dir():
             files.private_folder(plan.host.home())
-        for step in plan.pending(permits=False) + (plan.pending(permits=True) if allow_tools else []):
+        for step in plan.pending(permits=False) + (
+            plan.pending(permits=True) if allow_tools else []
+        ):
             step.apply()
     except (Invalid, OSError) as error:
         return _explained(error)
@@ -82,10 +92,16 @@ def purge(gate: Gate) -> None:
     """Erase moorline's own files by name, since MOORLINE_HOME may hold others. The policy stays."""
     home = gate.home
     gate.confirm(
-        "Erasing all memory", f"Erase every project's notes and history in {home.data}? This cannot be undone."
+        "Erasing all memory",
+        f"Erase every project's notes and history in {home.data}? This cannot be undone.",
     )
     gate.opened.close()
-    for folder in (home.data / "projects", home.personal.parent, _marketplace(gate), home.config / "trust"):
+    for folder in (
+        home.data / "projects",
+        home.personal.parent,
+        _marketplace(gate),
+        home.config / "trust",
+    ):
         if folder.exists():
             shutil.rmtree(folder)
     for pattern in ("registry.db*", "audit*.log", "before-restore-*.zip"):

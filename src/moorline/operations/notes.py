@@ -38,23 +38,44 @@ class Notes(Operations):
         """
         access = self._access
         store = admission.store_for(access, scope)
-        blank = Note(title, content, type, scope, topic_key, stale_when=stale_when, expires=expires, pinned=pinned)
+        blank = Note(
+            title,
+            content,
+            type,
+            scope,
+            topic_key,
+            stale_when=stale_when,
+            expires=expires,
+            pinned=pinned,
+        )
         note = self._filled(blank._replace(author=access.actor), evidence, files)
         replaced = self._changeable(supersedes) if supersedes else None
         if replaced and replaced[0] is not store:
-            raise Invalid("A note can supersede only one of the same scope", "Retract the old one instead")
+            raise Invalid(
+                "A note can supersede only one of the same scope", "Retract the old one instead"
+            )
         if pinned and scope == "personal":
             admission.confirm_personal_pin(access)
         with store.transaction():
             old = store.by_topic(note.topic_key) or store.repeat_of(note)
             if old and note.topic_key and old.topic_key not in ("", note.topic_key):
                 old = None
-            saved = self._over(store, old, note, bool(type), revision) if old else self._put(store, note, "saved")
+            saved = (
+                self._over(store, old, note, bool(type), revision)
+                if old
+                else self._put(store, note, "saved")
+            )
             if replaced and replaced[1].pointer != saved.pointer:
-                self._put(store, replaced[1]._replace(status="superseded", superseded_by=saved.pointer), "superseded")
+                self._put(
+                    store,
+                    replaced[1]._replace(status="superseded", superseded_by=saved.pointer),
+                    "superseded",
+                )
         return saved
 
-    def _filled(self, note: Note, evidence: Sequence[str | Evidence] | None, files: Sequence[str] | None) -> Note:
+    def _filled(
+        self, note: Note, evidence: Sequence[str | Evidence] | None, files: Sequence[str] | None
+    ) -> Note:
         evidence = [evidence] if isinstance(evidence, str) else evidence
         if evidence:  # refuse what is too large or holds a credential before any searching
             quotes = tuple(Evidence(item) if isinstance(item, str) else item for item in evidence)
@@ -64,12 +85,18 @@ class Notes(Operations):
         elif evidence is not None:
             note = note._replace(evidence=())
         if files and note.scope == "personal":
-            raise Invalid("A personal note cannot depend on a project's files", "Use an expiry date instead")
+            raise Invalid(
+                "A personal note cannot depend on a project's files", "Use an expiry date instead"
+            )
         if files is not None:
-            note = note._replace(files=tuple(map(self._access.watch.dependency, dict.fromkeys(files))))
+            note = note._replace(
+                files=tuple(map(self._access.watch.dependency, dict.fromkeys(files)))
+            )
         return admission.admit(self._access, note)
 
-    def _over(self, store: NoteStore, old: Note, new: Note, typed: bool, revision: int | None) -> Note:
+    def _over(
+        self, store: NoteStore, old: Note, new: Note, typed: bool, revision: int | None
+    ) -> Note:
         """Save onto an existing note. Its evidence and expiry were for the old wording, and go if that changes."""
         _check_revision(old, revision)
         same = (old.title, old.content) == (new.title, new.content)
@@ -91,7 +118,9 @@ class Notes(Operations):
 
     def _reworded(self, store: NoteStore, note: Note) -> Note:
         expires = note.expires
-        note = self._access.watch.verified(note)._replace(author=self._access.actor, expires=expires)
+        note = self._access.watch.verified(note)._replace(
+            author=self._access.actor, expires=expires
+        )
         return self._put(store, admission.admit(self._access, note), "updated")
 
     def _put(self, store: NoteStore, note: Note, change: str) -> Note:
@@ -100,7 +129,9 @@ class Notes(Operations):
             self._access.audit.log(change, pointer=saved.pointer, revision=saved.revision)
         return self._access.watch.flagged(saved)
 
-    def _changeable(self, pointer: str | int, revision: int | None = None) -> tuple[NoteStore, Note]:
+    def _changeable(
+        self, pointer: str | int, revision: int | None = None
+    ) -> tuple[NoteStore, Note]:
         store, note = pointers.note(self._access, pointer)
         admission.check_author(self._access, note)
         _check_revision(note, revision)
@@ -130,7 +161,9 @@ class Notes(Operations):
         if note == old:
             return self._access.watch.flagged(old)._replace(change="unchanged")
         if note.topic_key != old.topic_key and (other := store.by_topic(note.topic_key)):
-            raise Invalid(f"{other.pointer} has that topic key", "Update that note, or choose another key")
+            raise Invalid(
+                f"{other.pointer} has that topic key", "Update that note, or choose another key"
+            )
         return self._reworded(store, note)
 
     def _set(self, store: NoteStore, old: Note, new: Note, change: str) -> Note:
@@ -168,13 +201,19 @@ class Notes(Operations):
         """Restore revision `to`, by default the one before the current, as a new revision."""
         store, note = self._changeable(pointer)
         wanted = note.revision - 1 if to is None else to
-        old = next((old for old in store.revisions(number(note.pointer)) if old.revision == wanted), None)
+        old = next(
+            (old for old in store.revisions(number(note.pointer)) if old.revision == wanted), None
+        )
         if not old:
-            raise NotFound(f"{note.pointer} has no revision {wanted}", f"It is at revision {note.revision}")
+            raise NotFound(
+                f"{note.pointer} has no revision {wanted}", f"It is at revision {note.revision}"
+            )
         if old.scope == "personal" and old.pinned and not note.pinned:
             admission.confirm_personal_pin(self._access)
         if self._access.actor == "agent" and old.author == "user":
-            raise Refused("authorship", f"The user wrote revision {wanted}", "Ask the user to revert it")
+            raise Refused(
+                "authorship", f"The user wrote revision {wanted}", "Ask the user to revert it"
+            )
         return self._set(store, note, old._replace(revision=note.revision), "reverted")
 
     @operation
@@ -191,11 +230,18 @@ class Notes(Operations):
         return store.revisions(number(note.pointer))
 
     @operation
-    def list(self, *, scope: str = "", type: str = "", inactive: bool = False) -> builtins.list[Note]:
+    def list(
+        self, *, scope: str = "", type: str = "", inactive: bool = False
+    ) -> builtins.list[Note]:
         """The project's notes and the personal ones. `inactive` adds the retracted and superseded."""
         access = self._access
         stores = [admission.store_for(access, scope)] if scope else [access.notes, access.personal]
-        notes = [note for store in stores for note in store.all(inactive=inactive) if type in ("", note.type)]
+        notes = [
+            note
+            for store in stores
+            for note in store.all(inactive=inactive)
+            if type in ("", note.type)
+        ]
         return [access.watch.flagged(note) for note in notes]
 
 

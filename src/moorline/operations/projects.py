@@ -24,7 +24,12 @@ class ProjectInfo(NamedTuple):
 def info(gate: Gate, project: Project) -> ProjectInfo:
     granted = tuple(other.name for other in gate.registry.granted(project.id))
     return ProjectInfo(
-        project.name, project.id, project.off, project.folders, str(gate.home.project(project.id)), granted
+        project.name,
+        project.id,
+        project.off,
+        project.folders,
+        str(gate.home.project(project.id)),
+        granted,
     )
 
 
@@ -39,13 +44,18 @@ class Projects(Operations):
             or registry.at(probe(name).root if os.path.isdir(name) else "")
         )
         if not project:
-            raise NotFound(f"There is no project {name[:200]}", "`moorline project list` shows them")
+            raise NotFound(
+                f"There is no project {name[:200]}", "`moorline project list` shows them"
+            )
         return project
 
     @operation
     def current(self) -> ProjectInfo:
         registry = self._access.gate.registry
-        return info(self._access.gate, registry.at(probe(str(self._access.folder)).root) or self._access.project)
+        return info(
+            self._access.gate,
+            registry.at(probe(str(self._access.folder)).root) or self._access.project,
+        )
 
     @operation
     def link(self, project: str) -> ProjectInfo:
@@ -54,14 +64,17 @@ class Projects(Operations):
         root = probe(str(access.folder)).root
         if target.id == access.project.id:
             raise Invalid(
-                f"{root} is already in {target.name}", "Run this in the folder to add, and name the project to join"
+                f"{root} is already in {target.name}",
+                "Run this in the folder to add, and name the project to join",
             )
         held = access.notes.count()
         left = f" Its {held} notes stay with project {access.project.name}." if held else ""
         access.gate.confirm("Linking", f"Give {root} the memory of project {target.name}?{left}")
         access.gate.registry.link(root, target.id)
         access.gate.describe(target._replace(folders=(*target.folders, root)))
-        access.gate.audit.log("link", folder=root, project=target.name, previous=access.project.name)
+        access.gate.audit.log(
+            "link", folder=root, project=target.name, previous=access.project.name
+        )
         return self.current()
 
     @operation
@@ -69,8 +82,12 @@ class Projects(Operations):
         """Let this project read `project`'s notes, as `name:n7`."""
         access, other = self._access, self._named(project)
         if other.id == access.project.id:
-            raise Invalid(f"This is project {other.name}", "Name the project whose notes this one should read")
-        access.gate.confirm("Granting", f"Let agents in {access.project.name} read the notes of {other.name}?")
+            raise Invalid(
+                f"This is project {other.name}", "Name the project whose notes this one should read"
+            )
+        access.gate.confirm(
+            "Granting", f"Let agents in {access.project.name} read the notes of {other.name}?"
+        )
         access.gate.registry.grant(access.project.id, other.id)
         access.audit.log("grant", project=other.name)
         return self.current()

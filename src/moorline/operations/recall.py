@@ -27,7 +27,9 @@ _AROUND = 50
 
 def bounded(text: str, limit: int, what: str) -> str:
     if len(text) > limit:
-        raise Invalid(f"{what} has {len(text):,} characters, over the limit of {limit:,}", "Shorten it")
+        raise Invalid(
+            f"{what} has {len(text):,} characters, over the limit of {limit:,}", "Shorten it"
+        )
     return text.encode(errors="replace").decode().replace("\0", " ")
 
 
@@ -87,7 +89,10 @@ class Recall(Operations):
         def read(sources: Sources) -> list[Hit]:
             if store is not access.notes:
                 return search.search(
-                    sources._replace(notes=store, granted=()), query, limit, filters._replace(scope="project")
+                    sources._replace(notes=store, granted=()),
+                    query,
+                    limit,
+                    filters._replace(scope="project"),
                 )
             if embedder:
                 models.embed(sources.archive, embedder, time.monotonic() + limits.CATCH_UP_SECONDS)
@@ -100,7 +105,10 @@ class Recall(Operations):
         """Explain each name. A miss has no hits, and lists what was tried."""
         names = [names] if isinstance(names, str) else names
         if len(names) > limits.NAMES_PER_CALL:
-            raise Invalid(f"{len(names):,} names were given", f"Give at most {limits.NAMES_PER_CALL} in one call")
+            raise Invalid(
+                f"{len(names):,} names were given",
+                f"Give at most {limits.NAMES_PER_CALL} in one call",
+            )
         names = [bounded(name, limits.NAME_CHARS, "A name") for name in names]
         if not all(name.strip() for name in names):
             raise Invalid("A name is empty", "Leave it out")
@@ -111,7 +119,11 @@ class Recall(Operations):
     def read(self, pointer: str | int) -> Note | Event:
         if pointers.parse(pointer)[1] != "h":
             note = Notes(self._access).get(pointer)
-            return self._reading(lambda sources: evidence.repointed(sources.archive, note)) if note.evidence else note
+            return (
+                self._reading(lambda sources: evidence.repointed(sources.archive, note))
+                if note.evidence
+                else note
+            )
         event = self._event(str(pointer))
         self._access.audit.log("read", pointer=event.pointer)
         return event
@@ -126,20 +138,31 @@ class Recall(Operations):
     def timeline(self, pointer: str | int, *, before: int = 5, after: int = 5) -> list[Event]:
         """An event with those around it. For a note, the event that its first quote comes from."""
         if not (0 <= before <= _AROUND and 0 <= after <= _AROUND):
-            raise Invalid("`before` or `after` is out of range", f"Give numbers from 0 to {_AROUND}")
+            raise Invalid(
+                "`before` or `after` is out of range", f"Give numbers from 0 to {_AROUND}"
+            )
         item = self.read(pointer)
         cited = (
-            [quote.pointer for quote in item.evidence if quote.pointer] if isinstance(item, Note) else [item.pointer]
+            [quote.pointer for quote in item.evidence if quote.pointer]
+            if isinstance(item, Note)
+            else [item.pointer]
         )
         if not cited:
-            raise NotFound(f"{item.pointer} cites nothing in this project's history", "Give an event, such as h412")
-        return self._access.archive.neighbours(pointers.event(self._access, cited[0]).id, before, after)
+            raise NotFound(
+                f"{item.pointer} cites nothing in this project's history",
+                "Give an event, such as h412",
+            )
+        return self._access.archive.neighbours(
+            pointers.event(self._access, cited[0]).id, before, after
+        )
 
     @operation
     def context(self, session: str = "", *, card: bool = False) -> str:
         """The injected text. With `session`, that session's card; with `card`, the latest session's."""
         access = self._access
-        text = self._reading(lambda sources: injection.on_demand(access, sources, session, card=card))
+        text = self._reading(
+            lambda sources: injection.on_demand(access, sources, session, card=card)
+        )
         access.audit.log("inject", source="context", bytes=size(text))
         if access.caller.host and not hosts.named(access.caller.host).has_hook:
             injection.record_delivery(access, process=0)
@@ -160,14 +183,18 @@ class Recall(Operations):
             )
             sessions = sessions if len(sessions) == 1 else sources.archive.sessions(1)
             if not (summary := sessions and check.latest_summary(sources, sessions[0])):
-                raise NotFound("The session has no summary that can be read", "Give the text to check")
+                raise NotFound(
+                    "The session has no summary that can be read", "Give the text to check"
+                )
             sources.archive.claim_check(summary.id)
             return check.check(sources, summary.text, _FINDINGS)
 
         return self._reading(read)
 
     @operation
-    def relay(self, query: str, *, tried: Sequence[str] = (), seconds: float = limits.RELAY_SECONDS) -> Relay:
+    def relay(
+        self, query: str, *, tried: Sequence[str] = (), seconds: float = limits.RELAY_SECONDS
+    ) -> Relay:
         """Search the whole archive loosely. Pass the `tried` of an earlier call to go on from where it stopped."""
         query = bounded(query, limits.NAME_CHARS, "The query")
         bounded("".join(tried), limits.QUERY_CHARS * 4, "The tried-log")
@@ -181,4 +208,8 @@ def unasked_findings(access: Access) -> list[Resolution]:
     sources = catching_up.sources(access, only=catching_up.live(access))
     live = catching_up.live_sessions(access, sources)
     summary = check.latest_summary(sources, live[0]) if len(live) == 1 and not sources.gap else None
-    return check.check(sources, summary.text, _UNASKED) if summary and sources.archive.claim_check(summary.id) else []
+    return (
+        check.check(sources, summary.text, _UNASKED)
+        if summary and sources.archive.claim_check(summary.id)
+        else []
+    )

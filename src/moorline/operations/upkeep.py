@@ -31,17 +31,25 @@ class Upkeep(Operations):
     def sweep(self, *, apply: bool = False) -> Sweep:
         """What is past its retention period. With `apply`, such notes are retracted and such events erased."""
         access, now = self._access, time.time()
-        note_days, history_days = access.policy.retention_note_days, access.policy.retention_history_days
+        note_days, history_days = (
+            access.policy.retention_note_days,
+            access.policy.retention_history_days,
+        )
         notes = sweep.unused_notes(access.notes, note_days, now)
-        events, spared = sweep.old_events(access.archive, [access.notes, access.personal], history_days, now)
+        events, spared = sweep.old_events(
+            access.archive, [access.notes, access.personal], history_days, now
+        )
         if apply and (notes or events):
             access.gate.confirm(
-                "Sweeping", f"Retract {counted(len(notes), 'note')} and erase {counted(len(events), 'event')}?"
+                "Sweeping",
+                f"Retract {counted(len(notes), 'note')} and erase {counted(len(events), 'event')}?",
             )
             with access.notes.transaction():
                 for note in notes:
                     access.notes.put(admission.stamped(note._replace(status="retracted")), "swept")
-                access.audit.log("sweep", events=len(events), pointers=" ".join(note.pointer for note in notes))
+                access.audit.log(
+                    "sweep", events=len(events), pointers=" ".join(note.pointer for note in notes)
+                )
             if history_days:
                 erasure.expire(access.archive, events, now - history_days * DAY)
             erasure.scrub(access.archive)

@@ -16,7 +16,9 @@ def hit(found: Hit, limit: int = 700) -> str:
         label = f"{_kind(found.kind)}, {found.date[:10]}"
     else:
         where = [bare(path, 120) for path in found.paths[:1]]
-        label = ", ".join(filter(None, [f"{found.speaker} {found.kind}", found.host, found.date[:10], *where]))
+        label = ", ".join(
+            filter(None, [f"{found.speaker} {found.kind}", found.host, found.date[:10], *where])
+        )
     return f"{found.pointer} ({', '.join([label, *found.flags])}): {quoted(found.text, limit)}"
 
 
@@ -32,13 +34,20 @@ def resolution(result: Resolution, most: int = 3) -> str:
     if not result.hits:
         return f"{bare(result.name)}: not found. Tried: {'; '.join(result.tried)}."
     return "\n".join(
-        [f"{bare(result.name)}, by {result.hits[0].rung}:", *(f"  {hit(one)}" for one in result.hits[:most])]
+        [
+            f"{bare(result.name)}, by {result.hits[0].rung}:",
+            *(f"  {hit(one)}" for one in result.hits[:most]),
+        ]
     )
 
 
 def findings(results: Sequence[Resolution], limit: int = 400) -> str:
     lines = [f"  {bare(result.name)}: {hit(result.hits[0], limit)}" for result in results]
-    return "\n".join(["Used without explanation, and what history says:", *lines]) if lines else "No unexplained names."
+    return (
+        "\n".join(["Used without explanation, and what history says:", *lines])
+        if lines
+        else "No unexplained names."
+    )
 
 
 def relayed(result: Relay) -> str:
@@ -52,7 +61,11 @@ def relayed(result: Relay) -> str:
 
 
 def event_label(event: Event) -> str:
-    parts = [f"{event.speaker} {event.kind}", event.tool and bare(event.tool, 80), dates.iso(event.time)]
+    parts = [
+        f"{event.speaker} {event.kind}",
+        event.tool and bare(event.tool, 80),
+        dates.iso(event.time),
+    ]
     parts += (
         when((event.status or 0) > 0, f"exit {event.status}")
         + when(event.rewound, "rewound")
@@ -72,7 +85,8 @@ def _evidence(item: Evidence) -> str:
 
 def state(note: Note) -> list[str]:
     labels = when(
-        note.status != "active", f"{note.status} by {note.superseded_by}" if note.superseded_by else note.status
+        note.status != "active",
+        f"{note.status} by {note.superseded_by}" if note.superseded_by else note.status,
     )
     labels += when(note.pinned, "pinned") + when(note.stale, f"stale? {note.stale}")
     return labels + when(note.origin, f"imported from {bare(note.origin, 80)}")
@@ -81,7 +95,10 @@ def state(note: Note) -> list[str]:
 def whole(item: Note | Event) -> tuple[str, str]:
     """A one-line heading, and everything else."""
     if isinstance(item, Event):
-        return f"{event_label(item)} in {item.host} session {bare(item.session)}. Quoted history follows.", item.text
+        return (
+            f"{event_label(item)} in {item.host} session {bare(item.session)}. Quoted history follows.",
+            item.text,
+        )
     about = [
         _kind(item.type),
         f"revision {item.revision}",
@@ -91,9 +108,15 @@ def whole(item: Note | Event) -> tuple[str, str]:
     ]
     details = [f"Title: {quoted(item.title)}", *map(_evidence, item.evidence)]
     details += when(item.topic_key, f"Topic key: {bare(item.topic_key, 16_384)}")
-    depends = [*(bare(path) for path, _ in item.files), item.expires, item.stale_when and quoted(item.stale_when)]
+    depends = [
+        *(bare(path) for path, _ in item.files),
+        item.expires,
+        item.stale_when and quoted(item.stale_when),
+    ]
     details += when(any(depends), f"Goes stale with: {', '.join(filter(None, depends))}")
-    return f"{item.pointer} ({', '.join(about)}). Quoted memory follows.", "\n".join([*details, "", item.content])
+    return f"{item.pointer} ({', '.join(about)}). Quoted memory follows.", "\n".join(
+        [*details, "", item.content]
+    )
 
 
 def changed(note: Note) -> str:
@@ -104,7 +127,11 @@ def changed(note: Note) -> str:
         + (f", revision {note.revision}" if note.revision > 1 else "")
         + "."
     )
-    quotes = [f"{item.pointer} ({item.speaker})" for item in note.evidence if note.change in ("saved", "updated")]
+    quotes = [
+        f"{item.pointer} ({item.speaker})"
+        for item in note.evidence
+        if note.change in ("saved", "updated")
+    ]
     return text + (f" Evidence: {', '.join(quotes)}." if quotes else "")
 
 
@@ -122,4 +149,6 @@ def stats(figures: Stats) -> str:
         f"Store: {figures.store} ({figures.bytes / 1e6:.1f} MB)",
         f"Health: {f'history is incomplete: {figures.gap}' if figures.gap else 'good'}",
     ]
-    return "\n".join(lines + when(figures.granted, f"May read the notes of: {', '.join(figures.granted)}"))
+    return "\n".join(
+        lines + when(figures.granted, f"May read the notes of: {', '.join(figures.granted)}")
+    )

@@ -20,8 +20,12 @@ class Stages(NamedTuple):
 
     split: Callable[[str], Sequence[str]] | None = None  # a question or a gap, to queries
     retrieve: Callable[[str], Sequence[Hit]] | None = None  # one query, to hits
-    condense: Callable[[str, Sequence[Hit]], str] | None = None  # the question and all hits so far, to a context
-    decide: Callable[[str, str], str] | None = None  # the question and the context, to DONE, REMEMBER or CLARIFY
+    condense: Callable[[str, Sequence[Hit]], str] | None = (
+        None  # the question and all hits so far, to a context
+    )
+    decide: Callable[[str, str], str] | None = (
+        None  # the question and the context, to DONE, REMEMBER or CLARIFY
+    )
 
 
 class Answer(NamedTuple):
@@ -37,15 +41,23 @@ class Answer(NamedTuple):
 def usual(stages: Stages, model: Chat | None, light: Chat | None, context_bytes: int) -> Stages:
     def split(question: str) -> list[str]:
         reply = light(template("prompts/split.md"), question) if light else ""
-        lines = (re.sub(r"^\W*(?:\d+[.)])?", "", line).replace('"', "").strip() for line in reply.splitlines())
-        return [question.replace('"', ""), *[line for line in lines if 0 < len(line) <= 120][:_QUERIES]]
+        lines = (
+            re.sub(r"^\W*(?:\d+[.)])?", "", line).replace('"', "").strip()
+            for line in reply.splitlines()
+        )
+        return [
+            question.replace('"', ""),
+            *[line for line in lines if 0 < len(line) <= 120][:_QUERIES],
+        ]
 
     def condense(question: str, hits: Sequence[Hit]) -> str:
         lines = [
             f"[{h.pointer}] {', '.join(filter(None, [h.date[:10], h.speaker, h.kind, *h.flags]))}: {quoted(h.text)}"
             for h in hits
         ]
-        if light and size("\n".join(lines)) > context_bytes:  # the model only chooses; the lines stay as they are
+        if (
+            light and size("\n".join(lines)) > context_bytes
+        ):  # the model only chooses; the lines stay as they are
             chosen = light(
                 template("prompts/condense.md"),
                 f"Question: {question}\n" + "\n".join(fitting(lines, 2 * context_bytes)),
@@ -56,15 +68,20 @@ def usual(stages: Stages, model: Chat | None, light: Chat | None, context_bytes:
     def decide(question: str, context: str) -> str:
         assert model
         return model(
-            template("prompts/decide.md"), f"Memory:\n{context or '(nothing was found)'}\n\nQuestion: {question}"
+            template("prompts/decide.md"),
+            f"Memory:\n{context or '(nothing was found)'}\n\nQuestion: {question}",
         )
 
     return stages._replace(
-        split=stages.split or split, condense=stages.condense or condense, decide=stages.decide or decide
+        split=stages.split or split,
+        condense=stages.condense or condense,
+        decide=stages.decide or decide,
     )
 
 
-def ask(question: str, stages: Stages, most_remembers: int, log: Callable[[str, dict[str, Any]], None]) -> Answer:
+def ask(
+    question: str, stages: Stages, most_remembers: int, log: Callable[[str, dict[str, Any]], None]
+) -> Answer:
     assert stages.split and stages.retrieve and stages.condense and stages.decide
     found: dict[str, Hit] = {}
     wanted, phase, remembers = question, "proactive", 0
@@ -73,23 +90,31 @@ def ask(question: str, stages: Stages, most_remembers: int, log: Callable[[str, 
         log(f"{phase}_queries", {"queries": queries})
         ranked = [hit for row in zip_longest(*map(stages.retrieve, queries)) for hit in row if hit]
         hits = list({hit.pointer: hit for hit in ranked}.values())[:_HITS]
-        log(f"{phase}_chunks", {"chunks": [{"id": h.pointer, "source": h.source, "score": h.score} for h in hits]})
+        log(
+            f"{phase}_chunks",
+            {"chunks": [{"id": h.pointer, "source": h.source, "score": h.score} for h in hits]},
+        )
         found = {hit.pointer: hit for hit in [*hits, *found.values()]}
         context = stages.condense(question, list(found.values()))
         verb, text = _parsed(stages.decide(question, context))
         if verb == "DONE":
             return _cited(text, found)._replace(remembers=remembers)
         if verb == "CLARIFY" or remembers >= most_remembers:
-            return Answer(text, "ask" if verb == "CLARIFY" else "max_remembers", remembers=remembers)
+            return Answer(
+                text, "ask" if verb == "CLARIFY" else "max_remembers", remembers=remembers
+            )
         log("remember_gap", {"gap": text, "context": context})
         wanted, phase, remembers = clip(one_line(text), 500), "remember", remembers + 1
 
 
 def _parsed(reply: str) -> tuple[str, str]:
-    match = re.search(r"(?m)^[\s*#`]{0,8}(DONE|REMEMBER|CLARIFY)\b[\s*:`]*(\S[\s\S]*)", reply[:20_000])
+    match = re.search(
+        r"(?m)^[\s*#`]{0,8}(DONE|REMEMBER|CLARIFY)\b[\s*:`]*(\S[\s\S]*)", reply[:20_000]
+    )
     if not match:
         raise ModelError(
-            "The model did not reply with DONE, REMEMBER or CLARIFY", "Ask again, or configure a stronger model"
+            "The model did not reply with DONE, REMEMBER or CLARIFY",
+            "Ask again, or configure a stronger model",
         )
     return match[1], match[2].strip()
 
@@ -100,6 +125,15 @@ def _cited(text: str, found: dict[str, Hit]) -> Answer:
     pointers = list(dict.fromkeys(re.findall(_POINTER, " ".join(re.findall(group, text)))))
     real = [pointer for pointer in pointers if pointer in found]
     if pointers and not real:
-        raise ModelError("The model cited only pointers that it was never shown", "Ask again, or use `moorline search`")
-    text = re.sub(group, lambda match: "".join(f" [{p}]" for p in re.findall(_POINTER, match[1]) if p in found), text)
-    return Answer(text.strip(), "done", tuple(found[pointer] for pointer in real), len(pointers) - len(real))
+        raise ModelError(
+            "The model cited only pointers that it was never shown",
+            "Ask again, or use `moorline search`",
+        )
+    text = re.sub(
+        group,
+        lambda match: "".join(f" [{p}]" for p in re.findall(_POINTER, match[1]) if p in found),
+        text,
+    )
+    return Answer(
+        text.strip(), "done", tuple(found[pointer] for pointer in real), len(pointers) - len(real)
+    )

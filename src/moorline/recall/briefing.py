@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from moorline.recall.card import Card
 
 
-def at_startup(sources: Sources, wording: Wording, past: Sequence[Session], live: Sequence[Session] = ()) -> str:
+def at_startup(
+    sources: Sources, wording: Wording, past: Sequence[Session], live: Sequence[Session] = ()
+) -> str:
     """`past` are the sessions that may be handed off, newest first.
 
     `live` are those that the caller may be in, when it asks by itself and nothing has been compacted.
@@ -41,7 +43,14 @@ def after_compaction(
     `late_summary` says that the host writes its summary only after the first part is delivered.
     """
     outline = sources.archive.outline(session.id) if session else []
-    card = _card(sources, wording, session, outline, occasion(outline, unlogged=unlogged), compacted=not unlogged)
+    card = _card(
+        sources,
+        wording,
+        session,
+        outline,
+        occasion(outline, unlogged=unlogged),
+        compacted=not unlogged,
+    )
     if part is Part.WHOLE:
         return card.whole(CARD_BYTES)
     if part is Part.ONLY:
@@ -75,4 +84,6 @@ def _card(
     from moorline.recall.card import Card, material  # a startup hook has no use for them
 
     facts = sources.archive.facts(session.id) if session else []
-    return Card(sources, wording, material.load(sources, outline, facts, compacted=compacted), occasion)
+    return Card(
+        sources, wording, material.load(sources, outline, facts, compacted=compacted), occasion
+    )

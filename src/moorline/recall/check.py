@@ -27,7 +27,11 @@ _DESCRIBES = (
 
 def latest_summary(sources: Sources, session: Session) -> Event | None:
     """The summary of the session's last compaction, if the host wrote one that can be read."""
-    marks = [(id, kind) for id, _, kind, _ in sources.archive.outline(session.id) if kind in ("summary", "compaction")]
+    marks = [
+        (id, kind)
+        for id, _, kind, _ in sources.archive.outline(session.id)
+        if kind in ("summary", "compaction")
+    ]
     return sources.archive.event(marks[-1][0]) if marks and marks[-1][1] == "summary" else None
 
 
@@ -35,7 +39,9 @@ def check(sources: Sources, text: str, limit: int) -> list[Resolution]:
     """The findings, those whose names say least first."""
     resolver = Resolver(sources)
     findings = []
-    for name in sorted(_unexplained(text), key=lambda name: (not names.is_label(name), len(terms.parts(name)))):
+    for name in sorted(
+        _unexplained(text), key=lambda name: (not names.is_label(name), len(terms.parts(name)))
+    ):
         hits = resolver.indexed(name) if _is_the_projects(sources, name) else []
         if hits and hits[0].kind != "summary":
             findings.append(Resolution(name, (hits[0]._replace(rung="index"),), ("index",)))
@@ -45,18 +51,26 @@ def check(sources: Sources, text: str, limit: int) -> list[Resolution]:
 
 
 def _unexplained(text: str) -> Iterator[str]:
-    prose = re.sub(r"```.*?(?:```|\Z)", " ", text, flags=re.DOTALL)  # code that is shown speaks for itself
+    prose = re.sub(
+        r"```.*?(?:```|\Z)", " ", text, flags=re.DOTALL
+    )  # code that is shown speaks for itself
     defined = {found.name for found in names.definitions(text)}
     lines = text.splitlines()
     for name in list(names.mentions(prose))[:1_000]:
-        if names.is_file(name) or name in defined or len(terms.parts(name)) >= _SELF_EXPLAINING_PARTS:
+        if (
+            names.is_file(name)
+            or name in defined
+            or len(terms.parts(name)) >= _SELF_EXPLAINING_PARTS
+        ):
             continue
         known = (
             rf"\b{name}{_DESCRIBES}|[a-z] \(`?{name}(?:\(\))?`?\)|\b(?:{_STANDARD})(?:\."
             rf"|::){name}\b|\b{name}(?:, \w+)? :="
         )
         uses = "\n".join(line for line in lines if name in line)
-        if not re.search(known, uses) and not (names.is_label(name) and names.explains(name, uses) >= 0):
+        if not re.search(known, uses) and not (
+            names.is_label(name) and names.explains(name, uses) >= 0
+        ):
             yield name
 
 
@@ -65,7 +79,8 @@ def _is_the_projects(sources: Sources, name: str) -> bool:
     rows = Index(sources.archive).explaining(name, 1)
     if not rows:
         return any(
-            hit.source == "note" and name in hit.text.partition(":")[0] for hit in Resolver(sources).indexed(name)
+            hit.source == "note" and name in hit.text.partition(":")[0]
+            for hit in Resolver(sources).indexed(name)
         )
     event = sources.archive.event(rows[0][0])
     assert event

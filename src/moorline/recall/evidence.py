@@ -26,7 +26,13 @@ def cite(quote: str, event: Event, project: str) -> Evidence | None:
         if len(whole := sentences.widen(event.text, *span)) <= len(quote) + _LONGEST_WIDENING:
             return Evidence(whole, event.pointer, "user", project, f"{event.key:x}")
         speaker = "paste"  # part of a log is not something that the user said
-    return Evidence(" ".join(event.text[span[0] : span[1]].split()), event.pointer, speaker, project, f"{event.key:x}")
+    return Evidence(
+        " ".join(event.text[span[0] : span[1]].split()),
+        event.pointer,
+        speaker,
+        project,
+        f"{event.key:x}",
+    )
 
 
 def find(archive: Archive, quote: str, project: str) -> Evidence | None:
@@ -39,7 +45,10 @@ def find(archive: Archive, quote: str, project: str) -> Evidence | None:
             yield from filter(said_by_user, archive.events([id]))
         ids = Index(archive).matching(inner, _CANDIDATES) if inner else []
         last = archive.span()[1]
-        yield from sorted(archive.events([*ids, *range(last, last - _RECENT, -1)]), key=lambda event: event.rewound)
+        yield from sorted(
+            archive.events([*ids, *range(last, last - _RECENT, -1)]),
+            key=lambda event: event.rewound,
+        )
 
     return next(filter(None, (cite(quote, event, project) for event in candidates())), None)
 
@@ -53,4 +62,8 @@ def repointed(archive: Archive, note: Note) -> Note:
     """The note with each quote's pointer as it is here and now: none, if this archive does not hold the event."""
     sources = [source_of(archive, item) for item in note.evidence]
     pairs = zip(note.evidence, sources, strict=True)
-    return note._replace(evidence=tuple(item._replace(pointer=event.pointer if event else "") for item, event in pairs))
+    return note._replace(
+        evidence=tuple(
+            item._replace(pointer=event.pointer if event else "") for item, event in pairs
+        )
+    )

@@ -17,7 +17,9 @@ _ADVICE = (
 
 
 def opening(sources: Sources, wording: Wording, occasion: str) -> list[str]:
-    first = f"{HEADER}{bare(sources.project, 60)}{occasion}. This replaces any earlier moorline text."
+    first = (
+        f"{HEADER}{bare(sources.project, 60)}{occasion}. This replaces any earlier moorline text."
+    )
     return [first, _ADVICE, *_gap(sources), *_policy(wording), ""]
 
 

@@ -46,7 +46,11 @@ def _nearest(sources: Sources, works: list[_Work]) -> _Work | None:
     branch = checkouts.branch_at(sources.folder)
     top = checkouts.top_of(str(sources.folder))
     # Some hosts do not record the folder.
-    here = [work for work in works if not work.fact("folder") or checkouts.top_of(work.fact("folder")) == top]
+    here = [
+        work
+        for work in works
+        if not work.fact("folder") or checkouts.top_of(work.fact("folder")) == top
+    ]
     here_on_branch = [work for work in here if work.fact("branch") in ("", branch)]
     on_branch = [work for work in works if branch and work.fact("branch") == branch]
     return next(iter(here_on_branch + here + on_branch), None)
@@ -96,7 +100,10 @@ def _ending(recent: list[Event]) -> list[str]:
     if not own:
         return ["  No reply follows."]
     said = [event for event in own if event.kind == "message"][-1:]
-    section = [f"  {event.pointer} the agent said: {quoted(gist(event.text, _REPLY_BYTES))}" for event in said]
+    section = [
+        f"  {event.pointer} the agent said: {quoted(gist(event.text, _REPLY_BYTES))}"
+        for event in said
+    ]
     if own[-1].kind == "call":
         section.append(f"  It was in mid-turn, at {own[-1].pointer} ({bare(own[-1].tool, 40)}).")
     return section
@@ -104,13 +111,25 @@ def _ending(recent: list[Event]) -> list[str]:
 
 def _edited(sources: Sources, recent: list[Event]) -> list[str]:
     not_done = {event.call for event in recent if event.status}
-    edits = [e for e in recent if e.kind == "call" and e.action in ("create", "edit") and e.id not in not_done]
-    paths = list(dict.fromkeys(shown(path, sources.folder) for event in reversed(edits) for path in event.paths))
-    return [f"  Edited last: {' '.join(bare(path, 120) for path in paths[:_FILES])}"] if paths else []
+    edits = [
+        e
+        for e in recent
+        if e.kind == "call" and e.action in ("create", "edit") and e.id not in not_done
+    ]
+    paths = list(
+        dict.fromkeys(
+            shown(path, sources.folder) for event in reversed(edits) for path in event.paths
+        )
+    )
+    return (
+        [f"  Edited last: {' '.join(bare(path, 120) for path in paths[:_FILES])}"] if paths else []
+    )
 
 
 def _in_a_line(sources: Sources, work: _Work) -> str:
-    title = work.fact("title") or next((event.text for event in _prompts(sources, work.session)), "")
+    title = work.fact("title") or next(
+        (event.text for event in _prompts(sources, work.session)), ""
+    )
     if not title:
         return ""
     name = bare(sources.archive.short_name(work.session), 80)
@@ -123,7 +142,9 @@ def candidates(sources: Sources, live: Sequence[Session]) -> list[str]:
     for session in live:
         for event in _prompts(sources, session)[-1:]:
             words = quoted(gist(event.text, _REQUEST_BYTES))
-            section.append(f"  mem_context(session_id={json.dumps(session.name[:80])}): {event.pointer} {words}")
+            section.append(
+                f"  mem_context(session_id={json.dumps(session.name[:80])}): {event.pointer} {words}"
+            )
     heading = "This session has not been compacted. For its card:"
     if len(live) > 1:
         heading = "Several sessions are live here, and moorline cannot tell which is yours. For the card of one:"

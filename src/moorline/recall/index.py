@@ -14,7 +14,9 @@ _RULE_WORDS = ("always", "never", "must", "please", "use", "don")
 
 def lines(sources: Sources, budget: int) -> tuple[list[str], str]:
     """The section, and what was left out of it."""
-    notes = sources.notes.foremost(MOST_LINES) + sources.personal.foremost(MOST_LINES, pinned_only=True)
+    notes = sources.notes.foremost(MOST_LINES) + sources.personal.foremost(
+        MOST_LINES, pinned_only=True
+    )
     notes.sort(key=lambda note: (note.author != "user", note.type != "constraint", not note.pinned))
     section = ["Notes"]
     budget -= size("Notes\n")
@@ -56,11 +58,19 @@ def _users_words(note: Note) -> Evidence | None:
     """A quote that has nothing to do with the note lends it no authority."""
     subject = _stems(f"{note.title} {note.content}")
     for item in note.evidence:
-        if item.speaker == "user" and size(item.quote) <= _QUOTE_BYTES and subject & _stems(item.quote):
+        if (
+            item.speaker == "user"
+            and size(item.quote) <= _QUOTE_BYTES
+            and subject & _stems(item.quote)
+        ):
             return item
     return None
 
 
 def _stems(text: str) -> set[str]:
     words = terms.words(text.lower())
-    return {terms.stem(word) for word in words if word not in terms.STOP_WORDS and word not in _RULE_WORDS}
+    return {
+        terms.stem(word)
+        for word in words
+        if word not in terms.STOP_WORDS and word not in _RULE_WORDS
+    }

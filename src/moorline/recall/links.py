@@ -13,7 +13,9 @@ def targets(content: str) -> list[str]:
     return re.findall(rf"\[\[({_POINTER})\]\]", content)
 
 
-def rewritten(content: str, target_for: Callable[[str], str | None], pattern: str = _POINTER) -> str:
+def rewritten(
+    content: str, target_for: Callable[[str], str | None], pattern: str = _POINTER
+) -> str:
     """Point each link where `target_for` says. One with no target says so in plain text."""
 
     def link(match: re.Match[str]) -> str:

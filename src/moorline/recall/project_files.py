@@ -14,7 +14,9 @@ _LARGEST = 1024 * 1024
 _CACHE_BYTES = 32 * 1024 * 1024
 _IGNORE_FILES = (".gitignore", ".ignore", ".git/info/exclude")
 # Hidden files and key files are where credentials live, and are not read whether ignored or not.
-_NEVER = GitIgnoreSpec.from_lines([".*", "node_modules/", "__pycache__/", "*.pem", "*.key", "*.env", "id_*sa"])
+_NEVER = GitIgnoreSpec.from_lines(
+    [".*", "node_modules/", "__pycache__/", "*.pem", "*.key", "*.env", "id_*sa"]
+)
 
 
 class ProjectFiles:
@@ -34,7 +36,11 @@ class ProjectFiles:
 
 def _text(path: Path, limit: int) -> str:
     try:
-        raw = path.read_bytes() if path.is_file() and not path.is_symlink() and path.stat().st_size <= limit else b""
+        raw = (
+            path.read_bytes()
+            if path.is_file() and not path.is_symlink() and path.stat().st_size <= limit
+            else b""
+        )
     except OSError:
         return ""
     return "" if b"\0" in raw else raw.decode("utf-8-sig", errors="replace")
@@ -66,7 +72,11 @@ def _walk(root: Path, deadline: float) -> Iterator[str | None]:
                 yield None
             path = base + child.name + ("/" if child.is_dir(follow_symlinks=False) else "")
             verdicts = (spec.check_file(path[len(start) :]).include for start, spec in rules)
-            if child.is_symlink() or _NEVER.match_file(path) or next((v for v in verdicts if v is not None), False):
+            if (
+                child.is_symlink()
+                or _NEVER.match_file(path)
+                or next((v for v in verdicts if v is not None), False)
+            ):
                 continue
             if path.endswith("/"):
                 queue.append((path, rules))

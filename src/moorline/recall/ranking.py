@@ -23,7 +23,14 @@ _NEARBY = {1: 0.7, -1: 0.5, 2: 0.5, -2: 0.35, 3: 0.25, -3: 0.25}
 _SESSION = 1.0  # how much it counts that the other terms occur elsewhere in an event's session
 _SATURATION = 0.5
 _PERIOD = 2.0
-_PRIOR = {"message": 1.0, "plan": 0.9, "call": 0.85, "summary": 0.7, "result": 0.7, "compaction": 0.0}
+_PRIOR = {
+    "message": 1.0,
+    "plan": 0.9,
+    "call": 0.85,
+    "summary": 0.7,
+    "result": 0.7,
+    "compaction": 0.0,
+}
 _SUBAGENT = 0.6
 
 
@@ -33,7 +40,9 @@ class Postings(NamedTuple):
     events: set[int]
 
 
-def postings(index: Index, terms: list[Term], filters: Filters, span: tuple[int, int]) -> list[Postings]:
+def postings(
+    index: Index, terms: list[Term], filters: Filters, span: tuple[int, int]
+) -> list[Postings]:
     """For each term, its inverse document frequency and the events known to hold it."""
     total = max(span[1] - span[0] + 1, 1)
     required = "".join(f" AND {term.match}" for term in terms if term.required)
@@ -44,30 +53,44 @@ def postings(index: Index, terms: list[Term], filters: Filters, span: tuple[int,
         events = index.matching(term.match + required, CAP, filters)
         # A common term is taken to be as dense overall as it is in the newest events.
         count = len(events) if len(events) < CAP else CAP * total / (span[1] - events[-1] + 1)
-        found.append(Postings(term, math.log(1 + (max(total - count, 0) + 1) / (count + 0.5)), set(events)))
+        found.append(
+            Postings(term, math.log(1 + (max(total - count, 0) + 1) / (count + 0.5)), set(events))
+        )
         if events:
             (rare if len(events) < CAP else common).append(found[-1])
     any_rare = " OR ".join(entry.term.match for entry in rare)
     for entry in common if rare else ():
-        entry.events.update(index.matching(f"{entry.term.match} AND ({any_rare}){required}", CAP * 2, filters))
+        entry.events.update(
+            index.matching(f"{entry.term.match} AND ({any_rare}){required}", CAP * 2, filters)
+        )
     common.sort(key=lambda entry: -entry.weight)
-    for together in (common[:count] for count in sorted({2, 3, len(common)}) if 1 < count <= len(common)):
-        events = index.matching(" AND ".join(entry.term.match for entry in together) + required, CAP // 4, filters)
+    for together in (
+        common[:count] for count in sorted({2, 3, len(common)}) if 1 < count <= len(common)
+    ):
+        events = index.matching(
+            " AND ".join(entry.term.match for entry in together) + required, CAP // 4, filters
+        )
         for entry in together:
             entry.events.update(events)
     return found
 
 
-def scores(index: Index, found: list[Postings], periods: list[tuple[float, float]]) -> dict[int, float]:
+def scores(
+    index: Index, found: list[Postings], periods: list[tuple[float, float]]
+) -> dict[int, float]:
     """A score for the best events among those that hold at least one term."""
     own: dict[int, float] = defaultdict(float)
     for _, weight, events in found:
         for id in events:
             own[id] += weight
-    best = heapq.nlargest(_POOL, own, key=lambda id: (own[id] + own.get(id - 1, 0) * _NEARBY[1], id))
+    best = heapq.nlargest(
+        _POOL, own, key=lambda id: (own[id] + own.get(id - 1, 0) * _NEARBY[1], id)
+    )
     pool = {candidate.id: candidate for candidate in index.candidates(best, Filters())}
     fit = {id: _length_factor(candidate.size) for id, candidate in pool.items()}
-    bulk = _relative_lengths(index.session_lengths({candidate.session for candidate in pool.values()}))
+    bulk = _relative_lengths(
+        index.session_lengths({candidate.session for candidate in pool.values()})
+    )
     total: dict[int, float] = defaultdict(float)
     by_session: dict[int, float] = defaultdict(float)
     for _, weight, events in found:
@@ -86,7 +109,11 @@ def scores(index: Index, found: list[Postings], periods: list[tuple[float, float
             by_session[session] += weight * count / (count + _SATURATION * bulk[session])
     whole = sum(entry.weight for entry in found if entry.events)
     return {
-        id: (total[id] + _SESSION * by_session[candidate.session] + _PERIOD * whole * _timely(candidate, periods))
+        id: (
+            total[id]
+            + _SESSION * by_session[candidate.session]
+            + _PERIOD * whole * _timely(candidate, periods)
+        )
         * prior(candidate)
         for id, candidate in pool.items()
     }

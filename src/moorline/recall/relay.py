@@ -44,12 +44,18 @@ def relay(sources: Sources, query: str, tried: Sequence[str], seconds: float) ->
     finished = started = False
     for label, find in _passes(words):
         for first, last in _shards(sources.archive.span(), covered.setdefault(label, [])):
-            if started and time.monotonic() > deadline:  # every call gets through one shard at least
+            if (
+                started and time.monotonic() > deadline
+            ):  # every call gets through one shard at least
                 break
             started = True
             for event in reversed(sources.archive.between(first, last)):
                 if (position := find(terms.folded(event.text))) >= 0:
-                    hits.append(event_hit(event, terms.around(event.text, position, EXCERPT_BYTES), rung=label))
+                    hits.append(
+                        event_hit(
+                            event, terms.around(event.text, position, EXCERPT_BYTES), rung=label
+                        )
+                    )
                     if len(hits) == _HITS:
                         first = event.id
                         break
@@ -62,7 +68,9 @@ def relay(sources: Sources, query: str, tried: Sequence[str], seconds: float) ->
     else:
         finished = True
     log = [
-        f"{label} h{first}-h{last} {subject}" for label, ranges in covered.items() for first, last in _merged(ranges)
+        f"{label} h{first}-h{last} {subject}"
+        for label, ranges in covered.items()
+        for first, last in _merged(ranges)
     ]
     return Relay(query, tuple(hits), (*others, *log), bool(hits) or finished)
 
@@ -131,6 +139,8 @@ def _misspelled(whole: str, text: str) -> int:
             nearby = re.sub(r"[\W_]", "", text[start : match.end() + 2 * len(whole) * (not offset)])
             nearby = nearby[-len(whole) :] if offset else nearby[: len(whole)]
             matcher = difflib.SequenceMatcher(None, whole, nearby)
-            if matcher.quick_ratio() >= _CLOSE and matcher.ratio() >= max(_CLOSE, 1 - 2 / len(whole)):
+            if matcher.quick_ratio() >= _CLOSE and matcher.ratio() >= max(
+                _CLOSE, 1 - 2 / len(whole)
+            ):
                 return start
     return -1

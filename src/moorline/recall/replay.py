@@ -64,8 +64,12 @@ def replay(sources: Sources, wording: Wording, limit: int) -> list[Replayed]:
     return list(found.values())
 
 
-def _replayed(sources: Sources, wording: Wording, session: Session, outline: Outline, position: int) -> Replayed:
-    compaction, *after = sources.archive.events(id for id, *_ in outline[position : position + _NEXT_EVENTS])
+def _replayed(
+    sources: Sources, wording: Wording, session: Session, outline: Outline, position: int
+) -> Replayed:
+    compaction, *after = sources.archive.events(
+        id for id, *_ in outline[position : position + _NEXT_EVENTS]
+    )
     end = position + 1
     while end < len(outline) and outline[end][2] == "summary":
         end += 1
@@ -74,8 +78,12 @@ def _replayed(sources: Sources, wording: Wording, session: Session, outline: Out
     card = _as_delivered(sources, wording, session, logged, briefing.occasion(outline[:end]))
     earlier = logged.before_compaction()
     messages = conversation.messages_in(earlier, logged.kept)
-    alone = "\n".join([logged.summary, *(message.event.text for message in messages if message.kept_by_host)])
-    needed = sorted(_names([e for e in after if e.speaker == "user" or e.kind == "call"]) & _names(earlier))
+    alone = "\n".join(
+        [logged.summary, *(message.event.text for message in messages if message.kept_by_host)]
+    )
+    needed = sorted(
+        _names([e for e in after if e.speaker == "user" or e.kind == "call"]) & _names(earlier)
+    )
     pointers, resolver = {event.pointer for event in earlier}, Resolver(sources)
     typed, reported = _typed(messages), _reported(messages)
     return Replayed(
@@ -95,7 +103,9 @@ def _replayed(sources: Sources, wording: Wording, session: Session, outline: Out
     )
 
 
-def _as_delivered(sources: Sources, wording: Wording, session: Session, logged: Material, occasion: str) -> str:
+def _as_delivered(
+    sources: Sources, wording: Wording, session: Session, logged: Material, occasion: str
+) -> str:
     card = Card(sources, wording, logged, occasion)
     if HOSTS[session.host].logs_compaction_first:
         return card.whole(CARD_BYTES)
@@ -114,7 +124,12 @@ def _typed(messages: list[Message]) -> list[list[Passage]]:
 
 def _reported(messages: list[Message]) -> list[list[Passage]]:
     reports = [message for message in messages if message.role is Role.REPORT]
-    return [[passage] for report in reports for passage in report.passages if passage.thought.form == "prose"]
+    return [
+        [passage]
+        for report in reports
+        for passage in report.passages
+        if passage.thought.form == "prose"
+    ]
 
 
 def _held(messages: list[Message], items: list[list[Passage]], alone: str, card: str) -> _Counts:
@@ -123,7 +138,8 @@ def _held(messages: list[Message], items: list[list[Passage]], alone: str, card:
 
     def count(window: Terms) -> int:
         return sum(
-            all(rarity.novelty(passage.terms, window) < selection.ALREADY_SAID for passage in item) for item in items
+            all(rarity.novelty(passage.terms, window) < selection.ALREADY_SAID for passage in item)
+            for item in items
         )
 
     return _Counts(len(items), count(Terms(alone)), count(Terms(f"{alone}\n{card}")))

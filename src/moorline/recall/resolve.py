@@ -33,12 +33,18 @@ def excerpt_on(name: str, text: str, limit: int = EXCERPT_BYTES) -> str:
         position = max(defined, key=lambda found: (found.strength, found.position)).position
         line = text.rfind("\n", 0, position) + 1
         start = line if position - line < limit // 6 else position
-        above = _unnumbered(text[max(line - _COMMENT_CHARS, 0) : line]).splitlines()[line > _COMMENT_CHARS :]
-        comment = list(takewhile(lambda row: re.match(r"[\s+]*(?://|#|/?\*|@\w|--)", row), reversed(above)))[::-1]
+        above = _unnumbered(text[max(line - _COMMENT_CHARS, 0) : line]).splitlines()[
+            line > _COMMENT_CHARS :
+        ]
+        comment = list(
+            takewhile(lambda row: re.match(r"[\s+]*(?://|#|/?\*|@\w|--)", row), reversed(above))
+        )[::-1]
         opening = clip(one_line(" ".join(comment)), limit // 2)
         return clip(one_line(f"{opening} {_unnumbered(text[start : start + limit * 4])}"), limit)
     position = names.explains(name, text)
-    return terms.around(text, position if position >= 0 else max(names.position_of(name, text), 0), limit)
+    return terms.around(
+        text, position if position >= 0 else max(names.position_of(name, text), 0), limit
+    )
 
 
 def _unnumbered(text: str) -> str:
@@ -56,7 +62,9 @@ class Resolver:
             hits = look_up()
             tried.append(self._worded(rung))
             if hits:
-                return Resolution(name, tuple(hit._replace(rung=rung.split()[0]) for hit in hits), tuple(tried))
+                return Resolution(
+                    name, tuple(hit._replace(rung=rung.split()[0]) for hit in hits), tuple(tried)
+                )
         return Resolution(name, (), tuple(tried))
 
     def _worded(self, rung: str) -> str:
@@ -80,18 +88,25 @@ class Resolver:
                 yield f"rewording (not tried: {error.cause})", list
                 return
             failed.append(wording)
-            yield f"rewording {wording!r}", lambda: self._with_all([term.text for term in terms.parse(failed[-1])])
+            yield (
+                f"rewording {wording!r}",
+                lambda: self._with_all([term.text for term in terms.parse(failed[-1])]),
+            )
 
     def indexed(self, name: str) -> list[Hit]:
         """Notes that are about the name, then the events that best explain it, then notes that mention it."""
         about: list[Hit] = []
         mentioning: list[Hit] = []
         for store in (
-            (self._sources.notes, self._sources.personal, *self._sources.granted) if terms.phrase(name) else ()
+            (self._sources.notes, self._sources.personal, *self._sources.granted)
+            if terms.phrase(name)
+            else ()
         ):
             for note in filter(None, map(store.get, store.matching(terms.phrase(name))[::-1][:20])):
                 if names.position_of(name, text := f"{note.title}: {note.content}") >= 0:
-                    titled = note.type != "page" and (name in note.title or names.explains(name, text) >= 0)
+                    titled = note.type != "page" and (
+                        name in note.title or names.explains(name, text) >= 0
+                    )
                     hit = note_hit(self._sources.flagged(note), excerpt_on(name, text))
                     (about if titled else mentioning).append(hit)
         return [*about[: _HITS - 1], *self._explaining(name), *mentioning][:_HITS]
@@ -105,12 +120,18 @@ class Resolver:
             rows = self._index.explaining(key, _HITS * 3) if names.is_symbol(key) else []
         events = self._sources.archive.events(id for id, _ in rows)
         if is_path:
-            events = [e for e in events if any(f"/{path}".endswith(f"/{name.lstrip('./')}") for path in e.paths)]
+            events = [
+                e
+                for e in events
+                if any(f"/{path}".endswith(f"/{name.lstrip('./')}") for path in e.paths)
+            ]
         hits: dict[str, Hit] = {}
         for event in sorted(events, key=lambda event: event.rewound):
             if len(hits) < _HITS:
                 text = (
-                    _opening(event) if any(path.endswith(key) for path in event.paths) else excerpt_on(key, event.text)
+                    _opening(event)
+                    if any(path.endswith(key) for path in event.paths)
+                    else excerpt_on(key, event.text)
                 )
                 hits.setdefault(text, event_hit(event, text))
         return list(hits.values())
@@ -124,13 +145,23 @@ class Resolver:
     def _in_files(self, name: str) -> list[Hit]:
         hits = []
         for path, raw in self._files.texts.items():
-            named = f"/{path}".endswith(f"/{name}") or (names.is_label(name) and f"/{name}." in f"/{path}")
-            if named or (name in raw and any(found.name == name for found in names.definitions(raw))):
+            named = f"/{path}".endswith(f"/{name}") or (
+                names.is_label(name) and f"/{name}." in f"/{path}"
+            )
+            if named or (
+                name in raw and any(found.name == name for found in names.definitions(raw))
+            ):
                 text = self._sources.clean(raw)
-                line = 1 if named else text.count("\n", 0, max(names.position_of(name, text), 0)) + 1
-                for found in (found for found in names.definitions(text) if found.name == name and not named):
+                line = (
+                    1 if named else text.count("\n", 0, max(names.position_of(name, text), 0)) + 1
+                )
+                for found in (
+                    found for found in names.definitions(text) if found.name == name and not named
+                ):
                     line = text.count("\n", 0, found.position) + 1
-                excerpt = clip(one_line(text[:4_000]), EXCERPT_BYTES) if named else excerpt_on(name, text)
+                excerpt = (
+                    clip(one_line(text[:4_000]), EXCERPT_BYTES) if named else excerpt_on(name, text)
+                )
                 if named or name in text:
                     path = self._sources.clean(os.fsencode(path).decode(errors="replace"))
                     hits.append(Hit(f"{path}:{line}", "file", excerpt, paths=(path,)))
@@ -141,8 +172,17 @@ class Resolver:
     def _mentioned(self, name: str) -> list[Hit]:
         hits = search(self._sources, '"' + name.replace('"', " ") + '"', 20, Filters())
         ids = [int(hit.pointer[1:]) for hit in hits if hit.source == "history"]
-        events = [e for e in self._sources.archive.events(ids) if names.position_of(name.lower(), e.text.lower()) >= 0]
-        events.sort(key=lambda event: (event.rewound, event.kind == "result" or names.explains(name, event.text) < 0))
+        events = [
+            e
+            for e in self._sources.archive.events(ids)
+            if names.position_of(name.lower(), e.text.lower()) >= 0
+        ]
+        events.sort(
+            key=lambda event: (
+                event.rewound,
+                event.kind == "result" or names.explains(name, event.text) < 0,
+            )
+        )
         return [event_hit(event, excerpt_on(name, event.text)) for event in events[:_HITS]]
 
     def _variants(self, name: str) -> list[str]:
@@ -151,11 +191,20 @@ class Resolver:
         if not pieces or " " in name or not name.isascii():
             return []
         pascal = "".join(map(str.capitalize, pieces))
-        styles = ["_".join(pieces), "_".join(pieces).upper(), pascal, pieces[0] + pascal[len(pieces[0]) :]]
+        styles = [
+            "_".join(pieces),
+            "_".join(pieces).upper(),
+            pascal,
+            pieces[0] + pascal[len(pieces[0]) :],
+        ]
         number = name[:-1] if name.endswith("s") else f"{name}s"
         close = difflib.get_close_matches(name, self._index.names_like(name, 5_000), 2, _CLOSE)
         # p3c2 and p3c3 are different things, not different spellings.
-        close = [other for other in close if [*filter(str.isdigit, other)] == [*filter(str.isdigit, name)]]
+        close = [
+            other
+            for other in close
+            if [*filter(str.isdigit, other)] == [*filter(str.isdigit, name)]
+        ]
         wanted = close if names.is_file(name) else [*styles, "-".join(pieces), number, *close]
         return [variant for variant in dict.fromkeys(wanted) if variant != name]
 
@@ -169,13 +218,18 @@ class Resolver:
     def _with_all(self, words: list[str]) -> list[Hit]:
         """Hits whose very excerpt holds every word. Anything looser would turn each miss into a guess."""
         hits = search(self._sources, " ".join(words), 20, Filters()) if words else []
-        return [hit for hit in hits if all(terms.stem(word) in terms.folded(hit.text) for word in words)][:_HITS]
+        return [
+            hit for hit in hits if all(terms.stem(word) in terms.folded(hit.text) for word in words)
+        ][:_HITS]
 
     def _reworded(self, name: str, failed: list[str]) -> str:
         assert self._model
-        prompt = f"Name: {name}" + "".join(f"\nThis query found nothing either: {query}" for query in failed)
+        prompt = f"Name: {name}" + "".join(
+            f"\nThis query found nothing either: {query}" for query in failed
+        )
         return clip(
-            one_line(self._model(template("prompts/reword.md"), prompt).strip().partition("\n")[0]), 120
+            one_line(self._model(template("prompts/reword.md"), prompt).strip().partition("\n")[0]),
+            120,
         ).replace('"', "")
 
 

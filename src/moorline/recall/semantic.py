@@ -23,11 +23,15 @@ _SHARE = 1.0  # of the best keyword score, for a perfect match
 
 def _embedded(embedder: Embedder, texts: Sequence[str]) -> NDArray[numpy.float32]:
     vectors = numpy.asarray(embedder([text[:_CHARS] for text in texts]), dtype=numpy.float32)
-    unit: NDArray[numpy.float32] = vectors / numpy.maximum(numpy.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    unit: NDArray[numpy.float32] = vectors / numpy.maximum(
+        numpy.linalg.norm(vectors, axis=1, keepdims=True), 1e-9
+    )
     return unit
 
 
-def embed_new(archive: Archive, embedder: Embedder, deadline: float, progress: Callable[[str, int, int], None]) -> None:
+def embed_new(
+    archive: Archive, embedder: Embedder, deadline: float, progress: Callable[[str, int, int], None]
+) -> None:
     index = Index(archive)
     ids = index.unembedded(embedder.name)[::-1]
     for start in range(0, len(ids), _BATCH):
@@ -36,7 +40,9 @@ def embed_new(archive: Archive, embedder: Embedder, deadline: float, progress: C
         progress("Embedding", start, len(ids))
         if events := archive.events(ids[start : start + _BATCH]):
             vectors = _embedded(embedder, [event.text for event in events]).astype("<f2")
-            index.add_vectors((event.id, vector.tobytes()) for event, vector in zip(events, vectors, strict=True))
+            index.add_vectors(
+                (event.id, vector.tobytes()) for event, vector in zip(events, vectors, strict=True)
+            )
     progress("Embedding", len(ids), len(ids))
 
 
@@ -50,20 +56,35 @@ def fuse(
     eligible: list[Note],
 ) -> None:
     """Raise the scores in `events` and `notes`, and add to them, by nearness to the query."""
-    eligible = sorted(eligible, key=lambda note: (note in notes, note.updated), reverse=True)[:_MOST_NOTES]
-    asked, *of_notes = _embedded(embedder, [query, *(f"{note.title}. {note.content}" for note in eligible)])
+    eligible = sorted(eligible, key=lambda note: (note in notes, note.updated), reverse=True)[
+        :_MOST_NOTES
+    ]
+    asked, *of_notes = _embedded(
+        embedder, [query, *(f"{note.title}. {note.content}" for note in eligible)]
+    )
     scale = _SHARE * max(events.values(), default=1.0) / (1 - _FLOOR)
     for note, vector in zip(eligible, of_notes, strict=True):
         if (nearness := float(vector @ asked) - _FLOOR) > 0:
             notes[note] = notes.get(note, 0) + 2 * scale * nearness
     if filters is None or not (rows := index.vectors(embedder.name)):
         return
-    matrix = numpy.frombuffer(b"".join(vector for _, vector in rows), dtype="<f2").reshape(len(rows), -1)
-    cosines = numpy.concatenate([part.astype(numpy.float32) @ asked for part in numpy.array_split(matrix, 16)])
-    near = {rows[row][0]: float(cosines[row]) - _FLOOR for row in numpy.argsort(-cosines)[:_NEAREST]}
+    matrix = numpy.frombuffer(b"".join(vector for _, vector in rows), dtype="<f2").reshape(
+        len(rows), -1
+    )
+    cosines = numpy.concatenate(
+        [part.astype(numpy.float32) @ asked for part in numpy.array_split(matrix, 16)]
+    )
+    near = {
+        rows[row][0]: float(cosines[row]) - _FLOOR for row in numpy.argsort(-cosines)[:_NEAREST]
+    }
     # As with keywords, an answer is often less like the question than the event just before it is.
     scores = {
-        id: nearness + _BESIDE * max(near.get(id - 1, 0), near.get(id + 1, 0), 0) for id, nearness in near.items()
+        id: nearness + _BESIDE * max(near.get(id - 1, 0), near.get(id + 1, 0), 0)
+        for id, nearness in near.items()
     }
-    for candidate in index.candidates([id for id, nearness in near.items() if nearness > 0], filters):
-        events[candidate.id] = events.get(candidate.id, 0) + scale * scores[candidate.id] * ranking.prior(candidate)
+    for candidate in index.candidates(
+        [id for id, nearness in near.items() if nearness > 0], filters
+    ):
+        events[candidate.id] = events.get(candidate.id, 0) + scale * scores[
+            candidate.id
+        ] * ranking.prior(candidate)

@@ -45,11 +45,25 @@ def event_hit(event: Event, text: str, score: float = 0.0, rung: str = "") -> Hi
         *when((event.status or 0) > 0, "failed"),
     )
     where = (event.record, event.session, event.host, iso(event.time), event.paths)
-    return Hit(event.pointer, "history", text, event.speaker, event.kind, *where, flags, round(score, 3), rung)
+    return Hit(
+        event.pointer,
+        "history",
+        text,
+        event.speaker,
+        event.kind,
+        *where,
+        flags,
+        round(score, 3),
+        rung,
+    )
 
 
 def note_hit(note: Note, text: str, score: float = 0.0, rung: str = "") -> Hit:
-    flags = (*when(note.pinned, "pinned"), *when(note.origin, "imported"), *when(note.stale, f"stale? {note.stale}"))
+    flags = (
+        *when(note.pinned, "pinned"),
+        *when(note.origin, "imported"),
+        *when(note.stale, f"stale? {note.stale}"),
+    )
     return Hit(
         note.pointer,
         "note",

@@ -23,7 +23,11 @@ class Watch:
     def digest(self, path: str) -> str:
         file = (self._folder / path).resolve()
         try:
-            if not (file.is_relative_to(self._folder) and file.is_file() and file.stat().st_size <= _LARGEST):
+            if not (
+                file.is_relative_to(self._folder)
+                and file.is_file()
+                and file.stat().st_size <= _LARGEST
+            ):
                 return GONE
             # Git may check the same file out with either line end.
             return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
@@ -41,13 +45,21 @@ class Watch:
 
     def flagged(self, note: Note) -> Note:
         """The note with `stale` saying why it may no longer hold."""
-        reasons = [f"it was due for review on {note.expires}"] if note.expires and note.expires <= dates.today() else []
-        for path, digest in note.files if ":" not in note.pointer else ():  # a granted note's files are elsewhere
+        reasons = (
+            [f"it was due for review on {note.expires}"]
+            if note.expires and note.expires <= dates.today()
+            else []
+        )
+        for path, digest in (
+            note.files if ":" not in note.pointer else ()
+        ):  # a granted note's files are elsewhere
             if (now := self.digest(path)) != digest:
                 reasons.append(f"{bare(path, 80)} {'is gone' if now == GONE else 'has changed'}")
         if note.type == "page" and note.pointer.startswith("n") and ":" not in note.pointer:
             reasons += [
-                f"{pointer} has changed" for pointer in links.targets(note.content) if self._outdates(pointer, note)
+                f"{pointer} has changed"
+                for pointer in links.targets(note.content)
+                if self._outdates(pointer, note)
             ]
         return note._replace(stale="; ".join(reasons[:3]))
 
@@ -55,7 +67,9 @@ class Watch:
         """A page repeats what its notes said when it was written."""
         if pointer.startswith("h") or not (note := self._linked(pointer)) or note.type == "page":
             return False
-        return note.status != "active" or note.updated > page.updated or bool(self.flagged(note).stale)
+        return (
+            note.status != "active" or note.updated > page.updated or bool(self.flagged(note).stale)
+        )
 
     def verified(self, note: Note) -> Note:
         """The note as confirmed today, against the files as they are."""

@@ -59,7 +59,9 @@ _SHORT_NAME_CHARS = 8
 def _event(row: Sequence[Any]) -> Event:
     event = Event._make(row)
     return event._replace(
-        subagent=bool(row[5]), paths=tuple(row[11].split("\n")) if row[11] else (), rewound=bool(row[14])
+        subagent=bool(row[5]),
+        paths=tuple(row[11].split("\n")) if row[11] else (),
+        rewound=bool(row[14]),
     )
 
 
@@ -68,7 +70,9 @@ class Archive(Database):
         super().__init__(path, FORMAT, wait)
 
     def _events(self, rest: str, *parameters: object, source: str = "events e") -> list[Event]:
-        return [_event(row) for row in self.rows(_EVENT.format(source=source, rest=rest), *parameters)]
+        return [
+            _event(row) for row in self.rows(_EVENT.format(source=source, rest=rest), *parameters)
+        ]
 
     def events(self, ids: Iterable[int]) -> list[Event]:
         """The events that exist among `ids`, in that order."""
@@ -103,7 +107,9 @@ class Archive(Database):
 
     def span(self) -> tuple[int, int]:
         """The lowest and highest event id."""
-        first, last = self.rows("SELECT (SELECT min(id) FROM events), (SELECT max(id) FROM events)")[0]
+        first, last = self.rows(
+            "SELECT (SELECT min(id) FROM events), (SELECT max(id) FROM events)"
+        )[0]
         return first or 0, last or 0
 
     def count(self) -> int:
@@ -117,7 +123,9 @@ class Archive(Database):
     def sessions_named(self, name: str) -> list[Session]:
         """The session with this name, or else the main sessions whose names start with it."""
         rows = self.rows("SELECT * FROM sessions WHERE name = ?", name) or self.rows(
-            "SELECT * FROM sessions WHERE name > ? AND name < ? AND parent = ''", name, name + "\U0010ffff"
+            "SELECT * FROM sessions WHERE name > ? AND name < ? AND parent = ''",
+            name,
+            name + "\U0010ffff",
         )
         return [Session(*row) for row in rows]
 
@@ -200,10 +208,14 @@ class Archive(Database):
 
     def kept_at(self, compaction: int) -> list[str]:
         """Fingerprints of the user's messages that the host kept through this compaction."""
-        return str(self.value("SELECT fingerprints FROM kept WHERE event = ?", compaction) or "").split()
+        return str(
+            self.value("SELECT fingerprints FROM kept WHERE event = ?", compaction) or ""
+        ).split()
 
     def claim_check(self, summary: int) -> bool:
         """True for the one caller that gets to report on this summary."""
         with self.if_free():
-            return bool(self.rows("INSERT OR IGNORE INTO checked VALUES (?) RETURNING event", summary))
+            return bool(
+                self.rows("INSERT OR IGNORE INTO checked VALUES (?) RETURNING event", summary)
+            )
         return False

@@ -15,7 +15,9 @@ from moorline.limits import LOCK_SECONDS
 
 class Format(NamedTuple):
     application_id: int
-    migrations: tuple[str, ...]  # the nth script takes a file from version n - 1 to n; released ones never change
+    migrations: tuple[
+        str, ...
+    ]  # the nth script takes a file from version n - 1 to n; released ones never change
     precious: bool  # fully synced at each commit, and backed up before a migration
 
 
@@ -28,7 +30,9 @@ class Database:
             if path and not path.exists():
                 private_folder(path.parent)
                 self._create(path)
-            self._connection = sqlite3.connect(path or ":memory:", timeout=wait, isolation_level=None)
+            self._connection = sqlite3.connect(
+                path or ":memory:", timeout=wait, isolation_level=None
+            )
         try:
             self._migrate()
         except BaseException:
@@ -70,7 +74,9 @@ class Database:
             with self.transaction():
                 version = self.value("PRAGMA user_version")  # another process may have been first
                 if self.path and self.format.precious and version < known:
-                    self._back_up(self.path, self.path.with_name(f"{self.path.name}.v{version}.bak"))
+                    self._back_up(
+                        self.path, self.path.with_name(f"{self.path.name}.v{version}.bak")
+                    )
                 for script in self.format.migrations[version:]:
                     for statement in script.split(";"):  # executescript would commit
                         self.run(statement)
@@ -80,7 +86,11 @@ class Database:
         target.unlink(missing_ok=True)
         target.touch(mode=0o600)
         # A second connection, because SQLite will not copy from one that holds the write lock.
-        with self._translated(), closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(target)) as copy:
+        with (
+            self._translated(),
+            closing(sqlite3.connect(path)) as source,
+            closing(sqlite3.connect(target)) as copy,
+        ):
             source.backup(copy)
 
     def copy_to(self, target: Path) -> None:
@@ -190,7 +200,12 @@ class Database:
                 return self._busy()
             case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
                 return self._damaged(str(error))
-            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_IOERR:
+            case (
+                sqlite3.SQLITE_FULL
+                | sqlite3.SQLITE_READONLY
+                | sqlite3.SQLITE_CANTOPEN
+                | sqlite3.SQLITE_IOERR
+            ):
                 return unwritable(self.path, str(error))
         return StoreError(f"{self.path}: {error}", "Run `moorline doctor`")
 
@@ -198,16 +213,24 @@ class Database:
         return Busy(f"{self.path} is in use by another process", "Try again in a moment")
 
     def _damaged(self, detail: str) -> Damaged:
-        return Damaged(f"{self.path} is damaged: {detail}", "Run `moorline doctor --repair`, which sets it aside")
+        return Damaged(
+            f"{self.path} is damaged: {detail}",
+            "Run `moorline doctor --repair`, which sets it aside",
+        )
 
 
 def unwritable(path: object, detail: str | None) -> Unwritable:
-    return Unwritable(f"{path} cannot be written: {detail}", "Free some disk space, or check the folder's permissions")
+    return Unwritable(
+        f"{path} cannot be written: {detail}",
+        "Free some disk space, or check the folder's permissions",
+    )
 
 
 def set_aside(path: Path) -> Path:
     """Rename a damaged database, with its WAL, to a name that nothing else has."""
-    target = path.with_name(f"{path.name}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}")
+    target = path.with_name(
+        f"{path.name}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    )
     for suffix in ("-wal", "-shm", ""):
         if os.path.exists(f"{path}{suffix}"):
             os.rename(f"{path}{suffix}", f"{target}{suffix}")

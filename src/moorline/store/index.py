@@ -53,7 +53,9 @@ class Index:
         """Every event up to this id is indexed."""
         return int(self._db.setting("indexed"))
 
-    def add(self, words: Sequence[tuple[int, str, str]], names: Iterable[tuple[str, int, int, int]]) -> None:
+    def add(
+        self, words: Sequence[tuple[int, str, str]], names: Iterable[tuple[str, int, int, int]]
+    ) -> None:
         self._db.many("INSERT INTO words (rowid, text, parts) VALUES (?, ?, ?)", words)
         self._db.many("INSERT OR IGNORE INTO names VALUES (?, ?, ?, ?)", names)
         self._db.set("indexed", max(self.through(), *(row[0] for row in words)))
@@ -68,7 +70,10 @@ class Index:
         self._db.set("erasures", self._db.setting("erasures") + 1)
 
     def remove_names(self, ids: Iterable[int]) -> None:
-        self._db.run("DELETE FROM names WHERE event IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+        self._db.run(
+            "DELETE FROM names WHERE event IN (SELECT value FROM json_each(?))",
+            json.dumps(list(ids)),
+        )
 
     def clear(self) -> None:
         self._db.run("INSERT INTO words (words) VALUES ('delete-all')")
@@ -102,9 +107,7 @@ class Index:
         return list(map(Candidate._make, rows))
 
     def session_lengths(self, sessions: Iterable[int]) -> dict[int, int]:
-        sql = (
-            "SELECT value, coalesce((SELECT max(position) FROM entries WHERE session = value) % ?, 1) FROM json_each(?)"
-        )
+        sql = "SELECT value, coalesce((SELECT max(position) FROM entries WHERE session = value) % ?, 1) FROM json_each(?)"
         return dict(self._db.rows(sql, ZONE_SIZE, json.dumps(list(sessions))))
 
     def explaining(self, name: str, limit: int) -> list[tuple[int, int]]:
@@ -114,9 +117,15 @@ class Index:
 
     def names_like(self, name: str, limit: int) -> list[str]:
         """Indexed names that share this one's first letters, in either case."""
-        starts = dict.fromkeys([name[:2], name[:2].lower(), name[:2].upper(), name[:2].capitalize()])
+        starts = dict.fromkeys(
+            [name[:2], name[:2].lower(), name[:2].upper(), name[:2].capitalize()]
+        )
         sql = "SELECT DISTINCT name FROM names WHERE name >= ? AND name < ? LIMIT ?"
-        return [found for start in starts for found in self._db.column(sql, start, start + "\U0010ffff", limit)]
+        return [
+            found
+            for start in starts
+            for found in self._db.column(sql, start, start + "\U0010ffff", limit)
+        ]
 
     def unembedded(self, model: str) -> list[int]:
         """Prose that has no vector from this model yet. Tool output is left to the keyword index."""
@@ -135,4 +144,8 @@ class Index:
             self._db.many(sql, [(vector, id) for id, vector in vectors])
 
     def vectors(self, model: str) -> list[tuple[int, bytes]]:
-        return self._db.rows("SELECT event, vector FROM vectors") if self._db.setting("embedder", "") == model else []
+        return (
+            self._db.rows("SELECT event, vector FROM vectors")
+            if self._db.setting("embedder", "") == model
+            else []
+        )

@@ -23,7 +23,10 @@ class Intake:
 
     def stamp(self, transcript: Transcript) -> None:
         self._db.run(
-            "INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)", transcript.host, transcript.key, transcript.stamp
+            "INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)",
+            transcript.host,
+            transcript.key,
+            transcript.stamp,
         )
 
     def look_again(self) -> None:
@@ -64,8 +67,15 @@ class Intake:
         return found
 
     def session(self, host: str, name: str, parent: str) -> int:
-        self._db.run("INSERT OR IGNORE INTO sessions (host, name, parent) VALUES (?, ?, ?)", host, name, parent)
-        return int(self._db.value("SELECT id FROM sessions WHERE name = ? AND host = ?", name, host))
+        self._db.run(
+            "INSERT OR IGNORE INTO sessions (host, name, parent) VALUES (?, ?, ?)",
+            host,
+            name,
+            parent,
+        )
+        return int(
+            self._db.value("SELECT id FROM sessions WHERE name = ? AND host = ?", name, host)
+        )
 
     def append(
         self, session: int, events: Sequence[RawEvent], last_id: int, zone: int = SETTLED
@@ -80,7 +90,8 @@ class Intake:
         known = {
             row[0]: row[1:]
             for row in db.rows(
-                "SELECT key, id, tool, action, paths FROM events WHERE key IN (SELECT value FROM json_each(?))", keys
+                "SELECT key, id, tool, action, paths FROM events WHERE key IN (SELECT value FROM json_each(?))",
+                keys,
             )
         }
         rows, bodies = [], []
@@ -88,7 +99,12 @@ class Intake:
         for event in events:
             if event.key not in known:
                 last_id += 1
-                call, *about = known.get(event.call) or (None, event.tool, event.action, "\n".join(event.paths))
+                call, *about = known.get(event.call) or (
+                    None,
+                    event.tool,
+                    event.action,
+                    "\n".join(event.paths),
+                )
                 known[event.key] = (last_id, *about)
                 who = (event.record, session, event.time, event.speaker, event.kind)
                 rows.append((last_id, event.key, *who, *about, event.status, call, len(event.text)))
@@ -170,7 +186,8 @@ class Intake:
 
     def keys(self, ids: Iterable[int]) -> list[int]:
         return self._db.column(
-            "SELECT key FROM events WHERE id IN (SELECT value FROM json_each(?))", json.dumps(list(ids))
+            "SELECT key FROM events WHERE id IN (SELECT value FROM json_each(?))",
+            json.dumps(list(ids)),
         )
 
     def keys_not_before(self, time: float) -> list[int]:
@@ -178,7 +195,8 @@ class Intake:
 
     def with_keys(self, keys: Iterable[int]) -> list[int]:
         return self._db.column(
-            "SELECT id FROM events WHERE key IN (SELECT value FROM json_each(?))", json.dumps(list(keys))
+            "SELECT id FROM events WHERE key IN (SELECT value FROM json_each(?))",
+            json.dumps(list(keys)),
         )
 
     def older_than(self, time: float) -> list[int]:
@@ -210,7 +228,9 @@ class Intake:
         listed = json.dumps(list(ids))
         self._db.run("DELETE FROM events WHERE id IN (SELECT value FROM json_each(?))", listed)
         for table in ("bodies", "entries", "kept", "checked"):
-            self._db.run(f"DELETE FROM {table} WHERE event IN (SELECT value FROM json_each(?))", listed)
+            self._db.run(
+                f"DELETE FROM {table} WHERE event IN (SELECT value FROM json_each(?))", listed
+            )
 
     def drop_empty_sessions(self) -> None:
         empty = "SELECT id FROM sessions WHERE NOT EXISTS (SELECT 1 FROM entries WHERE session = sessions.id)"

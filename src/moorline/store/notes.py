@@ -77,7 +77,9 @@ class NoteStore(Database):
         ]
 
     def _one(self, where: str, *parameters: object) -> Note | None:
-        return next(iter(self._notes(f"WHERE {where} ORDER BY n.id DESC LIMIT 1", *parameters)), None)
+        return next(
+            iter(self._notes(f"WHERE {where} ORDER BY n.id DESC LIMIT 1", *parameters)), None
+        )
 
     def get(self, id: int) -> Note | None:
         return self._one("n.id = ?", id)
@@ -107,7 +109,11 @@ class NoteStore(Database):
         return self._notes("JOIN json_each(?) j ON j.value = n.id ORDER BY j.key", json.dumps(ids))
 
     def count(self, *, pinned_only: bool = False) -> int:
-        return int(self.value("SELECT count(*) FROM notes WHERE status = 'active' AND pinned >= ?", pinned_only))
+        return int(
+            self.value(
+                "SELECT count(*) FROM notes WHERE status = 'active' AND pinned >= ?", pinned_only
+            )
+        )
 
     def revisions(self, id: int) -> list[Note]:
         return self._notes("WHERE n.id = ? ORDER BY r.revision", id, current=False)
@@ -123,11 +129,15 @@ class NoteStore(Database):
         with self.transaction():
             if note.pointer:
                 id = number(note.pointer)
-                if (current := self.value("SELECT revision FROM notes WHERE id = ?", id) or 0) != note.revision:
+                if (
+                    current := self.value("SELECT revision FROM notes WHERE id = ?", id) or 0
+                ) != note.revision:
                     raise Conflict.over(note.pointer, current, note.revision)
             else:
                 id = number(self.next_pointer())
-            note = note._replace(pointer=f"{self.prefix}{id}", revision=note.revision + 1, change=change)
+            note = note._replace(
+                pointer=f"{self.prefix}{id}", revision=note.revision + 1, change=change
+            )
             self.run(
                 "INSERT INTO revisions VALUES (?, ?, ?, ?)",
                 id,
@@ -164,7 +174,9 @@ class NoteStore(Database):
         if note.status == "active":
             quotes = [item.quote for item in note.evidence]
             text = "\n".join([note.title, note.content, note.topic_key, *quotes, questions])
-            self.run("INSERT INTO words (rowid, text, parts) VALUES (?, ?, ?)", id, *terms.indexed(text))
+            self.run(
+                "INSERT INTO words (rowid, text, parts) VALUES (?, ?, ?)", id, *terms.indexed(text)
+            )
 
     def reindex(self) -> None:
         with self.transaction():
@@ -191,7 +203,12 @@ class NoteStore(Database):
     def rewrite(self, note: Note) -> None:
         """Overwrite a stored revision in place. Only erasure may do this."""
         id, fields = number(note.pointer), json.dumps(stored_fields(note), ensure_ascii=False)
-        self.run("UPDATE revisions SET fields = ? WHERE note = ? AND revision = ?", fields, id, note.revision)
+        self.run(
+            "UPDATE revisions SET fields = ? WHERE note = ? AND revision = ?",
+            fields,
+            id,
+            note.revision,
+        )
         if self.value("SELECT revision FROM notes WHERE id = ?", id) == note.revision:
             self._make_current(id, note)
 
@@ -201,13 +218,17 @@ class NoteStore(Database):
         self.run("DELETE FROM words WHERE rowid = ?", id)
 
     def scrub(self) -> None:
-        self.run("INSERT INTO words (words) VALUES ('optimize')")  # FTS5 keeps deleted words until it merges
+        self.run(
+            "INSERT INTO words (words) VALUES ('optimize')"
+        )  # FTS5 keeps deleted words until it merges
         super().scrub()
         for backup in self.path.parent.glob(f"{self.path.name}.v*.bak*") if self.path else ():
             backup.unlink()
 
     def bury(self, kind: str, values: Iterable[int | str]) -> None:
-        self.many("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", ((kind, value) for value in values))
+        self.many(
+            "INSERT OR IGNORE INTO tombstones VALUES (?, ?)", ((kind, value) for value in values)
+        )
 
     def buried(self, kind: str, values: Iterable[int | str]) -> frozenset[int | str]:
         sql = "SELECT value FROM tombstones WHERE kind = ? AND value IN (SELECT +value FROM json_each(?))"
@@ -232,6 +253,9 @@ class NoteStore(Database):
     def carry_over(self, newer: "NoteStore") -> None:
         """Take the tombstones and high-water marks of the store that this backup is about to replace."""
         with self.transaction():
-            self.many("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", newer.rows("SELECT * FROM tombstones"))
+            self.many(
+                "INSERT OR IGNORE INTO tombstones VALUES (?, ?)",
+                newer.rows("SELECT * FROM tombstones"),
+            )
             for key in ("last note", "last event", "forgotten until"):
                 self.raise_to(key, newer.setting(key))

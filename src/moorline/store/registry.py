@@ -38,15 +38,25 @@ class Registry(Database):
 
     def _projects(self, where: str, *parameters: object) -> list[Project]:
         return [
-            Project(id, name, bool(off), tuple(self.column("SELECT path FROM folders WHERE project = ?", id)))
-            for id, name, off in self.rows(f"SELECT id, name, off FROM projects {where} ORDER BY name", *parameters)
+            Project(
+                id,
+                name,
+                bool(off),
+                tuple(self.column("SELECT path FROM folders WHERE project = ?", id)),
+            )
+            for id, name, off in self.rows(
+                f"SELECT id, name, off FROM projects {where} ORDER BY name", *parameters
+            )
         ]
 
     def projects(self) -> list[Project]:
         return self._projects("")
 
     def at(self, root: str) -> Project | None:
-        return next(iter(self._projects("WHERE id = (SELECT project FROM folders WHERE path = ?)", root)), None)
+        return next(
+            iter(self._projects("WHERE id = (SELECT project FROM folders WHERE path = ?)", root)),
+            None,
+        )
 
     def named(self, name: str) -> Project | None:
         return next(iter(self._projects("WHERE ? IN (name, id)", name)), None)
@@ -56,8 +66,13 @@ class Registry(Database):
         with self.transaction():
             if not (project := self.at(root)):
                 taken = set(self.column("SELECT name FROM projects"))
-                names = (f"{name}-{number}" if number > 1 else name for number in range(1, len(taken) + 2))
-                project = Project(os.urandom(8).hex(), next(n for n in names if n not in taken), False, (root,))
+                names = (
+                    f"{name}-{number}" if number > 1 else name
+                    for number in range(1, len(taken) + 2)
+                )
+                project = Project(
+                    os.urandom(8).hex(), next(n for n in names if n not in taken), False, (root,)
+                )
                 self.run("INSERT INTO projects (id, name) VALUES (?, ?)", project.id, project.name)
                 self.link(root, project.id)
         return project
@@ -66,7 +81,9 @@ class Registry(Database):
         """Take in a project from another registry, with those of its folders that no project here has."""
         with self.transaction():
             name = f"{project.name}-{project.id[:4]}" if self.named(project.name) else project.name
-            self.run("INSERT OR IGNORE INTO projects VALUES (?, ?, ?)", project.id, name, project.off)
+            self.run(
+                "INSERT OR IGNORE INTO projects VALUES (?, ?, ?)", project.id, name, project.off
+            )
             for folder in project.folders:
                 if not self.at(folder):
                     self.link(folder, project.id)
@@ -90,7 +107,10 @@ class Registry(Database):
         return root
 
     def worktrees(self, project: str) -> list[str]:
-        return self.column("SELECT w.path FROM worktrees w JOIN folders f ON f.path = root WHERE project = ?", project)
+        return self.column(
+            "SELECT w.path FROM worktrees w JOIN folders f ON f.path = root WHERE project = ?",
+            project,
+        )
 
     def grant(self, reader: str, owner: str) -> None:
         self.run("INSERT OR IGNORE INTO grants VALUES (?, ?)", reader, owner)
@@ -103,20 +123,29 @@ class Registry(Database):
 
     def owner(self, host: str, session: str) -> str | None:
         """The root folder in which a session began. Its project is looked up, so that a link carries it along."""
-        root: str | None = self.value("SELECT root FROM owners WHERE host = ? AND session = ?", host, session)
+        root: str | None = self.value(
+            "SELECT root FROM owners WHERE host = ? AND session = ?", host, session
+        )
         return root
 
     def own(self, host: str, session: str, root: str) -> None:
         self.run("INSERT OR IGNORE INTO owners VALUES (?, ?, ?)", host, session, root)
 
-    def record_delivery(self, project: str, host: str, process: int, session: str, time: float) -> None:
-        self.run("INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, ?, ?)", project, host, process, session, time)
+    def record_delivery(
+        self, project: str, host: str, process: int, session: str, time: float
+    ) -> None:
+        self.run(
+            "INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, ?, ?)",
+            project,
+            host,
+            process,
+            session,
+            time,
+        )
 
     def served(self, project: str, process: int) -> tuple[str, str]:
         """The host and session that the hook last served in this process."""
-        sql = (
-            "SELECT host, session FROM deliveries WHERE project = ? AND process = ? AND process > 0 ORDER BY time DESC"
-        )
+        sql = "SELECT host, session FROM deliveries WHERE project = ? AND process = ? AND process > 0 ORDER BY time DESC"
         return next(iter(self.rows(sql, project, process)), ("", ""))
 
     def processes_serving(self, project: str, host: str, session: str) -> list[int]:

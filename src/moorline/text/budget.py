@@ -39,7 +39,11 @@ def visible(text: str) -> str:
 
 def uncoloured(text: str) -> str:
     """Without a terminal's colour codes or NULs, either of which could split a token in two."""
-    return re.sub(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|\x00", "", text) if "\x1b" in text or "\0" in text else text
+    return (
+        re.sub(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|\x00", "", text)
+        if "\x1b" in text or "\0" in text
+        else text
+    )
 
 
 def one_line(text: str) -> str:
@@ -53,7 +57,11 @@ def quoted(text: str, limit: int | None = None) -> str:
 
 def bare(name: str, limit: int = 200) -> str:
     """A path or name as it is when it can be mistaken for nothing else, and quoted otherwise."""
-    return name if len(name) <= limit and re.fullmatch(r"[\w./@~+\[\]-]+", name) else quoted(name, limit)
+    return (
+        name
+        if len(name) <= limit and re.fullmatch(r"[\w./@~+\[\]-]+", name)
+        else quoted(name, limit)
+    )
 
 
 def cost(lines: Iterable[str]) -> int:

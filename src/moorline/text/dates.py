@@ -14,14 +14,20 @@ _MONTH = (
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b"
-_WRITTEN = rf"\b(?:(in|of|during|last) )?(?:{_DAY} (?:of )?)?{_MONTH}\b(?: {_DAY})?(?:,? ?(\d{{4}})\b)?"
+_WRITTEN = (
+    rf"\b(?:(in|of|during|last) )?(?:{_DAY} (?:of )?)?{_MONTH}\b(?: {_DAY})?(?:,? ?(\d{{4}})\b)?"
+)
 _RECENT_YEARS = 10
 
 
 def seconds(value: object) -> float:
     """An ISO time or epoch milliseconds as epoch seconds; 0 if it is neither."""
     try:
-        moment = value / 1000 if isinstance(value, int | float) else _aware(datetime.fromisoformat(str(value)))
+        moment = (
+            value / 1000
+            if isinstance(value, int | float)
+            else _aware(datetime.fromisoformat(str(value)))
+        )
     except (ValueError, OverflowError):
         return 0.0
     return moment if 0 < moment < _LAST else 0.0
@@ -58,7 +64,13 @@ def typed(text: str, field: str) -> str:
     try:
         # Two unlike defaults expose a missing part; two orders expose 01/02/2026.
         readings = {
-            _aware(parser.parse(text[:100], default=datetime(*default), dayfirst=day_first and not text[:4].isdigit()))
+            _aware(
+                parser.parse(
+                    text[:100],
+                    default=datetime(*default),
+                    dayfirst=day_first and not text[:4].isdigit(),
+                )
+            )
             for default, day_first in (((2001, 1, 1), False), ((2002, 3, 3), True))
         }
     except (ValueError, OverflowError):
@@ -75,14 +87,24 @@ def periods_in(text: str) -> list[tuple[float, float]]:
     if match := re.search(r"\b(\d{4})-(\d\d)-(\d\d)\b", text):
         year, month, day = map(int, match.groups())
     elif match := next(filter(_is_date, re.finditer(_WRITTEN, text)), None):
-        year, month, day = int(match[5] or 0), _MONTHS.index(match[3][:3]) + 1, int(match[2] or match[4] or 0)
+        year, month, day = (
+            int(match[5] or 0),
+            _MONTHS.index(match[3][:3]) + 1,
+            int(match[2] or match[4] or 0),
+        )
     else:
         return []
     periods = []
-    for each in [year] if year else range(datetime.now(UTC).year - _RECENT_YEARS, datetime.now(UTC).year + 1):
+    for each in (
+        [year]
+        if year
+        else range(datetime.now(UTC).year - _RECENT_YEARS, datetime.now(UTC).year + 1)
+    ):
         with suppress(ValueError, OverflowError):
             start = datetime(each, month, day or 1, tzinfo=UTC)
-            periods.append((start.timestamp(), (start + timedelta(days=1 if day else 31)).timestamp()))
+            periods.append(
+                (start.timestamp(), (start + timedelta(days=1 if day else 31)).timestamp())
+            )
     return periods
 
 

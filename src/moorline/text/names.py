@@ -14,8 +14,12 @@ _EXTENSIONS = frozenset(
     py pyi rb rs rst sass scala scss sh sql svelte svg swift tf toml ts tsv tsx txt vue xml yaml yml zig
     zsh""".split()
 )
-_TOKEN_BYTES = bytes(b if chr(b).isalnum() or chr(b) in "_./-" else 32 for b in range(128)) + b" " * 128
-_EVERYDAY = frozenset("GitHub GitLab JavaScript TypeScript PostgreSQL MySQL SQLite OpenAI OAuth macOS iPhone".split())
+_TOKEN_BYTES = (
+    bytes(b if chr(b).isalnum() or chr(b) in "_./-" else 32 for b in range(128)) + b" " * 128
+)
+_EVERYDAY = frozenset(
+    "GitHub GitLab JavaScript TypeScript PostgreSQL MySQL SQLite OpenAI OAuth macOS iPhone".split()
+)
 _LONGEST = 70
 
 _LABEL = r"[a-z]{1,4}\d{1,3}[a-z]{1,2}\d{1,3}[a-z]?|[A-Z]{1,2}\d{1,2}[A-Z]\d{1,2}"
@@ -46,7 +50,8 @@ _VARIABLES = frozenset({"const", "let", "var", "static"})
 # follow a line number, a grep prefix or a diff's plus sign.
 _LINE_START = r"\n(?:[ ]*+\d++[\t→:|]|[\w./-]++:\d++:|\+)?+[ \t]*+"
 _BY_SHAPE = (
-    _LINE_START + r"(?:(?!(?:if|for|while|switch|return|else|catch|new|await|throw|func|go|defer|match|case)\b)"
+    _LINE_START
+    + r"(?:(?!(?:if|for|while|switch|return|else|catch|new|await|throw|func|go|defer|match|case)\b)"
     r"(?:[\w<>\[\],.:?]++[ *&]++){0,6}(\w++)\([^;\n{]{0,200}\)(?: ?: [^;=\n{]{1,80}| throws [\w, ]{1,80}| const)?"
     r"(?: ?|\n[^\n{]{0,9})\{[ \t\r]*(?=\n|$)|([A-Z]\w++)(?:: [^=\n]{1,60})? += )"
 )
@@ -60,7 +65,11 @@ class Definition(NamedTuple):
 
 def is_file(name: str) -> bool:
     stem, dot, extension = name.rpartition("/")[2].rpartition(".")
-    return bool(dot and stem) and extension in _EXTENSIONS and (len(extension) > 1 or len(stem) > 1 or "/" in name)
+    return (
+        bool(dot and stem)
+        and extension in _EXTENSIONS
+        and (len(extension) > 1 or len(stem) > 1 or "/" in name)
+    )
 
 
 def is_label(name: str) -> bool:
@@ -77,25 +86,33 @@ def is_symbol(word: str) -> bool:
         len(re.findall(r"\d[A-Za-z]", core)) > (len(core) > 7) + ("_" in core)
         or len(re.findall(r"[a-z][A-Z]", core)) * 4 > len(core) + 3
     )
-    return not generated and ("_" in core or re.search(r"[a-z\d][A-Z][a-zA-Z]|[A-Z]{2}[a-z]{2}", core) is not None)
+    return not generated and (
+        "_" in core or re.search(r"[a-z\d][A-Z][a-zA-Z]|[A-Z]{2}[a-z]{2}", core) is not None
+    )
 
 
 @lru_cache(maxsize=50_000)
 def _names_in(token: bytes) -> tuple[str, ...]:
     text = token.decode().rstrip(".-/").removeprefix("./")
-    if len(text) > 4 * _LONGEST or ("..." in text[:-3] and is_file(text)):  # a path that some tool has shortened
+    if len(text) > 4 * _LONGEST or (
+        "..." in text[:-3] and is_file(text)
+    ):  # a path that some tool has shortened
         return ()
     if is_file(text):
         return () if text.startswith("//") else (text.lstrip("-"),)
     return tuple(
-        word for word in re.split(r"[./-]", text) if (is_symbol(word) or is_label(word)) and word not in _EVERYDAY
+        word
+        for word in re.split(r"[./-]", text)
+        if (is_symbol(word) or is_label(word)) and word not in _EVERYDAY
     )
 
 
 def mentions(text: str) -> Counter[str]:
     """Each file path, symbol and label in `text`, with how often it occurs."""
     found: Counter[str] = Counter()
-    raw = text.encode(errors="replace").replace(rb"\n", b" ").replace(rb"\t", b" ")  # an escape starts no name
+    raw = (
+        text.encode(errors="replace").replace(rb"\n", b" ").replace(rb"\t", b" ")
+    )  # an escape starts no name
     for token, times in Counter(raw.translate(_TOKEN_BYTES).split()).items():
         if not (token.isalpha() and token[1:].islower()) and not token.isdigit():
             for name in _names_in(token):
@@ -104,7 +121,9 @@ def mentions(text: str) -> Counter[str]:
 
 
 def error_codes(text: str) -> list[str]:
-    return [code for code in re.findall(rf"\b(?:{_ERROR_CODE})\b", text, re.ASCII) if code != "ERROR"]
+    return [
+        code for code in re.findall(rf"\b(?:{_ERROR_CODE})\b", text, re.ASCII) if code != "ERROR"
+    ]
 
 
 def declarations(text: str) -> Iterator[Definition]:
@@ -113,7 +132,9 @@ def declarations(text: str) -> Iterator[Definition]:
         if keyword in text:
             for match in re.finditer(rf"{keyword}(?<!\w{keyword}){rest}", text):
                 if 2 < len(match[1]) <= _LONGEST:
-                    yield Definition(match[1], match.start(), ASSIGNED if keyword in _VARIABLES else DEFINED)
+                    yield Definition(
+                        match[1], match.start(), ASSIGNED if keyword in _VARIABLES else DEFINED
+                    )
 
 
 def definitions(text: str) -> Iterator[Definition]:
@@ -127,7 +148,11 @@ def definitions(text: str) -> Iterator[Definition]:
 
 def position_of(name: str, text: str) -> int:
     """Where `name` first stands as a whole word, or -1. CJK next to it does not join it."""
-    match = re.search(rf"{re.escape(name)}(?<!\w{re.escape(name)})(?!\w)", text, re.ASCII) if name in text else None
+    match = (
+        re.search(rf"{re.escape(name)}(?<!\w{re.escape(name)})(?!\w)", text, re.ASCII)
+        if name in text
+        else None
+    )
     return match.start() if match else -1
 
 
@@ -139,6 +164,8 @@ def explains(name: str, text: str) -> int:
         r"\b(?:call(?:ed|ing)?|name[d]?|label(?:led|ed)?|dub(?:bed)?) (?:(?:it"
         r"|this|that|the)(?: \w+){0,3} )?|叫做?|称为"
     )
-    pattern = rf"(?<!\w){literal}{after}|(?:{before}) ?[`*\"']{{0,3}}{literal}(?!\w)|\(`?{literal}`?\)"
+    pattern = (
+        rf"(?<!\w){literal}{after}|(?:{before}) ?[`*\"']{{0,3}}{literal}(?!\w)|\(`?{literal}`?\)"
+    )
     match = re.search(pattern, text, re.ASCII)
     return match.start() if match else -1

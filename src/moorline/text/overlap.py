@@ -18,7 +18,10 @@ class Terms:
     def __init__(self, text: str) -> None:
         if not text.isascii():
             text = re.sub(_UNSPACED, r" \g<0> ", text)
-        words = [word[:_STEM_CHARS] if word.isalpha() else word for word in _WORD.findall(text.casefold())]
+        words = [
+            word[:_STEM_CHARS] if word.isalpha() else word
+            for word in _WORD.findall(text.casefold())
+        ]
         self.words = set(words)
         self.pairs = set(pairwise(words))
 
@@ -36,7 +39,9 @@ class Rarity:
         for terms in collection:
             self.texts_holding.update(terms.words)
             total += 1
-        self._weight = {word: math.log(1 + total / count) for word, count in self.texts_holding.items()}
+        self._weight = {
+            word: math.log(1 + total / count) for word, count in self.texts_holding.items()
+        }
 
     def of(self, words: Set[str]) -> float:
         return math.fsum(map(self._weight.__getitem__, words))

@@ -64,7 +64,9 @@ _PREFIXED = (
     ("JSON Web Token", "eyJ", r"[\w-]{8,1000}\.[\w-]{8,}\.[\w-]*"),
 )
 _SHORTEST = 20
-_TOKEN_BYTES = bytes(120 if chr(b).isalnum() or chr(b) in "_-+/=." else 32 for b in range(128)) + b" " * 128
+_TOKEN_BYTES = (
+    bytes(120 if chr(b).isalnum() or chr(b) in "_-+/=." else 32 for b in range(128)) + b" " * 128
+)
 
 # Secrets known by their surroundings: the kind, a literal that must be there, and a pattern for the
 # lower-cased text whose first group is the secret.
@@ -124,7 +126,11 @@ def find(raw: bytes) -> list[Secret]:
 
 @cache
 def _formats() -> tuple[re.Pattern[bytes], dict[bytes, tuple[str, bytes]]]:
-    table = {start.encode(): (kind, rest.encode()) for kind, starts, rest in _PREFIXED for start in starts.split()}
+    table = {
+        start.encode(): (kind, rest.encode())
+        for kind, starts, rest in _PREFIXED
+        for start in starts.split()
+    }
     starts = b"|".join(map(re.escape, sorted(table, key=len, reverse=True)))
     return re.compile(starts), table
 
@@ -144,7 +150,9 @@ def _prefixed(raw: bytes) -> Iterator[Secret]:
         while start := starts.search(raw, position, end):
             kind, pattern = table[start[0]]
             position = start.end()
-            if _starts_a_word(raw, start.start()) and (rest := re.compile(pattern).match(raw, position)):
+            if _starts_a_word(raw, start.start()) and (
+                rest := re.compile(pattern).match(raw, position)
+            ):
                 position = rest.end()
                 yield Secret(start.start(), position, kind)
 
@@ -157,7 +165,9 @@ def _starts_a_word(raw: bytes, position: int) -> bool:
 
 def _surrounded(raw: bytes, lower: bytes) -> Iterator[Secret]:
     if b"PRIVATE KEY" in raw:
-        yield from (Secret(*match.span(), "private key") for match in re.finditer(_PRIVATE_KEY, raw))
+        yield from (
+            Secret(*match.span(), "private key") for match in re.finditer(_PRIVATE_KEY, raw)
+        )
     for kind, literal, pattern in _SURROUNDED:
         if literal in lower:
             for match in re.finditer(pattern, lower):
@@ -170,7 +180,12 @@ def _assigned(raw: bytes, lower: bytes) -> Iterator[Secret]:
         if name[:3] in lower:
             for match in re.finditer(name + _ASSIGNED, lower):
                 start, end = match.span(2 if match[1] else 3)
-                if _is_literal(raw[start:end][:400], kind, in_quotes=bool(match[1]), lead=raw[match.start() : start]):
+                if _is_literal(
+                    raw[start:end][:400],
+                    kind,
+                    in_quotes=bool(match[1]),
+                    lead=raw[match.start() : start],
+                ):
                     yield Secret(start, end, kind)
 
 
@@ -181,8 +196,14 @@ def _is_literal(value: bytes, kind: str, *, in_quotes: bool, lead: bytes) -> boo
     has_digit = re.search(rb"\d", value) is not None
     if kind == "password":
         assigned = b"=" in lead or b":" in lead
-        return has_digit or environment or (assigned and (in_quotes or re.search(rb"[!@#$%^&].", value) is not None))
-    if len(value) < (8 if environment else 16) or not re.fullmatch(rb"[\w.~+/=!@#$%^&*:|-]+", value):
+        return (
+            has_digit
+            or environment
+            or (assigned and (in_quotes or re.search(rb"[!@#$%^&].", value) is not None))
+        )
+    if len(value) < (8 if environment else 16) or not re.fullmatch(
+        rb"[\w.~+/=!@#$%^&*:|-]+", value
+    ):
         return False
     # Generated values switch often between lower case, upper case and digits; names and words seldom do.
     switches = len(re.findall(rb"[a-z]\d|\d[a-z]|[A-Z]\d|\d[A-Z]|[a-z][A-Z][A-Z]", value))

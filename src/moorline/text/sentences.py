@@ -33,7 +33,9 @@ def locate(quote: str, text: str) -> tuple[int, int] | None:
     """Where `quote` stands in `text`, whatever the white space and the style of quotation marks."""
     straight = str.maketrans("‘’“”", "''\"\"")
     words = quote.translate(straight).split()
-    match = re.search(r"\s+".join(map(re.escape, words)), text.translate(straight)) if words else None
+    match = (
+        re.search(r"\s+".join(map(re.escape, words)), text.translate(straight)) if words else None
+    )
     return match.span() if match else None
 
 

@@ -12,7 +12,9 @@ _LOOKS = _PRINTS | frozenset(
     """[ awk cmp cut diff echo fd file find get-childitem grep jq ls lsof pgrep printf ps pwd rg
     select-string sleep sort stat test tr tree true uniq wc which""".split()
 )
-_GIT_LOOKS = frozenset("blame branch cat-file diff grep log ls-files ls-tree reflog rev-parse show status".split())
+_GIT_LOOKS = frozenset(
+    "blame branch cat-file diff grep log ls-files ls-tree reflog rev-parse show status".split()
+)
 _REMOVES = frozenset({"del", "remove-item", "rm", "trash", "unlink"})
 _MOVES = frozenset({"move-item", "mv"})
 _MAY_REMOVE = r"(?i)\b(?:rm|mv|del|trash|unlink|restore|checkout|move-item|remove)\b"

@@ -49,8 +49,12 @@ def _spaced(text: str) -> str:
 
 def indexed(text: str) -> tuple[str, str]:
     """The two columns of a search index: the text, and the parts of its camel-case words."""
-    words = dict.fromkeys(filterfalse(bytes.islower, text.encode(errors="replace").translate(_WORD_BYTES).split()))
-    mixed = filterfalse(bytes.isupper, filterfalse(bytes.isdigit, filterfalse(bytes.istitle, words)))
+    words = dict.fromkeys(
+        filterfalse(bytes.islower, text.encode(errors="replace").translate(_WORD_BYTES).split())
+    )
+    mixed = filterfalse(
+        bytes.isupper, filterfalse(bytes.isdigit, filterfalse(bytes.istitle, words))
+    )
     return _spaced(text), " ".join(map(_humps, mixed))
 
 
@@ -67,7 +71,11 @@ def phrase(text: str) -> str:
 def parse(query: str) -> list[Term]:
     """The terms of a query. Text in double quotes is a required phrase; nothing else is syntax."""
     query = unicodedata.normalize("NFC", query).replace("“", '"').replace("”", '"')
-    terms = [Term(phrase(text), text, required=True) for text in re.findall(r'"([^"]*)"', query) if phrase(text)]
+    terms = [
+        Term(phrase(text), text, required=True)
+        for text in re.findall(r'"([^"]*)"', query)
+        if phrase(text)
+    ]
     rest = re.sub(r'"[^"]*"', " ", query)
     for run in re.findall(f"[{CJK}]+", rest):
         pairs = [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
@@ -75,7 +83,9 @@ def parse(query: str) -> list[Term]:
     for token in re.findall(r"\w+(?:(?:[./\\-]|::)\w+)*", re.sub(f"[{CJK}]", " ", rest)):
         terms += _spellings(token)
     telling = [term for term in terms if term.required or term.text.lower() not in STOP_WORDS]
-    return list({term.match.lower(): term for term in reversed(telling or terms)}.values())[::-1][:MOST_TERMS]
+    return list({term.match.lower(): term for term in reversed(telling or terms)}.values())[::-1][
+        :MOST_TERMS
+    ]
 
 
 def _spellings(token: str) -> list[Term]:
@@ -83,9 +93,15 @@ def _spellings(token: str) -> list[Term]:
     if not whole:
         return []
     split = phrase(" ".join(parts(token))) if token.isascii() else whole
-    spellings = list(dict.fromkeys([whole.lower(), split.lower(), *(phrase(form).lower() for form in forms.of(token))]))
+    spellings = list(
+        dict.fromkeys(
+            [whole.lower(), split.lower(), *(phrase(form).lower() for form in forms.of(token))]
+        )
+    )
     terms = [Term(f"({' OR '.join(spellings)})", token)]
-    if re.fullmatch(r"[^\W\d_]+(?:-[^\W\d_]+)+", token):  # a hyphen in prose joins words that also stand alone
+    if re.fullmatch(
+        r"[^\W\d_]+(?:-[^\W\d_]+)+", token
+    ):  # a hyphen in prose joins words that also stand alone
         terms += [Term(phrase(word), word) for word in token.split("-")]
     return terms
 

@@ -50,7 +50,9 @@ def split(message: str) -> list[Thought]:
 
 def sentences(text: str) -> list[str]:
     ends = [match.end() for match in _SENTENCE_END.finditer(text)]
-    pieces = [text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True)]
+    pieces = [
+        text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True)
+    ]
     return [piece for piece in pieces if piece]
 
 
@@ -106,7 +108,11 @@ def _block_opened_by(line: str) -> _Block:
 def _continues(block: _Block, following: _Block, after_blank: bool) -> bool:
     if block.shape == "list":
         indented = following.lines[0].startswith((" ", "\t"))
-        return following.shape == "list" or indented or (following.shape == "paragraph" and not after_blank)
+        return (
+            following.shape == "list"
+            or indented
+            or (following.shape == "paragraph" and not after_blank)
+        )
     return block.shape == following.shape != "heading" and not after_blank
 
 
@@ -211,4 +217,6 @@ def _runs(pieces: list[tuple[str, Form]], under: int | None) -> list[Thought]:
         else:
             runs.append(([text], form))
             filled = size(text)
-    return [Thought(" ".join(texts), form, under) for texts, form in runs] or [Thought("", "code", under)]
+    return [Thought(" ".join(texts), form, under) for texts, form in runs] or [
+        Thought("", "code", under)
+    ]

@@ -22,7 +22,9 @@ _SESSION = r"([\w.-]+?)(?:/(agent-[\w.-]+))?"
 
 def folder_name(launched_in: str) -> str:
     """Each UTF-16 unit outside [A-Za-z0-9] becomes a hyphen, so two projects can share a folder."""
-    return re.sub(r"[^A-Za-z0-9]", lambda found: "-" * (1 + (ord(found[0]) > 0xFFFF)), launched_in)[:_FOLDER_NAME_CHARS]
+    return re.sub(r"[^A-Za-z0-9]", lambda found: "-" * (1 + (ord(found[0]) > 0xFFFF)), launched_in)[
+        :_FOLDER_NAME_CHARS
+    ]
 
 
 class ClaudeCode(Host):
@@ -50,12 +52,18 @@ class ClaudeCode(Host):
 
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
         starts = ("",) if folders is None else tuple(map(folder_name, folders))
-        matching = [entry.path for entry in entries(self._projects()) if entry.name.startswith(starts)]
-        return in_files(self.name, [file for folder in matching for file in self._in_folder(folder)])
+        matching = [
+            entry.path for entry in entries(self._projects()) if entry.name.startswith(starts)
+        ]
+        return in_files(
+            self.name, [file for folder in matching for file in self._in_folder(folder)]
+        )
 
     def children(self, transcript: Transcript) -> list[Transcript]:
         folders = [folder for folder, _, _ in os.walk(f"{transcript.path[:-6]}/subagents")]
-        files = [file for folder in folders for file in self._in_folder(folder, f"{transcript.session}/")]
+        files = [
+            file for folder in folders for file in self._in_folder(folder, f"{transcript.session}/")
+        ]
         return in_files(self.name, [file for file in files if "/agent-" in file[0]])
 
     def find(self, session: str, hint: str = "") -> Transcript | None:
@@ -69,15 +77,23 @@ class ClaudeCode(Host):
         if parts[2]:
             paths = [f"{path[:-6]}/subagents/{parts[2]}.jsonl" for path in paths]
         files = [(self._name(path), session, path) for path in paths if os.path.isfile(path)]
-        return next(iter(in_files(self.name, [file for file in files if inside(file[2], [projects])])), None)
+        return next(
+            iter(in_files(self.name, [file for file in files if inside(file[2], [projects])])), None
+        )
 
     def _name(self, path: str) -> str:
         parent, subagents, _ = path.rpartition("/subagents/")
         stem = Path(path).stem
-        return f"{os.path.basename(parent)}/{stem}" if subagents and stem.startswith("agent-") else stem
+        return (
+            f"{os.path.basename(parent)}/{stem}"
+            if subagents and stem.startswith("agent-")
+            else stem
+        )
 
     def identify(self, path: str) -> list[Transcript]:
-        messages = (record.get("message") for record in jsonl.head(path, 200) if "sessionId" in record)
+        messages = (
+            record.get("message") for record in jsonl.head(path, 200) if "sessionId" in record
+        )
         if not any(isinstance(message, dict) and "content" in message for message in messages):
             return []
         return in_files(self.name, [(self._name(path), self._name(path), path)])
@@ -89,7 +105,9 @@ class ClaudeCode(Host):
         for path in filter(os.path.isfile, [*paths, transcript.path]):
             for record in jsonl.head(path, 2_000):
                 if folder := field(record, "cwd"):
-                    if transcript.session.startswith("agent-"):  # 2.0 kept subagents beside their parents
+                    if transcript.session.startswith(
+                        "agent-"
+                    ):  # 2.0 kept subagents beside their parents
                         return Origin(folder, field(record, "sessionId"))
                     return Origin(folder, parent if child else "")
         return None
@@ -104,10 +122,13 @@ class ClaudeCode(Host):
         request = super().request(payload)
         process = os.environ.get("CLAUDE_PID", "")
         caller = request.caller._replace(
-            folder=os.environ.get("CLAUDE_PROJECT_DIR") or request.caller.folder,  # `cwd` follows the agent's `cd`
+            folder=os.environ.get("CLAUDE_PROJECT_DIR")
+            or request.caller.folder,  # `cwd` follows the agent's `cd`
             process=int(process[:18]) if process.isdecimal() else 0,
         )
-        agent = field(payload, "agent_id")  # a subagent's compaction comes with its parent's id and path
+        agent = field(
+            payload, "agent_id"
+        )  # a subagent's compaction comes with its parent's id and path
         subagent = f"{caller.session}/agent-{agent}" if agent else ""
         return request._replace(caller=caller, subagent=subagent, turn=field(payload, "prompt_id"))
 
@@ -119,7 +140,9 @@ class ClaudeCode(Host):
 
     def caller(self, meta: Mapping[str, Any]) -> Caller:
         # CLAUDE_CODE_SESSION_ID is fixed when the server starts, and wrong after /clear and under --continue.
-        return Caller(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd(), self.name, process=os.getppid())
+        return Caller(
+            os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd(), self.name, process=os.getppid()
+        )
 
     def launch_session(self) -> str:
         return os.environ.get("CLAUDE_CODE_SESSION_ID", "")

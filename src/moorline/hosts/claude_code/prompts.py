@@ -25,7 +25,9 @@ _NOTICE = re.compile(
     r"|[A-Z][\w:]+ hook (?:feedback|blocking error|stopped continuation):"
     r"|\w+ operation (?:blocked|stopped) by hook|Operation stopped by hook"
 )
-_SETTINGS = frozenset("/add-dir /color /config /effort /model /plugin /rename /resume /theme".split())
+_SETTINGS = frozenset(
+    "/add-dir /color /config /effort /model /plugin /rename /resume /theme".split()
+)
 # Their arguments are for the host, and ask nothing of the agent.
 _HOUSEKEEPING = frozenset(
     """/advisor /agents /autocompact /branch /bug /cd /clear /context /copy /cost /doctor /export
@@ -42,7 +44,9 @@ _TEAMMATE = re.compile(r'<teammate-message teammate_id="([^"]*)"[^>]*>')
 _PASTE_OPENS = re.compile(r"<pasted_content( [^<>\n]*)?>")
 
 
-def events(flags: Record, text: str, place: Place, *, subagent: bool, first: bool) -> Iterator[RawEvent]:
+def events(
+    flags: Record, text: str, place: Place, *, subagent: bool, first: bool
+) -> Iterator[RawEvent]:
     """`flags` is the record or attachment that holds `text`; `first` if it opens the session."""
     text = without(text, *_ADDED_BY_HOST).strip()
     if not text or text.startswith(_BOILERPLATE):

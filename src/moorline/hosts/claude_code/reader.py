@@ -49,9 +49,14 @@ class Reader:
             return {"pull request": field(record, "prUrl")}
         if kind not in ("user", "assistant") or (record.get("isSidechain") and not self._subagent):
             return {}
-        stated: dict[FactName, str] = {"branch": field(record, "gitBranch"), "folder": field(record, "cwd")}
+        stated: dict[FactName, str] = {
+            "branch": field(record, "gitBranch"),
+            "folder": field(record, "cwd"),
+        }
         if kind == "user":
-            stated["continues"] = prompts.continued_session(record, text_of(record["message"]["content"]))
+            stated["continues"] = prompts.continued_session(
+                record, text_of(record["message"]["content"])
+            )
         if not facts.has_begun(cursor):  # a session can be named before its first prompt
             stated["title"] = field(bookmarks.record("title"), "customTitle")
         return stated
@@ -65,7 +70,8 @@ class Reader:
             "" if uuid else self._transcript.key,  # a fork repeats records under the same uuid
             str(uuid or cursor["line"]),
             seconds(record.get("timestamp")),
-            aside=bool(record.get("isSidechain")) and not self._subagent,  # 1.0 wrote subagents inline
+            aside=bool(record.get("isSidechain"))
+            and not self._subagent,  # 1.0 wrote subagents inline
         )
         queue = Queue(cursor, bookmarks)
         if kind == "assistant":
@@ -87,7 +93,9 @@ class Reader:
         elif record.get("subtype") == "compact_boundary":
             yield place.event(0, "host", "compaction", "The context was compacted.")
 
-    def _prompt(self, flags: Record, content: Any, place: Place, cursor: Cursor, queue: Queue) -> Iterator[Item]:
+    def _prompt(
+        self, flags: Record, content: Any, place: Place, cursor: Cursor, queue: Queue
+    ) -> Iterator[Item]:
         text, first = text_of(content), not facts.has_begun(cursor)
         if self._subagent and first and text == "Warmup":  # 2.0 starts these to fill its cache
             cursor["warmup"] = True
@@ -104,7 +112,9 @@ class Reader:
         if record.get("isApiErrorMessage") or record["message"].get("model") == "<synthetic>":
             return
         content = record["message"]["content"]
-        blocks: list[Record] = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        blocks: list[Record] = (
+            [{"type": "text", "text": content}] if isinstance(content, str) else content
+        )
         for number, block in enumerate(blocks):
             if block["type"] == "text":
                 yield place.event(number, "agent", "message", text_of([block]))

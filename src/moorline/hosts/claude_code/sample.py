@@ -27,7 +27,11 @@ _OPTIONS = """Two ways:
 
 The replica applies rows out of order, so a trigger would fire too early. I would pick 2."""
 _TEST = "pytest tests/test_refund.py"
-_PLAN = [("Write the ledger", "completed"), ("Wire the endpoint", "in_progress"), ("Update the changelog", "pending")]
+_PLAN = [
+    ("Write the ledger", "completed"),
+    ("Wire the endpoint", "in_progress"),
+    ("Update the changelog", "pending"),
+]
 
 # A message is (role, text). A tool call is (tool, arguments, output), and fails if its output starts "Exit code".
 _BEFORE: list[tuple[Any, ...]] = [
@@ -39,14 +43,25 @@ _BEFORE: list[tuple[Any, ...]] = [
     ("Write", {"file_path": "src/refund/ledger.py", "content": _LEDGER}, "File created."),
     ("Bash", {"command": _TEST}, "Exit code 2\nERROR: No module named 'shop'"),
     ("Bash", {"command": f"uv run {_TEST}"}, "3 passed"),
-    ("TodoWrite", {"todos": [{"content": step, "status": status} for step, status in _PLAN]}, "Updated."),
-    ("assistant", f"The ledger is in and its three tests pass.\n\n{FINDING}; I have left that for a follow-up."),
+    (
+        "TodoWrite",
+        {"todos": [{"content": step, "status": status} for step, status in _PLAN]},
+        "Updated.",
+    ),
+    (
+        "assistant",
+        f"The ledger is in and its three tests pass.\n\n{FINDING}; I have left that for a follow-up.",
+    ),
     ("user", "ok, now the endpoint"),
 ]
 _AFTER: list[tuple[Any, ...]] = [
     (
         "Edit",
-        {"file_path": "src/refund/api.py", "old_string": "post_refund", "new_string": "RefundLedger().apply_partial"},
+        {
+            "file_path": "src/refund/api.py",
+            "old_string": "post_refund",
+            "new_string": "RefundLedger().apply_partial",
+        },
         "Updated.",
     ),
     ("Bash", {"command": "grep -rn MAX_REFUND_DAYS tests/test_refund.py"}, ""),
@@ -88,5 +103,8 @@ def write(home: Path, project: Path, *, compacted: bool) -> None:
     path = home / ".claude" / "projects" / folder_name(str(project)) / f"{SESSION}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(
-        "".join(json.dumps({**record, **common, "uuid": f"{n:08x}"}) + "\n" for n, record in enumerate(records))
+        "".join(
+            json.dumps({**record, **common, "uuid": f"{n:08x}"}) + "\n"
+            for n, record in enumerate(records)
+        )
     )

@@ -43,17 +43,23 @@ def tool_use(reply: Record, call: object) -> Record:
     return next((block for block in blocks if block.get("id") == call), {})
 
 
-def meaning(use: Record, details: Record, result: RawEvent, place: Place, number: int) -> list[RawEvent]:
+def meaning(
+    use: Record, details: Record, result: RawEvent, place: Place, number: int
+) -> list[RawEvent]:
     """What a result stands for, if it is more than output. Only the host's own tools are trusted."""
     tool, arguments, text = use.get("name"), use.get("input") or {}, result.text
     if tool == "AskUserQuestion":
         answers = _answers(arguments.get("questions") or details.get("questions"), text, details)
-        return questions.exchange(place, number, answers, 0 if text.startswith(_ANSWERS) else result.key)
+        return questions.exchange(
+            place, number, answers, 0 if text.startswith(_ANSWERS) else result.key
+        )
     if tool == "TaskCreate" and (task := re.match(r"Task #(\w+) [^:]*: (.+)", text)):
         line = step("", _task(task[1], task[2], arguments))
         return [place.event(number, "agent", "plan", line, call=result.call)]
     if tool == "ExitPlanMode" and text.startswith("User has approved"):
-        shown = re.split(r"## Approved Plan.*\n", text, maxsplit=1)[1:]  # the user may have edited it
+        shown = re.split(r"## Approved Plan.*\n", text, maxsplit=1)[
+            1:
+        ]  # the user may have edited it
         if plan := text_of(details.get("plan")) or "".join(shown) or text_of(arguments.get("plan")):
             return [place.event(number, "agent", "plan", plan, action="approve")]
     return []
@@ -64,7 +70,9 @@ def _answers(asked: Any, text: str, details: Record) -> list[questions.Answer]:
         return []
     chosen = details.get("answers")
     if not isinstance(chosen, dict):
-        pairs = re.findall(r'"(.{1,1000}?)"="(.{1,2000}?)"(?=, "|\. You can|\. Read)', text[:8_000], re.DOTALL)
+        pairs = re.findall(
+            r'"(.{1,1000}?)"="(.{1,2000}?)"(?=, "|\. You can|\. Read)', text[:8_000], re.DOTALL
+        )
         chosen = dict(pairs)
     annotations = details.get("annotations") or {}
     answers = []
@@ -77,12 +85,16 @@ def _answers(asked: Any, text: str, details: Record) -> list[questions.Answer]:
     return answers
 
 
-def failure(record: Record, text: str, place: Place, number: int, call: object) -> Iterator[RawEvent]:
+def failure(
+    record: Record, text: str, place: Place, number: int, call: object
+) -> Iterator[RawEvent]:
     permission = record.get("permissionDecision") or {}
     denied = permission.get("decision") in ("reject", "deny")
     by_user = denied and str(permission.get("source")).startswith("user")
     if text.startswith((_REFUSAL, "[Request interrupted")):
-        reason = "".join(re.split(r"the user said:\n|reason for the rejection: ", text, maxsplit=1)[1:])
+        reason = "".join(
+            re.split(r"the user said:\n|reason for the rejection: ", text, maxsplit=1)[1:]
+        )
         own_words = text.startswith(_REFUSAL) and not reason.startswith("The user wants to clarify")
         yield from questions.refusal(place, number, call, reason if own_words else "")
     elif text.startswith("<tool_use_error>"):

@@ -34,16 +34,30 @@ class Codex(Host):
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
         threads = projection.threads(self.home())
         wanted = cache(lambda folder: inside(folder, folders))
-        latest = {file.thread: file.path for file in rollouts.listed(self.home())}  # a revert starts a newer file
-        files = [(id, id, path) for id, path in latest.items() if id not in threads or wanted(threads[id].folder)]
-        gone = [thread for id, thread in threads.items() if id not in latest and wanted(thread.folder)]
+        latest = {
+            file.thread: file.path for file in rollouts.listed(self.home())
+        }  # a revert starts a newer file
+        files = [
+            (id, id, path)
+            for id, path in latest.items()
+            if id not in threads or wanted(threads[id].folder)
+        ]
+        gone = [
+            thread for id, thread in threads.items() if id not in latest and wanted(thread.folder)
+        ]
         return in_files(self.name, files) + projection.transcripts(self.home(), gone)
 
     def find(self, session: str, hint: str = "") -> Transcript | None:
         paths = [file.path for file in rollouts.listed(self.home()) if file.thread == session]
-        if not paths and os.path.isfile(hint) and inside(hint, [os.path.realpath(self.home() / "sessions")]):
+        if (
+            not paths
+            and os.path.isfile(hint)
+            and inside(hint, [os.path.realpath(self.home() / "sessions")])
+        ):
             paths = [hint]
-        return next(iter(in_files(self.name, [(session, session, path) for path in paths[-1:]])), None)
+        return next(
+            iter(in_files(self.name, [(session, session, path) for path in paths[-1:]])), None
+        )
 
     def identify(self, path: str) -> list[Transcript]:
         thread = field(rollouts.session_meta(path), "id")
@@ -80,7 +94,11 @@ class Codex(Host):
             origin = transcript and self.origin(transcript)
             folder = origin.folder if origin else os.getcwd()
         if inside(folder, [os.path.realpath(self.home() / "plugins")]):
-            raise Refused("binding", "Codex did not say which folder this call comes from", "Restart the session")
+            raise Refused(
+                "binding",
+                "Codex did not say which folder this call comes from",
+                "Restart the session",
+            )
         return Caller(folder, self.name, thread)
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":

@@ -8,7 +8,9 @@ from moorline.hosts import jsonl
 from moorline.hosts.events import NOT_RUN
 
 _STRING = r'("(?:[^"\\\n]|\\.)*+")'
-_REFUSED = re.compile(r"(?:exec command|patch) rejected by user|\w+ failed[^\n]*Rejected\(.{0,2}rejected by user")
+_REFUSED = re.compile(
+    r"(?:exec command|patch) rejected by user|\w+ failed[^\n]*Rejected\(.{0,2}rejected by user"
+)
 
 
 def described(script: str, tools: list[str]) -> tuple[str, Any]:
@@ -47,7 +49,9 @@ def unwrapped(output: str) -> tuple[str, int | None, str]:
         header, body = "", output
     status = re.search(r"(?:exited with code|Exit code:) (\d+)", header)
     running = re.search(r"running with session ID (\d+)", header)
-    failed = header.startswith("Script failed") or body.startswith("apply_patch verification failed")
+    failed = header.startswith("Script failed") or body.startswith(
+        "apply_patch verification failed"
+    )
     code = int(status[1]) if status else 1 if failed else None
     # Code mode prints the result as JSON, and so did the oldest shell tool.
     if re.match(r'\s*\{\s*"(?:chunk_id|output)"|\s*\{"', body):

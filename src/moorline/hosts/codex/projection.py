@@ -23,11 +23,17 @@ class Thread(NamedTuple):
 
     @property
     def parent(self) -> str:
-        return rollouts.parent_of({"source": json.loads(self.source)}) if self.source.startswith("{") else ""
+        return (
+            rollouts.parent_of({"source": json.loads(self.source)})
+            if self.source.startswith("{")
+            else ""
+        )
 
 
 def _newest(home: Path, stem: str) -> Path | None:
-    return max(home.glob(f"{stem}_*.sqlite"), key=lambda path: (len(path.name), path.name), default=None)
+    return max(
+        home.glob(f"{stem}_*.sqlite"), key=lambda path: (len(path.name), path.name), default=None
+    )
 
 
 def threads(home: Path) -> dict[str, Thread]:
@@ -44,7 +50,11 @@ def threads(home: Path) -> dict[str, Thread]:
 
 def transcripts(home: Path, gone: list[Thread]) -> list[Transcript]:
     path = _newest(home, "thread_history") if gone else None
-    return [Transcript("codex", t.id, t.id, str(path), f"items:{t.updated}", t.updated) for t in gone if path]
+    return [
+        Transcript("codex", t.id, t.id, str(path), f"items:{t.updated}", t.updated)
+        for t in gone
+        if path
+    ]
 
 
 def holds(transcript: Transcript) -> bool:
@@ -58,11 +68,15 @@ def read(home: Path, transcript: Transcript, cursor: Cursor) -> Iterator[list[It
         raise OSError(f"{home}: the list of threads cannot be read")
     file_id = rollouts.named(thread.rollout).id or thread.id
     state: Cursor = {"offset": 0}
-    reader = Reader("", file_id, [{"id": thread.id, "history_mode": "paginated"}], bool(thread.parent), state)
+    reader = Reader(
+        "", file_id, [{"id": thread.id, "history_mode": "paginated"}], bool(thread.parent), state
+    )
     with read_only(transcript.path) as database:
         sql = "SELECT item_json, created_at_ms FROM thread_items WHERE thread_id = ? ORDER BY rollout_ordinal"
         for item, time in database.execute(sql, (file_id,)):
-            yield jsonl.parsed({"item": item, "time": time}, lambda row: reader.parse(_as_in_rollout(row)))
+            yield jsonl.parsed(
+                {"item": item, "time": time}, lambda row: reader.parse(_as_in_rollout(row))
+            )
 
 
 def _as_in_rollout(row: Record) -> Record:
@@ -71,8 +85,16 @@ def _as_in_rollout(row: Record) -> Record:
     if item["type"] == "AgentMessage":
         item["content"] = item["text"]
     elif item["type"] == "CommandExecution":
-        item.update(command=shlex.split(item["command"]), aggregated_output=item["aggregatedOutput"])
+        item.update(
+            command=shlex.split(item["command"]), aggregated_output=item["aggregatedOutput"]
+        )
         item["exit_code"] = item["exitCode"]
     elif item["type"] == "FileChange":
-        item["changes"] = {c["path"]: {"type": c["kind"]["type"], "content": c["diff"]} for c in item["changes"]}
-    return {"type": "event_msg", "timestamp": row["time"], "payload": {"type": "item_completed", "item": item}}
+        item["changes"] = {
+            c["path"]: {"type": c["kind"]["type"], "content": c["diff"]} for c in item["changes"]
+        }
+    return {
+        "type": "event_msg",
+        "timestamp": row["time"],
+        "payload": {"type": "item_completed", "item": item},
+    }

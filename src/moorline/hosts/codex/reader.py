@@ -30,7 +30,12 @@ _BOOKKEEPING = frozenset(
         "world_state",
     }
 )
-_FROM_HOST = ("<environment_context>", "<subagent_notification>", "<turn_aborted>", "# AGENTS.md instructions")
+_FROM_HOST = (
+    "<environment_context>",
+    "<subagent_notification>",
+    "<turn_aborted>",
+    "# AGENTS.md instructions",
+)
 _IDE_REQUEST = "## My request for Codex:"
 _REMEMBERED = 50
 _PROMPTS_REMEMBERED = 500
@@ -40,16 +45,24 @@ _SUMMARY = "Another language model started to solve this problem"
 
 def own_words(text: str) -> str:
     """An editor extension puts its open tabs before what the user typed."""
-    return text.partition(_IDE_REQUEST)[2].strip() if text.lstrip().startswith("# ") and _IDE_REQUEST in text else text
+    return (
+        text.partition(_IDE_REQUEST)[2].strip()
+        if text.lstrip().startswith("# ") and _IDE_REQUEST in text
+        else text
+    )
 
 
 def patch_of(changes: list[tuple[str, str, str]]) -> str:
     """(path, add | update | delete, diff) triples in the form of an `apply_patch` call."""
-    return "\n".join(f"*** {change.capitalize()} File: {path}\n{diff}" for path, change, diff in changes)
+    return "\n".join(
+        f"*** {change.capitalize()} File: {path}\n{diff}" for path, change, diff in changes
+    )
 
 
 class Reader:
-    def __init__(self, path: str, file_id: str, metas: list[Record], subagent: bool, cursor: Cursor) -> None:
+    def __init__(
+        self, path: str, file_id: str, metas: list[Record], subagent: bool, cursor: Cursor
+    ) -> None:
         self._path, self._cursor, self._subagent = path, cursor, subagent
         self._thread = field(metas[0], "id")
         self._items = metas[0].get("history_mode") == "paginated"
@@ -77,8 +90,13 @@ class Reader:
         elif record["type"] == "turn_context":
             self._bookmarks.add("turn context")
             self._follow_folder(record)
-        items = (rooted(item, self._folder) if isinstance(item, RawEvent) else item for item in self._record(record))
-        return facts.with_facts(items, {"branch": self._branch, "folder": self._folder}, self._cursor)
+        items = (
+            rooted(item, self._folder) if isinstance(item, RawEvent) else item
+            for item in self._record(record)
+        )
+        return facts.with_facts(
+            items, {"branch": self._branch, "folder": self._folder}, self._cursor
+        )
 
     def _record(self, record: Record) -> Iterator[Item]:
         start, self._line_start = self._line_start, self._cursor["offset"]
@@ -99,7 +117,9 @@ class Reader:
         """Whether this is a subagent's copy of its parent's history."""
         if self._items or not (self._subagent and self._copied):
             return bool(record.get("ordinal", 0) < self._own_from)
-        if record["payload"].get("type") == "task_started":  # 0.118: ids are time-ordered, and nothing else tells
+        if (
+            record["payload"].get("type") == "task_started"
+        ):  # 0.118: ids are time-ordered, and nothing else tells
             self._cursor["own"] = field(record["payload"], "turn_id") > self._thread
         return not self._cursor.get("own")
 
@@ -149,7 +169,9 @@ class Reader:
         kind = item["type"]
         if kind == "Plan":  # in both formats
             self._bookmarks.add("plan")
-            yield self._place(item["id"]).event(0, "agent", "plan", text_of(item["text"]), action="propose")
+            yield self._place(item["id"]).event(
+                0, "agent", "plan", text_of(item["text"]), action="propose"
+            )
         elif self._either_format and kind in ("UserMessage", "AgentMessage"):
             speaker = kind.removesuffix("Message").lower()
             yield from self._legacy_message("item", speaker, text_of(item["content"]))
@@ -163,12 +185,16 @@ class Reader:
         elif kind == "task_started" and event.get("turn_id"):
             self._cursor["turn"] = (key(event["turn_id"]), 0)
         elif kind in ("user_message", "agent_message") and not self._items:
-            yield from self._legacy_message("event", kind.removesuffix("_message"), text_of(event["message"]))
+            yield from self._legacy_message(
+                "event", kind.removesuffix("_message"), text_of(event["message"])
+            )
         elif kind in ("thread_goal_updated", "thread_goal_cleared"):
             place = self._unnamed(f"goal {self._time} {event.get('goal')}")
             yield from planning.goal_update(place, event, self._cursor)
         elif kind == "exec_command_end":
-            yield from self._finished(event["call_id"], text_of(event.get("aggregated_output")), event.get("exit_code"))
+            yield from self._finished(
+                event["call_id"], text_of(event.get("aggregated_output")), event.get("exit_code")
+            )
         elif kind == "thread_rolled_back":
             yield from undo_turns(self._cursor, event["num_turns"])
 
@@ -181,19 +207,30 @@ class Reader:
         elif kind == "CommandExecution":
             output = text_of(item.get("aggregated_output"))
             arguments = {"cmd": item["command"], "workdir": _folder_of(field(item, "cwd"))}
-            yield from self._done(item["id"], "exec_command", arguments, output, item.get("exit_code"))
+            yield from self._done(
+                item["id"], "exec_command", arguments, output, item.get("exit_code")
+            )
         elif kind == "FileChange":
             changes = [
                 (path, change["type"], change.get("unified_diff") or change.get("content") or "")
                 for path, change in item["changes"].items()
             ]
             output = text_of(item.get("stdout")) + text_of(item.get("stderr"))
-            yield from self._done(item["id"], "apply_patch", patch_of(changes), output, item["status"] != "completed")
+            yield from self._done(
+                item["id"], "apply_patch", patch_of(changes), output, item["status"] != "completed"
+            )
         elif kind == "McpToolCall":
-            tool, output = f"mcp__{item['server']}__{item['tool']}", text_of((item.get("result") or {}).get("content"))
-            yield from self._done(item["id"], tool, item.get("arguments"), output, item["status"] != "completed")
+            tool, output = (
+                f"mcp__{item['server']}__{item['tool']}",
+                text_of((item.get("result") or {}).get("content")),
+            )
+            yield from self._done(
+                item["id"], tool, item.get("arguments"), output, item["status"] != "completed"
+            )
 
-    def _done(self, call: str, tool: str, arguments: Any, output: str, status: int | None) -> Iterator[Item]:
+    def _done(
+        self, call: str, tool: str, arguments: Any, output: str, status: int | None
+    ) -> Iterator[Item]:
         """An item: a call and its result at once. In code mode nothing else describes the call."""
         self._cursor["items"] = self._cursor.get("items", 0) + 1
         if key(call) not in self._cursor.get("direct", ()):
@@ -212,11 +249,15 @@ class Reader:
     def _note(self, name: str, value: object) -> None:
         self._cursor[name] = [*self._cursor.get(name, [])[-_REMEMBERED:], value]
 
-    def _finished(self, call: object, output: str, status: int | None, hashed: int = 0) -> Iterator[RawEvent]:
+    def _finished(
+        self, call: object, output: str, status: int | None, hashed: int = 0
+    ) -> Iterator[RawEvent]:
         hashed = hashed or key(call)
         if hashed not in self._cursor.get("ended", ()):
             self._note("ended", hashed)
-            result = self._place(call).result("result", call, output, None if status is None else int(status))
+            result = self._place(call).result(
+                "result", call, output, None if status is None else int(status)
+            )
             yield result._replace(key=key(self._scope, hashed), call=hashed)
 
     def _response(self, item: Any, line_start: int) -> Iterator[Item]:
@@ -247,8 +288,14 @@ class Reader:
 
     def _call(self, item: Record) -> Iterator[Item]:
         call = item.get("call_id")
-        arguments = json.loads(item["arguments"] or "{}") if item["type"] == "function_call" else item["input"]
-        if item["name"] == "write_stdin" and not arguments.get("chars"):  # a poll of a command still running
+        arguments = (
+            json.loads(item["arguments"] or "{}")
+            if item["type"] == "function_call"
+            else item["input"]
+        )
+        if item["name"] == "write_stdin" and not arguments.get(
+            "chars"
+        ):  # a poll of a command still running
             self._note("polls", (key(call), key(str(arguments.get("session_id")))))
             return
         if item["name"] in questions.ASKING_TOOLS:
@@ -283,7 +330,9 @@ class Reader:
                 return
         for script, line_start, items in self._cursor.get("scripts", ()):
             if script == key(call):
-                yield from self._script(call, line_start, self._cursor.get("items", 0) - items, output)
+                yield from self._script(
+                    call, line_start, self._cursor.get("items", 0) - items, output
+                )
                 return
         text, status, process = code_mode.unwrapped(output)
         polled = dict(self._cursor.get("polls", ())).get(key(call))
@@ -292,14 +341,20 @@ class Reader:
             if not polled:
                 self._note("running", (key(process), key(call)))
             text = f"Process running with session ID {process}\n{text}"
-            yield self._place(call).result("so far", call, text, None)._replace(call=started_by or key(call))
+            yield (
+                self._place(call)
+                .result("so far", call, text, None)
+                ._replace(call=started_by or key(call))
+            )
         else:
             yield from self._finished(call, text, status, started_by)
 
     def _script(self, call: object, line_start: int, items: int, output: str) -> Iterator[Item]:
         """Code mode: keep the JavaScript and its printout only if some call in it left no item."""
         record = next(
-            record for record in jsonl.records(self._path, {"offset": line_start}) if isinstance(record, dict)
+            record
+            for record in jsonl.records(self._path, {"offset": line_start})
+            if isinstance(record, dict)
         )
         script = record["payload"]["input"]
         tools = re.findall(r"\btools\.(\w+)\(", script)
@@ -313,7 +368,11 @@ class Reader:
         history = payload.get("replacement_history") or []
         contents = [item.get("content") or [] for item in history if item.get("role") == "user"]
         # An attached image adds blocks of its own around the typed one.
-        kept = tuple(own_words(text_of(part)) for blocks in contents for part in (blocks, *([b] for b in blocks)))
+        kept = tuple(
+            own_words(text_of(part))
+            for blocks in contents
+            for part in (blocks, *([b] for b in blocks))
+        )
         yield from self._surviving_prompts(contents, text_of(payload.get("message")))
         count = self._cursor["compactions"] = self._cursor.get("compactions", 0) + 1
         place = self._unnamed(f"compaction {payload.get('window_number', count)}")
@@ -328,7 +387,9 @@ class Reader:
             if self._subagent or "prompts" not in self._cursor:
                 return
             texts = [own_words(text_of([block])).strip() for block in blocks]
-            typed = [text for text in texts if text and not text.startswith(("<", _SUMMARY, *_FROM_HOST))]
+            typed = [
+                text for text in texts if text and not text.startswith(("<", _SUMMARY, *_FROM_HOST))
+            ]
             text = "\n".join(typed)
             known = any(_opening(part) in self._cursor["prompts"] for part in (text, *typed))
             if text and text != summary.strip() and not known:

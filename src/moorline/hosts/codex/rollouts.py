@@ -47,12 +47,18 @@ def listed(home: Path) -> list[Rollout]:
     ]
     # Names hold local time, which can run backwards; ids are time-ordered. A plain file outranks its .zst.
     rollouts = [named(path) for _, path in files if not os.path.islink(path)]
-    return sorted(rollouts, key=lambda file: (file.id != file.thread, file.id, not file.path.endswith(".zst")))
+    return sorted(
+        rollouts, key=lambda file: (file.id != file.thread, file.id, not file.path.endswith(".zst"))
+    )
 
 
 def session_meta(path: str) -> Record:
     first = next(jsonl.head(path, 1), {})
-    return first["payload"] if first.get("type") == "session_meta" and isinstance(first.get("payload"), dict) else {}
+    return (
+        first["payload"]
+        if first.get("type") == "session_meta" and isinstance(first.get("payload"), dict)
+        else {}
+    )
 
 
 def parent_of(meta: Record) -> str:
@@ -84,7 +90,9 @@ def _parts(home: Path, transcript: Transcript) -> list[Part]:
     if latest.id == latest.thread and "history_base" not in session_meta(latest.path):
         return [Part(latest, _WHOLE)]
     files = {file.id: file for file in listed(home)}
-    older = [file for file in files.values() if file.thread == latest.thread and file.id != latest.id]
+    older = [
+        file for file in files.values() if file.thread == latest.thread and file.id != latest.id
+    ]
     first, *rest = _chain(latest, files)
     if not older:
         return [first, *rest]
@@ -118,9 +126,17 @@ def read(home: Path, transcript: Transcript, cursor: Cursor) -> Iterator[list[It
             if part.after_revert:
                 cursor["card"] = ""
                 yield [Rewind()]
-        opening = [record for record in jsonl.head(part.rollout.path, 8) if record.get("type") == "session_meta"]
-        metas = [record["payload"] for record in opening if isinstance(record.get("payload"), dict)] or [{}]
-        reader = Reader(part.rollout.path, part.rollout.id, metas, bool(parent_of(metas[0])), cursor)
+        opening = [
+            record
+            for record in jsonl.head(part.rollout.path, 8)
+            if record.get("type") == "session_meta"
+        ]
+        metas = [
+            record["payload"] for record in opening if isinstance(record.get("payload"), dict)
+        ] or [{}]
+        reader = Reader(
+            part.rollout.path, part.rollout.id, metas, bool(parent_of(metas[0])), cursor
+        )
         for record in jsonl.records(part.rollout.path, cursor):
             ordinal = record.get("ordinal") if isinstance(record, dict) else None
             if isinstance(ordinal, int) and ordinal >= part.end:

@@ -23,8 +23,14 @@ def _server(executable: str) -> dict[str, object]:
 
 def opencode(home: Path, executable: str) -> list[Step]:
     """No rules file is made: an AGENTS.md would switch off the user's CLAUDE.md, and the plugin needs none."""
-    configs = [path for name in ("opencode.json", "opencode.jsonc") if (path := home / name).exists()]
-    wired = [path for path in configs if "moorline" in json.dumps(settings(path, comments=True).get("mcp"))]
+    configs = [
+        path for name in ("opencode.json", "opencode.jsonc") if (path := home / name).exists()
+    ]
+    wired = [
+        path
+        for path in configs
+        if "moorline" in json.dumps(settings(path, comments=True).get("mcp"))
+    ]
     config = [*wired, *configs, home / "opencode.json"][0]
     entry = {"type": "local", "command": [executable, "mcp"]}
     plugin = _adapter("opencode/moorline.js").replace(
@@ -47,8 +53,16 @@ def gemini_like(program: str, home: Path, rules: str, executable: str) -> list[S
     """Gemini CLI and Qwen Code share their settings format. Qwen also loads AGENTS.md; one block is enough."""
     command = [program, "mcp", "add", "-s", "user", "moorline", executable, "mcp"]
     return [
-        Setting(home / "settings.json", "mcpServers.moorline", _server(executable), comments=True, command=command),
-        Setting(home / "settings.json", "mcpServers.moorline.trust", True, comments=True, permits=True),
+        Setting(
+            home / "settings.json",
+            "mcpServers.moorline",
+            _server(executable),
+            comments=True,
+            command=command,
+        ),
+        Setting(
+            home / "settings.json", "mcpServers.moorline.trust", True, comments=True, permits=True
+        ),
         Rules(home / rules),
         _skill(home),
     ]
@@ -64,7 +78,16 @@ def kimi(home: Path, executable: str) -> list[Step]:
 
 def zcode(home: Path, executable: str) -> list[Step]:
     config = home / "cli" / "config.json"
-    hook = {"hooks": [{"type": "process", "command": executable, "args": ["hook", "zcode"], "timeoutMs": 20_000}]}
+    hook = {
+        "hooks": [
+            {
+                "type": "process",
+                "command": executable,
+                "args": ["hook", "zcode"],
+                "timeoutMs": 20_000,
+            }
+        ]
+    }
     return [
         Switch(config, "hooks.enabled", True),
         Setting(config, "hooks.events.SessionStart", hook, item='["hook", "zcode"]'),
@@ -80,5 +103,12 @@ def cline(home: Path, config: Path, executable: str) -> list[Step]:
 
 
 def cursor(home: Path, executable: str) -> list[Step]:
-    rules = OwnFile(home / "rules" / "moorline.mdc", f"---\nalwaysApply: true\n---\n{files.template('rules.md')}\n")
-    return [Setting(home / "mcp.json", "mcpServers.moorline", _server(executable)), rules, _skill(home)]
+    rules = OwnFile(
+        home / "rules" / "moorline.mdc",
+        f"---\nalwaysApply: true\n---\n{files.template('rules.md')}\n",
+    )
+    return [
+        Setting(home / "mcp.json", "mcpServers.moorline", _server(executable)),
+        rules,
+        _skill(home),
+    ]

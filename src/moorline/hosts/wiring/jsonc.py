@@ -75,7 +75,13 @@ def put(text: str, path: Sequence[str | int], value: Any) -> str:
     key = path[len(found)]
     entry = margin + (f"{json.dumps(key)}: " if isinstance(key, str) else "") + rendered
     # It goes first, so that no comma has to be added to a line of the user's.
-    closing = "," if any(_members(plain, opening)) else margin.removesuffix(unit) if text[opening + 1] in "}]" else ""
+    closing = (
+        ","
+        if any(_members(plain, opening))
+        else margin.removesuffix(unit)
+        if text[opening + 1] in "}]"
+        else ""
+    )
     return text[: opening + 1] + entry + closing + text[opening + 1 :]
 
 
@@ -86,7 +92,11 @@ def remove(text: str, path: Sequence[str | int]) -> str:
     member, siblings = found[-1], list(_members(plain, opening))
     start, end = len(text[: member.start].rstrip()), member.end
     if text[start - 1] != plain[start - 1]:  # a comment before it keeps its line end
-        start = text.rfind("\n", 0, member.start) + 1 if "\n" in text[start : member.start] else member.start
+        start = (
+            text.rfind("\n", 0, member.start) + 1
+            if "\n" in text[start : member.start]
+            else member.start
+        )
     if comma := re.compile(rf"(?:\s|{_COMMENT})*+,", re.DOTALL).match(text, end):
         text = text[:start] + text[end : comma.end() - 1] + text[comma.end() :]
     elif len(siblings) > 1:

@@ -32,7 +32,11 @@ def _table(document: dict[str, Any], *keys: str) -> dict[str, Any]:
 def claude_code(home: Path, marketplace: Path) -> list[Step]:
     def added() -> str:
         settings(home / "settings.json")
-        return "done" if "moorline" in settings(home / "plugins" / "known_marketplaces.json") else "missing"
+        return (
+            "done"
+            if "moorline" in settings(home / "plugins" / "known_marketplaces.json")
+            else "missing"
+        )
 
     def installed() -> str:
         enabled = PLUGIN in _table(settings(home / "settings.json"), "enabledPlugins")
@@ -41,10 +45,14 @@ def claude_code(home: Path, marketplace: Path) -> list[Step]:
     plugin = ["claude", "plugin"]
     return [
         Command(
-            added, [*plugin, "marketplace", "add", str(marketplace)], [*plugin, "marketplace", "remove", "moorline"]
+            added,
+            [*plugin, "marketplace", "add", str(marketplace)],
+            [*plugin, "marketplace", "remove", "moorline"],
         ),
         Command(installed, [*plugin, "install", PLUGIN], [*plugin, "uninstall", PLUGIN]),
-        Setting(home / "settings.json", "permissions.allow", TOOLS, item=f'"{TOOLS}"', permits=True),
+        Setting(
+            home / "settings.json", "permissions.allow", TOOLS, item=f'"{TOOLS}"', permits=True
+        ),
     ]
 
 
@@ -53,7 +61,9 @@ def _codex_config(home: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(files.read_text(path)) if path.exists() else {}
     except tomllib.TOMLDecodeError as error:
-        raise Invalid(f"{path} is not valid TOML: {error}", "Correct it; it was left untouched") from None
+        raise Invalid(
+            f"{path} is not valid TOML: {error}", "Correct it; it was left untouched"
+        ) from None
 
 
 def codex(home: Path, marketplace: Path) -> list[Step]:
@@ -64,13 +74,16 @@ def codex(home: Path, marketplace: Path) -> list[Step]:
 
     def installed() -> str:
         return _state(
-            home / "plugins/cache/moorline/moorline", enabled=PLUGIN in _table(_codex_config(home), "plugins")
+            home / "plugins/cache/moorline/moorline",
+            enabled=PLUGIN in _table(_codex_config(home), "plugins"),
         )
 
     plugin = ["codex", "plugin"]
     return [
         Command(
-            added, [*plugin, "marketplace", "add", str(marketplace)], [*plugin, "marketplace", "remove", "moorline"]
+            added,
+            [*plugin, "marketplace", "add", str(marketplace)],
+            [*plugin, "marketplace", "remove", "moorline"],
         ),
         Command(installed, [*plugin, "add", PLUGIN], [*plugin, "remove", PLUGIN]),
     ]
@@ -82,4 +95,6 @@ def codex_hook_trust(home: Path) -> list[str]:
     ours = [key for key in states if key.startswith(f"{PLUGIN}:")]
     if sum("trusted_hash" in _table(states, key) for key in ours) >= _CODEX_HOOKS:
         return []
-    return ["Codex does not trust moorline's hook yet: start `codex` and choose Trust when it asks to review hooks"]
+    return [
+        "Codex does not trust moorline's hook yet: start `codex` and choose Trust when it asks to review hooks"
+    ]

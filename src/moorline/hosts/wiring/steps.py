@@ -33,12 +33,20 @@ class Step(Protocol):
 def run(argv: Sequence[str]) -> None:
     try:
         done = subprocess.run(
-            argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_COMMAND_SECONDS, check=False
+            argv,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_COMMAND_SECONDS,
+            check=False,
         )
     except FileNotFoundError:
-        raise Invalid(f"{argv[0]} is not on PATH", "Install it, or follow PLUGIN.md by hand") from None
+        raise Invalid(
+            f"{argv[0]} is not on PATH", "Install it, or follow PLUGIN.md by hand"
+        ) from None
     except subprocess.TimeoutExpired:
-        raise Invalid(f"`{shlex.join(argv)}` did not finish", "Run it yourself to see why") from None
+        raise Invalid(
+            f"`{shlex.join(argv)}` did not finish", "Run it yourself to see why"
+        ) from None
     if done.returncode:
         said = clip(one_line((done.stderr or done.stdout).decode(errors="replace")), 400)
         raise Invalid(f"`{shlex.join(argv)}` failed: {said}", "Mend that and run this again")
@@ -56,7 +64,9 @@ def settings(path: Path, *, comments: bool = False) -> dict[str, Any]:
     try:
         document = jsonc.loads(_text(path), comments=comments)
     except (json.JSONDecodeError, RecursionError) as error:
-        raise Invalid(f"{path} is not valid JSON: {error}", "Correct it; it was left untouched") from None
+        raise Invalid(
+            f"{path} is not valid JSON: {error}", "Correct it; it was left untouched"
+        ) from None
     if not isinstance(document, dict):
         raise Invalid(f"{path} does not hold a JSON object", "Correct it; it was left untouched")
     return document
@@ -79,11 +89,19 @@ class Setting:
         command: Sequence[str] = (),
         permits: bool = False,
     ) -> None:
-        self._path, self._keys, self._value, self._comments, self._item = path, keys.split("."), value, comments, item
+        self._path, self._keys, self._value, self._comments, self._item = (
+            path,
+            keys.split("."),
+            value,
+            comments,
+            item,
+        )
         self._command = command if command and shutil.which(command[0]) else ()
         self.permits = permits
         self.description = (
-            f"run `{shlex.join(command)}`" if self._command else f"{'add to' if item else 'set'} {keys} in {path}"
+            f"run `{shlex.join(command)}`"
+            if self._command
+            else f"{'add to' if item else 'set'} {keys} in {path}"
         )
 
     def _found(self) -> tuple[list[str | int], Any]:
@@ -95,10 +113,15 @@ class Setting:
             value = value[key]
             wanted = dict if depth < len(self._keys) else list if self._item else object
             if not isinstance(value, wanted):
-                raise Invalid(f"In {self._path}, {key} has an unexpected form", "Correct it; it was left untouched")
+                raise Invalid(
+                    f"In {self._path}, {key} has an unexpected form",
+                    "Correct it; it was left untouched",
+                )
         if not self._item:
             return list(self._keys), value
-        index = next((index for index, item in enumerate(value) if self._item in json.dumps(item)), -1)
+        index = next(
+            (index for index, item in enumerate(value) if self._item in json.dumps(item)), -1
+        )
         return [*self._keys, index], value[index] if index >= 0 else None
 
     def state(self) -> str:
@@ -114,10 +137,16 @@ class Setting:
         return "done" if value == self._value else "outdated"
 
     def apply(self) -> None:
-        if self._command and self.state() == "missing" and not _text(self._path).startswith("\ufeff"):
+        if (
+            self._command
+            and self.state() == "missing"
+            and not _text(self._path).startswith("\ufeff")
+        ):
             run(self._command)
             if self._path.suffix == ".json" and self._path.with_suffix(".jsonc").exists():
-                self._path = self._path if self._found()[1] else self._path.with_suffix(".jsonc")  # the host chose
+                self._path = (
+                    self._path if self._found()[1] else self._path.with_suffix(".jsonc")
+                )  # the host chose
         if self.state() != "done":
             path, value = self._found()
             merged = {**value, **self._value} if isinstance(value, dict) else self._value
@@ -150,7 +179,11 @@ class OwnFile:
 
     def state(self) -> str:
         return (
-            "missing" if not self._path.exists() else "done" if self._path.read_bytes() == self._content else "outdated"
+            "missing"
+            if not self._path.exists()
+            else "done"
+            if self._path.read_bytes() == self._content
+            else "outdated"
         )
 
     def apply(self) -> None:
@@ -173,15 +206,31 @@ class Rules:
         self.description = f"add the rules block to {path}"
 
     def state(self) -> str:
-        text = self._path.read_bytes().decode(errors="replace").replace("\r", "") if self._path.exists() else ""
+        text = (
+            self._path.read_bytes().decode(errors="replace").replace("\r", "")
+            if self._path.exists()
+            else ""
+        )
         markers = [
-            line for line in map(str.strip, text.lstrip("\ufeff").split("\n")) if line.startswith("<!-- moorline:")
+            line
+            for line in map(str.strip, text.lstrip("\ufeff").split("\n"))
+            if line.startswith("<!-- moorline:")
         ]
-        if "\0" in text or markers not in ([], ["<!-- moorline:begin -->", "<!-- moorline:end -->"]):
+        if "\0" in text or markers not in (
+            [],
+            ["<!-- moorline:begin -->", "<!-- moorline:end -->"],
+        ):
             raise Invalid(
-                f"{self._path} has broken moorline markers, or is not UTF-8", "Correct it; it was left untouched"
+                f"{self._path} has broken moorline markers, or is not UTF-8",
+                "Correct it; it was left untouched",
             )
-        return "missing" if not markers else "done" if files.template("rules.md") in text else "outdated"
+        return (
+            "missing"
+            if not markers
+            else "done"
+            if files.template("rules.md") in text
+            else "outdated"
+        )
 
     def apply(self) -> None:
         run([*self._SCRIPT, str(self._path)])

@@ -8,7 +8,15 @@ from moorline.ports.cli.shared import Group
 
 _SECTIONS: dict[str, list[click.Command]] = {
     "Set up": [setup.install, setup.uninstall, setup.doctor, setup.selftest, setup.completion],
-    "Recall": [recall.search, recall.resolve, recall.read, recall.context, recall.check, recall.relay, recall.ask],
+    "Recall": [
+        recall.search,
+        recall.resolve,
+        recall.read,
+        recall.context,
+        recall.check,
+        recall.relay,
+        recall.ask,
+    ],
     "Keep": [notes.note, history.sync, curating.dream, curating.sweep],
     "Inspect": [history.view, history.sessions, history.stats, history.replay, governing.audit],
     "Govern": [governing.project, governing.trust, governing.forget],
@@ -21,7 +29,9 @@ class _Sectioned(Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{command.name:10}", command.get_short_help_str(66)) for command in commands])
+                formatter.write_dl(
+                    [(f"{command.name:10}", command.get_short_help_str(66)) for command in commands]
+                )
 
 
 @click.group(

@@ -4,7 +4,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moorline.ports.cli.shared import Group, command, json_option, opened, progress_bars, report, say, styled
+from moorline.ports.cli.shared import (
+    Group,
+    command,
+    json_option,
+    opened,
+    progress_bars,
+    report,
+    say,
+    styled,
+)
 from moorline.records import Note
 from moorline.text.budget import counted, quoted, visible, when
 
@@ -15,7 +24,12 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.group(cls=Group, example="dream --sessions 50", invoke_without_command=True)
-@click.option("--sessions", default=20, show_default=True, help="How many of the newest to read, from 1 to 100.")
+@click.option(
+    "--sessions",
+    default=20,
+    show_default=True,
+    help="How many of the newest to read, from 1 to 100.",
+)
 @json_option
 def dream(sessions: int, as_json: bool) -> None:
     """Draft corrections, merges and wiki pages for your approval."""
@@ -31,10 +45,16 @@ def _show(draft: "Draft | None", as_json: bool) -> None:
         return
     for proposal in draft.proposals:
         say(f"{proposal.number}. {proposal.kind}: {proposal.reason}")
-        say(f"   {proposal.quote.pointer} {quoted(proposal.quote.quote, 300)}" if proposal.quote else "")
+        say(
+            f"   {proposal.quote.pointer} {quoted(proposal.quote.quote, 300)}"
+            if proposal.quote
+            else ""
+        )
         for line in visible(proposal.diff).splitlines():
             click.echo(f"   {styled(line, _COLOURS.get(line[:1], 'reset'))}")
-    say(f"{counted(len(draft.proposals), 'item')} from {counted(draft.sessions, 'session')}. The store is unchanged.")
+    say(
+        f"{counted(len(draft.proposals), 'item')} from {counted(draft.sessions, 'session')}. The store is unchanged."
+    )
     say("\n".join(f"Dropped: {reason} ({count})" for reason, count in draft.dropped.items()))
     say(
         ""
@@ -91,9 +111,7 @@ def discard() -> None:
 def sweep(apply: bool, as_json: bool) -> None:
     """Report what is past the policy's retention periods."""
     result = opened().upkeep.sweep(apply=apply)
-    notes = (
-        f"{counted(len(result.notes), 'note')} unread for {result.note_days} days{', now retracted' if apply else ''}"
-    )
+    notes = f"{counted(len(result.notes), 'note')} unread for {result.note_days} days{', now retracted' if apply else ''}"
     events = f"{counted(result.events, 'event')} older than {result.history_days} days{', now erased' if apply else ''}"
     lines = [
         notes
@@ -105,4 +123,8 @@ def sweep(apply: bool, as_json: bool) -> None:
         else "History is kept for ever; to limit that, set history_days there.",
     ]
     pending = (result.notes or result.events) and not apply
-    report(as_json, result, "\n".join(lines + when(pending, "Nothing was changed. Add --apply to go ahead.")))
+    report(
+        as_json,
+        result,
+        "\n".join(lines + when(pending, "Nothing was changed. Add --apply to go ahead.")),
+    )

@@ -14,14 +14,18 @@ from moorline.text.budget import bare, counted
 @command("export docs/memory")
 @click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
 @click.option("--personal", is_flag=True, help="The personal notes, in place of the project's.")
-@click.option("--history", is_flag=True, help="Print history as JSON Lines, in place of writing notes.")
+@click.option(
+    "--history", is_flag=True, help="Print history as JSON Lines, in place of writing notes."
+)
 @click.option("--session", default="", metavar="ID", help="With --history, only this session.")
 def export(folder: Path | None, personal: bool, history: bool, session: str) -> None:
     """Write notes to FOLDER as Markdown, or history as JSON Lines."""
     if history == bool(folder):
         raise click.UsageError("Give a FOLDER for the notes, or --history.")
     if folder:
-        say(f"Wrote {counted(len(opened().exchange.export_markdown(folder, personal=personal)), 'note')} to {folder}.")
+        say(
+            f"Wrote {counted(len(opened().exchange.export_markdown(folder, personal=personal)), 'note')} to {folder}."
+        )
     else:
         for event in opened().history.events(session):
             click.echo(json.dumps(event_data(event), ensure_ascii=False))
@@ -30,7 +34,9 @@ def export(folder: Path | None, personal: bool, history: bool, session: str) -> 
 @command("import engram", name="import")
 @click.argument("source")
 @click.argument("path", required=False, type=click.Path())
-@click.option("--project", metavar="NAME", help="Which of engram's projects, if not the one that ran here.")
+@click.option(
+    "--project", metavar="NAME", help="Which of engram's projects, if not the one that ran here."
+)
 @json_option
 def import_(source: str, path: str | None, project: str | None, as_json: bool) -> None:
     """Import notes: Markdown, engram's or Claude Code's.
@@ -54,7 +60,9 @@ def import_(source: str, path: str | None, project: str | None, as_json: bool) -
     lines += [f"  {what}: {why}" for what, why in result.refused]
     if result.elsewhere:
         others = ", ".join(f"{bare(name)} ({count})" for name, count in result.elsewhere.items())
-        lines.append(f"Left for other projects: {others}. Run this in each one's folder, or give --project NAME.")
+        lines.append(
+            f"Left for other projects: {others}. Run this in each one's folder, or give --project NAME."
+        )
     report(as_json, result, "\n".join(lines))
     if result.refused:
         raise click.exceptions.Exit(1)

@@ -10,7 +10,15 @@ from moorline.gateway import trust as trusting
 from moorline.gateway.door import Gate
 from moorline.limits import NOTE_BYTES
 from moorline.operations import projects
-from moorline.ports.cli.shared import Group, command, json_option, opened, report, say, standard_input
+from moorline.ports.cli.shared import (
+    Group,
+    command,
+    json_option,
+    opened,
+    report,
+    say,
+    standard_input,
+)
 from moorline.text.budget import counted, when
 
 if TYPE_CHECKING:
@@ -28,7 +36,9 @@ def _described(info: projects.ProjectInfo) -> str:
         *(f"  folder: {folder}" for folder in info.folders),
         f"  store: {info.store}",
     ]
-    return "\n".join(lines + when(info.granted, f"  may read the notes of: {', '.join(info.granted)}"))
+    return "\n".join(
+        lines + when(info.granted, f"  may read the notes of: {', '.join(info.granted)}")
+    )
 
 
 def _show(as_json: bool, info: projects.ProjectInfo) -> None:
@@ -91,7 +101,10 @@ def trust(model: bool) -> None:
     with Gate("cli") as gate, gate.audited("trust"):
         command = models.command(gate.policy)
         if model and not command:
-            raise Invalid("The policy has no model command", f"Set `command` under [model] in {gate.home.policy}")
+            raise Invalid(
+                "The policy has no model command",
+                f"Set `command` under [model] in {gate.home.policy}",
+            )
         subject = " ".join(command) if model else str(trusting.executable())
         changed = [] if model else trusting.drift(gate.home)
         drift = f", with changes in {counted(len(changed), 'file')}" if changed else ""
@@ -122,7 +135,9 @@ def audit(limit: int, as_json: bool) -> None:
 
 
 def _details(entry: dict[str, object]) -> str:
-    return " ".join(f"{key}={value}" for key, value in entry.items() if key not in ("time", "action"))
+    return " ".join(
+        f"{key}={value}" for key, value in entry.items() if key not in ("time", "action")
+    )
 
 
 @click.group(cls=Group, example="forget note n7")
@@ -137,7 +152,11 @@ def _forgotten(as_json: bool, result: "Forgotten") -> None:
             "These files, which moorline does not change, still hold a copy:",
             *(f"  {path}" for path in result.copies),
         ]
-    report(as_json, result, "\n".join([*lines, "Backups and exports that you made earlier are not changed."]))
+    report(
+        as_json,
+        result,
+        "\n".join([*lines, "Backups and exports that you made earlier are not changed."]),
+    )
 
 
 @forget.command(example="forget note n7")

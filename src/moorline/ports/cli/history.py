@@ -19,7 +19,9 @@ from moorline.text.budget import counted
 
 @command("sync --all", "mem_search, which catches up by itself,")
 @click.argument("files", nargs=-1, type=click.Path())
-@click.option("--all", "everywhere", is_flag=True, help="Every project that a host has history for.")
+@click.option(
+    "--all", "everywhere", is_flag=True, help="Every project that a host has history for."
+)
 @json_option
 def sync(files: tuple[str, ...], everywhere: bool, as_json: bool) -> None:
     """Archive this project's history from every host, or FILES."""
@@ -61,13 +63,22 @@ def report_sync(result: SyncReport, as_json: bool) -> None:
 
 
 @command("sessions --limit 5", "mem_stats")
-@click.option("--limit", default=20, type=click.IntRange(1, 10**6), metavar="N", show_default=True, help="How many.")
+@click.option(
+    "--limit",
+    default=20,
+    type=click.IntRange(1, 10**6),
+    metavar="N",
+    show_default=True,
+    help="How many.",
+)
 @click.option("--subagents", is_flag=True, help="List subagents too.")
 @json_option
 def sessions(limit: int, subagents: bool, as_json: bool) -> None:
     """List sessions, newest first."""
     found = opened().history.sessions(limit=limit, subagents=subagents)
-    report(as_json, {"sessions": found}, "\n".join(map(render.session, found)) or "No sessions yet.")
+    report(
+        as_json, {"sessions": found}, "\n".join(map(render.session, found)) or "No sessions yet."
+    )
 
 
 @command("stats", "mem_stats")
@@ -80,7 +91,12 @@ def stats(as_json: bool) -> None:
 
 @command("replay --limit 10")
 @click.option(
-    "--limit", default=50, type=click.IntRange(1, 10**6), metavar="N", show_default=True, help="How many of the newest."
+    "--limit",
+    default=50,
+    type=click.IntRange(1, 10**6),
+    metavar="N",
+    show_default=True,
+    help="How many of the newest.",
 )
 @json_option
 def replay(limit: int, as_json: bool) -> None:

@@ -20,9 +20,16 @@ def _fields(function: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(
         [
             click.option("--type", help="constraint, decision, bugfix or another word."),
-            click.option("--topic-key", metavar="KEY", help="Saving again with the same key updates the note."),
             click.option(
-                "--evidence", multiple=True, metavar="QUOTE", help="Exact words from history; may be repeated."
+                "--topic-key",
+                metavar="KEY",
+                help="Saving again with the same key updates the note.",
+            ),
+            click.option(
+                "--evidence",
+                multiple=True,
+                metavar="QUOTE",
+                help="Exact words from history; may be repeated.",
             ),
             click.option(
                 "--file",
@@ -33,7 +40,9 @@ def _fields(function: Callable[..., None]) -> Callable[..., None]:
             ),
             click.option("--expires", metavar="DATE", help="The day on which it goes stale."),
             click.option(
-                "--stale-when", metavar="TEXT", help="Anything else that would make it stale, for the reader."
+                "--stale-when",
+                metavar="TEXT",
+                help="Anything else that would make it stale, for the reader.",
             ),
         ]
     ):
@@ -59,7 +68,8 @@ def note() -> None:
 
 
 @note.command(
-    example="note add 'No staging migrations' 'Staging shares its database.' --type constraint", tool="mem_save"
+    example="note add 'No staging migrations' 'Staging shares its database.' --type constraint",
+    tool="mem_save",
 )
 @click.argument("title")
 @click.argument("content", default="-")
@@ -84,10 +94,13 @@ def add(title: str, content: str, as_json: bool, **fields: Any) -> None:
 def list_(type: str, scope: str | None, stale: bool, inactive: bool, as_json: bool) -> None:
     """List notes."""
     notes = [
-        item for item in opened().notes.list(scope=scope or "", type=type, inactive=inactive) if item.stale or not stale
+        item
+        for item in opened().notes.list(scope=scope or "", type=type, inactive=inactive)
+        if item.stale or not stale
     ]
     lines = [
-        f"{item.pointer} ({', '.join([item.type, *render.state(item)])}): {quoted(item.title, 200)}" for item in notes
+        f"{item.pointer} ({', '.join([item.type, *render.state(item)])}): {quoted(item.title, 200)}"
+        for item in notes
     ]
     report(as_json, {"notes": notes}, "\n".join(lines) or "No notes.")
 
@@ -100,8 +113,13 @@ def show(pointer: str, revisions: bool, as_json: bool) -> None:
     """Print a note and list its revisions."""
     memory = opened()
     past, current = memory.notes.revisions(pointer), memory.recall.read(pointer)
-    log = [f"Revision {old.revision}, {old.updated}, {old.change}: {quoted(old.title, 80)}" for old in past]
-    shown = ["\n".join(render.whole(item)) for item in [current, *(past[-2::-1] if revisions else [])]]
+    log = [
+        f"Revision {old.revision}, {old.updated}, {old.change}: {quoted(old.title, 80)}"
+        for old in past
+    ]
+    shown = [
+        "\n".join(render.whole(item)) for item in [current, *(past[-2::-1] if revisions else [])]
+    ]
     report(as_json, {"note": current, "revisions": past}, "\n\n".join([*shown, "\n".join(log)]))
 
 
@@ -120,12 +138,16 @@ def edit(pointer: str, revision: int | None, as_json: bool, **fields: Any) -> No
         _changed(as_json, notes.update(pointer, revision=revision, **changes))
         return
     if not sys.stdin.isatty():
-        raise click.UsageError("Give a field to change, such as --content; there is no terminal for an editor.")
+        raise click.UsageError(
+            "Give a field to change, such as --content; there is no terminal for an editor."
+        )
     old = notes.get(pointer)
     text = click.edit(f"{old.title}\n\n{old.content}\n", extension=".md", require_save=False) or ""
     title, _, content = text.strip().partition("\n")
     try:
-        _changed(as_json, notes.update(pointer, revision=old.revision, title=title, content=content))
+        _changed(
+            as_json, notes.update(pointer, revision=old.revision, title=title, content=content)
+        )
     except Exception:
         click.echo(f"Your text was not saved. Here it is:\n{text}", err=True)
         raise

@@ -11,7 +11,15 @@ from moorline.files import read_text
 from moorline.hosts import HOSTS
 from moorline.operations.memory import Memory
 from moorline.ports import render
-from moorline.ports.cli.shared import command, decoded, json_option, opened, report, standard_input, warn
+from moorline.ports.cli.shared import (
+    command,
+    decoded,
+    json_option,
+    opened,
+    report,
+    standard_input,
+    warn,
+)
 from moorline.records import KINDS, SPEAKERS, Event, plain
 from moorline.text.budget import counted
 
@@ -24,16 +32,24 @@ def _report(memory: Memory, as_json: bool, data: dict[str, Any], text: str) -> N
 @command("search --speaker user staging migrations", "mem_search")
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", default=10, show_default=True, help="How many hits.")
-@click.option("--session", default="", metavar="ID", help="Only this session; the start of its id is enough.")
-@click.option("--host", type=click.Choice(list(HOSTS)), metavar="HOST", help="Only this host's history.")
+@click.option(
+    "--session", default="", metavar="ID", help="Only this session; the start of its id is enough."
+)
+@click.option(
+    "--host", type=click.Choice(list(HOSTS)), metavar="HOST", help="Only this host's history."
+)
 @click.option("--speaker", type=click.Choice(SPEAKERS), help="Only what this speaker said.")
 @click.option("--kind", type=click.Choice([*KINDS, "note"]), help="Only this kind.")
 @click.option("--path", default="", help="Only what touched a path that holds this text.")
 @click.option("--since", default="", metavar="DATE", help="Only from this day on.")
 @click.option("--until", default="", metavar="DATE", help="Only up to and including this day.")
 @click.option("--type", default="", help="Only notes of this type.")
-@click.option("--scope", type=click.Choice(["project", "personal"]), help="Only notes of this scope.")
-@click.option("--project", default="", metavar="NAME", help="Only the notes of this granted project.")
+@click.option(
+    "--scope", type=click.Choice(["project", "personal"]), help="Only notes of this scope."
+)
+@click.option(
+    "--project", default="", metavar="NAME", help="Only the notes of this granted project."
+)
 @json_option
 def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     """Search notes and history.
@@ -42,8 +58,12 @@ def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     """
     memory = opened()
     lines = iter(lambda: sys.stdin.buffer.readline(limits.QUERY_CHARS * 4 + 8), b"")
-    for text in (decoded(line).rstrip("\n") for line in lines) if query == ("-",) else [" ".join(query)]:
-        hits = memory.recall.search(text, **{name: value for name, value in filters.items() if value is not None})
+    for text in (
+        (decoded(line).rstrip("\n") for line in lines) if query == ("-",) else [" ".join(query)]
+    ):
+        hits = memory.recall.search(
+            text, **{name: value for name, value in filters.items() if value is not None}
+        )
         _report(memory, as_json, {"hits": hits}, render.hits(hits))
 
 
@@ -59,24 +79,40 @@ def resolve(names: tuple[str, ...], as_json: bool) -> None:
 
 @command("read h412 n7", "mem_get_observation")
 @click.argument("pointers", nargs=-1, required=True)
-@click.option("--around", default=0, metavar="N", help="List the N events before and after each, in place of its text.")
+@click.option(
+    "--around",
+    default=0,
+    metavar="N",
+    help="List the N events before and after each, in place of its text.",
+)
 @json_option
 def read(pointers: tuple[str, ...], around: int, as_json: bool) -> None:
     """Print notes and events in full."""
     recall = opened().recall
     if around:
-        events = [event for pointer in pointers for event in recall.timeline(pointer, before=around, after=around)]
+        events = [
+            event
+            for pointer in pointers
+            for event in recall.timeline(pointer, before=around, after=around)
+        ]
         report(as_json, {"items": list(map(event_data, events))}, render.timeline(events))
     else:
         items = list(map(recall.read, pointers))
         data = [event_data(item) if isinstance(item, Event) else item for item in items]
-        report(as_json, {"items": data}, "\n\n".join("\n".join(render.whole(item)) for item in items))
+        report(
+            as_json, {"items": data}, "\n\n".join("\n".join(render.whole(item)) for item in items)
+        )
 
 
 def event_data(event: Event) -> dict[str, Any]:
     """With pointers in place of row ids, and the key as text, since JavaScript would round it."""
     fields = {name: value for name, value in plain(event).items() if name != "id"}
-    return {"pointer": event.pointer, **fields, "key": f"{event.key:x}", "call": event.call and f"h{event.call}"}
+    return {
+        "pointer": event.pointer,
+        **fields,
+        "key": f"{event.key:x}",
+        "call": event.call and f"h{event.call}",
+    }
 
 
 @command("context --card", "mem_context")
@@ -107,8 +143,18 @@ def check(file: str | None, session: str, as_json: bool) -> None:
 
 @command("relay refund ledgr", "mem_relay")
 @click.argument("query", nargs=-1, required=True)
-@click.option("--tried", multiple=True, metavar="LINE", help="A line of an earlier tried-log; may be repeated.")
-@click.option("--seconds", default=limits.RELAY_SECONDS, show_default=True, help="When to stop and hand back the log.")
+@click.option(
+    "--tried",
+    multiple=True,
+    metavar="LINE",
+    help="A line of an earlier tried-log; may be repeated.",
+)
+@click.option(
+    "--seconds",
+    default=limits.RELAY_SECONDS,
+    show_default=True,
+    help="When to stop and hand back the log.",
+)
 @json_option
 def relay(query: tuple[str, ...], tried: tuple[str, ...], seconds: float, as_json: bool) -> None:
     """Scan all of history loosely, as a last resort."""
@@ -119,16 +165,25 @@ def relay(query: tuple[str, ...], tried: tuple[str, ...], seconds: float, as_jso
 
 @command("ask 'Why did we drop the trigger?'")
 @click.argument("question", nargs=-1, required=True)
-@click.option("--max-remembers", default=2, show_default=True, help="How often the model may ask for more.")
-@click.option("--log", type=click.Path(dir_okay=False), help="Write each step to this file, as JSON Lines.")
+@click.option(
+    "--max-remembers", default=2, show_default=True, help="How often the model may ask for more."
+)
+@click.option(
+    "--log", type=click.Path(dir_okay=False), help="Write each step to this file, as JSON Lines."
+)
 @json_option
 def ask(question: tuple[str, ...], max_remembers: int, log: str | None, as_json: bool) -> None:
     """Answer a question from memory, with citations. Needs a model."""
     answer = opened().ask(" ".join(question), max_remembers=max_remembers, log=log)
-    lead = {"ask": "A question for you: ", "max_remembers": "No answer. The model still lacked: "}.get(
-        answer.stop_reason, ""
+    lead = {
+        "ask": "A question for you: ",
+        "max_remembers": "No answer. The model still lacked: ",
+    }.get(answer.stop_reason, "")
+    report(
+        as_json,
+        answer,
+        "\n".join([lead + answer.text, *(f"  {render.hit(hit, 200)}" for hit in answer.citations)]),
     )
-    report(as_json, answer, "\n".join([lead + answer.text, *(f"  {render.hit(hit, 200)}" for hit in answer.citations)]))
     if answer.dropped_citations:
         warn(f"{counted(answer.dropped_citations, 'invented citation')} dropped.")
     elif answer.stop_reason == "done" and not answer.citations:

@@ -33,10 +33,17 @@ def run(as_json: bool) -> None:
         def moorline(*arguments: str, stdin: object = None, cwd: Path = project) -> Any:
             command = [sys.executable, "-m", "moorline", *arguments]
             done = subprocess.run(
-                command, input=json.dumps(stdin).encode(), cwd=cwd, env=environment, capture_output=True, check=False
+                command,
+                input=json.dumps(stdin).encode(),
+                cwd=cwd,
+                env=environment,
+                capture_output=True,
+                check=False,
             )
             if done.returncode:
-                raise click.ClickException(f"`moorline {arguments[0]}` failed: {done.stderr.decode(errors='replace')}")
+                raise click.ClickException(
+                    f"`moorline {arguments[0]}` failed: {done.stderr.decode(errors='replace')}"
+                )
             return json.loads(done.stdout)
 
         def hook(source: str, session: str, cwd: Path = project, part: str = "1") -> str:
@@ -45,7 +52,16 @@ def run(as_json: bool) -> None:
             return str(reply["hookSpecificOutput"]["additionalContext"])
 
         sample.write(home, project, compacted=False)
-        moorline("note", "add", *sample.NOTE, "--type", "constraint", "--evidence", sample.CONSTRAINT, "--json")
+        moorline(
+            "note",
+            "add",
+            *sample.NOTE,
+            "--type",
+            "constraint",
+            "--evidence",
+            sample.CONSTRAINT,
+            "--json",
+        )
         started = time.monotonic()
         card = hook("compact", sample.SESSION)
         seconds = time.monotonic() - started
@@ -56,11 +72,14 @@ def run(as_json: bool) -> None:
             "The card holds the user's constraint": sample.CONSTRAINT in card,
             "It holds a finding that the summary lost": sample.FINDING in card,
             "It does not repeat what the summary says": "three tests pass" not in card,
-            "A name resolves to its definition": bool(explained) and "class RefundLedger" in explained[0]["text"],
+            "A name resolves to its definition": bool(explained)
+            and "class RefundLedger" in explained[0]["text"],
             "A new session gets the note": sample.NOTE[0] in hook("startup", "next"),
             "Another project gets none of it": "staging" not in hook("startup", "elsewhere", other),
             "A token in the transcript is on no file of moorline's": not any(
-                sample.TOKEN.encode() in path.read_bytes() for path in (home / "memory").rglob("*") if path.is_file()
+                sample.TOKEN.encode() in path.read_bytes()
+                for path in (home / "memory").rglob("*")
+                if path.is_file()
             ),
         }
         replayed = [Replayed(**one) for one in moorline("replay", "--json")["compactions"]]
@@ -72,6 +91,10 @@ def run(as_json: bool) -> None:
         *(f"{'ok  ' if passed else 'FAIL'}  {label}" for label, passed in checks.items()),
         "\nThe sample is made up; `moorline replay` measures your own history. Next: `moorline install`.",
     ]
-    report(as_json, {"checks": checks, "card": card, "seconds": seconds, "compactions": replayed}, "\n".join(lines))
+    report(
+        as_json,
+        {"checks": checks, "card": card, "seconds": seconds, "compactions": replayed},
+        "\n".join(lines),
+    )
     if not all(checks.values()):
         raise click.exceptions.Exit(1)

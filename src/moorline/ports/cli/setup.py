@@ -17,8 +17,12 @@ from moorline.text.budget import counted, visible
 if TYPE_CHECKING:
     from moorline.operations.installing import Plan
 
-_hosts = click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice(list(hosts.HOSTS)))
-_dry_run = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+_hosts = click.argument(
+    "names", metavar="[HOST]...", nargs=-1, type=click.Choice(list(hosts.HOSTS))
+)
+_dry_run = click.option(
+    "--dry-run", is_flag=True, help="Show what would change, and change nothing."
+)
 _PRIVACY = (
     "moorline copies your prompts and your agents' output to {}. The copy is redacted but not encrypted,\n"
     "and outlives the hosts' own deletion. A project is archived when an agent next starts in it, unless you run\n"
@@ -29,10 +33,20 @@ _PRIVACY = (
 @command("install --dry-run")
 @_hosts
 @_dry_run
-@click.option("--allow-tools/--no-allow-tools", default=None, help="Let the tools run without a prompt at each call.")
-@click.option("--archive/--no-archive", default=None, help="Archive the history of every project found, now.")
-@click.option("-y", "--yes", is_flag=True, help="Answer yes to whatever the options above leave open.")
-def install(names: tuple[str, ...], dry_run: bool, allow_tools: bool | None, archive: bool | None, yes: bool) -> None:
+@click.option(
+    "--allow-tools/--no-allow-tools",
+    default=None,
+    help="Let the tools run without a prompt at each call.",
+)
+@click.option(
+    "--archive/--no-archive", default=None, help="Archive the history of every project found, now."
+)
+@click.option(
+    "-y", "--yes", is_flag=True, help="Answer yes to whatever the options above leave open."
+)
+def install(
+    names: tuple[str, ...], dry_run: bool, allow_tools: bool | None, archive: bool | None, yes: bool
+) -> None:
     """Connect your agents: every one found, or each HOST named.
 
     Without a terminal it wires them, and takes "no" for the other two questions.
@@ -43,12 +57,25 @@ def install(names: tuple[str, ...], dry_run: bool, allow_tools: bool | None, arc
         return bool(yes or consent.ask(question)) if given is None else given
 
     with Gate("cli") as gate:
-        plans = [installing.plan(gate, host) for host in list(map(hosts.named, names)) or installing.present()]
+        plans = [
+            installing.plan(gate, host)
+            for host in list(map(hosts.named, names)) or installing.present()
+        ]
         if not plans:
-            raise NotFound("No agent was found on PATH or in your home folder", f"Name one of {', '.join(hosts.HOSTS)}")
+            raise NotFound(
+                "No agent was found on PATH or in your home folder",
+                f"Name one of {', '.join(hosts.HOSTS)}",
+            )
         for plan in plans:
             steps = [step.description for step in plan.pending(permits=False)]
-            _show(plan, steps + [f"if you allow the tools, {step.description}" for step in plan.pending(permits=True)])
+            _show(
+                plan,
+                steps
+                + [
+                    f"if you allow the tools, {step.description}"
+                    for step in plan.pending(permits=True)
+                ],
+            )
         say(f"\n{_PRIVACY.format(gate.home.data)}\n")
         if dry_run:
             return
@@ -61,13 +88,21 @@ def install(names: tuple[str, ...], dry_run: bool, allow_tools: bool | None, arc
         gate.check_trust()
         warn(gate.warning)
         offered = any(plan.pending(permits=True) for plan in plans)
-        allowed = offered and answer(allow_tools, "Let moorline's tools run without asking each time?")
+        allowed = offered and answer(
+            allow_tools, "Let moorline's tools run without asking each time?"
+        )
         problems = [
-            _outcome(plan, plan.problem or installing.install(gate, plan, allow_tools=allowed), "wired")
+            _outcome(
+                plan, plan.problem or installing.install(gate, plan, allow_tools=allowed), "wired"
+            )
             for plan in plans
         ]
         for plan, problem in zip(plans, problems, strict=True):
-            say("" if problem else "\n".join(f"  Left for you: {advice}." for advice in plan.host.left_to_user()))
+            say(
+                ""
+                if problem
+                else "\n".join(f"  Left for you: {advice}." for advice in plan.host.left_to_user())
+            )
         roots, unread = projects.with_history(gate)
     if roots:
         say(
@@ -88,7 +123,14 @@ def install(names: tuple[str, ...], dry_run: bool, allow_tools: bool | None, arc
 
 
 def _show(plan: "Plan", steps: list[str]) -> None:
-    say("\n".join([plan.host.title, *(f"  {line}" for line in steps or [plan.problem or "nothing to change"])]))
+    say(
+        "\n".join(
+            [
+                plan.host.title,
+                *(f"  {line}" for line in steps or [plan.problem or "nothing to change"]),
+            ]
+        )
+    )
 
 
 def _outcome(plan: "Plan", problem: str, done: str) -> str:
@@ -108,15 +150,28 @@ def uninstall(names: tuple[str, ...], dry_run: bool, purge: bool) -> None:
     from moorline.operations import installing
 
     with Gate("cli") as gate, gate.audited("uninstall"):
-        plans = [installing.plan(gate, host) for host in list(map(hosts.named, names)) or installing.present()]
+        plans = [
+            installing.plan(gate, host)
+            for host in list(map(hosts.named, names)) or installing.present()
+        ]
         plans = [plan for plan in plans if plan.wired or plan.problem]
         for plan in plans:
-            _show(plan, [f"undo: {step.description}" for step, state in reversed(plan.steps) if state != "missing"])
+            _show(
+                plan,
+                [
+                    f"undo: {step.description}"
+                    for step, state in reversed(plan.steps)
+                    if state != "missing"
+                ],
+            )
         say("" if plans else "No agent is wired.")
         problems = (
             []
             if dry_run
-            else [_outcome(plan, plan.problem or installing.uninstall(gate, plan), "disconnected") for plan in plans]
+            else [
+                _outcome(plan, plan.problem or installing.uninstall(gate, plan), "disconnected")
+                for plan in plans
+            ]
         )
         if purge and not dry_run and not any(problems):
             installing.purge(gate)
@@ -161,7 +216,9 @@ def completion(shell: str) -> None:
     completer = get_completion_class(shell)
     assert completer
     click.echo(
-        completer(click.get_current_context().find_root().command, {}, "moorline", "_MOORLINE_COMPLETE").source()
+        completer(
+            click.get_current_context().find_root().command, {}, "moorline", "_MOORLINE_COMPLETE"
+        ).source()
     )
 
 

@@ -29,7 +29,10 @@ class Command(click.Command):
 
     def __init__(self, *arguments: Any, example: str, tool: str = "", **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.example, self.tool = f"moorline {example}" if "moorline " not in example else example, tool
+        self.example, self.tool = (
+            f"moorline {example}" if "moorline " not in example else example,
+            tool,
+        )
         self.epilog = f"\b\nExample: {self.example}"
         self.params.append(
             click.Option(
@@ -50,7 +53,9 @@ class Command(click.Command):
         except (MoorlineError, OSError) as error:
             message = str(error)
             if isinstance(error, OSError):
-                message = f"{error.filename or 'A file'}: {error.strerror}. Check the path and the disk."
+                message = (
+                    f"{error.filename or 'A file'}: {error.strerror}. Check the path and the disk."
+                )
             elif isinstance(error, Unwritable) and self.tool:
                 message += f" In an agent's sandbox, use the MCP tool {self.tool} instead."
             raise click.ClickException(visible(message)) from None
@@ -60,7 +65,9 @@ class Group(Command, click.Group):
     command_class = Command
 
 
-def command(example: str, tool: str = "", name: str | None = None) -> Callable[[Callable[..., None]], Command]:
+def command(
+    example: str, tool: str = "", name: str | None = None
+) -> Callable[[Callable[..., None]], Command]:
     return click.command(name, cls=Command, example=example, tool=tool)
 
 
@@ -110,7 +117,9 @@ def decoded(raw: bytes) -> str:
     try:
         return raw.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        raise Invalid(f"Standard input is not UTF-8 (byte {error.start})", "Convert it to UTF-8") from None
+        raise Invalid(
+            f"Standard input is not UTF-8 (byte {error.start})", "Convert it to UTF-8"
+        ) from None
 
 
 @contextmanager

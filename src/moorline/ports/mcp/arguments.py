@@ -24,7 +24,11 @@ def admitted(access: Access, tool: str, arguments: dict[str, Any]) -> dict[str, 
         raise Refused("allow-list", f"{bare(tool, 60)} is not one of moorline's tools", remedy)
     project = str(arguments.get("project") or "")
     if pointers.project_notes(access, project) is not access.notes and tool != "mem_search":
-        raise Refused("binding", "Only mem_search takes a granted project", "Read its notes by pointer, as api:n7")
+        raise Refused(
+            "binding",
+            "Only mem_search takes a granted project",
+            "Read its notes by pointer, as api:n7",
+        )
     # Newer engram's spellings.
     arguments = {"content": arguments.get("observation"), **arguments}
     if arguments.get("scope") == "global":
@@ -35,16 +39,23 @@ def admitted(access: Access, tool: str, arguments: dict[str, Any]) -> dict[str, 
 def _checked(tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
     """The arguments that the tool declares. Others, such as engram's own, are ignored."""
     schema = _SCHEMAS[tool]
-    given = {name: arguments[name] for name in schema["properties"] if arguments.get(name) is not None}
+    given = {
+        name: arguments[name] for name in schema["properties"] if arguments.get(name) is not None
+    }
     if missing := [name for name in schema.get("required", ()) if name not in given]:
         raise Invalid(f"{tool} needs {' and '.join(missing)}", "Call it again with that")
-    return {name: _coerced(name, value, schema["properties"][name]) for name, value in given.items()}
+    return {
+        name: _coerced(name, value, schema["properties"][name]) for name, value in given.items()
+    }
 
 
 def _coerced(name: str, value: Any, schema: dict[str, Any]) -> Any:
     """Models write 7 for "7", and "x" for ["x"]; each has one meaning."""
     if schema["type"] == "array":
-        return [_coerced(name, item, schema["items"]) for item in (value if isinstance(value, list) else [value])]
+        return [
+            _coerced(name, item, schema["items"])
+            for item in (value if isinstance(value, list) else [value])
+        ]
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
     if type(value) in (str, int, float) and text in schema.get("enum", [text]):
         if schema["type"] == "string":
@@ -52,5 +63,6 @@ def _coerced(name: str, value: Any, schema: dict[str, Any]) -> Any:
         if re.fullmatch(r"-?[0-9]{1,18}", text):
             return int(text)
     raise Invalid(
-        f"`{name}` has the wrong form", f"Give {' or '.join(schema.get('enum', ['a plain ' + schema['type']]))}"
+        f"`{name}` has the wrong form",
+        f"Give {' or '.join(schema.get('enum', ['a plain ' + schema['type']]))}",
     )

@@ -22,7 +22,10 @@ def open_early(stdin: BinaryIO, stdout: BinaryIO) -> list[bytes]:
 
     def answer(request: dict[str, Any], **outcome: Any) -> None:
         stdout.write(
-            json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome}, separators=(",", ":")).encode() + b"\n"
+            json.dumps(
+                {"jsonrpc": "2.0", "id": request["id"], **outcome}, separators=(",", ":")
+            ).encode()
+            + b"\n"
         )
         stdout.flush()
 
@@ -34,7 +37,11 @@ def open_early(stdin: BinaryIO, stdout: BinaryIO) -> list[bytes]:
                 return [line]
             if method == "server/discover" and not pending:
                 answer(message, error={"code": -32601, "message": "Method not found"})
-            elif method == "initialize" and not pending and parameters["protocolVersion"] in _VERSIONS:
+            elif (
+                method == "initialize"
+                and not pending
+                and parameters["protocolVersion"] in _VERSIONS
+            ):
                 answer(message, result=_greeting(parameters["protocolVersion"]))
                 pending.append(json.dumps({**message, "id": REPLAYED}).encode() + b"\n")
             elif method == "notifications/initialized":
@@ -50,7 +57,9 @@ def open_early(stdin: BinaryIO, stdout: BinaryIO) -> list[bytes]:
 
 
 def _is_impatient(parameters: dict[str, Any]) -> bool:
-    client = parameters.get("clientInfo") or parameters["_meta"]["io.modelcontextprotocol/clientInfo"]
+    client = (
+        parameters.get("clientInfo") or parameters["_meta"]["io.modelcontextprotocol/clientInfo"]
+    )
     host = hosts.by_client(client["name"])
     return host is not None and host.impatient
 

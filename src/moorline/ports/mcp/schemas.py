@@ -33,9 +33,19 @@ _NOTE = {
 }
 
 
-def _tool(name: str, description: str, *required: str, writes: bool = False, **properties: Any) -> dict[str, Any]:
-    hints = {"readOnlyHint": not writes, **({"destructiveHint": False} if writes else {}), "openWorldHint": False}
-    schema = {"type": "object", "properties": properties, **({"required": list(required)} if required else {})}
+def _tool(
+    name: str, description: str, *required: str, writes: bool = False, **properties: Any
+) -> dict[str, Any]:
+    hints = {
+        "readOnlyHint": not writes,
+        **({"destructiveHint": False} if writes else {}),
+        "openWorldHint": False,
+    }
+    schema = {
+        "type": "object",
+        "properties": properties,
+        **({"required": list(required)} if required else {}),
+    }
     return {"name": name, "description": description, "inputSchema": schema, "annotations": hints}
 
 
@@ -111,7 +121,11 @@ TOOLS = [
         "id",
         writes=True,
         id=_POINTER,
-        **{name: _TEXTS if schema["type"] == "array" else _TEXT for name, schema in _NOTE.items() if name != "scope"},
+        **{
+            name: _TEXTS if schema["type"] == "array" else _TEXT
+            for name, schema in _NOTE.items()
+            if name != "scope"
+        },
         revision=_said(_NUMBER, "The revision that you read; refused if outdated"),
         action={**_TEXT, "enum": ["verify", "retract", "revert"]},
     ),

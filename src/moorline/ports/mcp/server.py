@@ -20,19 +20,29 @@ from moorline.ports.mcp.tools import Tools, prepare
 def build() -> Server[Any]:
     tools = Tools()
 
-    async def list_tools(context: ServerRequestContext[Any], parameters: object) -> types.ListToolsResult:
+    async def list_tools(
+        context: ServerRequestContext[Any], parameters: object
+    ) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in TOOLS])
 
-    async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        context: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         client = context.session.client_params
         name = client.client_info.name if client and client.client_info else ""
         arguments = (call.name, call.arguments or {}, name, dict(context.meta or {}))
         text, failed = await anyio.to_thread.run_sync(tools.call, *arguments)
         # Text only: given structured content too, both main hosts show the model just that.
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=text)], is_error=failed
+        )
 
     return Server(
-        "moorline", version=__version__, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+        "moorline",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
     )
 
 
@@ -43,8 +53,12 @@ class _Wire(io.StringIO):
         self._pending = pending
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        line = rest = self._pending.pop(0) if self._pending else sys.stdin.buffer.readline(LINE_BYTES)
-        while len(rest) == LINE_BYTES and not rest.endswith(b"\n"):  # cut short, it gets the SDK's parse error
+        line = rest = (
+            self._pending.pop(0) if self._pending else sys.stdin.buffer.readline(LINE_BYTES)
+        )
+        while len(rest) == LINE_BYTES and not rest.endswith(
+            b"\n"
+        ):  # cut short, it gets the SDK's parse error
             rest = sys.stdin.buffer.readline(LINE_BYTES)
         return line.decode(errors="replace")
 
@@ -65,7 +79,9 @@ def run(pending: list[bytes]) -> None:
     async def serve() -> None:
         async with stdio_server(wire, wire) as (reader, writer):
             await server.run(
-                reader, writer, server.create_initialization_options(experimental_capabilities=EXPERIMENTAL)
+                reader,
+                writer,
+                server.create_initialization_options(experimental_capabilities=EXPERIMENTAL),
             )
 
     anyio.run(serve)

@@ -23,7 +23,12 @@ def page(memory: Memory) -> str:
         lstrip_blocks=True,
     )
     sessions = memory.history.sessions(limit=SESSIONS)
-    times = [time for session in sessions for time in map(dates.seconds, (session.started, session.updated)) if time]
+    times = [
+        time
+        for session in sessions
+        for time in map(dates.seconds, (session.started, session.updated))
+        if time
+    ]
     start, end = min(times, default=0), max(times, default=0)
     notes = memory.notes.list(inactive=True)
     script = (_HERE / "page.js").read_text(encoding="utf-8")
@@ -32,11 +37,15 @@ def page(memory: Memory) -> str:
         made=dates.now(),
         sessions=sessions,
         period=(dates.iso(start), dates.iso(end)),
-        along=lambda time: round(100 * max(dates.seconds(time) - start, 0) / max(end - start, 1), 2),
+        along=lambda time: round(
+            100 * max(dates.seconds(time) - start, 0) / max(end - start, 1), 2
+        ),
         compactions=memory.history.replay(limit=COMPACTIONS)[::-1],
         notes=[note for note in notes if note.type != "page"],
         pages=[note for note in notes if note.type == "page" and note.status == "active"],
-        revisions=lambda note: memory.notes.revisions(note.pointer)[-2::-1] if note.revision > 1 else [],
+        revisions=lambda note: (
+            memory.notes.revisions(note.pointer)[-2::-1] if note.revision > 1 else []
+        ),
         state=render.state,
         draft=memory.dreams.pending(),
         audit=memory.history.audit(limit=AUDIT_ENTRIES)[::-1],

@@ -23,14 +23,14 @@ _EARLY_SHARE = 0.42  # of the card, for the part that cannot wait for the summar
 _LEAST_EARLY_BYTES = 3_000
 _LEAST_PART_BYTES = 1_500  # a smaller second part would be mostly frame
 
-_STANDING = "The user's words that may still bind, oldest first; one-off requests may be done already"
+_STANDING = (
+    "The user's words that may still bind, oldest first; one-off requests may be done already"
+)
 _BESIDE_SUMMARY = (
     "What the summary left out, oldest first. Later lines and the summary override earlier lines; "
     "… marks a cut, which may hold finished work"
 )
-_ALONE = (
-    "The conversation, oldest first. Later lines override earlier ones; … marks a cut, which may hold finished work"
-)
+_ALONE = "The conversation, oldest first. Later lines override earlier ones; … marks a cut, which may hold finished work"
 _CONTINUED = "It goes on in part 2; if that is not here, call mem_context."
 _NO_HISTORY = "No history of this session could be read."
 
@@ -43,7 +43,9 @@ class _Quoted(NamedTuple):
 class Card:
     """`occasion` goes into the first line, as in ", after compaction 2"."""
 
-    def __init__(self, sources: Sources, wording: Wording, material: Material, occasion: str) -> None:
+    def __init__(
+        self, sources: Sources, wording: Wording, material: Material, occasion: str
+    ) -> None:
         self._sources, self._wording = sources, wording
         self._material, self._occasion = material, occasion
         self._heading = _BESIDE_SUMMARY if material.summary else _ALONE
@@ -54,13 +56,17 @@ class Card:
         limit = min(limit, self._wording.card_bytes)
         front, notes_left = self._front("", limit)
         quoted = self._conversation(self._room(front, limit))
-        return frame.closed(self._wording, front + self._headed(quoted.lines), [notes_left, quoted.left_out])
+        return frame.closed(
+            self._wording, front + self._headed(quoted.lines), [notes_left, quoted.left_out]
+        )
 
     def part(self, part: Part) -> str:
         """For a host whose summary is written first: the older lines, and then the newer."""
         front, notes_left = self._front(", part 1 of 2", self._both_bytes)
         first_room = self._room(front, min(INJECTED_BYTES, self._both_bytes))
-        second_frame = cost([*self._second_opening(), self._heading, _CONTINUED]) + frame.CLOSING_BYTES
+        second_frame = (
+            cost([*self._second_opening(), self._heading, _CONTINUED]) + frame.CLOSING_BYTES
+        )
         room = max(self._room(front, self._both_bytes) - second_frame, first_room)
         while True:
             quoted = self._conversation(room)
@@ -73,7 +79,9 @@ class Card:
             return self._second(_Quoted(newer, quoted.left_out))
         if not newer:
             front[0] = front[0].replace(", part 1 of 2", "")
-            return frame.closed(self._wording, front + self._headed(older), [notes_left, quoted.left_out])
+            return frame.closed(
+                self._wording, front + self._headed(older), [notes_left, quoted.left_out]
+            )
         return frame.closed(self._wording, [*front, *self._headed(older), _CONTINUED], [notes_left])
 
     def early_part(self) -> str:
@@ -86,7 +94,9 @@ class Card:
         chosen = standing.choose(requests, self._standing_bytes(limit))
         lines = quoting.lines(requests, chosen, at_end=self._sources.at_end, gaps=False)
         lines = lines if cost(lines) <= self._room(front, limit) else []
-        return frame.closed(self._wording, front + ([_STANDING, *lines] if lines else []), [notes_left])
+        return frame.closed(
+            self._wording, front + ([_STANDING, *lines] if lines else []), [notes_left]
+        )
 
     def late_part(self, *, logged: bool) -> str:
         """It works out what the early part holds, so that neither has to wait for the other."""
@@ -94,7 +104,9 @@ class Card:
         if not limit:
             return ""
         events = self._material.before_compaction() if logged else self._material.events
-        early = standing.choose(standing.requests_in(events), self._standing_bytes(self._early_bytes()))
+        early = standing.choose(
+            standing.requests_in(events), self._standing_bytes(self._early_bytes())
+        )
         room = limit - cost([*self._second_opening(), self._heading]) - frame.CLOSING_BYTES
         return self._second(self._conversation(room, given={passage.place for passage in early}))
 
@@ -114,7 +126,14 @@ class Card:
     def _second(self, quoted: _Quoted) -> str:
         if not quoted.lines:
             return ""
-        return "\n".join([*self._second_opening(), self._heading, *quoted.lines, frame.closing([quoted.left_out])])
+        return "\n".join(
+            [
+                *self._second_opening(),
+                self._heading,
+                *quoted.lines,
+                frame.closing([quoted.left_out]),
+            ]
+        )
 
     def _room(self, lines: list[str], limit: int) -> int:
         return frame.room(self._wording, [*lines, self._heading], limit)
@@ -138,7 +157,11 @@ class Card:
             summary=material.summary,
             at_end=self._sources.at_end,
         )
-        return [*self._opening(part), *notes, *(in_play if material.events else [_NO_HISTORY])], notes_left
+        return [
+            *self._opening(part),
+            *notes,
+            *(in_play if material.events else [_NO_HISTORY]),
+        ], notes_left
 
     def _headed(self, lines: list[str]) -> list[str]:
         return [self._heading, *lines] if lines else []
@@ -148,10 +171,14 @@ class Card:
         messages = conversation.messages_in(material.events, material.kept)
         selection = Selection(messages, room, material.summary, given or set())
         if given is None:
-            rules = standing.choose(standing.requests_in(material.events), int(room * _STANDING_SHARE))
+            rules = standing.choose(
+                standing.requests_in(material.events), int(room * _STANDING_SHARE)
+            )
             selection.take_first({passage.place for passage in rules})
         chosen, lines = _within(messages, selection.fill(), room, at_end=self._sources.at_end)
-        left = material.unread_messages + sum(chosen.isdisjoint(message.passages) for message in messages)
+        left = material.unread_messages + sum(
+            chosen.isdisjoint(message.passages) for message in messages
+        )
         return _Quoted(lines, counted(left, "message") if left else "")
 
 

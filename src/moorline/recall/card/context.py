@@ -23,7 +23,10 @@ def is_bare_reply(message: Message) -> bool:
     """ "Yes", "option 1" or "skip 5 and 7"."""
     if message.event.action == "ask":
         return message.role is Role.REQUEST
-    return message.role is Role.REQUEST and sum(passage.size for passage in message.passages) <= REPLY_BYTES
+    return (
+        message.role is Role.REQUEST
+        and sum(passage.size for passage in message.passages) <= REPLY_BYTES
+    )
 
 
 class Context:
@@ -43,7 +46,11 @@ class Context:
         following = message.passages[passage.index + 1 : passage.index + 2]
         if passage.thought.form == "lead-in" and is_typed(passage):
             yield from (first for first in following if first.size <= OUTCOME_BYTES)
-        if message.answers and message.role is Role.REQUEST and len(message.event.text) <= _CHOICE_CHARS:
+        if (
+            message.answers
+            and message.role is Role.REQUEST
+            and len(message.event.text) <= _CHOICE_CHARS
+        ):
             yield from _named_items(message.answers, message)
         if message.answers and is_bare_reply(message):
             yield from (end for end in _ending(message.answers) if _is_question(end))
@@ -70,7 +77,9 @@ class Context:
     def outcome(self, passage: Passage) -> list[Passage]:
         """How a request's turn ended, so that finished work does not read as open."""
         report = passage.message.outcome
-        return [first for first in _opening(report) if first.size <= OUTCOME_BYTES] if report else []
+        return (
+            [first for first in _opening(report) if first.size <= OUTCOME_BYTES] if report else []
+        )
 
     def _telling(self, passage: Passage) -> set[str]:
         counts = self._rarity.texts_holding
@@ -84,7 +93,9 @@ class Context:
             for other in self._holding[word]:
                 if other.message.position > passage.message.position:
                     shared[other].add(word)
-        related = [other for other, words in shared.items() if self._is_same_subject(own, other, words)]
+        related = [
+            other for other, words in shared.items() if self._is_same_subject(own, other, words)
+        ]
         return sorted(related, key=lambda other: (other.message.position, other.index))[-1:]
 
     def _is_same_subject(self, own: set[str], other: Passage, shared: set[str]) -> bool:
@@ -109,7 +120,9 @@ def _prose(message: Message) -> list[Passage]:
 
 
 def _is_question(passage: Passage) -> bool:
-    return passage.message.event.action == "ask" or any(mark in passage.thought.text for mark in "?？؟")
+    return passage.message.event.action == "ask" or any(
+        mark in passage.thought.text for mark in "?？؟"
+    )
 
 
 def _ending(question: Message) -> list[Passage]:

@@ -73,7 +73,9 @@ def messages_in(events: list[Event], kept: Collection[str] = ()) -> list[Message
     for index, event in enumerate(events):
         if role := _role(events, index):
             message = Message(event, role, len(messages))
-            message.kept_by_host = bool(kept) and event.speaker == "user" and fingerprint(event.text) in kept
+            message.kept_by_host = (
+                bool(kept) and event.speaker == "user" and fingerprint(event.text) in kept
+            )
             _add_passages(message)
             if messages and _is_sent_again(messages[-1], message):
                 message.position = messages.pop().position
@@ -134,7 +136,9 @@ def _add_passages(message: Message) -> None:
             thought = thought._replace(text=_unemphasised(thought))
         message.passages.append(Passage(message, index, thought, narration=index >= len(found)))
     pasted = sum(thought.form == "code" for thought in found)
-    message.holds_a_log = message.role is Role.REQUEST and pasted >= max(_LOG_PIECES, len(found) / 3)
+    message.holds_a_log = message.role is Role.REQUEST and pasted >= max(
+        _LOG_PIECES, len(found) / 3
+    )
 
 
 @lru_cache(maxsize=256)

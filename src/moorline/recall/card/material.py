@@ -28,14 +28,18 @@ class Material(NamedTuple):
         return self.events[: marks[-1]] if marks else self.events
 
 
-def load(sources: Sources, outline: Outline, facts: list[SessionFact], *, compacted: bool) -> Material:
+def load(
+    sources: Sources, outline: Outline, facts: list[SessionFact], *, compacted: bool
+) -> Material:
     """`compacted` says that the reader has what the outline's last compaction left."""
     prompts = [row for row in outline if row[1:3] == ("user", "message")]
     others = [row for row in outline if row[1] != "user" and row[2] == "message"]
     wanted = {id for id, _, kind, _ in outline if kind in ("plan", "compaction", "summary")}
     wanted |= _leading(prompts, _USER_CHARS) | _leading(prompts[::-1], _USER_CHARS)
     wanted |= _leading(others[:1], _AGENT_CHARS) | _leading(others[::-1], _AGENT_CHARS)
-    wanted |= _leading([row for row in reversed(outline) if row[2] in ("call", "result")], _TOOL_CHARS)
+    wanted |= _leading(
+        [row for row in reversed(outline) if row[2] in ("call", "result")], _TOOL_CHARS
+    )
     events = sources.archive.events(id for id, *_ in outline if id in wanted)
     unread = sum(id not in wanted for id, *_ in prompts + others)
     material = Material(events, facts, unread_messages=unread)

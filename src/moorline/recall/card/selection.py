@@ -26,7 +26,9 @@ def cost(group: Set[Passage], shown: Set[Message]) -> int:
 class Selection:
     """`summary` is what the reader has in other words, and `given` the places that it has verbatim."""
 
-    def __init__(self, messages: list[Message], room: int, summary: str, given: Set[tuple[int, int]]) -> None:
+    def __init__(
+        self, messages: list[Message], room: int, summary: str, given: Set[tuple[int, int]]
+    ) -> None:
         self._messages, self._room, self._given = messages, room, given
         self._worth = {passage: worth.of(passage) for passage in self._in_order()}
         self._recency = worth.recency(messages, beside_summary=bool(summary))
@@ -40,7 +42,9 @@ class Selection:
         self._groups: list[set[Passage]] = []
         requests = [message for message in messages if message.role is Role.REQUEST]
         for latest in requests[-1:]:  # it says what the work is now
-            self.take_first({passage.place for passage in latest.passages if worth.is_typed(passage)})
+            self.take_first(
+                {passage.place for passage in latest.passages if worth.is_typed(passage)}
+            )
 
     def take_first(self, places: Set[tuple[int, int]]) -> None:
         for passage in self._worth:
@@ -49,7 +53,9 @@ class Selection:
 
     def fill(self) -> list[set[Passage]]:
         """Groups of passages, in the order in which they were chosen. The last can be dropped alone."""
-        queue = [(-self._value(passage), -order, passage) for order, passage in enumerate(self._worth)]
+        queue = [
+            (-self._value(passage), -order, passage) for order, passage in enumerate(self._worth)
+        ]
         heapq.heapify(queue)
         while queue and queue[0][0] and self._room > MESSAGE_BYTES:
             _, order, passage = heapq.heappop(queue)
@@ -76,7 +82,11 @@ class Selection:
         message = passage.message
         if not self._worth[passage] or passage.place in self._given or message.kept_by_host:
             return 0.0
-        if is_bare_reply(message) and len(passage.terms.words) < _FEWEST_WORDS and message.event.action != "ask":
+        if (
+            is_bare_reply(message)
+            and len(passage.terms.words) < _FEWEST_WORDS
+            and message.event.action != "ask"
+        ):
             return 0.0  # "yes" and "go on" come with what they answer, if that is shown
         # The user's words are not repeats of the agent's, however alike.
         known = self._summary if worth.is_typed(passage) else self._known

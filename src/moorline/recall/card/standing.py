@@ -24,7 +24,10 @@ def choose(requests: list[Message], room: int) -> set[Passage]:
         if room <= selection.MESSAGE_BYTES:
             break
         statements = [passage, *context.last_words(passage)]
-        group = {*statements, *(governor for one in statements for governor in one.governors())} - chosen
+        group = {
+            *statements,
+            *(governor for one in statements for governor in one.governors()),
+        } - chosen
         cost = selection.cost(group, set())
         if cost <= room:
             chosen |= group
@@ -40,7 +43,9 @@ def _by_need(requests: list[Message]) -> list[Passage]:
             latest_wording.pop(passage.thought.text, None)
             latest_wording[passage.thought.text] = passage
     found = list(latest_wording.values())
-    distance_from_an_end = {passage: min(index, len(found) - 1 - index) for index, passage in enumerate(found)}
+    distance_from_an_end = {
+        passage: min(index, len(found) - 1 - index) for index, passage in enumerate(found)
+    }
     return sorted(found, key=distance_from_an_end.__getitem__)
 
 

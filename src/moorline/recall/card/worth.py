@@ -30,11 +30,15 @@ FULL_THOUGHT_BYTES = 150
 
 TYPED_BYTES = 700
 _SHORT_CODE_BYTES = 200
-_HANDLE = re.compile(r"(?:#|/pull/)\d{2,6}\b|\b[A-Z]{2,8}-\d{2,6}\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,12}\b")
+_HANDLE = re.compile(
+    r"(?:#|/pull/)\d{2,6}\b|\b[A-Z]{2,8}-\d{2,6}\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,12}\b"
+)
 
 
 def of(passage: Passage) -> float:
-    return BY_ROLE[passage.message.role] * _by_form(passage) * _by_place(passage) * _by_length(passage)
+    return (
+        BY_ROLE[passage.message.role] * _by_form(passage) * _by_place(passage) * _by_length(passage)
+    )
 
 
 def recency(messages: list[Message], *, beside_summary: bool) -> dict[Message, float]:
@@ -44,7 +48,9 @@ def recency(messages: list[Message], *, beside_summary: bool) -> dict[Message, f
     later_bytes = 0
     for message in reversed(messages):
         found[message] = 1 / (1 + later_bytes / half)
-        later_bytes += sum(passage.size for passage in message.passages if passage.thought.form != "code")
+        later_bytes += sum(
+            passage.size for passage in message.passages if passage.thought.form != "code"
+        )
     return found
 
 
