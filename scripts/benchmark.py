@@ -25,7 +25,10 @@ from tests.support.world import World
 
 FLOOR = [sys.executable, "-c", "import json, sqlite3, hashlib, platformdirs"]
 HOOK = ["moorline", "hook", "claude-code"]
-PARSE = "import json, sys\nfor path in sys.argv[1:]:\n    for line in open(path, 'rb'): json.loads(line)"
+PARSE = (
+    "import json, sys\nfor path in sys.argv[1:]:\n    for "
+    "line in open(path, 'rb'): json.loads(line)"
+)
 PEAK = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
     "print(resource.getrusage(-1).ru_maxrss)"
@@ -68,7 +71,10 @@ def compare(label, measured, baseline, rounds=31):
 
 
 def placed(world, source, copy=0, until=None):
-    """A real transcript as a session of this world's project. Each copy gets record ids of its own."""
+    """A real transcript as a session of this world's project.
+
+    Each copy gets record ids of its own.
+    """
     text = source.read_text()
     folder = re.search(r'"cwd": ?"([^"]+)"', text)[1]
     text = re.sub(
@@ -112,14 +118,16 @@ def sync(scratch, sources):
             return timed(world, [sys.executable, "-c", PARSE, *paths])
 
         compare(
-            f"first sync of {sum(Path(path).stat().st_size for path in paths) / 2**20:.0f} MiB / json.loads",
+            f"first sync of {sum(Path(path).stat().st_size for path in paths) / 2**20:.0f} "
+            "MiB / json.loads",
             first_sync,
             parse,
             rounds,
         )
         print(
             (
-                f"  {peaks[0][1]} events, peak memory of a process {max(int(peak[-1]) for peak in peaks) / 1024:.0f} MiB"
+                f"  {peaks[0][1]} events, peak memory of a process "
+                f"{max(int(peak[-1]) for peak in peaks) / 1024:.0f} MiB"
             ),
             flush=True,
         )
@@ -162,12 +170,16 @@ def compaction(scratch, sources):
     for label, measured in ratios.items():
         print(
             f"compaction hook, {label}, from an empty archive / floor: "
-            f"median {statistics.median(measured):.2f}, most {max(measured):.2f}, of {len(measured)}"
+            f"median {statistics.median(measured):.2f}, most "
+            f"{max(measured):.2f}, of {len(measured)}"
         )
 
 
 def grown(scratch, real, sessions):
-    """A project of real events, cut to size and shuffled. Each session spells a fifth of its names its own way."""
+    """A project of real events, cut to size and shuffled.
+
+    Each session spells a fifth of its names its own way.
+    """
     world, rng = World(scratch / f"scale{sessions}"), random.Random(0)
     for number in range(sessions):
         session = Claude(world, start=time.time() - 4 * 3600 * (sessions - number))
@@ -256,7 +268,8 @@ def scale(scratch, sources):
             "ATTACH ? AS ours", (str(Path(memory.projects.current().store, "history.db")),)
         )
         plain.executescript(
-            "CREATE VIRTUAL TABLE plain USING fts5 (text); INSERT INTO plain SELECT text FROM bodies"
+            "CREATE VIRTUAL TABLE plain USING fts5 (text); INSERT "
+            "INTO plain SELECT text FROM bodies"
         )
         sql = "SELECT rowid FROM plain WHERE plain MATCH ? ORDER BY bm25(plain) LIMIT 10"
         any_word = {

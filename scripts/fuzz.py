@@ -55,7 +55,8 @@ def growth():
     }
     worst = max(ratios, key=ratios.get)
     print(
-        f"Ten times the input takes at most {ratios[worst]:.1f} times as long (repeats of {worst!r})"
+        f"Ten times the input takes at most {ratios[worst]:.1f} "
+        f"times as long (repeats of {worst!r})"
     )
 
 

@@ -7,7 +7,10 @@ _BRANCH_PREFIX = "ref: refs/heads/"
 
 
 def top_of(folder: str) -> Path | None:
-    """The working tree that a folder is in, or the folder itself outside git. None if it is gone."""
+    """The working tree that a folder is in, or the folder itself outside git.
+
+    None if it is gone.
+    """
     if not os.path.isdir(folder):
         return None
     start = Path(os.path.realpath(folder))

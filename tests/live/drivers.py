@@ -27,7 +27,7 @@ class Conversation(NamedTuple):
 
 
 class Driver:
-    """Puts the host on the world's PATH under its usual name, which is how `moorline install` finds it."""
+    """Puts the host on the world's PATH under its usual name, for `moorline install` to find."""
 
     def __init__(self, world, model):
         self.world, self.model = world, model
@@ -276,7 +276,8 @@ class CodexCodeMode(Codex):
     def shell(self, command, **more):
         return Reply(
             tool="exec",
-            arguments=f"text(await tools.exec_command({json.dumps({'cmd': command, 'login': False})}))",
+            arguments="text(await "
+            f"tools.exec_command({json.dumps({'cmd': command, 'login': False})}))",
             **more,
         )
 

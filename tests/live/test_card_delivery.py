@@ -46,7 +46,7 @@ def learn_two_facts(say):
 
 
 def until_second_part(host, model, turns=40):
-    """Replies that keep a turn going, as real work would, until the background hook has answered."""
+    """Replies that keep a turn going until the background hook has answered."""
     summaries = len(model.summaries)
 
     def reply(request):

@@ -29,7 +29,10 @@ def flattened(value):
 
 
 class Model(ThreadingHTTPServer):
-    """`script` holds replies, or functions from a request's text to one. `requests` holds their text."""
+    """`script` holds replies, or functions from a request's text to one.
+
+    `requests` holds their text.
+    """
 
     daemon_threads = True
 
@@ -38,7 +41,8 @@ class Model(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.requests, self.summaries = [], [], []
         self.summary, self.summary_requests = SUMMARY, []
-        self.answer = None  # when set, it answers every request, with a Reply or with a function of the handler
+        # When set, it answers every request, with a Reply or with a function of the handler.
+        self.answer = None
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def __exit__(self, *exception):

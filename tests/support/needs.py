@@ -1,4 +1,4 @@
-"""Tests that need something of the machine are skipped without it, except in CI, where they fail."""
+"""A test that needs something of the machine is skipped without it, but fails in CI."""
 
 import os
 import subprocess

@@ -1,4 +1,7 @@
-"""Small transcripts in the shapes that the hosts write. Each builder has `user`, `agent`, `run`, `compact`, `save`."""
+"""Small transcripts in the shapes that the hosts write.
+
+Each builder has `user`, `agent`, `run`, `compact`, `save`.
+"""
 
 import itertools
 import json
@@ -154,7 +157,8 @@ class Codex(Lines):
 
     @property
     def path(self):
-        name = f"rollout-2026-01-01T00-00-00-{self.id}{f'_{self.file_id}' if self.file_id else ''}.jsonl"
+        suffix = f"_{self.file_id}" if self.file_id else ""
+        name = f"rollout-2026-01-01T00-00-00-{self.id}{suffix}.jsonl"
         return self.world.home / ".codex/sessions/2026/01/01" / name
 
     @property
@@ -407,15 +411,20 @@ class Kimi(Lines):
 
 
 class OpenCode(Lines):
-    """Each record is a message with its parts. `save` makes the rows equal to the records, as a revert does."""
+    """Each record is a message with its parts.
+
+    `save` makes the rows equal to the records, as a revert does.
+    """
 
     host = "opencode"
     parent = revert = title = None
     _SCHEMA = """
         PRAGMA journal_mode = WAL;
-        CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, directory, revert, time_updated, title);
+        CREATE TABLE IF NOT EXISTS session
+            (id PRIMARY KEY, parent_id, directory, revert, time_updated, title);
         CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, data);
-        CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, session_id, time_updated, data);
+        CREATE TABLE IF NOT EXISTS part
+            (id PRIMARY KEY, message_id, session_id, time_updated, data);
         CREATE TABLE IF NOT EXISTS credential (value)"""
 
     @property

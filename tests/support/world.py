@@ -14,6 +14,7 @@ from moorline.operations import catching_up
 
 REPOSITORY = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
+_TOOLS = "sh git cat cmp cut dirname grep head mkdir mktemp rm sed sha256sum shasum tail tr wc"
 
 
 class World:
@@ -26,7 +27,7 @@ class World:
         (self.root / "bin").mkdir()
         (self.root / "bin/moorline").symlink_to(BIN / "moorline")
         (self.root / "tools").mkdir()
-        for tool in "sh git cat cmp cut dirname grep head mkdir mktemp rm sed sha256sum shasum tail tr wc".split():
+        for tool in _TOOLS.split():
             for folder in ("/bin", "/usr/bin"):
                 if Path(folder, tool).exists() and not (self.root / "tools" / tool).exists():
                     (self.root / "tools" / tool).symlink_to(Path(folder, tool))
@@ -86,7 +87,10 @@ class World:
         return json.loads(self.run(*arguments, "--json", **options).stdout)
 
     def at_terminal(self, *arguments, typed="y\n", cwd=None, env=None):
-        """Run with a terminal on every stream. Return the exit status and what the terminal showed."""
+        """Run with a terminal on every stream.
+
+        Return the exit status and what the terminal showed.
+        """
         ours, theirs = pty.openpty()
         streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
         command = ["moorline", *map(str, arguments)]

@@ -43,7 +43,8 @@ def test_uses_and_prose_define_nothing(text):
 
 def test_mentions_are_files_symbols_and_labels_but_not_words():
     found = names.mentions(
-        "Plain words, e.g. v1.2 and 请运行build_all脚本 in ./src/a.py; obj.parseHTTP() is p3c2.\\nThis ends."
+        "Plain words, e.g. v1.2 and 请运行build_all脚本 in ./src/a.py; "
+        "obj.parseHTTP() is p3c2.\\nThis ends."
     )
     assert set(found) == {"build_all", "src/a.py", "parseHTTP", "p3c2"}
 

@@ -1,4 +1,7 @@
-"""The questions that a note answers. Indexed beside it, they let a search in other words find it."""
+"""The questions that a note answers.
+
+Indexed beside it, they let a search in other words find it.
+"""
 
 from moorline.files import template
 from moorline.recall.sources import Chat

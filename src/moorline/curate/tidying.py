@@ -1,4 +1,4 @@
-"""What a dream finds with no model: duplicates, broken evidence and links, stale notes, repeated instructions."""
+"""What a dream finds with no model: duplicates, broken links, stale notes, repeated rules."""
 
 import re
 from collections import defaultdict
@@ -22,7 +22,10 @@ def _words(text: str) -> frozenset[str]:
 
 
 class _Alike:
-    """Finds an earlier text that says the same. Texts that differ in a number or a "not" never do."""
+    """Finds an earlier text that says the same.
+
+    Texts that differ in a number or a "not" never do.
+    """
 
     def __init__(self, threshold: float) -> None:
         self._threshold = threshold
@@ -34,7 +37,8 @@ class _Alike:
             group, bool(re.search(_POLARITY, text)), frozenset(re.findall(r"\d+", text))
         ]
         for others, earlier in peers:
-            # One word swapped for another ("tabs" for "spaces") may be the whole point; a word added is not.
+            # One word swapped for another ("tabs" for "spaces") may be the whole point; a word
+            # added is not.
             if (words <= others or others <= words) and len(
                 words & others
             ) >= self._threshold * len(words | others) > 0:
@@ -110,7 +114,7 @@ def stale(sources: Sources, notes: list[Note]) -> Iterator[Proposal]:
 
 
 def repeated_instructions(said: list[Event], notes: list[Note], project: str) -> Iterator[Proposal]:
-    """What the user had to say in more than one session, and no note holds, not even a retracted one."""
+    """What the user had to say in several sessions, and no note holds, retracted or not."""
     known = [
         text
         for note in notes

@@ -64,7 +64,7 @@ class Binding:
         )
 
     def root_of(self, folder: str) -> str:
-        """A folder that is gone, as worktrees often are, is placed by what it was when last probed."""
+        """A folder that is gone, as worktrees often are, is placed as it was last probed."""
         if not os.path.isabs(folder):
             return ""
         for path in map(
@@ -107,7 +107,10 @@ class Binding:
             )
 
     def agree(self, host: str, session: str, transcript: Transcript | None) -> None:
-        """Refuse a session that began in another project. One that is unknown leaves the folder to bind alone."""
+        """Refuse a session that began in another project.
+
+        One that is unknown leaves the folder to bind alone.
+        """
         root = self._registry.owner(host, session)
         try:
             origin = HOSTS[host].origin(transcript) if transcript and not root else None
@@ -118,5 +121,6 @@ class Binding:
             raise Refused(
                 "binding",
                 f"This session began in {root}, which is not in project {self._project.name}",
-                "Resume it there, or start a new session here. If the project has moved, run `moorline doctor`",
+                "Resume it there, or start a new session here. If the "
+                "project has moved, run `moorline doctor`",
             )

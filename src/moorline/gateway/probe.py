@@ -1,4 +1,7 @@
-"""Which project a folder is in, read from git's own files. The hook runs no other program, git included."""
+"""Which project a folder is in, read from git's own files.
+
+The hook runs no other program, git included.
+"""
 
 import os
 from pathlib import Path

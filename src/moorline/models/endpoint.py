@@ -16,7 +16,10 @@ _MOST_TOKENS = 600
 
 
 class Endpoint:
-    """Called, it embeds; `chat` completes. `http.client` follows no redirect and uses no proxy, which rule 8 needs."""
+    """Called, it embeds; `chat` completes.
+
+    `http.client` follows no redirect and uses no proxy, which rule 8 needs.
+    """
 
     def __init__(self, url: str, name: str, key: str, timeout: float) -> None:
         self._url, self.name, self._key, self._timeout = (
@@ -66,7 +69,8 @@ class Endpoint:
                 kind(self._url.hostname or "", self._url.port, timeout=self._timeout)
             ) as connection:
                 connection.connect()
-                # A socket's timeout is for each read, so a reply that trickles in would never trip it.
+                # A socket's timeout is for each read, so a reply that trickles in would never trip
+                # it.
                 timer = threading.Timer(self._timeout, _hang_up, (connection.sock, late))
                 timer.start()
                 try:

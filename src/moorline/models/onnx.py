@@ -44,7 +44,10 @@ class OnnxEmbedder:
         except (
             Exception
         ) as error:  # all three libraries raise plain Exception subclasses of their own
-            cause = f"The embedding model {name} cannot be loaded: {str(error).partition(chr(10))[0][:200]}"
+            cause = (
+                f"The embedding model {name} cannot be loaded: "
+                f"{str(error).partition(chr(10))[0][:200]}"
+            )
             raise ModelError(
                 cause,
                 "Name a model or an absolute folder that has tokenizer.json and onnx/model.onnx",

@@ -42,7 +42,7 @@ def lines(sources: Sources, past: Sequence[Session]) -> list[str]:
 
 
 def _nearest(sources: Sources, works: list[_Work]) -> _Work | None:
-    """The newest in this worktree, and on this branch if there is one; or else the newest on this branch."""
+    """The newest in this worktree, by preference on this branch; or else on this branch."""
     branch = checkouts.branch_at(sources.folder)
     top = checkouts.top_of(str(sources.folder))
     # Some hosts do not record the folder.
@@ -143,9 +143,13 @@ def candidates(sources: Sources, live: Sequence[Session]) -> list[str]:
         for event in _prompts(sources, session)[-1:]:
             words = quoted(gist(event.text, _REQUEST_BYTES))
             section.append(
-                f"  mem_context(session_id={json.dumps(session.name[:80])}): {event.pointer} {words}"
+                f"  mem_context(session_id={json.dumps(session.name[:80])}): "
+                f"{event.pointer} {words}"
             )
     heading = "This session has not been compacted. For its card:"
     if len(live) > 1:
-        heading = "Several sessions are live here, and moorline cannot tell which is yours. For the card of one:"
+        heading = (
+            "Several sessions are live here, and moorline cannot "
+            "tell which is yours. For the card of one:"
+        )
     return fitting([heading, *section], BYTES) if section else []

@@ -1,4 +1,4 @@
-"""Byte budgets, and the quoting that keeps stored text on one line and inside its quotation marks."""
+"""Byte budgets, and quoting that keeps stored text on one line and inside its quotes."""
 
 import hashlib
 import json
@@ -7,7 +7,10 @@ from collections.abc import Iterable
 
 # Control characters, and the marks that reorder or hide text on screen.
 _INVISIBLE = r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]"
-_ERROR = r"(?i)\b(?:error|fail(?:ed|ure)?|fatal|panic|exception|traceback|denied|not found|no such|undefined|cannot)\b"
+_ERROR = (
+    r"(?i)\b(?:error|fail(?:ed|ure)?|fatal|panic|exception|traceback"
+    r"|denied|not found|no such|undefined|cannot)\b"
+)
 
 
 def size(text: str) -> int:
@@ -104,5 +107,8 @@ def abridge(text: str, limit: int) -> str:
     start, end = head(text, limit * 3 // 8), tail(text, limit * 3 // 8)
     middle = text[len(start) : len(text) - len(end)]
     errors = fitting((clip(line, 400) for line in dict.fromkeys(error_lines(middle))), limit // 5)
-    notice = f"[moorline cut {size(middle):,} bytes here and kept {counted(len(errors), 'error line')} from them]"
+    notice = (
+        f"[moorline cut {size(middle):,} bytes here and kept "
+        f"{counted(len(errors), 'error line')} from them]"
+    )
     return "\n".join([start, notice, *errors, "[end of cut]", end])

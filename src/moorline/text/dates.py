@@ -10,7 +10,8 @@ DAY = 86_400
 _LAST = 253_402_214_400  # the end of year 9999, past which `datetime` raises
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MONTH = (
-    r"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may"
+    r"|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b"
@@ -82,7 +83,10 @@ def typed(text: str, field: str) -> str:
 
 
 def periods_in(text: str) -> list[tuple[float, float]]:
-    """The start and end of the day or month that a query names. With no year, one for each recent year."""
+    """The start and end of the day or month that a query names.
+
+    With no year, one for each recent year.
+    """
     text = text.lower()
     if match := re.search(r"\b(\d{4})-(\d\d)-(\d\d)\b", text):
         year, month, day = map(int, match.groups())

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from moorline.text.strength import ASSIGNED, DEFINED, SHAPED
 
 _EXTENSIONS = frozenset(
-    """bash bat bazel c cc cfg cjs clj cmake conf cpp cs css csv cts cu cxx dart env erl ex exs go gradle graphql h hpp
-    hs html ini ipynb java jl js json jsonc jsonl jsx kt kts less lock lua md mdx mjs mk ml mod mts nix php pl proto ps1
-    py pyi rb rs rst sass scala scss sh sql svelte svg swift tf toml ts tsv tsx txt vue xml yaml yml zig
+    """bash bat bazel c cc cfg cjs clj cmake conf cpp cs css csv cts cu cxx dart env erl
+    ex exs go gradle graphql h hpp hs html ini ipynb java jl js json jsonc jsonl jsx kt
+    kts less lock lua md mdx mjs mk ml mod mts nix php pl proto ps1 py pyi rb rs rst
+    sass scala scss sh sql svelte svg swift tf toml ts tsv tsx txt vue xml yaml yml zig
     zsh""".split()
 )
 _TOKEN_BYTES = (
@@ -25,13 +26,15 @@ _LONGEST = 70
 _LABEL = r"[a-z]{1,4}\d{1,3}[a-z]{1,2}\d{1,3}[a-z]?|[A-Z]{1,2}\d{1,2}[A-Z]\d{1,2}"
 _ERROR_CODE = r"E[A-Z]{4,12}|[A-Z]{1,5}-?\d{3,5}|(?:E|ERR)_[A-Z_]{3,60}"
 
-# Each pattern starts at a literal, which makes it several times faster than one that starts with \b.
+# Each pattern starts at a literal, which makes it several times faster than one that starts with
+# \b.
 _AFTER_KEYWORD = {
     "func": r"(?: \([^)\n]{1,120}\))? (\w+)[(\[<]",
     "def": r" (?:self\.)?(\w+[?!]?) ?[(\[\n]",
     "class": r" (\w+)(?: ?[(:{<\[]| extends | implements )",
     "function": r"\*? (\w+) ?[(<]",
-    "type": r" (\w+)(?: ?[=<\[]| (?:struct|interface|func|map|\[\]|u?int\d*|string|float\d+|bool|[a-z]+\.[A-Z])\b)",
+    "type": r" (\w+)(?: ?[=<\[]| (?:struct|interface|func|map|\[\]|u?int\d*"
+    r"|string|float\d+|bool|[a-z]+\.[A-Z])\b)",
     "interface": r" (\w+)(?: ?[{<]| extends )",
     "fn": r" (\w+)[(<]",
     "struct": r" (\w+)(?: ?[{<(;]|\n\W*\{)",
@@ -46,13 +49,14 @@ _AFTER_KEYWORD = {
     "define": r"(?<=#define) (\w+)",
 }
 _VARIABLES = frozenset({"const", "let", "var", "static"})
-# Definitions with no keyword, one to a line: Java, C and TypeScript functions, then constants. The line may
-# follow a line number, a grep prefix or a diff's plus sign.
+# Definitions with no keyword, one to a line: Java, C and TypeScript functions, then constants. The
+# line may follow a line number, a grep prefix or a diff's plus sign.
 _LINE_START = r"\n(?:[ ]*+\d++[\t→:|]|[\w./-]++:\d++:|\+)?+[ \t]*+"
 _BY_SHAPE = (
     _LINE_START
     + r"(?:(?!(?:if|for|while|switch|return|else|catch|new|await|throw|func|go|defer|match|case)\b)"
-    r"(?:[\w<>\[\],.:?]++[ *&]++){0,6}(\w++)\([^;\n{]{0,200}\)(?: ?: [^;=\n{]{1,80}| throws [\w, ]{1,80}| const)?"
+    r"(?:[\w<>\[\],.:?]++[ *&]++){0,6}(\w++)\([^;\n{]{0,200}\)(?: ?: [^;=\n{]{1,80}"
+    r"| throws [\w, ]{1,80}| const)?"
     r"(?: ?|\n[^\n{]{0,9})\{[ \t\r]*(?=\n|$)|([A-Z]\w++)(?:: [^=\n]{1,60})? += )"
 )
 
@@ -64,12 +68,11 @@ class Definition(NamedTuple):
 
 
 def is_file(name: str) -> bool:
-    stem, dot, extension = name.rpartition("/")[2].rpartition(".")
-    return (
-        bool(dot and stem)
-        and extension in _EXTENSIONS
-        and (len(extension) > 1 or len(stem) > 1 or "/" in name)
-    )
+    stem, _, extension = name.rpartition("/")[2].rpartition(".")
+    if not stem or extension not in _EXTENSIONS:
+        return False
+    # "a.c" alone is more often an attribute or an abbreviation.
+    return len(extension) > 1 or len(stem) > 1 or "/" in name
 
 
 def is_label(name: str) -> bool:
@@ -82,13 +85,22 @@ def is_symbol(word: str) -> bool:
     core = word.strip("_")
     if not 4 <= len(word) <= _LONGEST or not core[:1].isalpha():
         return False
-    generated = (
-        len(re.findall(r"\d[A-Za-z]", core)) > (len(core) > 7) + ("_" in core)
-        or len(re.findall(r"[a-z][A-Z]", core)) * 4 > len(core) + 3
-    )
-    return not generated and (
-        "_" in core or re.search(r"[a-z\d][A-Z][a-zA-Z]|[A-Z]{2}[a-z]{2}", core) is not None
-    )
+    if _looks_generated(core):
+        return False
+    has_hump = re.search(r"[a-z\d][A-Z][a-zA-Z]|[A-Z]{2}[a-z]{2}", core) is not None
+    return "_" in core or has_hump
+
+
+def _looks_generated(word: str) -> bool:
+    """An id or a hash switches between digits and cases far more often than a name does."""
+    allowed_digit_runs = 0
+    if len(word) > 7:
+        allowed_digit_runs += 1
+    if "_" in word:
+        allowed_digit_runs += 1
+    digit_runs = len(re.findall(r"\d[A-Za-z]", word))
+    humps = len(re.findall(r"[a-z][A-Z]", word))
+    return digit_runs > allowed_digit_runs or humps * 4 > len(word) + 3
 
 
 @lru_cache(maxsize=50_000)
@@ -159,7 +171,10 @@ def position_of(name: str, text: str) -> int:
 def explains(name: str, text: str) -> int:
     """Where prose says what `name` is ("p3c2: …", "we call it p3c2"), or -1."""
     literal = re.escape(name)
-    after = r"[`*\"']{0,3}(?:\(\))?[`*]{0,3}(?: ?[:=：]| [-–—]+ | \(| (?:is|are|means|stands for|will be) | ?[是指])"
+    after = (
+        r"[`*\"']{0,3}(?:\(\))?[`*]{0,3}(?: ?[:=：]| [-–—]+ | \(| (?:is"
+        r"|are|means|stands for|will be) | ?[是指])"
+    )
     before = (
         r"\b(?:call(?:ed|ing)?|name[d]?|label(?:led|ed)?|dub(?:bed)?) (?:(?:it"
         r"|this|that|the)(?: \w+){0,3} )?|叫做?|称为"

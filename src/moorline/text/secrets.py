@@ -1,7 +1,8 @@
 """Finding credentials.
 
-Every pattern is bounded or starts at a literal, and runs only when a cheap test says that it could match,
-so the time is linear in the text. Work is done on bytes, where lower-casing keeps every offset.
+Every pattern is bounded or starts at a literal, and runs only when a cheap test says that it could
+match, so the time is linear in the text. Work is done on bytes, where lower-casing keeps every
+offset.
 """
 
 import re
@@ -18,7 +19,8 @@ class Secret(NamedTuple):
     kind: str
 
 
-# Tokens that announce themselves: the kind, the literals that start one, and what follows the literal.
+# Tokens that announce themselves: the kind, the literals that start one, and what follows the
+# literal.
 _PREFIXED = (
     ("AWS access key", "AKIA ASIA ABIA ACCA", r"[A-Z0-9]{16}\b"),
     ("AWS Bedrock key", "ABSK", r"[A-Za-z0-9+/]{60,}={0,2}"),
@@ -75,11 +77,14 @@ _SURROUNDED = (
     ("bearer token", b"bearer ", rb"bearer +((?=[a-z_.~+/-]{0,60}\d)[\w.~+/-]{16,}=*)"),
     ("authorization header", b"authorization",
      rb"authorization\\?[\"']? ?[:=] ?\\?[\"']?(?:basic|token|bearer|apikey) +([\w.~+/-]{12,}=*)"),
-    ("webhook URL", b"hooks", rb"hooks(?:\.slack\.com/(?:services|workflows)/|/\d{17,20}/)([\w/-]{20,})"),
+    ("webhook URL", b"hooks", rb"hooks(?:\.slack\.com/(?:services|workflows)/"
+    rb"|/\d{17,20}/)([\w/-]{20,})"),
     ("signed URL", b"sig", rb"sig(?<=[?&-]sig)(?:nature)?=([\w%+/=-]{30,})"),
     ("Telegram bot token", b":aa", rb":(?<=\d{8}:)(aa[\w-]{30,})"),
-    ("password", b"curl ", rb"curl [^\n]{0,200}?(?:-u|--user)[ =][\"']?[\w.@-]{1,80}:([^\s\"']{4,200})"),
-    ("password", b"mysql", rb"mysql(?:dump|admin)? (?:[^\n|&;]{0,200}? )?-p[\"']?([^\s\"']{4,200})"),
+    ("password", b"curl ", rb"curl [^\n]{0,200}?(?:-u"
+    rb"|--user)[ =][\"']?[\w.@-]{1,80}:([^\s\"']{4,200})"),
+    ("password", b"mysql", rb"mysql(?:dump|admin)? (?:[^\n"
+    rb"|&;]{0,200}? )?-p[\"']?([^\s\"']{4,200})"),
 )  # fmt: skip
 _PRIVATE_KEY = (
     rb"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -87,7 +92,8 @@ _PRIVATE_KEY = (
     rb"|(?:[\s\\rn]{1,9}[A-Za-z0-9+/=]{16,})+)"
 )
 
-# A name that says "secret", then a value. Whether the value is one or is just code is decided in `_is_literal`.
+# A name that says "secret", then a value. Whether the value is one or is just code is decided in
+# `_is_literal`.
 _ASSIGNED = (
     rb"(?:\\?[\"'\]`]{0,2}[ \t]{0,20}(?::=|=>|=|:)[ \t]{0,20}| is:? | (?=[^\s]{0,30}\d))"
     rb"(?:\\?([\"'`])([^\s\"'`\\]{6,}+)|([^\s\"'`,;\\<>)\]}\x80-\xff]{6,}+))"
@@ -97,16 +103,21 @@ _NAMES = (
     ("password", rb"pwd(?<=[_;]pwd)"),
     ("secret", rb"secret(?:[_-]?key(?:_base)?)?"),
     ("token", rb"token"),
-    ("API key", rb"key(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=accesskey)|(?<=accountkey)|(?<=private.key)"
-                rb"|(?<=privatekey)|(?<=client-key)|(?<=signing.key)|(?<=encryption.key)|(?<=master.key)"
+    ("API key", rb"key(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=accesskey)"
+    rb"|(?<=accountkey)|(?<=private.key)"
+                rb"|(?<=privatekey)|(?<=client-key)|(?<=signing.key)"
+                rb"|(?<=encryption.key)|(?<=master.key)"
                 rb"|(?<=auth.key)|(?<=app.key)|(?<=license.key))(?:-data)?"),
 )  # fmt: skip
 _PLACEHOLDER = (
-    rb"(?i)^[$<{%*\[(&/~=]|^\.\.|\$\{|redacted|example|placeholder|change.?me|your[_-]|xxxx|\.\.\.|\*\*\*"
-    rb"|^(?:test|fake|dummy|mock|sample)[_-]?[a-z_-]*\d{0,3}$|^(?:pass(?:word|wd)?|pwd|secret|token)$"
+    rb"(?i)^[$<{%*\[(&/~=]|^\.\.|\$\{|redacted|example|placeholder"
+    rb"|change.?me|your[_-]|xxxx|\.\.\.|\*\*\*"
+    rb"|^(?:test|fake|dummy|mock|sample)[_-]?[a-z_-]*\d{0,3}$"
+    rb"|^(?:pass(?:word|wd)?|pwd|secret|token)$"
 )
 _CODE = (
-    rb"[(\[{]|^[a-z_]+-$|^[A-Za-z_]\w*(?:(?:\??\.|::)[A-Za-z_]\w*)+[!:.]*$|^(?:[A-Z]+\d?_)+[A-Z]+$|^(?:[a-z]+_){2,}[a-z]*\d?$"
+    rb"[(\[{]|^[a-z_]+-$|^[A-Za-z_]\w*(?:(?:\??\.|::)[A-Za-z_]\w*)+[!:.]*$"
+    rb"|^(?:[A-Z]+\d?_)+[A-Z]+$|^(?:[a-z]+_){2,}[a-z]*\d?$"
     rb"|^[a-z]+://"
 )
 
@@ -205,7 +216,8 @@ def _is_literal(value: bytes, kind: str, *, in_quotes: bool, lead: bytes) -> boo
         rb"[\w.~+/=!@#$%^&*:|-]+", value
     ):
         return False
-    # Generated values switch often between lower case, upper case and digits; names and words seldom do.
+    # Generated values switch often between lower case, upper case and digits; names and words
+    # seldom do.
     switches = len(re.findall(rb"[a-z]\d|\d[a-z]|[A-Z]\d|\d[A-Z]|[a-z][A-Z][A-Z]", value))
     return switches >= 2 or (has_digit and (environment or kind != "token") and not value.isdigit())
 

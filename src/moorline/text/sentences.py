@@ -4,17 +4,25 @@ import re
 
 from moorline.text.budget import clip, one_line, size
 
-_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[)\"'*]*(?=\s|$)|[。！？]+|\n(?=\s*(?:\n|[-*#|>]|\d+[.)]|[A-Z]))"
+_END = (
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[)\"'*]*(?=\s|$)|[。！？]+"
+    r"|\n(?=\s*(?:\n|[-*#|>]|\d+[.)]|[A-Z]))"
+)
 # Words that forbid or require. They only rank the user's words: a language that is not listed here
 # is still quoted, by position and length.
 _FIRM_IN_ENGLISH = (
-    r"(?<!\bi )(?<!\bthey )(?<!\bthat )(?<!\bwhich )\b(?:do not|don['’]?t|never|should(?: not|n't))\b"
-    r"|\b(?:i (?:do not|don['’]?t) want|no need to|without (?:asking|changing|touching)|must|mustn't"
-    r"|always|make sure|only use|avoid|before (?:you|coding|writing|committing)|from now on|remember"
-    r"|keep (?:the|it|all)|instead of|nunca|siempre|sempre|jamais|toujours|niemals|immer|no toques)\b"
+    r"(?<!\bi )(?<!\bthey )(?<!\bthat )(?<!\bwhich )\b(?:do not"
+    r"|don['’]?t|never|should(?: not|n't))\b"
+    r"|\b(?:i (?:do not|don['’]?t) want|no need to|without (?:asking"
+    r"|changing|touching)|must|mustn't"
+    r"|always|make sure|only use|avoid|before (?:you|coding"
+    r"|writing|committing)|from now on|remember"
+    r"|keep (?:the|it|all)|instead of|nunca|siempre|sempre"
+    r"|jamais|toujours|niemals|immer|no toques)\b"
 )
 _FIRM_IN_OTHER_SCRIPTS = (
-    "不要 不许 不准 不得 不能 禁止 别动 别改 别用 别碰 别删 切勿 请勿 必须 务必 一定要 始终 记住 保持 只能 "
+    "不要 不许 不准 不得 不能 禁止 别动 别改 别用 别碰 别删 切勿 "
+    "请勿 必须 务必 一定要 始终 记住 保持 只能 "
     "ないで 必ず 絶対 常に 절대 반드시 항상 마세요 금지 никогда всегда нельзя обязательно"
 ).split()
 _CUT = "…"
@@ -40,7 +48,9 @@ def locate(quote: str, text: str) -> tuple[int, int] | None:
 
 
 def widen(text: str, start: int, end: int) -> str:
-    """The whole sentences that `text[start:end]` touches, with the line that introduces a list item."""
+    """The whole sentences that `text[start:end]` touches, with the line that introduces a list
+    item.
+    """
     touched = [(first, last) for first, last in spans(text) if first < end and last > start]
     first, last = touched[0][0], touched[-1][1]
     # "Never do these:" governs the items under it, so an item is quoted from that line on.

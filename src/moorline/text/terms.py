@@ -16,11 +16,13 @@ _WORD_BYTES = bytes(b if chr(b).isalnum() else 32 for b in range(128)) + b" " * 
 _PART = r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+"
 
 STOP_WORDS = frozenset(
-    """a about after again all also am an and any are as at be because been before being both but by can could d did
-    do does doing done during each for from had has have having he her here hers him his how i if in into is it its
-    just ll m many me might more most much my no nor not of off on once only or other our out over own re s same she
-    should so some such t than that the their them then there these they this those through to too under until up us
-    ve very was we were what when where which while who whom whose why will with would you your""".split()
+    """a about after again all also am an and any are as at be because been before being
+    both but by can could d did do does doing done during each for from had has have
+    having he her here hers him his how i if in into is it its just ll m many me might
+    more most much my no nor not of off on once only or other our out over own re s same
+    she should so some such t than that the their them then there these they this those
+    through to too under until up us ve very was we were what when where which while who
+    whom whose why will with would you your""".split()
 )
 
 
@@ -43,7 +45,7 @@ def _humps(word: bytes) -> str:
 
 
 def _spaced(text: str) -> str:
-    """FTS5's tokenizer takes a run of CJK for one word, so each character is made a word of its own."""
+    """FTS5 takes a run of CJK for one word, so each character is made a word of its own."""
     return text if text.isascii() else re.sub(f"[{CJK}]", r" \g<0> ", text)
 
 
@@ -115,7 +117,10 @@ def folded(text: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    """A start that the word's other forms share. It only places excerpts; the index has a real stemmer."""
+    """A start that the word's other forms share.
+
+    It only places excerpts; the index has a real stemmer.
+    """
     word = folded(word)
     return re.sub(r"(?<=[a-z]{3})(?:ings?|ies|ed|es|s|e|y)$", "", word)
 

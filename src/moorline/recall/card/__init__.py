@@ -1,6 +1,7 @@
 """The card: the conversation in order, less what the summary says, beside a ledger.
 
-A wrong or noisy line is worse than none, so everything is quoted in its place and nothing is judged.
+A wrong or noisy line is worse than none, so everything is quoted in its place and nothing is
+judged.
 """
 
 from typing import NamedTuple
@@ -30,7 +31,10 @@ _BESIDE_SUMMARY = (
     "What the summary left out, oldest first. Later lines and the summary override earlier lines; "
     "… marks a cut, which may hold finished work"
 )
-_ALONE = "The conversation, oldest first. Later lines override earlier ones; … marks a cut, which may hold finished work"
+_ALONE = (
+    "The conversation, oldest first. Later lines override earlier "
+    "ones; … marks a cut, which may hold finished work"
+)
 _CONTINUED = "It goes on in part 2; if that is not here, call mem_context."
 _NO_HISTORY = "No history of this session could be read."
 
@@ -139,7 +143,10 @@ class Card:
         return frame.room(self._wording, [*lines, self._heading], limit)
 
     def _spare(self, limit: int) -> int:
-        """What the fixed text leaves. It does not depend on anything that two hooks could see differently."""
+        """What the fixed text leaves.
+
+        It does not depend on anything that two hooks could see differently.
+        """
         return min(limit, INJECTED_BYTES) - frame.most_fixed_bytes(self._wording)
 
     def _standing_bytes(self, limit: int) -> int:
@@ -195,7 +202,10 @@ def _within(
 
 
 def _divided(lines: list[str], first_room: int, second_room: int) -> tuple[list[str], list[str]]:
-    """All in the first part if they fit. Otherwise the second gets as many of the newest as it can."""
+    """All in the first part if they fit.
+
+    Otherwise the second gets as many of the newest as it can.
+    """
     if cost(lines) <= first_room:
         return lines, []
     start = len(lines)

@@ -13,7 +13,7 @@ _PLAN_LABELS = {"approve": "plan, approved", "propose": "plan, proposed"}
 def lines(
     messages: list[Message], chosen: Set[Passage], *, at_end: bool, gaps: bool = True
 ) -> list[str]:
-    """`at_end` says that the session's newest events were read, so that one of them is the latest."""
+    """`at_end` says that the newest events were read, so that one of them is the latest."""
     requests = [message for message in messages if message.role is Role.REQUEST]
     latest = requests[-1] if requests and at_end else None
     section: list[str] = []

@@ -1,4 +1,4 @@
-"""Thinning a conversation to a budget: the passages worth most that the reader does not yet have."""
+"""Thinning a conversation to a budget: the passages worth most that the reader lacks."""
 
 import heapq
 from collections.abc import Set
@@ -24,7 +24,7 @@ def cost(group: Set[Passage], shown: Set[Message]) -> int:
 
 
 class Selection:
-    """`summary` is what the reader has in other words, and `given` the places that it has verbatim."""
+    """`summary` is what the reader has in other words, and `given` what it has verbatim."""
 
     def __init__(
         self, messages: list[Message], room: int, summary: str, given: Set[tuple[int, int]]
@@ -52,7 +52,10 @@ class Selection:
                 self._take(self._with_context(passage))
 
     def fill(self) -> list[set[Passage]]:
-        """Groups of passages, in the order in which they were chosen. The last can be dropped alone."""
+        """Groups of passages, in the order in which they were chosen.
+
+        The last can be dropped alone.
+        """
         queue = [
             (-self._value(passage), -order, passage) for order, passage in enumerate(self._worth)
         ]
