@@ -61,9 +61,10 @@ def growth():
 
 
 def readers(scratch):
-    from moorline.hosts import HOSTS, jsonl, opencode
+    from moorline.hosts import HOSTS, jsonl
+    from moorline.hosts.opencode import reader as opencode
+    from moorline.ingest.batches import batches
     from moorline.ingest.cleaning import Cleaner
-    from moorline.ingest.sync import _batches
     from moorline.records import Transcript
     from moorline.text.secrets import Redactor
     from tests.support.transcripts import EVERY_HOST
@@ -88,12 +89,12 @@ def readers(scratch):
                         "message": json.dumps(record),
                         "part": json.dumps(part),
                     }
-                    jsonl.parsed(row, lambda row: opencode._parse(row, child=False))
+                    jsonl.parsed(row, lambda row: opencode._parse(row, (), child=False))
             return
         transcript = Transcript(name, "k", "s", str(path), "", 0)
         HOSTS[name].identify(str(path))
         HOSTS[name].origin(transcript)
-        list(_batches(transcript, {}, cleaner, float("inf")))
+        list(batches(transcript, {}, cleaner, float("inf")))
 
     return (
         one,

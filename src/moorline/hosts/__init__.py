@@ -6,12 +6,14 @@ from typing import Any
 from moorline.errors import Invalid
 from moorline.hosts.base import Host
 from moorline.hosts.claude_code import ClaudeCode
+from moorline.hosts.cline import Cline
 from moorline.hosts.codex import Codex
+from moorline.hosts.cursor import Cursor
 from moorline.hosts.gemini import Gemini
 from moorline.hosts.kimi import Kimi
 from moorline.hosts.opencode import OpenCode
 from moorline.hosts.qwen import Qwen
-from moorline.hosts.unread import Cline, Cursor, ZCode
+from moorline.hosts.zcode import ZCode
 from moorline.records import Caller
 
 HOSTS: dict[str, Host] = {

@@ -30,9 +30,8 @@ def _open(path: str, offset: int) -> BinaryIO:
         """A decompressing reader whose failures are OSErrors, like those of any other file."""
 
         def __init__(self) -> None:
-            self.source = zstandard.ZstdDecompressor().stream_reader(
-                open(path, "rb"), read_across_frames=True
-            )  # noqa: SIM115
+            file = open(path, "rb")  # noqa: SIM115
+            self.source = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
 
         def readable(self) -> bool:
             return True

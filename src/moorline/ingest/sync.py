@@ -14,11 +14,11 @@ from moorline.store.intake import Intake
 from moorline.store.notes import NoteStore
 from moorline.text.secrets import Redactor
 
-Progress = Callable[
-    [str, int, int], None
-]  # what is being done, how much is done, how much there is
+# What is being done, how much is done, and how much there is.
+Progress = Callable[[str, int, int], None]
 
-_LIVELY = 20  # the newest sessions, whose subagents may be writing while they themselves are idle
+# The newest sessions' subagents may be writing while the sessions themselves are idle.
+_RECENT_SESSIONS = 20
 
 
 def unreported(stage: str, done: int, total: int) -> None:
@@ -50,8 +50,9 @@ class Archiver:
         progress: Progress = unreported,
     ) -> SyncReport:
         """Read each changed transcript and its subagents', in the order given, until the monotonic `deadline`."""
-        lively = sorted((transcript.modified for transcript in transcripts), reverse=True)[:_LIVELY]
-        due = [t for t in transcripts if t.modified >= lively[-1] or self._changed(t)]
+        times = sorted(transcript.modified for transcript in transcripts)
+        recent_since = min(times[-_RECENT_SESSIONS:], default=0.0)
+        due = [t for t in transcripts if t.modified >= recent_since or self._changed(t)]
         read = events = 0
         problems: list[str] = []
         for number, parent in enumerate(due):

@@ -8,9 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from moorline.hosts import jsonl
 from moorline.hosts.base import Host, entries, field, folder_from, in_files, inside
-from moorline.hosts.chain import Chain
-from moorline.hosts.claude_code import summaries
-from moorline.hosts.claude_code.reader import Reader
 from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
 
 if TYPE_CHECKING:
@@ -113,6 +110,9 @@ class ClaudeCode(Host):
         return None
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
+        from moorline.hosts.chain import Chain
+        from moorline.hosts.claude_code.reader import Reader
+
         return Chain(transcript.path, Reader(transcript).parse).read(cursor)
 
     def midway(self, transcript: Transcript) -> Cursor | None:
@@ -133,6 +133,8 @@ class ClaudeCode(Host):
         return request._replace(caller=caller, subagent=subagent, turn=field(payload, "prompt_id"))
 
     def newest_summary(self, transcript: Transcript) -> LoggedSummary | None:
+        from moorline.hosts.claude_code import summaries
+
         return summaries.newest(transcript.path)
 
     def recognises(self, meta: Mapping[str, Any]) -> bool:
@@ -151,6 +153,6 @@ class ClaudeCode(Host):
         return self.home() / "projects" / folder_name(root) / "memory"
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
-        from moorline.hosts.wiring.plugins import claude_code
+        from moorline.hosts.claude_code.wiring import steps
 
-        return claude_code(self.home(), plugin)
+        return steps(self.home(), plugin)

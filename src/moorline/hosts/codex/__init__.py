@@ -102,11 +102,11 @@ class Codex(Host):
         return Caller(folder, self.name, thread)
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
-        from moorline.hosts.wiring.plugins import codex
+        from moorline.hosts.codex.wiring import steps
 
-        return codex(self.home(), plugin)
+        return steps(self.home(), plugin)
 
     def left_to_user(self) -> list[str]:
-        from moorline.hosts.wiring.plugins import codex_hook_trust
+        from moorline.hosts.codex.wiring import hook_trust
 
-        return codex_hook_trust(self.home())
+        return hook_trust(self.home())

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from moorline.hosts import jsonl
 from moorline.hosts.codex import rollouts
-from moorline.hosts.codex.reader import Reader
 from moorline.hosts.database import read_only
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, Transcript
@@ -63,6 +62,8 @@ def holds(transcript: Transcript) -> bool:
 
 def read(home: Path, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
     """Items get the keys that the rollout's would, so nothing that was archived from it is archived again."""
+    from moorline.hosts.codex.reader import Reader
+
     thread = threads(home).get(transcript.session)
     if not thread:
         raise OSError(f"{home}: the list of threads cannot be read")

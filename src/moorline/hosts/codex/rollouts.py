@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from moorline.hosts import jsonl
 from moorline.hosts.base import field
-from moorline.hosts.codex.reader import Reader
 from moorline.hosts.events import key
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, Rewind, Transcript
@@ -113,6 +112,8 @@ def midway(home: Path, transcript: Transcript) -> Cursor | None:
 
 
 def read(home: Path, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
+    from moorline.hosts.codex.reader import Reader
+
     parts = _parts(home, transcript)
     layout = _layout(parts)
     if cursor.get("layout") != layout:

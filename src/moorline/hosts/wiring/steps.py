@@ -258,3 +258,11 @@ class Command:
 
     def undo(self) -> None:
         run(self._remove)
+
+
+def table(document: dict[str, Any], *keys: str) -> dict[str, Any]:
+    """The table under `keys` in a host's settings; empty if there is none."""
+    for key in keys:
+        value = document.get(key)
+        document = value if isinstance(value, dict) else {}
+    return document

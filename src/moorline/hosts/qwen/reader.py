@@ -1,77 +1,25 @@
-"""Qwen Code. Quirks are as seen in 0.15.10."""
+"""Qwen Code's records as events."""
 
 import json
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from moorline.hosts import facts, jsonl, questions
-from moorline.hosts.base import Host, entries, field, folder_from, in_files
+from moorline.hosts.base import field
 from moorline.hosts.bookmarks import Bookmarks
 from moorline.hosts.chain import Chain
-from moorline.hosts.claude_code import folder_name
 from moorline.hosts.events import Place, goal_change, key, rooted, text_of, within, without
-from moorline.hosts.gemini import tool_result, user_turn
+from moorline.hosts.gemini.reader import tool_result, user_turn
 from moorline.hosts.jsonl import Record
-from moorline.records import Cursor, Item, Origin, Transcript
+from moorline.records import Cursor, Item, Transcript
 from moorline.text.dates import seconds
 
-if TYPE_CHECKING:
-    from moorline.hosts.wiring.steps import Step
 
-
-class Qwen(Host):
-    name = "qwen"
-    title = "Qwen Code"
-    program = "qwen"
-    client = "qwen-cli"
-    shell_marker = "QWEN_CODE"
-
-    def home(self) -> Path:
-        return folder_from("QWEN_HOME", ".qwen")
-
-    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
-        starts = ("",) if folders is None else tuple(map(folder_name, folders))
-        projects = entries(folder_from("QWEN_RUNTIME_DIR", str(self.home())) / "projects")
-        chats = [f"{project.path}/chats" for project in projects if project.name.startswith(starts)]
-        return self._in([file for folder in chats for file in entries(folder)], "")
-
-    def _in(self, files: list[os.DirEntry[str]], prefix: str) -> list[Transcript]:
-        wanted = [file for file in files if file.name.endswith(".jsonl") and not file.is_symlink()]
-        return in_files(
-            self.name, [(name := prefix + file.name[:-6], name, file.path) for file in wanted]
-        )
-
-    def children(self, transcript: Transcript) -> list[Transcript]:
-        folder = Path(transcript.path).parent.parent / "subagents" / transcript.session
-        return self._in(entries(folder), f"{transcript.session}/")
-
-    def identify(self, path: str) -> list[Transcript]:
-        messages = (
-            record.get("message") for record in jsonl.head(path, 20) if "sessionId" in record
-        )
-        ours = any(isinstance(message, dict) and "parts" in message for message in messages)
-        return in_files(self.name, [(Path(path).stem, Path(path).stem, path)]) if ours else []
-
-    def origin(self, transcript: Transcript) -> Origin | None:
-        folders = (field(record, "cwd") for record in jsonl.head(transcript.path, 20))
-        return next(
-            (Origin(folder, transcript.session.rpartition("/")[0]) for folder in folders if folder),
-            None,
-        )
-
-    def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
-        return Chain(
-            transcript.path,
-            partial(_parse, path=transcript.path, subagent="/" in transcript.session),
-        ).read(cursor)
-
-    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
-        from moorline.hosts.wiring.configs import gemini_like
-
-        return gemini_like(self.program, self.home(), "QWEN.md", executable)
+def read(transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
+    return Chain(
+        transcript.path,
+        partial(_parse, path=transcript.path, subagent="/" in transcript.session),
+    ).read(cursor)
 
 
 def _parse(record: Record, cursor: Cursor, *, path: str, subagent: bool) -> Iterator[Item]:

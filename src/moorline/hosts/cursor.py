@@ -1,0 +1,41 @@
+"""Cursor. Its history is not read. It is wired from its documentation, and has not been run."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from moorline.hosts.base import Host
+
+if TYPE_CHECKING:
+    from moorline.hosts.wiring.steps import Step
+
+
+class Cursor(Host):
+    name = "cursor"
+    title = "Cursor"
+    program = "cursor"
+
+    def home(self) -> Path:
+        return Path.home() / ".cursor"
+
+    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+        from moorline import files
+        from moorline.hosts.wiring import bundled
+        from moorline.hosts.wiring.steps import OwnFile, Setting
+
+        home = self.home()
+        rules = OwnFile(
+            home / "rules" / "moorline.mdc",
+            f"---\nalwaysApply: true\n---\n{files.template('rules.md')}\n",
+        )
+        return [
+            Setting(home / "mcp.json", "mcpServers.moorline", bundled.server(executable)),
+            rules,
+            bundled.skill(home),
+        ]
+
+    def left_to_user(self) -> list[str]:
+        if Path(".cursor/rules/moorline.mdc").exists():
+            return []
+        return [
+            f"Cursor reads rules per project: copy {self.home()}/rules/moorline.mdc into each one's .cursor/rules/"
+        ]

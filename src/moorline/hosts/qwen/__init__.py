@@ -1,0 +1,65 @@
+"""Qwen Code. Quirks are as seen in 0.15.10."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from moorline.hosts import jsonl
+from moorline.hosts.base import Host, entries, field, folder_from, in_files
+from moorline.hosts.claude_code import folder_name
+from moorline.records import Cursor, Item, Origin, Transcript
+
+if TYPE_CHECKING:
+    from moorline.hosts.wiring.steps import Step
+
+
+class Qwen(Host):
+    name = "qwen"
+    title = "Qwen Code"
+    program = "qwen"
+    client = "qwen-cli"
+    shell_marker = "QWEN_CODE"
+
+    def home(self) -> Path:
+        return folder_from("QWEN_HOME", ".qwen")
+
+    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
+        starts = ("",) if folders is None else tuple(map(folder_name, folders))
+        projects = entries(folder_from("QWEN_RUNTIME_DIR", str(self.home())) / "projects")
+        chats = [f"{project.path}/chats" for project in projects if project.name.startswith(starts)]
+        return self._in([file for folder in chats for file in entries(folder)], "")
+
+    def _in(self, files: list[os.DirEntry[str]], prefix: str) -> list[Transcript]:
+        wanted = [file for file in files if file.name.endswith(".jsonl") and not file.is_symlink()]
+        return in_files(
+            self.name, [(name := prefix + file.name[:-6], name, file.path) for file in wanted]
+        )
+
+    def children(self, transcript: Transcript) -> list[Transcript]:
+        folder = Path(transcript.path).parent.parent / "subagents" / transcript.session
+        return self._in(entries(folder), f"{transcript.session}/")
+
+    def identify(self, path: str) -> list[Transcript]:
+        messages = (
+            record.get("message") for record in jsonl.head(path, 20) if "sessionId" in record
+        )
+        ours = any(isinstance(message, dict) and "parts" in message for message in messages)
+        return in_files(self.name, [(Path(path).stem, Path(path).stem, path)]) if ours else []
+
+    def origin(self, transcript: Transcript) -> Origin | None:
+        folders = (field(record, "cwd") for record in jsonl.head(transcript.path, 20))
+        return next(
+            (Origin(folder, transcript.session.rpartition("/")[0]) for folder in folders if folder),
+            None,
+        )
+
+    def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
+        from moorline.hosts.qwen import reader
+
+        return reader.read(transcript, cursor)
+
+    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+        from moorline.hosts.gemini.wiring import steps
+
+        return steps(self.program, self.home(), "QWEN.md", executable)

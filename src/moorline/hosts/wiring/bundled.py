@@ -1,0 +1,29 @@
+"""What moorline ships for any host to be wired to: its server, its skill and its plugin."""
+
+from pathlib import Path
+
+from moorline import files
+from moorline.hosts.wiring.steps import OwnFile, Step, settings
+
+PLUGIN = "moorline@moorline"
+_SKILL = "skills/moorline-recover/SKILL.md"
+
+
+def text(path: str) -> str:
+    return (files.BUNDLE / "adapters" / path).read_text(encoding="utf-8")
+
+
+def skill(home: Path) -> Step:
+    return OwnFile(home / _SKILL, text(f"plugin/{_SKILL}"))
+
+
+def server(executable: str) -> dict[str, object]:
+    return {"command": executable, "args": ["mcp"]}
+
+
+def plugin_state(cache: Path, *, enabled: bool) -> str:
+    """Whether the host has the plugin, at the version that came with this package."""
+    if not enabled:
+        return "missing"
+    manifest = settings(files.BUNDLE / "adapters/plugin/.claude-plugin/plugin.json")
+    return "done" if (cache / str(manifest.get("version"))).is_dir() else "outdated"

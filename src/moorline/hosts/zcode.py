@@ -1,0 +1,52 @@
+"""ZCode. Its history is not read. It is wired from its documentation, and has not been run."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from moorline.hosts.base import Host, field
+from moorline.records import HookRequest
+
+if TYPE_CHECKING:
+    from moorline.hosts.wiring.steps import Step
+
+
+class ZCode(Host):
+    name = "zcode"
+    title = "ZCode"
+    program = "zcode"
+    client = "zcode"
+    has_hook = True
+    logs_compaction_first = False
+
+    def home(self) -> Path:
+        return Path.home() / ".zcode"
+
+    def request(self, payload: Mapping[str, Any]) -> HookRequest:
+        return super().request({"session_id": field(payload, "sessionId"), **payload})
+
+    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+        from moorline.hosts.wiring import bundled
+        from moorline.hosts.wiring.steps import Rules, Setting, Switch
+
+        home = self.home()
+        config = home / "cli" / "config.json"
+        hook = {
+            "hooks": [
+                {
+                    "type": "process",
+                    "command": executable,
+                    "args": ["hook", "zcode"],
+                    "timeoutMs": 20_000,
+                }
+            ]
+        }
+        return [
+            Switch(config, "hooks.enabled", True),
+            Setting(config, "hooks.events.SessionStart", hook, item='["hook", "zcode"]'),
+            Setting(
+                config, "mcp.servers.moorline", {"type": "stdio", **bundled.server(executable)}
+            ),
+            Rules(home / "AGENTS.md"),
+            bundled.skill(home),
+        ]
