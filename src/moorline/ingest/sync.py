@@ -1,4 +1,7 @@
-"""Archiving transcripts. Only new bytes are read, and a cursor is committed with the events before it."""
+"""Archiving transcripts.
+
+Only new bytes are read, and a cursor is committed with the events before it.
+"""
 
 import time
 from collections.abc import Callable, Sequence
@@ -26,7 +29,10 @@ def unreported(stage: str, done: int, total: int) -> None:
 
 
 class Archiver:
-    """`owns` says whether a transcript belongs to this project. Events before `horizon` are left out."""
+    """`owns` says whether a transcript belongs to this project.
+
+    Events before `horizon` are left out.
+    """
 
     def __init__(
         self,
@@ -49,7 +55,9 @@ class Archiver:
         deadline: float = NEVER,
         progress: Progress = unreported,
     ) -> SyncReport:
-        """Read each changed transcript and its subagents', in the order given, until the monotonic `deadline`."""
+        """Read each changed transcript and its subagents', in the order given, until the monotonic
+        `deadline`.
+        """
         times = sorted(transcript.modified for transcript in transcripts)
         recent_since = min(times[-_RECENT_SESSIONS:], default=0.0)
         due = [t for t in transcripts if t.modified >= recent_since or self._changed(t)]
@@ -67,7 +75,8 @@ class Archiver:
                     read, events = read + bool(added), events + added
                     if not finished:
                         return SyncReport(read, events, False, tuple(problems), self._skipped)
-                # The parent is stamped last: while it counts as changed, its subagents are looked at again.
+                # The parent is stamped last: while it counts as changed, its subagents are looked
+                # at again.
                 self._stamp(changed)
             except OSError as error:
                 problems.append(self._unreadable(current, error))
@@ -132,6 +141,8 @@ class Archiver:
         reading = Reading(self._archive, self._notes, self._redact, writer)
         try:
             finished = reading.run(deadline, newest_may_do=newest_may_do)
+        except MemoryError:
+            raise OSError("memory ran out; run `moorline sync` with more of it") from None
         finally:
             self._skipped += reading.skipped
             if reading.at_end:
