@@ -6,7 +6,10 @@ import pytest
 
 from tests.support.transcripts import Claude
 
-REFUSED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+REFUSED = (
+    "The user doesn't want to proceed with this tool use. To tell you how "
+    "to proceed, the user said:\n"
+)
 
 
 def test_what_the_host_writes_as_user_is_never_the_users_words(world, session):
@@ -52,7 +55,9 @@ def test_what_the_user_says_outside_a_prompt_is_the_users_words(world, session):
         'User has answered your questions: "Which?"="Postgres". You can now go on.',
     )
     session.user(
-        "<command-message>review</command-message><command-name>/review</command-name><command-args>only "
+        ""
+        "<command-message>review</command-message><command-name>/review</command-name>"
+        "<command-args>only "
         "the API</command-args>"
     )
     card = world.card(session)
@@ -126,8 +131,8 @@ def test_bad_lines_are_counted_and_a_half_written_one_waits(world, session):
     assert world.texts()[3:] == ["Half written"]
     doctor = world.run("doctor").stdout
     assert (
-        "3 records skipped: broken line (2), unknown record type hologram (1). Claude Code may be newer"
-        in doctor
+        "3 records skipped: broken line (2), unknown record type hologram (1). "
+        "Claude Code may be newer" in doctor
     )
 
 

@@ -290,7 +290,10 @@ def test_a_kimi_skill_is_a_turn_that_can_be_undone(world):
 
 
 def test_a_command_run_in_gemini_is_not_a_prompt(world):
-    text = "I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:\n```\na.py\n```"
+    text = (
+        "I ran the following shell command:\n```sh\nls\n```\n\nThis produced "
+        "the following result:\n```\na.py\n```"
+    )
     events = said(world, Gemini(world).user(text), "message", "call", "result")
     assert events == [("agent", "run", "ls"), ("tool", "run", "a.py")]
 

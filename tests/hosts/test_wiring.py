@@ -37,7 +37,8 @@ def test_install_keeps_the_users_settings_and_uninstall_restores_every_byte(worl
     comment = "  // keep me\r\n" if host in ("gemini", "qwen", "opencode") else ""
     config = world.write(
         path,
-        f'\ufeff{{\r\n{comment}  "theme": "café",\r\n  "{key}": {{\r\n    "other": {{}}\r\n  }}\r\n}}\r\n',
+        f'\ufeff{{\r\n{comment}  "theme": "café",\r\n'
+        f'  "{key}": {{\r\n    "other": {{}}\r\n  }}\r\n}}\r\n',
     )
     world.write(".gemini/GEMINI.md" if host == "gemini" else "notes.md", "My own rules")
     before = tree(world)

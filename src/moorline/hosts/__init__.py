@@ -46,7 +46,9 @@ def by_client(client: str) -> Host | None:
 
 
 def caller_of(client: str, meta: Mapping[str, Any]) -> Caller:
-    """Who is behind an MCP call: the host that the client names, or else one that left its mark on the call."""
+    """Who is behind an MCP call: the host that the client names, or else one that left its mark on
+    the call.
+    """
     host = by_client(client) or next(
         (host for host in HOSTS.values() if host.recognises(meta)), Host()
     )

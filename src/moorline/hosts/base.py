@@ -31,7 +31,10 @@ class Host:
         raise NotImplementedError
 
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
-        """Those that may have been launched in or under `folders`; with None, all. `origin` has the last word."""
+        """Those that may have been launched in or under `folders`; with None, all.
+
+        `origin` has the last word.
+        """
         return []
 
     def children(self, transcript: Transcript) -> list[Transcript]:
@@ -39,7 +42,10 @@ class Host:
         return []
 
     def find(self, session: str, hint: str = "") -> Transcript | None:
-        """One session's transcript. A `hint` outside the host's own history folders is never followed."""
+        """One session's transcript.
+
+        A `hint` outside the host's own history folders is never followed.
+        """
         found = [
             transcript for transcript in self.transcripts(None) if transcript.session == session
         ]
@@ -54,7 +60,10 @@ class Host:
         return None
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
-        """Read on from `cursor`, changing it in place. After any yield it marks a place to resume from."""
+        """Read on from `cursor`, changing it in place.
+
+        After any yield it marks a place to resume from.
+        """
         return iter(())
 
     def midway(self, transcript: Transcript) -> Cursor | None:
@@ -76,7 +85,10 @@ class Host:
         )
 
     def reply(self, context: str, notice: str) -> dict[str, Any]:
-        """`context` is for the agent and `notice` for the user. Codex drops a reply with any other key."""
+        """`context` is for the agent and `notice` for the user.
+
+        Codex drops a reply with any other key.
+        """
         reply: dict[str, Any] = {"systemMessage": notice} if notice else {}
         if context:
             reply["hookSpecificOutput"] = {
@@ -105,7 +117,10 @@ class Host:
         return ""
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
-        """What connects this host to `executable`. `plugin` is the folder of moorline's plugin marketplace."""
+        """What connects this host to `executable`.
+
+        `plugin` is the folder of moorline's plugin marketplace.
+        """
         return []
 
     def left_to_user(self) -> list[str]:
@@ -149,7 +164,10 @@ def entries(folder: str | Path) -> list[os.DirEntry[str]]:
 
 
 def in_files(host: str, files: Sequence[tuple[str, str, str]]) -> list[Transcript]:
-    """A transcript for each (key, session, path) that exists. Of two with one key, the newer stands."""
+    """A transcript for each (key, session, path) that exists.
+
+    Of two with one key, the newer stands.
+    """
     found: dict[str, Transcript] = {}
     for key, session, path in files:
         try:

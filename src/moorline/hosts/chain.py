@@ -1,7 +1,7 @@
 """Spotting rewinds in a transcript whose records name their parents.
 
-A turn is rewound only when a later prompt branches from before it. Real chains dangle and run through
-bookkeeping records, so a parent that cannot be found means file order.
+A turn is rewound only when a later prompt branches from before it. Real chains dangle and run
+through bookkeeping records, so a parent that cannot be found means file order.
 """
 
 import zlib
@@ -19,7 +19,9 @@ Parser = Callable[[jsonl.Record, Cursor], Iterator[Item]]
 
 
 class Chain:
-    """Reads a transcript with `parse`, and adds a `Rewind` wherever a prompt abandons earlier turns."""
+    """Reads a transcript with `parse`, and adds a `Rewind` wherever a prompt abandons earlier
+    turns.
+    """
 
     def __init__(self, path: str, parse: Parser) -> None:
         self._path, self._parse = path, parse

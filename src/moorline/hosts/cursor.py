@@ -37,5 +37,6 @@ class Cursor(Host):
         if Path(".cursor/rules/moorline.mdc").exists():
             return []
         return [
-            f"Cursor reads rules per project: copy {self.home()}/rules/moorline.mdc into each one's .cursor/rules/"
+            f"Cursor reads rules per project: copy {self.home()}/rules/moorline.mdc "
+            "into each one's .cursor/rules/"
         ]

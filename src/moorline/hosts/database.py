@@ -10,7 +10,10 @@ _WAIT_SECONDS = 0.5
 
 @contextmanager
 def read_only(path: str | Path) -> Iterator[sqlite3.Connection]:
-    """`mode=ro`, and not `immutable`: recent rows are often only in the WAL. Failures are OSErrors, as a file's are."""
+    """`mode=ro`, and not `immutable`: recent rows are often only in the WAL.
+
+    Failures are OSErrors, as a file's are.
+    """
     try:
         uri = f"{Path(path).absolute().as_uri()}?mode=ro"
         with closing(sqlite3.connect(uri, uri=True, timeout=_WAIT_SECONDS)) as connection:

@@ -39,7 +39,10 @@ _MARKS = {
 
 
 def key(*parts: object) -> int:
-    """A positive 63-bit hash. Keys are hashed so that cursors and tombstones hold nothing that a host wrote."""
+    """A positive 63-bit hash.
+
+    Keys are hashed so that cursors and tombstones hold nothing that a host wrote.
+    """
     digest = hashlib.blake2b(
         "\0".join(map(str, parts)).encode(errors="replace"), digest_size=8
     ).digest()

@@ -1,4 +1,4 @@
-"""Reading a JSON Lines transcript that is still being written, from wherever the last read stopped."""
+"""Reading a JSONL transcript that is still being written, from where the last read stopped."""
 
 import io
 import json
@@ -15,7 +15,8 @@ from moorline.records import Cursor, Item, Skip
 Record = dict[str, Any]
 _ANCHOR_BYTES = 4096
 _BUFFER_BYTES = 256 * 1024
-# What a record of the wrong shape makes a parser raise. Catching these once keeps the parsers free of checks.
+# What a record of the wrong shape makes a parser raise. Catching these once keeps the parsers free
+# of checks.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError, OverflowError)
 
 
@@ -50,7 +51,10 @@ def _open(path: str, offset: int) -> BinaryIO:
 
 
 def check_place(path: str, cursor: Cursor) -> bool:
-    """Whether the bytes before the cursor are those last read. If they are not, the cursor is reset."""
+    """Whether the bytes before the cursor are those last read.
+
+    If they are not, the cursor is reset.
+    """
     if offset := cursor.get("offset"):
         length, checksum = cursor["anchor"]
         with _open(path, offset - length) as file:

@@ -1,4 +1,4 @@
-"""What the user says through a tool: an answer to the agent's question, or why a call was refused."""
+"""What the user says through a tool: an answer to a question, or why a call was refused."""
 
 import json
 import re

@@ -50,7 +50,10 @@ def _saved(cursor: Cursor) -> str:
 
 
 def _admit(item: Item, cursor: Cursor, cleaner: Cleaner) -> Storable | None:
-    """An item as it will be stored, if it will be. A result's `call` becomes the key of its call's event."""
+    """An item as it will be stored, if it will be.
+
+    A result's `call` becomes the key of its call's event.
+    """
     if isinstance(item, Skip):
         skips = cursor.setdefault("skips", {})
         reason = cleaner.field(item.reason)[:60]

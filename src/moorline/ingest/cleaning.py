@@ -18,7 +18,9 @@ _ECHO_ENDS = re.compile(r"\n(?:Left out: [^\n]*|End of moorline memory\.)")
 
 
 class Cleaner:
-    """Redacts, erases what the user had forgotten, and cuts to size, in that order: a cut could split a token."""
+    """Redacts, erases what the user had forgotten, and cuts to size, in that order: a cut could
+    split a token.
+    """
 
     def __init__(self, redact: Redactor, traces: Sequence[literals.Trace] = ()) -> None:
         self._redact, self._traces = redact, traces

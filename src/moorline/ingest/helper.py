@@ -18,7 +18,10 @@ _WORTH_IT_SECONDS = 0.25  # a shorter sync is over before a second Python has st
 
 @contextmanager
 def indexing_alongside(archive: Archive, progress: Progress) -> Iterator[Progress]:
-    """`progress`, made to start the helper once the work has gone on for a while. Its failure only costs time."""
+    """`progress`, made to start the helper once the work has gone on for a while.
+
+    Its failure only costs time.
+    """
     started, helpers = time.monotonic(), list[object]()
     with ExitStack() as running:
 

@@ -1,4 +1,7 @@
-"""Bringing the word and name indexes up to date. The compaction hook skips this; a later read does it."""
+"""Bringing the word and name indexes up to date.
+
+The compaction hook skips this; a later read does it.
+"""
 
 import time
 

@@ -97,7 +97,8 @@ class ClaudeCode(Host):
 
     def origin(self, transcript: Transcript) -> Origin | None:
         parent, _, child = transcript.session.partition("/")
-        # A subagent's own cwd is wherever the agent had moved to; it belongs where its parent was launched.
+        # A subagent's own cwd is wherever the agent had moved to; it belongs where its parent was
+        # launched.
         paths = [transcript.path.rpartition("/subagents/")[0] + ".jsonl"] if child else []
         for path in filter(os.path.isfile, [*paths, transcript.path]):
             for record in jsonl.head(path, 2_000):
@@ -141,7 +142,8 @@ class ClaudeCode(Host):
         return "claudecode/toolUseId" in meta or "CLAUDE_PROJECT_DIR" in os.environ
 
     def caller(self, meta: Mapping[str, Any]) -> Caller:
-        # CLAUDE_CODE_SESSION_ID is fixed when the server starts, and wrong after /clear and under --continue.
+        # CLAUDE_CODE_SESSION_ID is fixed when the server starts, and wrong after /clear and under
+        # --continue.
         return Caller(
             os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd(), self.name, process=os.getppid()
         )

@@ -17,7 +17,8 @@ from moorline.records import Cursor, FactName, Item, Transcript
 from moorline.text.dates import seconds
 
 _BOOKKEEPING = frozenset(
-    """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route api-request-shape
+    """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route
+    api-request-shape
     atis-latch bridge-session call-started cost-state custom-title declined-call
     file-history-delta file-history-snapshot last-prompt
     mode permission-mode pr-link progress relocated summary tag tools-used
@@ -142,7 +143,10 @@ class Reader:
             yield from tools.meaning(use, details, result, place, number) or [result]
 
     def _spilled(self, preview: str) -> str:
-        """Output over 30,000 characters is in a side file. Only this session's own folder is looked in."""
+        """Output over 30,000 characters is in a side file.
+
+        Only this session's own folder is looked in.
+        """
         named = re.search(r"saved to: .*/tool-results/([\w.-]+)\n", preview[:2_000])
         session = self._transcript.path.partition("/subagents/")[0].removesuffix(".jsonl")
         path = f"{os.path.realpath(session)}/tool-results/{named[1]}" if named else ""

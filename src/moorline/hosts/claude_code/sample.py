@@ -10,7 +10,10 @@ from moorline.text import dates
 SESSION = "5e1f7e57-0000-4000-8000-000000000001"
 CONSTRAINT = "Never run migrations against staging"
 NOTE = ("No migrations on staging", "Staging shares its database with the demo site.")
-SUMMARY = "We are adding partial refunds. The ledger is in and its three tests pass. The endpoint is next."
+SUMMARY = (
+    "We are adding partial refunds. The ledger is in and its three tests "
+    "pass. The endpoint is next."
+)
 FINDING = "Not yet confirmed on a refund after a currency change"
 TOKEN = "ghp_" + "sample0" * 5
 
@@ -20,7 +23,10 @@ MAX_REFUND_DAYS = 30
 class RefundLedger:
     def apply_partial(self, order_id, amount_cents): ...
 '''
-_API = "class RefundRequest(BaseModel):\n    order_id: int\n\ndef post_refund(request: RefundRequest): ...\n"
+_API = (
+    "class RefundRequest(BaseModel):\n    order_id: int\n\ndef "
+    "post_refund(request: RefundRequest): ...\n"
+)
 _OPTIONS = """Two ways:
 1. A trigger on orders.
 2. Rows in a ledger.
@@ -33,7 +39,8 @@ _PLAN = [
     ("Update the changelog", "pending"),
 ]
 
-# A message is (role, text). A tool call is (tool, arguments, output), and fails if its output starts "Exit code".
+# A message is (role, text). A tool call is (tool, arguments, output), and fails if its output
+# starts "Exit code".
 _BEFORE: list[tuple[Any, ...]] = [
     ("user", f"Add partial refunds. Show me the plan before you write code. {CONSTRAINT}."),
     ("Read", {"file_path": "src/refund/api.py"}, _API),
@@ -50,7 +57,8 @@ _BEFORE: list[tuple[Any, ...]] = [
     ),
     (
         "assistant",
-        f"The ledger is in and its three tests pass.\n\n{FINDING}; I have left that for a follow-up.",
+        f"The ledger is in and its three tests pass.\n\n{FINDING}; I have left "
+        "that for a follow-up.",
     ),
     ("user", "ok, now the endpoint"),
 ]

@@ -46,7 +46,10 @@ def tool_use(reply: Record, call: object) -> Record:
 def meaning(
     use: Record, details: Record, result: RawEvent, place: Place, number: int
 ) -> list[RawEvent]:
-    """What a result stands for, if it is more than output. Only the host's own tools are trusted."""
+    """What a result stands for, if it is more than output.
+
+    Only the host's own tools are trusted.
+    """
     tool, arguments, text = use.get("name"), use.get("input") or {}, result.text
     if tool == "AskUserQuestion":
         answers = _answers(arguments.get("questions") or details.get("questions"), text, details)

@@ -16,7 +16,8 @@ from moorline.records import Caller, Cursor, Item, Origin, Transcript
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
 
-SANDBOX_META = "codex/sandbox-state-meta"  # a server that declares this capability is told the session's folder
+# A server that declares this capability is told the session's folder.
+SANDBOX_META = "codex/sandbox-state-meta"
 
 
 class Codex(Host):

@@ -1,4 +1,4 @@
-"""Codex's SQLite databases: where each thread ran, and the items of a thread whose rollout is gone."""
+"""Codex's SQLite databases: where each thread ran, and its items if its rollout is gone."""
 
 import json
 import shlex
@@ -36,7 +36,9 @@ def _newest(home: Path, stem: str) -> Path | None:
 
 
 def threads(home: Path) -> dict[str, Thread]:
-    """Empty when the database is missing or locked: the rollouts are the source of truth, and say the same."""
+    """Empty when the database is missing or locked: the rollouts are the source of truth, and say
+    the same.
+    """
     if not (path := _newest(home, "state")):
         return {}
     try:
@@ -61,7 +63,9 @@ def holds(transcript: Transcript) -> bool:
 
 
 def read(home: Path, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
-    """Items get the keys that the rollout's would, so nothing that was archived from it is archived again."""
+    """Items get the keys that the rollout's would, so nothing that was archived from it is archived
+    again.
+    """
     from moorline.hosts.codex.reader import Reader
 
     thread = threads(home).get(transcript.session)
@@ -73,7 +77,10 @@ def read(home: Path, transcript: Transcript, cursor: Cursor) -> Iterator[list[It
         "", file_id, [{"id": thread.id, "history_mode": "paginated"}], bool(thread.parent), state
     )
     with read_only(transcript.path) as database:
-        sql = "SELECT item_json, created_at_ms FROM thread_items WHERE thread_id = ? ORDER BY rollout_ordinal"
+        sql = (
+            "SELECT item_json, created_at_ms FROM thread_items WHERE thread_id = ? "
+            "ORDER BY rollout_ordinal"
+        )
         for item, time in database.execute(sql, (file_id,)):
             yield jsonl.parsed(
                 {"item": item, "time": time}, lambda row: reader.parse(_as_in_rollout(row))

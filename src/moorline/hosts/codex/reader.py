@@ -1,9 +1,9 @@
 """Codex's records as events.
 
-A rollout says most things twice: as a `response_item` (what the model saw) and as an `event_msg`, which in the
-current format is an item. Messages come from the second, since `role: user` does not mean that the user wrote it.
-Direct calls come from the first, since a denied command or a rejected patch leaves no item. Both forms of a result
-get one key, so whichever comes first is kept.
+A rollout says most things twice: as a `response_item` (what the model saw) and as an `event_msg`,
+which in the current format is an item. Messages come from the second, since `role: user` does not
+mean that the user wrote it. Direct calls come from the first, since a denied command or a rejected
+patch leaves no item. Both forms of a result get one key, so whichever comes first is kept.
 """
 
 import json
@@ -67,7 +67,8 @@ class Reader:
         self._thread = field(metas[0], "id")
         self._items = metas[0].get("history_mode") == "paginated"
         self._own_from = metas[0].get("subagent_history_start_ordinal") or 0
-        # A legacy fork copies its parent's lines, `session_meta` included. Sharing a scope makes them one event.
+        # A legacy fork copies its parent's lines, `session_meta` included. Sharing a scope makes
+        # them one event.
         self._copied = field(metas[-1], "id") != self._thread
         self._scope = field(metas[-1], "id") if self._copied and not self._items else file_id
         self._line_start = cursor.get("offset", 0)
@@ -127,7 +128,9 @@ class Reader:
         return Place(self._scope, str(record), self._time)
 
     def _unnamed(self, text: str) -> Place:
-        """A place for a record with no id: its turn, its number among the turn's prompts and its content."""
+        """A place for a record with no id: its turn, its number among the turn's prompts and its
+        content.
+        """
         turn, prompts = self._cursor.get("turn", (0, 0))
         return self._place(f"{key(turn, prompts, text):x}")
 

@@ -44,7 +44,8 @@ def listed(home: Path) -> list[Rollout]:
         for name in names
         if name.startswith("rollout-") and name.endswith((".jsonl", ".jsonl.zst"))
     ]
-    # Names hold local time, which can run backwards; ids are time-ordered. A plain file outranks its .zst.
+    # Names hold local time, which can run backwards; ids are time-ordered. A plain file outranks
+    # its .zst.
     rollouts = [named(path) for _, path in files if not os.path.islink(path)]
     return sorted(
         rollouts, key=lambda file: (file.id != file.thread, file.id, not file.path.endswith(".zst"))
@@ -95,7 +96,8 @@ def _parts(home: Path, transcript: Transcript) -> list[Part]:
     first, *rest = _chain(latest, files)
     if not older:
         return [first, *rest]
-    # Reverted turns are archived too: read all that the thread ever held, then say which part still stands.
+    # Reverted turns are archived too: read all that the thread ever held, then say which part still
+    # stands.
     past = [*_chain(older[0], files), *(Part(file, _WHOLE) for file in older[1:])]
     return [*past, first._replace(after_revert=True), *rest]
 

@@ -52,5 +52,6 @@ def hook_trust(home: Path) -> list[str]:
     if sum("trusted_hash" in table(states, key) for key in ours) >= _CODEX_HOOKS:
         return []
     return [
-        "Codex does not trust moorline's hook yet: start `codex` and choose Trust when it asks to review hooks"
+        "Codex does not trust moorline's hook yet: start `codex` and choose "
+        "Trust when it asks to review hooks"
     ]

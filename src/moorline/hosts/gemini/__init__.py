@@ -30,7 +30,10 @@ class Gemini(Host):
         return folder_from("GEMINI_CLI_HOME", "") / ".gemini"
 
     def _launched_in(self, project: Path) -> str:
-        """The records do not say. Old versions named the folder by a hash of the path, and left no marker."""
+        """The records do not say.
+
+        Old versions named the folder by a hash of the path, and left no marker.
+        """
         if project.name in self._hashes:
             return self._hashes[project.name]
         try:

@@ -41,7 +41,10 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
 
 
 def tool_output(response: Any) -> tuple[str, int]:
-    """A `functionResponse`'s text and status. A failed command counts as a success, and says otherwise in its text."""
+    """A `functionResponse`'s text and status.
+
+    A failed command counts as a success, and says otherwise in its text.
+    """
     text = text_of(response.get("output") or response.get("error"))
     text = (
         text.strip()
@@ -73,7 +76,10 @@ def user_turn(place: Place, text: str) -> Iterator[Item]:
 
 
 class _Reader:
-    """A message is written again each time it changes. `$patch` removals are not applied: compression makes them."""
+    """A message is written again each time it changes.
+
+    `$patch` removals are not applied: compression makes them.
+    """
 
     def __init__(self, session: str, subagent: bool, cursor: Cursor) -> None:
         self._session, self._subagent, self._cursor = session, subagent, cursor
@@ -102,7 +108,8 @@ class _Reader:
         place = Place(self._session, field(record, "id"), seconds(record.get("timestamp")))
         text = text_of(record.get("displayContent") or record.get("content"))
         text = without(text, "session_context", "hook_context").strip()
-        # A compression has no marker: a summary, a fixed reply, then the kept turns again under new ids.
+        # A compression has no marker: a summary, a fixed reply, then the kept turns again under new
+        # ids.
         if (
             record["type"] == "user"
             and "<state_snapshot>" in text[:4_000]

@@ -7,7 +7,10 @@ from moorline.hosts.wiring.steps import Rules, Setting, Step
 
 
 def steps(program: str, home: Path, rules: str, executable: str) -> list[Step]:
-    """Gemini CLI and Qwen Code share their settings format. Qwen also loads AGENTS.md; one block is enough."""
+    """Gemini CLI and Qwen Code share their settings format.
+
+    Qwen also loads AGENTS.md; one block is enough.
+    """
     command = [program, "mcp", "add", "-s", "user", "moorline", executable, "mcp"]
     return [
         Setting(

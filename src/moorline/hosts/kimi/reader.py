@@ -23,7 +23,8 @@ def _parse(record: Record, transcript: Transcript, cursor: Cursor) -> Iterator[I
     session, bookmarks = transcript.session, Bookmarks(transcript.path, cursor)
     bookmarks.advance()
     kind, time = record["type"], seconds(record.get("time"))
-    # Keyed by time and line, without the session, so that a fork's copy of the file gives the same events.
+    # Keyed by time and line, without the session, so that a fork's copy of the file gives the same
+    # events.
     place = Place(str(time or session), str(cursor["line"]), time)
     if kind == "context.append_message":
         yield from _message(record["message"], place, cursor, subagent="/" in session)

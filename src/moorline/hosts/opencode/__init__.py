@@ -50,7 +50,10 @@ class OpenCode(Host):
             ).fetchall()
             for id, folder, updated, reverted in rows:
                 if wanted(folder):  # rows change in place, not always with the session's own time
-                    sql = "SELECT time_updated FROM part WHERE session_id = ? ORDER BY rowid DESC LIMIT 20"
+                    sql = (
+                        "SELECT time_updated FROM part WHERE session_id = ? ORDER BY rowid "
+                        "DESC LIMIT 20"
+                    )
                     recent = [time for (time,) in database.execute(sql, (id,))]
                     stamp = f"{updated}:{reverted}:{sum(recent)}"
                     found.append(

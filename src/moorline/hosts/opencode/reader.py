@@ -30,13 +30,17 @@ _REJECTED = "The user rejected permission"
 _FORBIDDEN = "The user has specified a rule which prevents"
 _UNTITLED = ("New session - ", "Child session - ")
 _PARTS = """
-    SELECT m.id, m.time_created, m.data, p.id, p.data FROM message m JOIN part p ON p.message_id = m.id
+    SELECT m.id, m.time_created, m.data, p.id, p.data
+    FROM message m JOIN part p ON p.message_id = m.id
     WHERE m.session_id = ? ORDER BY m.time_created, m.id, p.id
 """  # not by id alone: ids hold a clock that wraps
 
 
 def read(transcript: Transcript, cursor: Cursor, home: Path) -> Iterator[list[Item]]:
-    """The whole session in one step. A revert deletes rows, so all is taken back and then what stands is listed."""
+    """The whole session in one step.
+
+    A revert deletes rows, so all is taken back and then what stands is listed.
+    """
     cursor.clear()
     with read_only(transcript.path) as database:
         sql = """
@@ -52,7 +56,7 @@ def read(transcript: Transcript, cursor: Cursor, home: Path) -> Iterator[list[It
         for (message, time, data), parts in groupby(rows, lambda row: row[:3]):
             hidden = len(items) if message == reverted else hidden
             for number, (*_, part_id, part) in enumerate(parts):
-                # A fork copies messages under new ids but with their times, so the key rests on those.
+                # A fork copies messages under new ids but with their times, so keys use times.
                 row = {
                     "time": time,
                     "number": number,

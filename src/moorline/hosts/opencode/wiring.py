@@ -8,7 +8,9 @@ from moorline.hosts.wiring.steps import OwnFile, Setting, Step, settings
 
 
 def steps(home: Path, executable: str) -> list[Step]:
-    """No rules file is made: an AGENTS.md would switch off the user's CLAUDE.md, and the plugin needs none."""
+    """No rules file is made: an AGENTS.md would switch off the user's CLAUDE.md, and the plugin
+    needs none.
+    """
     configs = [
         path for name in ("opencode.json", "opencode.jsonc") if (path := home / name).exists()
     ]

@@ -17,7 +17,9 @@ class Member(NamedTuple):
 
 
 def _blanked(text: str, *, comments: bool) -> str:
-    """Plain JSON with the same offsets: comments, trailing commas and a byte-order mark become spaces."""
+    """Plain JSON with the same offsets: comments, trailing commas and a byte-order mark become
+    spaces.
+    """
 
     def blank(match: re.Match[str]) -> str:
         return match[0] if match[0].startswith('"') else re.sub(r"[^\r\n]", " ", match[0])
@@ -48,7 +50,7 @@ def _members(plain: str, opening: int) -> Iterator[Member]:
 
 
 def _descend(plain: str, path: Sequence[str | int]) -> tuple[int, list[Member]]:
-    """The members along `path` as far as they exist, and where the last container looked in opens."""
+    """The members along `path` that exist, and where the last container looked in opens."""
     opening, found = plain.index("{"), list[Member]()
     for key in path:
         opening = found[-1].value_start if found else opening
@@ -59,7 +61,10 @@ def _descend(plain: str, path: Sequence[str | int]) -> tuple[int, list[Member]]:
 
 
 def put(text: str, path: Sequence[str | int], value: Any) -> str:
-    """Set the value at `path`, making the objects on the way. An index that a list lacks adds an item to it."""
+    """Set the value at `path`, making the objects on the way.
+
+    An index that a list lacks adds an item to it.
+    """
     newline = "\r\n" if "\r\n" in text else "\n"
     if not _blanked(text, comments=True).strip():
         text += (newline if text.strip("\ufeff") else "") + "{}" + newline

@@ -23,7 +23,10 @@ class Step(Protocol):
     permits: bool  # it lets the tools run unasked, which is offered and not assumed
 
     def state(self) -> str:
-        """ "done", "outdated" or "missing". Raises `Invalid` if the file in question cannot be edited safely."""
+        """ "done", "outdated" or "missing".
+
+        Raises `Invalid` if the file in question cannot be edited safely.
+        """
 
     def apply(self) -> None: ...
 
@@ -73,7 +76,9 @@ def settings(path: Path, *, comments: bool = False) -> dict[str, Any]:
 
 
 class Setting:
-    """One entry of a JSON config. With `item`, an item of the list there, known by `item` occurring in it.
+    """One entry of a JSON config.
+
+    With `item`, an item of the list there, known by `item` occurring in it.
 
     `command` is the host's own way to add it, used when the host is on PATH.
     """
@@ -161,7 +166,10 @@ class Setting:
 
 
 class Switch(Setting):
-    """A flag that the user's own entries beside it may rely on. It is undone only when it stands alone."""
+    """A flag that the user's own entries beside it may rely on.
+
+    It is undone only when it stands alone.
+    """
 
     def undo(self) -> None:
         if len(settings(self._path)[self._keys[0]]) == 1:
@@ -196,7 +204,10 @@ class OwnFile:
 
 
 class Rules:
-    """The marked block in a rules file. The script that users run by hand does the editing here too."""
+    """The marked block in a rules file.
+
+    The script that users run by hand does the editing here too.
+    """
 
     permits = False
     _SCRIPT = ("sh", str(files.BUNDLE / "scripts" / "inject-rules.sh"))
