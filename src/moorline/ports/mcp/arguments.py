@@ -3,32 +3,16 @@
 import re
 from typing import Any
 
-from moorline.errors import Invalid, Refused
-from moorline.gateway import pointers
+from moorline.errors import Invalid
+from moorline.gateway import allowlist
 from moorline.gateway.door import Access
 from moorline.ports.mcp.schemas import TOOLS
-from moorline.text.budget import bare
 
 _SCHEMAS = {tool["name"]: tool["inputSchema"] for tool in TOOLS}
-_INSTEAD = {
-    "mem_delete": 'Retract your own note with mem_update(action="retract"), or ask the user to run `moorline forget`',
-    "mem_capture_passive": "Save what matters with mem_save",
-    "mem_save_prompt": "Prompts are archived from the transcript already",
-    "mem_merge_projects": "Ask the user to run `moorline project link`",
-}
 
 
 def admitted(access: Access, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    if tool not in _SCHEMAS:
-        remedy = _INSTEAD.get(tool, f"Use one of {', '.join(_SCHEMAS)}")
-        raise Refused("allow-list", f"{bare(tool, 60)} is not one of moorline's tools", remedy)
-    project = str(arguments.get("project") or "")
-    if pointers.project_notes(access, project) is not access.notes and tool != "mem_search":
-        raise Refused(
-            "binding",
-            "Only mem_search takes a granted project",
-            "Read its notes by pointer, as api:n7",
-        )
+    allowlist.admit(access, tool, str(arguments.get("project") or ""), _SCHEMAS)
     # Newer engram's spellings.
     arguments = {"content": arguments.get("observation"), **arguments}
     if arguments.get("scope") == "global":
