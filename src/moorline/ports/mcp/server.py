@@ -1,7 +1,5 @@
 """The tools, served by the `mcp` SDK."""
 
-import io
-import sys
 from typing import Any
 
 import anyio
@@ -11,10 +9,9 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from moorline import __version__
-from moorline.limits import LINE_BYTES
-from moorline.ports.mcp.handshake import REPLAYED
 from moorline.ports.mcp.schemas import EXPERIMENTAL, INSTRUCTIONS, TOOLS
 from moorline.ports.mcp.tools import Tools, prepare
+from moorline.ports.mcp.wire import Wire
 
 
 def build() -> Server[Any]:
@@ -46,35 +43,9 @@ def build() -> Server[Any]:
     )
 
 
-class _Wire(io.StringIO):
-    """Standard input and output, less what the early handshake has already dealt with."""
-
-    def __init__(self, pending: list[bytes]) -> None:
-        self._pending = pending
-
-    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        line = rest = (
-            self._pending.pop(0) if self._pending else sys.stdin.buffer.readline(LINE_BYTES)
-        )
-        while len(rest) == LINE_BYTES and not rest.endswith(
-            b"\n"
-        ):  # cut short, it gets the SDK's parse error
-            rest = sys.stdin.buffer.readline(LINE_BYTES)
-        return line.decode(errors="replace")
-
-    def write(self, text: str, /) -> int:
-        if f'"id":"{REPLAYED}"' not in text[:60]:
-            sys.stdout.write(text)
-            sys.stdout.flush()
-        return len(text)
-
-    def flush(self) -> None:
-        pass
-
-
 def run(pending: list[bytes]) -> None:
     prepare()
-    server, wire = build(), anyio.wrap_file(_Wire(pending))
+    server, wire = build(), anyio.wrap_file(Wire(pending))
 
     async def serve() -> None:
         async with stdio_server(wire, wire) as (reader, writer):
