@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 
 from moorline.operations.memory import Memory
+from moorline.operations.viewing import open_view
 from moorline.ports import render
 from moorline.text import dates
 
@@ -31,6 +32,7 @@ def page(memory: Memory) -> str:
     ]
     start, end = min(times, default=0), max(times, default=0)
     notes = memory.notes.list(inactive=True)
+    earlier = open_view(memory, notes)
     script = (_HERE / "page.js").read_text(encoding="utf-8")
     return environment.get_template("page.html").render(
         stats=memory.history.stats(),
@@ -43,9 +45,7 @@ def page(memory: Memory) -> str:
         compactions=memory.history.replay(limit=COMPACTIONS)[::-1],
         notes=[note for note in notes if note.type != "page"],
         pages=[note for note in notes if note.type == "page" and note.status == "active"],
-        revisions=lambda note: (
-            memory.notes.revisions(note.pointer)[-2::-1] if note.revision > 1 else []
-        ),
+        revisions=lambda note: earlier[note.pointer],
         state=render.state,
         draft=memory.dreams.pending(),
         audit=memory.history.audit(limit=AUDIT_ENTRIES)[::-1],

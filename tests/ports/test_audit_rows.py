@@ -1,0 +1,10 @@
+from moorline.ports.view import page
+
+
+def test_a_view_is_logged_once_and_reads_no_note(world):
+    with world.open() as memory:
+        memory.notes.save("Walrus", "First wording")
+        memory.notes.update("n1", content="Second wording")
+        before = len(memory.history.audit())
+        assert "First wording" in page(memory)
+        assert [entry["action"] for entry in memory.history.audit()[before:]] == ["view"]
