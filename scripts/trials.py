@@ -17,6 +17,7 @@ from unittest import mock
 
 from moorline.ingest import indexing, sync
 from moorline.store import notes
+from moorline.store.database import statements
 from tests.support.transcripts import Claude
 from tests.support.world import World
 
@@ -52,7 +53,10 @@ def _crowd_member(world, number, saves):
 
 
 def crowd(root, processes, saves):
-    """Processes that save, sync and inject at once, on a new store. Any error in one of them fails the trial."""
+    """Processes that save, sync and inject at once, on a new store.
+
+    Any error in one of them fails the trial.
+    """
     world = World(root)
     with _FORK.Pool(processes) as pool:
         results = pool.starmap(
@@ -103,11 +107,14 @@ def _sync(world):
 def _migration(world):
     with world.open() as memory:
         before = [memory.notes.save("Fact", str(number)) for number in range(5)]
-    rows = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50000) SELECT i FROM n"
+    rows = (
+        "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + "
+        "1 FROM n WHERE i < 50000) SELECT i FROM n"
+    )
     later = notes.FORMAT._replace(
         migrations=(
             *notes.FORMAT.migrations,
-            f"CREATE TABLE later AS {rows}; ALTER TABLE notes ADD more",
+            statements(f"CREATE TABLE later AS {rows}", "ALTER TABLE notes ADD more"),
         )
     )
 
@@ -164,7 +171,10 @@ def _forget(world):
 
 
 def _run(work, delay):
-    """Run `work` in a child, killed after `delay`. Return its acknowledgements, whether it died, and its time."""
+    """Run `work` in a child, killed after `delay`.
+
+    Return its acknowledgements, whether it died, and its time.
+    """
     reader, writer = _FORK.Pipe(duplex=False)
     child, started = _FORK.Process(target=work, args=(writer.send,)), time.monotonic()
     child.start()
@@ -181,7 +191,10 @@ def _run(work, delay):
 
 
 def crashes(root, kills_each):
-    """Kill each operation at random points of its measured duration. A run that finishes first does not count."""
+    """Kill each operation at random points of its measured duration.
+
+    A run that finishes first does not count.
+    """
     rng, kills = random.Random(0), Counter()
     for operation in (_save, _sync, _migration, _approval, _forget):
         duration = None

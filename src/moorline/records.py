@@ -1,11 +1,16 @@
-"""The records that pass between layers. Callers read them by attribute: a release may add fields."""
+"""The records that pass between layers.
 
+Callers read them by attribute: a release may add fields.
+"""
+
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, get_args
 
 Speaker = Literal["user", "agent", "tool", "host"]
 Kind = Literal["message", "call", "result", "plan", "summary", "compaction"]
 ToolAction = Literal["run", "read", "edit", "create", "search", "delegate", "memory"]
-# A subagent's assignment; a question put to the user, or its answer; the reason for refusing a call.
+# A subagent's assignment; a question put to the user, or its answer; the reason for refusing a
+# call.
 MessageAction = Literal["task", "ask", "refuse"]
 # A plan in prose, before and after the user's approval; a goal. A list of steps has no action.
 PlanAction = Literal["propose", "approve", "goal"]
@@ -14,7 +19,8 @@ FactName = Literal["branch", "folder", "title", "pull request", "continues"]
 SPEAKERS: tuple[str, ...] = get_args(Speaker)
 KINDS: tuple[str, ...] = get_args(Kind)
 
-# A reader's place in a transcript. It is stored as JSON without redaction, so it holds numbers and flags only.
+# A reader's place in a transcript. It is stored as JSON without redaction, so it holds numbers and
+# flags only.
 Cursor = dict[str, Any]
 
 REPLACED, WITH = (
@@ -62,7 +68,10 @@ class RawEvent(NamedTuple):
 
 
 class Rewind(NamedTuple):
-    """The session's events from key `first` to key `last` were taken back. With no `first`, all of them."""
+    """The session's events from key `first` to key `last` were taken back.
+
+    With no `first`, all of them.
+    """
 
     first: int = 0
     last: int = 0
@@ -160,6 +169,19 @@ class Note(NamedTuple):
     change: str = ""
     last_read: str = ""
     stale: str = ""
+
+    def with_text(self, change: Callable[[str], str]) -> "Note":
+        """The note with `change` applied to every field that holds free text."""
+        return self._replace(
+            title=change(self.title),
+            content=change(self.content),
+            type=change(self.type),
+            topic_key=change(self.topic_key),
+            stale_when=change(self.stale_when),
+            origin=change(self.origin),
+            evidence=tuple(item._replace(quote=change(item.quote)) for item in self.evidence),
+            files=tuple((change(path), digest) for path, digest in self.files),
+        )
 
 
 class Hit(NamedTuple):

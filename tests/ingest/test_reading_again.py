@@ -11,7 +11,7 @@ from moorline.hosts import HOSTS, events
 from moorline.ingest import batches, erasure, reading
 from moorline.operations import catching_up
 from moorline.records import RawEvent, SessionFact
-from moorline.store.index import Index
+from moorline.store.index import Indexes
 from moorline.store.intake import Intake
 from tests.support.transcripts import Claude, Codex, legacy_codex
 
@@ -58,7 +58,7 @@ def archive_with_old_reader(world):
 def conversation(sources, session):
     archive = sources.archive
     outline = archive.outline(archive.session(session.host, session.id).id)
-    return [event.text for event in archive.events(row[0] for row in outline)]
+    return [event.text for event in archive.events(outline.ids())]
 
 
 def synced(world, session):
@@ -90,7 +90,7 @@ def test_a_new_reader_adds_corrects_and_retires_with_no_pointer_changed(world, s
     assert after["garbled walrus"] == before["mojibake"]
     with world.open() as memory:
         assert [hit.speaker for hit in memory.recall.search("walrus")] == ["user"]
-        index = Index(memory._access.archive)
+        index = Indexes(memory._access.archive)
         assert index.matching("mojibake", 5) == []
         index.check()
 

@@ -2,7 +2,7 @@ import itertools
 import subprocess
 
 from moorline.ingest import helper, sync
-from moorline.store.index import Index
+from moorline.store.index import Indexes
 from tests.support.transcripts import Claude
 
 
@@ -17,7 +17,7 @@ def test_a_long_sync_indexes_in_a_second_process_and_loses_nothing(world, monkey
     with world.open() as memory:
 
         def wait_for_the_helper(stage, done, total):
-            index = Index(memory._access.archive)
+            index = Indexes(memory._access.archive)
             while stage == "Reading transcripts" and index.through() < done:
                 assert started[0].poll() is None
 

@@ -2,13 +2,39 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from moorline.curate import revising, tidying, wiki
 from moorline.curate.proposals import Proposal
 from moorline.recall.sources import Chat, Sources
-from moorline.records import Session
+from moorline.records import Note, Session
 
 _EVENTS_PER_SESSION = 2_000
+
+
+class Budgets(NamedTuple):
+    context_bytes: int  # of the model's
+    wiki_bytes: int
+
+
+class _Findings:
+    """The proposals so far, and the active notes that none of them changes."""
+
+    def __init__(self, notes: list[Note]) -> None:
+        self.proposals: list[Proposal] = []
+        self.dropped: Counter[str] = Counter()
+        self._untouched = {
+            note.pointer: note for note in notes if note.status == "active" and note.type != "page"
+        }
+
+    def untouched(self) -> list[Note]:
+        return list(self._untouched.values())
+
+    def take(self, found: Iterable[Proposal]) -> None:
+        for proposal in list(found):
+            self.proposals.append(proposal)
+            for change in proposal.changes:
+                self._untouched.pop(change.after.pointer, None)
 
 
 def dream(
@@ -16,65 +42,40 @@ def dream(
     project: str,
     sessions: list[Session],
     model: Chat | None,
-    budgets: tuple[int, int],
+    budgets: Budgets,
     progress: Callable[[str, int, int], None],
 ) -> tuple[list[Proposal], Counter[str]]:
-    """The proposals, no two of which change one note, and a count of what was dropped.
-
-    `budgets` are the bytes of a model's context and of the wiki.
-    """
-    archive, every = sources.archive, sources.notes.all(inactive=True)
+    """The proposals, no two of which change one note, and a count of what was dropped."""
+    archive, notes = sources.archive, sources.notes.all(inactive=True)
     outlines = [archive.outline(session.id) for session in sessions]
-    untouched = {
-        note.pointer: note for note in every if note.status == "active" and note.type != "page"
-    }
-    proposals: list[Proposal] = []
-    dropped: Counter[str] = Counter()
-
-    def take(found: Iterable[Proposal]) -> None:
-        for proposal in list(found):
-            proposals.append(proposal)
-            for change in proposal.changes:
-                untouched.pop(change.after.pointer, None)
-
+    found = _Findings(notes)
     if model:
-        reviser = revising.Reviser(
-            sources, model, project, {row[0] for outline in outlines for row in outline}, budgets[0]
-        )
-        newest = sorted(untouched.values(), key=lambda note: note.updated, reverse=True)
-        for done, note in enumerate(newest[: revising.MOST_NOTES]):
-            progress("Checking notes", done, len(newest[: revising.MOST_NOTES]))
-            take(reviser.corrections([note]))
-        progress("Checking notes", 1, 1)
-        runs = (
-            archive.events(row[0] for row in outline[-_EVENTS_PER_SESSION:]) for outline in outlines
-        )
-        take(reviser.lessons(runs, every))
-        dropped = reviser.dropped
-        dropped["note not checked, past the limit for one dream"] = len(
-            newest[revising.MOST_NOTES :]
-        )
-    take(tidying.duplicates(list(untouched.values())))
-    take(tidying.repairs(sources, list(untouched.values()), project))
-    take(tidying.stale(sources, list(untouched.values())))
-    said = archive.events(
-        {
-            id: None
-            for outline in outlines
-            for id, *label, _ in outline
-            if label == ["user", "message"]
-        }
-    )
-    take(tidying.repeated_instructions(said, every, project))
+        covered = {id for outline in outlines for id in outline.ids()}
+        reviser = revising.Reviser(sources, model, project, covered, budgets.context_bytes)
+        _check_notes(found, reviser, progress)
+        runs = (archive.events(outline[-_EVENTS_PER_SESSION:].ids()) for outline in outlines)
+        found.take(reviser.lessons(runs, notes))
+        found.dropped.update(reviser.dropped)
+    found.take(tidying.duplicates(found.untouched()))
+    found.take(tidying.repairs(sources, found.untouched(), project))
+    found.take(tidying.stale(sources, found.untouched()))
+    prompts = [id for outline in outlines for id in outline.prompts().ids()]
+    said = archive.events(dict.fromkeys(prompts))
+    found.take(tidying.repeated_instructions(said, notes, project))
     # A page shows only what holds whichever items are approved; the next dream adds the rest.
-    kept = [p.changes[0].after for p in proposals if p.kind == "merge"]
-    take(
-        wiki.pages(
-            sources,
-            sorted([*untouched.values(), *kept], key=lambda note: note.created),
-            budgets[1],
-            model,
-            dropped,
-        )
-    )
-    return proposals, +dropped
+    merged = [proposal.changes[0].after for proposal in found.proposals if proposal.kind == "merge"]
+    settled = sorted(found.untouched() + merged, key=lambda note: note.created)
+    found.take(wiki.pages(sources, settled, budgets.wiki_bytes, model, found.dropped))
+    return found.proposals, +found.dropped
+
+
+def _check_notes(
+    found: _Findings, reviser: revising.Reviser, progress: Callable[[str, int, int], None]
+) -> None:
+    newest = sorted(found.untouched(), key=lambda note: note.updated, reverse=True)
+    checked = newest[: revising.MOST_NOTES]
+    for done, note in enumerate(checked):
+        progress("Checking notes", done, len(checked))
+        found.take(reviser.corrections([note]))
+    progress("Checking notes", 1, 1)
+    found.dropped["note not checked, past the limit for one dream"] = len(newest) - len(checked)

@@ -10,8 +10,8 @@ from moorline.gateway.door import Access
 from moorline.limits import NOTE_BYTES
 from moorline.recall import evidence
 from moorline.records import Evidence, Note
-from moorline.store.archive import Archive
 from moorline.store.notes import NoteStore
+from moorline.store.views import ArchiveView
 from moorline.text import dates, literals
 from moorline.text.budget import one_line, size, uncoloured
 from moorline.text.secrets import drop_private
@@ -81,7 +81,7 @@ def store_for(access: Access, scope: str) -> NoteStore:
 
 
 def checked(
-    access: Access, archive: Archive, quotes: Sequence[str | Evidence]
+    access: Access, archive: ArchiveView, quotes: Sequence[str | Evidence]
 ) -> tuple[Evidence, ...]:
     """Each quote with the place in this project's history that holds it."""
     if len(quotes) > _MOST_QUOTES:

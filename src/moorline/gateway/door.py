@@ -1,4 +1,7 @@
-"""The one way in. `enter` applies the policy, trust and binding, and returns a handle on one project."""
+"""The one way in.
+
+`enter` applies the policy, trust and binding, and returns a handle on one project.
+"""
 
 import json
 import os
@@ -8,9 +11,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from moorline import files
+from moorline import files, home
 from moorline.errors import MoorlineError, Off, Refused
-from moorline.gateway import binding, consent, home, patterns, policy, trust
+from moorline.gateway import binding, consent, patterns, policy, trust
 from moorline.gateway.audit import Audit
 from moorline.hosts import HOSTS
 from moorline.ingest.cleaning import Cleaner
@@ -43,7 +46,10 @@ class Gate:
         if changed := trust.drift(self.home):
             if self.port != "cli":
                 raise trust.refusal(changed)
-            self.warning = f"{trust.refusal(changed).cause}. Agents get no memory until you run `moorline trust`."
+            self.warning = (
+                f"{trust.refusal(changed).cause}. Agents get no "
+                "memory until you run `moorline trust`."
+            )
         elif self.port in ("hook", "mcp"):
             trust.point_launcher(self.home, again=False)
 

@@ -1,8 +1,9 @@
-"""Rule 8. A model exists only if the user configured one, and is on this machine unless the policy says otherwise."""
+"""Rule 8. A model exists only if the user configured one, and is on this machine unless the policy
+says otherwise.
+"""
 
 import ipaddress
 import os
-from collections.abc import Callable
 from functools import cache
 from urllib.parse import urlsplit
 
@@ -10,9 +11,7 @@ from moorline.errors import ModelError, Refused
 from moorline.gateway import trust
 from moorline.gateway.door import Access
 from moorline.gateway.policy import Policy
-from moorline.ingest.sync import unreported
 from moorline.recall.sources import Chat, Embedder
-from moorline.store.archive import Archive
 
 
 def command(policy: Policy) -> list[str]:
@@ -63,7 +62,8 @@ def chat(access: Access, *, light: bool = False) -> Chat | None:
 def missing(access: Access) -> ModelError:
     return ModelError(
         "No model is configured",
-        f'Under [model] in {access.gate.home.policy}, set url = "http://127.0.0.1:11434/v1" and name, or a command',
+        f"Under [model] in {access.gate.home.policy}, set url = "
+        '"http://127.0.0.1:11434/v1" and name, or a command',
     )
 
 
@@ -81,7 +81,7 @@ def embedder(access: Access) -> Embedder | None:
     )
 
 
-def _no_extra(error: ImportError) -> ModelError:
+def no_extra(error: ImportError) -> ModelError:
     return ModelError(
         f"Semantic search needs {error.name}", "Install moorline with its `semantic` extra"
     )
@@ -93,18 +93,5 @@ def _local(name: str) -> Embedder:
     try:
         from moorline.models.onnx import OnnxEmbedder
     except ImportError as error:
-        raise _no_extra(error) from None
+        raise no_extra(error) from None
     return OnnxEmbedder(name)
-
-
-def embed(
-    archive: Archive,
-    embedder: Embedder,
-    deadline: float,
-    progress: Callable[[str, int, int], None] = unreported,
-) -> None:
-    try:
-        from moorline.recall import semantic
-    except ImportError as error:
-        raise _no_extra(error) from None
-    semantic.embed_new(archive, embedder, deadline, progress)

@@ -1,14 +1,15 @@
-"""Rule 6, applied backwards: a new secret pattern or a forgotten string is taken out of what is already stored."""
+"""Rule 6, applied backwards: a new secret pattern or a forgotten string is taken out of what is
+already stored.
+"""
 
 from collections.abc import Callable, Iterable
 
+from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.notes import NoteStore
 from moorline.text import secrets
 from moorline.text.budget import fingerprint
 from moorline.text.secrets import Redactor
-
-_FIRST = "1"  # the mark of a store that has only ever known the first version's own patterns
 
 
 def mark(redact: Redactor) -> str:
@@ -18,14 +19,14 @@ def mark(redact: Redactor) -> str:
 
 
 def outdated(store: NoteStore | Archive, redact: Redactor) -> bool:
-    return bool(store.setting("patterns", _FIRST) != mark(redact))
+    return bool(store.setting(settings.PATTERNS) != mark(redact))
 
 
 def apply_to_notes(store: NoteStore, redact: Redactor) -> None:
     if outdated(store, redact):
         if rewrite_notes(store, redact):
             store.scrub()
-        store.set("patterns", mark(redact))
+        store.set(settings.PATTERNS, mark(redact))
 
 
 def rewrite_notes(store: NoteStore, clean: Callable[[str], str]) -> int:

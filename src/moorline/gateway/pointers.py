@@ -1,4 +1,7 @@
-"""Pointers, and the `project` and `session_id` arguments. They select within what is allowed and never bind."""
+"""Pointers, and the `project` and `session_id` arguments.
+
+They select within what is allowed and never bind.
+"""
 
 import os
 import re
@@ -6,8 +9,8 @@ import re
 from moorline.errors import Invalid, NotFound, Refused
 from moorline.gateway.door import Access
 from moorline.records import Event, Note, Session
-from moorline.store.archive import Archive
 from moorline.store.notes import NoteStore
+from moorline.store.views import ArchiveView
 from moorline.text.budget import bare
 
 
@@ -74,7 +77,7 @@ def event(access: Access, pointer: str) -> Event:
     return found
 
 
-def session(archive: Archive, name: str) -> Session:
+def session(archive: ArchiveView, name: str) -> Session:
     """By its id, or by the start of it."""
     found = archive.sessions_named(name.encode(errors="replace").decode()) if name else []
     if not found:

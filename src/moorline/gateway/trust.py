@@ -9,7 +9,7 @@ from pathlib import Path
 
 from moorline import files
 from moorline.errors import Invalid, Refused
-from moorline.gateway.home import Home
+from moorline.home import Home
 from moorline.store.database import unwritable
 
 _TRUST_AGAIN = "If you upgraded moorline, run `moorline trust`; if not, reinstall it"
@@ -73,7 +73,10 @@ def _pin(home: Home, subject: str, digests: dict[str, str]) -> None:
 
 
 def drift(home: Home) -> list[str]:
-    """The files of this installation that are not as trusted. The first use of an installation trusts it."""
+    """The files of this installation that are not as trusted.
+
+    The first use of an installation trusts it.
+    """
     record = _record(home, os.path.realpath(sys.prefix))
     if not os.path.lexists(record):
         _pin(home, os.path.realpath(sys.prefix), _installation())
@@ -111,7 +114,9 @@ def trust_installation(home: Home) -> None:
 
 
 def _program(command: Sequence[str]) -> dict[str, str]:
-    """The program and each argument that is a file, since `python model.py` is as much the script as Python."""
+    """The program and each argument that is a file, since `python model.py` is as much the script
+    as Python.
+    """
     try:
         return {part: _digest(part) for part in (command[0], *filter(os.path.isfile, command[1:]))}
     except OSError as error:

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from moorline.ingest import indexing, naming
 from moorline.ingest.cleaning import Cleaner
 from moorline.records import Event
+from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.index import Index, word_row
+from moorline.store.index import Indexes, word_row
 from moorline.store.intake import Intake
 
 _BATCH_EVENTS = 500
 
 
 def delete(archive: Archive, ids: Sequence[int]) -> None:
-    index, intake = Index(archive), Intake(archive)
+    index, intake = Indexes(archive), Intake(archive)
     with archive.transaction():
         indexing.renew_if_outdated(archive)
         for start in range(0, len(ids), _BATCH_EVENTS):
@@ -30,7 +31,9 @@ def expire(archive: Archive, ids: Sequence[int], before: float) -> None:
         Intake(archive).delete_facts_before(before)
         if ids:
             delete(archive, ids)
-            archive.set("expired until", max(before, archive.setting("expired until")))
+            archive.set(
+                settings.EXPIRED_UNTIL, max(before, archive.setting(settings.EXPIRED_UNTIL))
+            )
 
 
 def clean_again(archive: Archive, cleaner: Cleaner) -> int:
@@ -49,7 +52,7 @@ def clean_again(archive: Archive, cleaner: Cleaner) -> int:
 
 def rewrite(archive: Archive, events: Sequence[Event]) -> None:
     """Put `events` in place of the stored ones with their ids, in the indexes too."""
-    index, intake = Index(archive), Intake(archive)
+    index, intake = Indexes(archive), Intake(archive)
     ids = [event.id for event in events]
     with archive.transaction():
         indexing.renew_if_outdated(archive)
@@ -62,6 +65,9 @@ def rewrite(archive: Archive, events: Sequence[Event]) -> None:
 
 
 def scrub(archive: Archive) -> None:
-    """Leave no erased byte behind. On SQLite 3.40 `secure_delete` and VACUUM alone leave them in the word index."""
-    Index(archive).merge()
+    """Leave no erased byte behind.
+
+    On SQLite 3.40 `secure_delete` and VACUUM alone leave them in the word index.
+    """
+    Indexes(archive).merge()
     archive.scrub()

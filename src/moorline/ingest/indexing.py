@@ -7,23 +7,24 @@ import time
 
 from moorline.ingest import naming
 from moorline.ingest.sync import NEVER, Progress, unreported
+from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.index import Index, word_row
+from moorline.store.index import Indexes, word_row
 
 VERSION = 1  # raise it when `word_row` or `naming` changes, and every index is rebuilt
 _BATCH_EVENTS = 500
 
 
 def catch_up(archive: Archive, deadline: float = NEVER, progress: Progress = unreported) -> bool:
-    """Index what is new. Return whether everything now is."""
-    index = Index(archive)
+    """Indexes what is new. Return whether everything now is."""
+    index = Indexes(archive)
     renew_if_outdated(archive)
     start, (_, end) = index.through(), archive.span()
     while (through := index.through()) < end:
         if time.monotonic() > deadline:
             return False
         progress("Indexing", max(through - start, 0), end - start)
-        erasures = archive.setting("erasures")
+        erasures = archive.setting(settings.ERASURES)
         if not (events := archive.after(through, _BATCH_EVENTS)):
             break
         words = [word_row(event) for event in events]
@@ -31,7 +32,7 @@ def catch_up(archive: Archive, deadline: float = NEVER, progress: Progress = unr
         with archive.transaction():
             if (through, erasures) == (
                 index.through(),
-                archive.setting("erasures"),
+                archive.setting(settings.ERASURES),
             ):  # nobody else got there first
                 index.add(words, sorted(names))
     progress("Indexing", max(end - start, 0), max(end - start, 0))
@@ -39,8 +40,8 @@ def catch_up(archive: Archive, deadline: float = NEVER, progress: Progress = unr
 
 
 def renew_if_outdated(archive: Archive) -> None:
-    if archive.setting("index version") != VERSION:
+    if archive.setting(settings.INDEX_VERSION) != VERSION:
         with archive.transaction():
-            if archive.setting("index version") != VERSION:
-                Index(archive).clear()
-                archive.set("index version", VERSION)
+            if archive.setting(settings.INDEX_VERSION) != VERSION:
+                Indexes(archive).clear()
+                archive.set(settings.INDEX_VERSION, VERSION)

@@ -13,6 +13,7 @@ from moorline.ingest.batches import READER_VERSION, Batch, batches
 from moorline.ingest.cleaning import Cleaner
 from moorline.ingest.writing import Writer
 from moorline.records import Cursor
+from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.intake import NO_CURSOR, Intake
 from moorline.store.listing import DETACHED, SETTLED, WAITING
@@ -113,12 +114,15 @@ class Reading:
 
     def _read(self, zone: int, stored: str, deadline: float) -> bool:
         """Read into a zone of the session, from its `stored` cursor. True at the end."""
-        erasures = self._notes.setting("erasures")
+        erasures = self._notes.setting(settings.ERASURES)
         cleaner = Cleaner(self._redact, self._notes.traces())
         for batch in batches(self._transcript, json.loads(stored), cleaner, deadline):
             if batch.items or batch.cursor != stored or self._settles(batch, zone):
                 with self._archive.transaction():
-                    if (stored, erasures) != (self._cursor(zone), self._notes.setting("erasures")):
+                    if (stored, erasures) != (
+                        self._cursor(zone),
+                        self._notes.setting(settings.ERASURES),
+                    ):
                         raise _Overtaken
                     self._commit(batch, zone)
             if zone == SETTLED:

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from moorline.ingest.batches import Storable
 from moorline.records import Cursor, Origin, RawEvent, Rewind, SessionFact, Transcript
+from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.intake import Intake
 from moorline.store.listing import SETTLED, WAITING, Listing
@@ -39,7 +40,9 @@ class Writer:
         facts = [item for item in items if isinstance(item, SessionFact)]
         steps = [item for item in items if not isinstance(item, SessionFact)]
         # After a lost archive, ids go on from the highest that was ever reserved.
-        first = last = self._archive.setting("last event") or self._notes.setting("last event")
+        first = last = self._archive.setting(settings.LAST_EVENT) or self._notes.setting(
+            settings.LAST_EVENT
+        )
         for _, grouped in groupby(steps, lambda step: getattr(step, "aside", None)):
             group = list(grouped)
             if events := [step for step in group if isinstance(step, RawEvent)]:
@@ -52,7 +55,7 @@ class Writer:
                 self._intake.add_fact(session.id, fact)
         if self._archive.path:  # a transient archive is read anew each time, and must number alike
             self._notes.reserve_pointers(last)
-        self._archive.set("last event", last)
+        self._archive.set(settings.LAST_EVENT, last)
         self.added += last - first
 
     def unsettle(self) -> None:
@@ -73,8 +76,8 @@ class Writer:
 
     def _cutoff(self, again: bool) -> float:
         """What retention erased stays erased, even if the policy has since been relaxed."""
-        expired = self._archive.setting("expired until") if again else 0
-        return float(max(self._horizon, self._notes.setting("forgotten until"), expired))
+        expired = self._archive.setting(settings.EXPIRED_UNTIL) if again else 0
+        return float(max(self._horizon, self._notes.setting(settings.FORGOTTEN_UNTIL), expired))
 
     def _listings(self) -> list[Listing]:
         names = (self.transcript.session, self._sidechain)

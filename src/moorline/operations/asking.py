@@ -38,7 +38,10 @@ class Ask(Operations):
         max_remembers: int = 2,
         log: str | Path | None = None,
     ) -> ask.Answer:
-        """Whatever is not supplied comes from the policy. `log` names a JSON Lines file, whose last line is `stop`."""
+        """Whatever is not supplied comes from the policy.
+
+        `log` names a JSON Lines file, whose last line is `stop`.
+        """
         access, question = self._access, bounded(question, QUERY_CHARS, "The question")
         if not question.strip() or not 0 <= max_remembers <= _MOST_REMEMBERS:
             raise Invalid(
@@ -97,7 +100,7 @@ class Ask(Operations):
             return stages
         sources = catching_up.sources(self._access)
         if embedder := embedder or models.embedder(self._access):
-            models.embed(sources.archive, embedder, NEVER)
+            catching_up.embed(self._access, embedder, NEVER)
         return stages._replace(
             retrieve=lambda query: search(
                 sources, query[:QUERY_CHARS], _HITS_PER_QUERY, Filters(), embedder

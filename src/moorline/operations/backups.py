@@ -1,4 +1,7 @@
-"""Every project's memory in one file, and back. Both go through SQLite's locks, so hosts can keep running."""
+"""Every project's memory in one file, and back.
+
+Both go through SQLite's locks, so hosts can keep running.
+"""
 
 import re
 import shutil
@@ -16,6 +19,7 @@ from moorline.gateway import patterns
 from moorline.gateway.door import Gate
 from moorline.ingest import erasure
 from moorline.ingest.cleaning import Cleaner
+from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.database import Database, set_aside
 from moorline.store.intake import Intake
@@ -74,7 +78,8 @@ def restore(gate: Gate, source: Path) -> Path:
         projects = {name.split("/")[1] for name in saved if name.startswith("projects/")}
         gate.confirm(
             "Restoring",
-            f"Replace the memory of {len(projects)} projects, and the personal notes, with {source}?",
+            f"Replace the memory of {len(projects)} projects, "
+            f"and the personal notes, with {source}?",
         )
         before = data / f"before-restore-{time.time_ns()}.zip"
         back_up(gate, before)
@@ -147,4 +152,7 @@ def _keep_history_forgotten(gate: Gate, saved: Archive, notes: NoteStore) -> Non
         (traces := notes.traces()) and erasure.clean_again(saved, Cleaner(gate.redact, traces))
     ) or ids:
         erasure.scrub(saved)
-    saved.set("last event", max(saved.setting("last event"), notes.setting("last event")))
+    saved.set(
+        settings.LAST_EVENT,
+        max(saved.setting(settings.LAST_EVENT), notes.setting(settings.LAST_EVENT)),
+    )

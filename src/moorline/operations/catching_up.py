@@ -6,17 +6,19 @@ from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from moorline.errors import Busy, Damaged
-from moorline.gateway import patterns
+from moorline.gateway import models, patterns
 from moorline.gateway.door import Access
 from moorline.hosts import HOSTS
 from moorline.ingest import indexing
 from moorline.ingest.batches import READER_VERSION
 from moorline.ingest.sync import NEVER, Archiver, Progress, unreported
 from moorline.limits import CATCH_UP_SECONDS, HOOK_LOCK_SECONDS
-from moorline.recall.sources import Sources
+from moorline.recall.sources import Embedder, Sources
 from moorline.records import Session, SyncReport, Transcript
+from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.intake import Intake
+from moorline.store.views import ArchiveView, NotesView
 from moorline.text.budget import fingerprint
 from moorline.text.dates import DAY
 
@@ -26,7 +28,7 @@ _QUICK_TO_REDACT = 5_000  # events; more than a hook has time to redact again
 
 
 def listed(access: Access) -> tuple[list[Transcript], list[str]]:
-    """Every transcript that may be this project's, and the hosts whose history could not be listed."""
+    """Every transcript that may be this project's, and why any host's could not be listed."""
     folders, transcripts, problems = access.binding.folders(), [], []
     for host in HOSTS.values():
         try:
@@ -37,7 +39,9 @@ def listed(access: Access) -> tuple[list[Transcript], list[str]]:
 
 
 def live(access: Access) -> list[Transcript]:
-    """The caller's transcript, or else those of its host that were written here in the last ten minutes."""
+    """The caller's transcript, or else those of its host that were written here in the last ten
+    minutes.
+    """
     if access.caller.session:
         return list(filter(None, [access.transcript()]))
     recent = [t for t in listed(access)[0] if t.modified > time.time() - LIVE_SECONDS]
@@ -60,10 +64,10 @@ def archiver(access: Access) -> Archiver:
     scope = fingerprint(
         repr((sorted(access.project.folders), access.policy.exclude, READER_VERSION))
     )
-    if access.archive.setting("scope") != scope:
+    if access.archive.setting(settings.SCOPE) != scope:
         with access.archive.transaction():
             Intake(access.archive).look_again()
-            access.archive.set("scope", scope)
+            access.archive.set(settings.SCOPE, scope)
     horizon = time.time() - days * DAY if days else 0
     return Archiver(access.archive, access.notes, access.gate.redact, access.binding.owns, horizon)
 
@@ -75,11 +79,14 @@ def apply_patterns(access: Access) -> None:
         erasure.clean_again(access.archive, access.cleaner)
         erasure.scrub(access.archive)
         access.drop_derived()
-        access.archive.set("patterns", patterns.mark(access.gate.redact))
+        access.archive.set(settings.PATTERNS, patterns.mark(access.gate.redact))
 
 
 def sync(access: Access, deadline: float = NEVER, progress: Progress = unreported) -> SyncReport:
-    """Archive what is new. Against a deadline, the caller's session goes first and then the newest."""
+    """Archive what is new.
+
+    Against a deadline, the caller's session goes first and then the newest.
+    """
     if access.off:
         return SyncReport()
     return _sync(access, archiver(access), deadline, progress)[0]
@@ -102,12 +109,22 @@ def _sync(
 def sources(
     access: Access, *, only: Sequence[Transcript] | None = None, index_seconds: float = NEVER
 ) -> Sources:
-    """Memory, as current as the deadline allows. A busy or damaged archive is no refusal: notes are still served."""
-    stores = (access.notes, access.personal, tuple(access.granted.values()))
+    """Memory, as current as the deadline allows.
+
+    A busy or damaged archive is no refusal: notes are still served.
+    """
     archive, gap, at_end = _caught_up(access, only, index_seconds)
-    clean, flagged = access.cleaner.text, access.watch.flagged
     return Sources(
-        access.project.name, access.folder, archive, *stores, clean, flagged, gap, at_end
+        access.project.name,
+        access.folder,
+        ArchiveView(archive),
+        NotesView(access.notes),
+        NotesView(access.personal),
+        tuple(map(NotesView, access.granted.values())),
+        access.cleaner.text,
+        access.watch.flagged,
+        gap,
+        at_end,
     )
 
 
@@ -165,6 +182,17 @@ def _read_new(
     return _History(archive, "some is still unread; `moorline sync` reads the rest", at_end)
 
 
+def embed(
+    access: Access, embedder: Embedder, deadline: float, progress: Progress = unreported
+) -> None:
+    try:
+        from moorline.operations import embedding
+    except ImportError as error:
+        raise models.no_extra(error) from None
+    with suppress(Damaged):  # the read that follows reports it
+        embedding.embed_new(access.archive, embedder, deadline, progress)
+
+
 def no_history(access: Access) -> Archive:
     return access.gate.opened.enter_context(Archive(None))
 
@@ -177,4 +205,6 @@ def reading(
     try:
         return read(caught_up)
     except Damaged as error:
-        return read(caught_up._replace(archive=no_history(access), gap=str(error)[:-1]))
+        return read(
+            caught_up._replace(archive=ArchiveView(no_history(access)), gap=str(error)[:-1])
+        )

@@ -12,19 +12,19 @@ from moorline.limits import FIRST_PROMPT_WAIT_SECONDS
 from moorline.operations import catching_up
 from moorline.recall.sources import Sources
 from moorline.records import Session, Transcript
-from moorline.store.archive import Archive
+from moorline.store.views import ArchiveView
 
 _POLL_SECONDS = 0.05
 _CHAIN_SESSIONS = 10  # each plan adds one; the bound also ends a loop
 
 
-def earlier_session(archive: Archive, session: Session | None) -> Session | None:
+def earlier_session(archive: ArchiveView, session: Session | None) -> Session | None:
     if not session:
         return None
     return archive.session(session.host, _earlier_name(archive, session))
 
 
-def _earlier_name(archive: Archive, session: Session | None) -> str:
+def _earlier_name(archive: ArchiveView, session: Session | None) -> str:
     if not session:
         return ""
     facts = {fact.name: fact.value for fact in archive.facts(session.id)}

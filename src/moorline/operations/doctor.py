@@ -18,9 +18,10 @@ from moorline.hosts.base import Host
 from moorline.ingest import indexing
 from moorline.operations import catching_up, installing, projects
 from moorline.records import Caller
+from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.database import Database, set_aside
-from moorline.store.index import Index
+from moorline.store.index import Indexes
 from moorline.store.intake import Intake
 from moorline.store.notes import NoteStore, number
 from moorline.store.registry import Project, Registry
@@ -125,7 +126,8 @@ def _project(access: Access, skips: dict[str, Counter[str]], *, repair: bool) ->
         yield Finding(
             "warn",
             "project",
-            f"This looks like {old.name}, moved from {old.folders[0]}. Run: moorline project link {old.name}",
+            f"This looks like {old.name}, moved from {old.folders[0]}. "
+            f"Run: moorline project link {old.name}",
         )
     else:
         yield Finding("ok", "project", f"{access.project.name} at {root}")
@@ -153,7 +155,8 @@ def _project(access: Access, skips: dict[str, Counter[str]], *, repair: bool) ->
             if entry["action"] == "saved"
         ]
         access.notes.raise_to(
-            "last note", max((number(pointer) for pointer in saved if pointer[0] == "n"), default=0)
+            settings.LAST_NOTE,
+            max((number(pointer) for pointer in saved if pointer[0] == "n"), default=0),
         )
         access.notes.reserve_pointers(access.archive.span()[1])
     yield _indexes(access, repair=repair)
@@ -163,7 +166,7 @@ def _project(access: Access, skips: dict[str, Counter[str]], *, repair: bool) ->
 
 
 def _indexes(access: Access, *, repair: bool) -> Finding:
-    index = Index(access.archive)
+    index = Indexes(access.archive)
     if repair:
         with access.archive.transaction():
             index.clear()
@@ -199,7 +202,8 @@ def _host(gate: Gate, host: Host, skips: Counter[str]) -> Iterator[Finding]:
         yield Finding(
             "ok",
             host.name,
-            f"wired and in step{asks}; memory {f'last delivered {when}' if when else 'not delivered yet'}",
+            f"wired and in step{asks}; memory "
+            f"{f'last delivered {when}' if when else 'not delivered yet'}",
         )
     if plan.wired:
         yield from (Finding("warn", host.name, f"{advice}.") for advice in host.left_to_user())

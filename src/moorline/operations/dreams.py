@@ -17,7 +17,9 @@ from moorline.operations.base import Operations, operation
 from moorline.recall import evidence, links
 from moorline.recall.sources import Chat
 from moorline.records import UNVERIFIED, Note
+from moorline.store import settings
 from moorline.store.notes import number, stored_fields
+from moorline.store.views import ArchiveView
 from moorline.text import dates
 from moorline.text.budget import counted, visible
 
@@ -35,7 +37,10 @@ class Dreams(Operations):
     def draft(
         self, *, sessions: int = 20, model: Chat | None = None, progress: Progress = unreported
     ) -> Draft:
-        """Read the notes and the newest `sessions`, and replace the pending draft. `model` overrides the policy's."""
+        """Read the notes and the newest `sessions`, and replace the pending draft.
+
+        `model` overrides the policy's.
+        """
         access = self._access
         if not 1 <= sessions <= DREAM_SESSIONS:
             raise Invalid(
@@ -49,10 +54,10 @@ class Dreams(Operations):
                 'Set history = "archive"',
             )
         sources, model = catching_up.sources(access), model or models.chat(access)
-        if sources.archive is not access.archive:  # every quote would look broken
+        if not sources.archive.shows(access.archive):  # every quote would look broken
             raise NotFound(f"History cannot be read: {sources.gap}", "Dream once it can")
         chosen = sources.archive.sessions(sessions)
-        budgets = (access.policy.model_context_bytes, access.policy.wiki_bytes)
+        budgets = dream.Budgets(access.policy.model_context_bytes, access.policy.wiki_bytes)
         found, dropped = dream.dream(sources, access.project.id, chosen, model, budgets, progress)
         proposals: list[Proposal] = []
         for proposal in found:
@@ -77,8 +82,11 @@ class Dreams(Operations):
         return draft
 
     def _approvals(self) -> list[tuple[str, list[int], list[tuple[str, int]]]]:
-        """Each approval's draft, items, and the revisions that it wrote. It is committed with them."""
-        return list(json.loads(self._access.notes.setting("approvals", "[]")))
+        """Each approval's draft, items, and the revisions that it wrote.
+
+        It is committed with them.
+        """
+        return list(json.loads(self._access.notes.setting(settings.APPROVALS)))
 
     @operation
     def pending(self) -> Draft | None:
@@ -96,7 +104,10 @@ class Dreams(Operations):
 
     @operation
     def approve(self, items: Sequence[int] = ()) -> list[Note]:
-        """Apply these items, or all, together or not at all. The user sees their diff and confirms."""
+        """Apply these items, or all, together or not at all.
+
+        The user sees their diff and confirms.
+        """
         access, store = self._access, self._access.notes
         if not (draft := self.pending()):
             raise NotFound("There is no dream to approve", "Run `moorline dream`")
@@ -123,7 +134,7 @@ class Dreams(Operations):
                 [p.number for p in chosen],
                 [(note.pointer, note.revision) for note in written],
             )
-            store.set("approvals", json.dumps([*self._approvals()[-_UNDO_DEPTH:], record]))
+            store.set(settings.APPROVALS, json.dumps([*self._approvals()[-_UNDO_DEPTH:], record]))
             access.audit.log(
                 "approve", draft=draft.id, pointers=" ".join(note.pointer for note in written)
             )
@@ -133,11 +144,14 @@ class Dreams(Operations):
         access, store, (before, after) = self._access, self._access.notes, change
         current = store.get(number(before.pointer)) if before else store.by_topic(after.topic_key)
         if not _same(current, before):
-            cause = f"Item {proposal.number}: its note has changed since the dream, so nothing was applied"
+            cause = (
+                f"Item {proposal.number}: its note has changed since "
+                "the dream, so nothing was applied"
+            )
             raise Conflict(cause, "Approve the other items by number, or dream again")
         for item in after.evidence:
             if item.speaker != UNVERIFIED and item not in (before.evidence if before else ()):
-                event = evidence.source_of(access.archive, item)
+                event = evidence.source_of(ArchiveView(access.archive), item)
                 if not (event and evidence.cite(item.quote, event, access.project.id)):
                     raise Refused(
                         "evidence",
@@ -154,7 +168,10 @@ class Dreams(Operations):
 
     @operation
     def undo(self) -> list[Note]:
-        """Take back the last approval. A note that it made is retracted; the others get their earlier revision."""
+        """Take back the last approval.
+
+        A note that it made is retracted; the others get their earlier revision.
+        """
         access, store = self._access, self._access.notes
         if not (approvals := self._approvals()):
             raise NotFound(
@@ -182,7 +199,7 @@ class Dreams(Operations):
                 restored.append(
                     store.put(admission.stamped(earlier._replace(revision=now.revision)), "undone")
                 )
-            store.set("approvals", json.dumps(approvals[:-1]))
+            store.set(settings.APPROVALS, json.dumps(approvals[:-1]))
             access.audit.log(
                 "undo", draft=draft, pointers=" ".join(note.pointer for note in restored)
             )

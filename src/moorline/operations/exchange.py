@@ -1,4 +1,7 @@
-"""Notes in and out. Whatever comes in passes the same checks as a saved note, and is labelled as imported."""
+"""Notes in and out.
+
+Whatever comes in passes the same checks as a saved note, and is labelled as imported.
+"""
 
 import os
 import re
@@ -17,8 +20,8 @@ from moorline.operations import catching_up
 from moorline.operations.base import Operations, operation
 from moorline.recall import evidence, links
 from moorline.records import Evidence, Note
-from moorline.store.archive import Archive
 from moorline.store.notes import NoteStore, number
+from moorline.store.views import ArchiveView
 from moorline.text.budget import quoted
 
 
@@ -38,7 +41,10 @@ class Exchange(Operations):
 
     @operation
     def export_markdown(self, folder: str | Path, *, personal: bool = False) -> list[Path]:
-        """Write each note's current revision. Retracted ones go too, so that a retraction reaches the team."""
+        """Write each note's current revision.
+
+        Retracted ones go too, so that a retraction reaches the team.
+        """
         store = self._access.personal if personal else self._access.notes
         notes = store.all(inactive=True)
         uuids = {note.pointer: note.uuid for note in notes}
@@ -71,7 +77,9 @@ class Exchange(Operations):
     def import_engram(
         self, path: str | Path | None = None, *, project: str | None = None
     ) -> Imported:
-        """The notes of engram's `project`: by default the one that ran in this folder, or that has its name."""
+        """The notes of engram's `project`: by default the one that ran in this folder, or that has
+        its name.
+        """
         access = self._access
         rows, folders = engram.read(Path(path) if path else engram.default_path())
         names = {
@@ -118,7 +126,8 @@ class Exchange(Operations):
                 read += [(label, note)] if (note := load()) else []
             except Invalid as error:
                 refused.append((label, str(error)))
-        # Notes may refer to each other in a circle, so those that are referred to get their pointers first.
+        # Notes may refer to each other in a circle, so those that are referred to get their
+        # pointers first.
         text = "\n".join(f"{note.content} {note.superseded_by}" for _, note in read)
         referred, reserved = set(re.findall(markdown.UUID, text)), {}
         for note in (note for _, note in read if note.uuid in referred and note.scope == "project"):
@@ -149,7 +158,7 @@ class Exchange(Operations):
             {},
         )
 
-    def _one(self, note: Note, archive: Archive, reserved: dict[str, str]) -> tuple[str, str]:
+    def _one(self, note: Note, archive: ArchiveView, reserved: dict[str, str]) -> tuple[str, str]:
         access = self._access
         store = admission.store_for(access, note.scope)
         if store.buried("note", [note.uuid]):
@@ -206,8 +215,10 @@ class Exchange(Operations):
             access.audit.log("imported", pointer=saved.pointer, origin=note.origin)
         return "updated" if old else "added", saved.pointer
 
-    def _verified(self, item: Evidence, archive: Archive) -> Evidence:
-        """A teammate's quote is kept, but it is nobody's words until this project's history bears it out."""
+    def _verified(self, item: Evidence, archive: ArchiveView) -> Evidence:
+        """A teammate's quote is kept, but it is nobody's words until this project's history bears
+        it out.
+        """
         event = evidence.source_of(archive, item)
         cited = event and evidence.cite(item.quote, event, item.project)
         return cited or evidence.find(archive, item.quote, self._access.project.id) or item

@@ -1,4 +1,7 @@
-"""Erasure. It leaves no byte behind, and a tombstone keeps a later sync from bringing the text back."""
+"""Erasure.
+
+It leaves no byte behind, and a tombstone keeps a later sync from bringing the text back.
+"""
 
 import json
 import mmap
@@ -16,6 +19,7 @@ from moorline.operations import catching_up
 from moorline.operations.base import Operations, operation
 from moorline.recall import links
 from moorline.records import RawEvent, Transcript
+from moorline.store import settings
 from moorline.store.intake import Intake
 from moorline.store.notes import NoteStore, number
 from moorline.text import literals
@@ -23,7 +27,9 @@ from moorline.text.budget import counted, quoted, size
 
 
 class Forgotten(NamedTuple):
-    """`copies` are the files that may still hold it: the host's, which moorline never changes, and set-aside stores."""
+    """`copies` are the files that may still hold it: the host's, which moorline never changes, and
+    set-aside stores.
+    """
 
     notes: int
     events: int
@@ -35,7 +41,10 @@ class Forget(Operations):
 
     @operation
     def note(self, pointer: str | int) -> Forgotten:
-        """A note with all its revisions, and the wiki pages that repeat it. The next dream writes those again."""
+        """A note with all its revisions, and the wiki pages that repeat it.
+
+        The next dream writes those again.
+        """
         store, note = pointers.note(self._access, pointer)
         if ":" in note.pointer:
             raise Invalid(f"{note.pointer} belongs to another project", "Forget it from there")
@@ -71,11 +80,15 @@ class Forget(Operations):
 
     @operation
     def session(self, name: str) -> Forgotten:
-        """A session and its subagents, now and from now on. Events that it shares with a fork go too."""
+        """A session and its subagents, now and from now on.
+
+        Events that it shares with a fork go too.
+        """
         session = pointers.session(catching_up.sources(self._access, index_seconds=0).archive, name)
         intake = Intake(self._access.archive)
         self._confirm(
-            f"session {session.name}, with {counted(len(intake.of_session(session.host, session.name)), 'event')}"
+            f"session {session.name}, with "
+            f"{counted(len(intake.of_session(session.host, session.name)), 'event')}"
         )
         self._access.notes.bury("session", [f"{session.host} {session.name}"])
         ids = intake.of_session(session.host, session.name)
@@ -83,25 +96,32 @@ class Forget(Operations):
 
     @operation
     def project(self) -> Forgotten:
-        """Every note and event so far. Work from now on is remembered again, unless the project is turned off."""
+        """Every note and event so far.
+
+        Work from now on is remembered again, unless the project is turned off.
+        """
         access = self._access
         notes = access.notes.all(inactive=True)
         events = counted(access.archive.count(), "event")
         self._confirm(f"all of {access.project.name}: {counted(len(notes), 'note')} and {events}")
         with access.notes.transaction():
-            access.notes.raise_to("forgotten until", time.time())
+            access.notes.raise_to(settings.FORGOTTEN_UNTIL, time.time())
             for note in notes:
                 access.notes.delete(number(note.pointer))
         first, last = access.archive.span()
         # The time is the tombstone of every event but those with no time, or a wrong one.
-        undated = Intake(access.archive).keys_not_before(access.notes.setting("forgotten until"))
+        undated = Intake(access.archive).keys_not_before(
+            access.notes.setting(settings.FORGOTTEN_UNTIL)
+        )
         return self._events(
             "project", range(first, last + 1), self._transcripts(), undated
         )._replace(notes=len(notes))
 
     @operation
     def literal(self, text: str) -> Forgotten:
-        """A string, wherever it stands in this project's memory or the personal notes, now and from now on."""
+        """A string, wherever it stands in this project's memory or the personal notes, now and from
+        now on.
+        """
         access = self._access
         if len(text) < literals.SHORTEST or size(text) > NOTE_BYTES:
             raise Invalid(
@@ -130,7 +150,7 @@ class Forget(Operations):
         with notes.transaction():
             notes.bury(kind, values)
             notes.set(
-                "erasures", notes.setting("erasures") + 1
+                settings.ERASURES, notes.setting(settings.ERASURES) + 1
             )  # a sync that is under way starts over
 
     def _events(
@@ -194,7 +214,9 @@ class Forget(Operations):
 
 
 def _holds(transcript: Transcript, text: str) -> bool:
-    """In its raw bytes, which also hold what is never archived, or in its events, which may be compressed."""
+    """In its raw bytes, which also hold what is never archived, or in its events, which may be
+    compressed.
+    """
     spellings = {
         json.dumps(text, ensure_ascii=ascii)[1:-1].encode(errors="replace")
         for ascii in (True, False)

@@ -90,7 +90,8 @@ class History(Operations):
                     if origin := HOSTS[transcript.host].origin(transcript):
                         if len(found) == 1:  # a database holds many projects' sessions
                             self._access.binding.adopt(transcript, origin)
-                        # Not the stamp of an earlier sync, which may have passed it over as another project's.
+                        # Not the stamp of an earlier sync, which may have passed it over as another
+                        # project's.
                         transcripts.append(transcript._replace(stamp=f"named {transcript.stamp}"))
             except OSError as error:
                 problems.append(f"{path} was not read: {error.strerror or error}")
@@ -103,7 +104,7 @@ class History(Operations):
     def _with_models(self, progress: Progress) -> None:
         access = self._access
         if embedder := models.embedder(access):
-            models.embed(access.archive, embedder, NEVER, progress)
+            catching_up.embed(access, embedder, NEVER, progress)
         if access.policy.model_index_questions:
             from moorline.curate.questions import questions_for
 
@@ -137,7 +138,7 @@ class History(Operations):
         self._access.audit.log("export", what="history")
         if not session:
             return iter(archive)
-        ids = [id for id, *_ in archive.outline(pointers.session(archive, session).id)]
+        ids = archive.outline(pointers.session(archive, session).id).ids()
         return (
             event
             for start in range(0, len(ids), 500)
@@ -168,14 +169,19 @@ class History(Operations):
 
     @operation
     def replay(self, *, limit: int = 50) -> list[Replayed]:
-        """The newest past compactions, each with what its summary kept and what the card would have added."""
+        """The newest past compactions, each with what its summary kept and what the card would have
+        added.
+        """
         return replay.replay(
             catching_up.sources(self._access), injection.wording_of(self._access), limit
         )
 
     @operation
     def audit(self, *, limit: int = 50) -> list[dict[str, Any]]:
-        """This project's log, with the refusals that came before any project was bound. Oldest first."""
+        """This project's log, with the refusals that came before any project was bound.
+
+        Oldest first.
+        """
         return audit.entries([self._access.store, self._access.gate.home.data], limit)
 
 
@@ -195,9 +201,7 @@ def _identified(path: str) -> list[Transcript]:
 
 def _summary(sources: Sources, session: Session) -> SessionSummary:
     outline = sources.archive.outline(session.id)
-    first = sources.archive.events(
-        [id for id, speaker, kind, _ in outline if kind == "message" and speaker != "host"][:1]
-    )
+    first = sources.archive.events(outline.of_kind("message").by("user", "agent").ids()[:1])
     return SessionSummary(
         session.name,
         session.host,
@@ -205,6 +209,6 @@ def _summary(sources: Sources, session: Session) -> SessionSummary:
         dates.iso(session.started),
         dates.iso(session.updated),
         events=len(outline),
-        compactions=sum(kind == "compaction" for _, _, kind, _ in outline),
+        compactions=len(outline.compactions()),
         opening=clip(one_line(first[0].text[:1_000]), 100) if first else "",
     )

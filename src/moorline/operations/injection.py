@@ -1,4 +1,4 @@
-"""Rule 1. The two ports: the text for a session that starts, and for one that was just compacted."""
+"""The text for a session that starts, and for one that was just compacted."""
 
 import json
 import time
@@ -37,7 +37,8 @@ def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> str:
                     "Remove this hook",
                 )
         if request.subagent:
-            # Claude Code hands a background hook's text to the parent, even when a subagent compacted.
+            # Claude Code hands a background hook's text to the parent, even when a subagent
+            # compacted.
             if part is Part.SECOND:
                 return ""
             part = Part.ONLY
@@ -52,7 +53,7 @@ def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> str:
 
 
 def record_delivery(access: Access, process: int) -> None:
-    """For `doctor`, and so that the server in the same `process` of the host can learn its session."""
+    """For `doctor`, and so that the server in the same `process` can learn its session."""
     with suppress(Busy):
         session = access.gate.redact(access.caller.session)
         access.gate.registry.record_delivery(
@@ -137,9 +138,9 @@ class _Hook:
 
     def _card_is_due(self, sources: Sources) -> bool:
         """What the transcript shows outranks `source`, on which not every host can be relied."""
-        if not self._transcript:
+        if not self._transcript or not sources.archive.span()[1]:
             return self._compacted
-        cursor = json.loads(Intake(sources.archive).cursor(self._transcript))
+        cursor = json.loads(Intake(self._access.archive).cursor(self._transcript))
         due = self._host.card_is_due(cursor, 2 if self._part is Part.SECOND else 1)
         if due is None or (not due and sources.gap):  # a later compaction may be in the unread part
             return self._compacted
@@ -154,8 +155,8 @@ class _Hook:
             return True
         outline = sources.archive.outline(session.id)
         if not self._summary:  # the host may have logged the compaction and no summary
-            return [kind for _, _, kind, _ in outline[-1:]] == ["compaction"]
-        summaries = [id for id, _, kind, _ in outline if kind == "summary"]
+            return outline.ends_with("compaction")
+        summaries = outline.of_kind("summary").ids()
         newest = sources.archive.events(summaries[-1:])
         return any(event.record == self._summary.record for event in newest)
 
@@ -168,9 +169,7 @@ def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> 
     if card and not named:
         named = next(iter(sources.archive.sessions(1)), None)
     subject = named or (live[0] if len(live) == 1 else None)
-    compacted = subject and any(
-        kind == "compaction" for _, _, kind, _ in sources.archive.outline(subject.id)
-    )
+    compacted = subject and sources.archive.outline(subject.id).compactions()
     if (
         compacted and subject in live and access.caller.host
     ):  # an unknown client is not told that it is its own
@@ -179,7 +178,8 @@ def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> 
         return briefing.of_session(sources, policy, subject)
     if earlier := continuation.earlier_session(sources.archive, subject):
         return briefing.of_session(sources, policy, earlier)
-    # A caller that has only just started is the newest of the live sessions, and wants the one before.
+    # A caller that has only just started is the newest of the live sessions, and wants the one
+    # before.
     newest = [max(live, key=lambda one: one.updated).name] if live and access.caller.host else []
     text = briefing.at_startup(sources, policy, _recent(sources, newest), live)
     return other_sessions.added_to(text, others)

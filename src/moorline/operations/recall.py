@@ -16,6 +16,7 @@ from moorline.recall.relay import Relay
 from moorline.recall.resolve import Resolver
 from moorline.recall.sources import Sources
 from moorline.records import KINDS, SPEAKERS, Event, Filters, Hit, Note, Resolution
+from moorline.store.views import NotesView
 from moorline.text import dates
 from moorline.text.budget import size
 
@@ -68,7 +69,10 @@ class Recall(Operations):
         scope: str = "",
         project: str = "",
     ) -> list[Hit]:
-        """Notes and history, best first. `type` and `scope` narrow it to notes; `until` includes its day."""
+        """Notes and history, best first.
+
+        `type` and `scope` narrow it to notes; `until` includes its day.
+        """
         access, query = self._access, bounded(query, limits.QUERY_CHARS, "The query")
         if not 1 <= limit <= limits.HITS:
             raise Invalid(f"The limit is {limit}", f"Give one from 1 to {limits.HITS}")
@@ -89,13 +93,13 @@ class Recall(Operations):
         def read(sources: Sources) -> list[Hit]:
             if store is not access.notes:
                 return search.search(
-                    sources._replace(notes=store, granted=()),
+                    sources._replace(notes=NotesView(store), granted=()),
                     query,
                     limit,
                     filters._replace(scope="project"),
                 )
             if embedder:
-                models.embed(sources.archive, embedder, time.monotonic() + limits.CATCH_UP_SECONDS)
+                catching_up.embed(access, embedder, time.monotonic() + limits.CATCH_UP_SECONDS)
             return search.search(sources, query, limit, filters, embedder)
 
         return self._reading(read)
@@ -130,7 +134,7 @@ class Recall(Operations):
 
     def _event(self, pointer: str) -> Event:
         sources = catching_up.sources(self._access, index_seconds=0)
-        if sources.archive is not self._access.archive:
+        if not sources.archive.shows(self._access.archive):
             raise NotFound(f"History cannot be read: {sources.gap}", "Notes are still available")
         return pointers.event(self._access, pointer)
 
@@ -158,7 +162,10 @@ class Recall(Operations):
 
     @operation
     def context(self, session: str = "", *, card: bool = False) -> str:
-        """The injected text. With `session`, that session's card; with `card`, the latest session's."""
+        """The injected text.
+
+        With `session`, that session's card; with `card`, the latest session's.
+        """
         access = self._access
         text = self._reading(
             lambda sources: injection.on_demand(access, sources, session, card=card)
@@ -170,7 +177,10 @@ class Recall(Operations):
 
     @operation
     def check(self, text: str | None = None, *, session: str = "") -> list[Resolution]:
-        """The names that `text` leaves unexplained and history explains. By default, of the latest summary."""
+        """The names that `text` leaves unexplained and history explains.
+
+        By default, of the latest summary.
+        """
         given = None if text is None else bounded(text, limits.CHECK_CHARS, "The text")
 
         def read(sources: Sources) -> list[Resolution]:
@@ -186,7 +196,7 @@ class Recall(Operations):
                 raise NotFound(
                     "The session has no summary that can be read", "Give the text to check"
                 )
-            sources.archive.claim_check(summary.id)
+            self._access.archive.claim_check(summary.id)
             return check.check(sources, summary.text, _FINDINGS)
 
         return self._reading(read)
@@ -195,14 +205,20 @@ class Recall(Operations):
     def relay(
         self, query: str, *, tried: Sequence[str] = (), seconds: float = limits.RELAY_SECONDS
     ) -> Relay:
-        """Search the whole archive loosely. Pass the `tried` of an earlier call to go on from where it stopped."""
+        """Search the whole archive loosely.
+
+        Pass the `tried` of an earlier call to go on from where it stopped.
+        """
         query = bounded(query, limits.NAME_CHARS, "The query")
         bounded("".join(tried), limits.QUERY_CHARS * 4, "The tried-log")
         return self._reading(lambda sources: relay.relay(sources, query, tried, seconds))
 
 
 def unasked_findings(access: Access) -> list[Resolution]:
-    """The best few findings on the caller's latest summary, once. A transient archive could not remember that."""
+    """The best few findings on the caller's latest summary, once.
+
+    A transient archive could not remember that.
+    """
     if access.policy.history == "transient":
         return []
     sources = catching_up.sources(access, only=catching_up.live(access))
@@ -210,6 +226,6 @@ def unasked_findings(access: Access) -> list[Resolution]:
     summary = check.latest_summary(sources, live[0]) if len(live) == 1 and not sources.gap else None
     return (
         check.check(sources, summary.text, _UNASKED)
-        if summary and sources.archive.claim_check(summary.id)
+        if summary and access.archive.claim_check(summary.id)
         else []
     )

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from moorline.limits import CARD_BYTES, INJECTED_BYTES
-from moorline.recall import frame, handoff, index
+from moorline.recall import frame, handoff, note_list
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Part, Wording
 from moorline.records import Session
+from moorline.store.outline import Outline
 from moorline.text.budget import bare
 
 if TYPE_CHECKING:
@@ -19,11 +20,12 @@ def at_startup(
 ) -> str:
     """`past` are the sessions that may be handed off, newest first.
 
-    `live` are those that the caller may be in, when it asks by itself and nothing has been compacted.
+    `live` are those that the caller may be in, when it asks by itself and nothing has been
+    compacted.
     """
     opening = frame.opening(sources, wording, "")
     sessions = handoff.lines(sources, past) + handoff.candidates(sources, live)
-    notes, left = index.lines(sources, frame.room(wording, opening + sessions, INJECTED_BYTES))
+    notes, left = note_list.lines(sources, frame.room(wording, opening + sessions, INJECTED_BYTES))
     if not notes and not left:
         notes = ["No notes yet."]
     return frame.closed(wording, opening + notes + sessions, [left])
@@ -42,7 +44,7 @@ def after_compaction(
 
     `late_summary` says that the host writes its summary only after the first part is delivered.
     """
-    outline = sources.archive.outline(session.id) if session else []
+    outline = sources.archive.outline(session.id) if session else Outline()
     card = _card(
         sources,
         wording,
@@ -61,14 +63,14 @@ def after_compaction(
 
 
 def of_session(sources: Sources, wording: Wording, session: Session) -> str:
-    """The card of a session that is not the caller's own, so that its summary counts for nothing."""
+    """The card of a session that is not the caller's own, so that its summary is no help."""
     whose = f", {session.host} session {bare(session.name, 80)}"
     outline = sources.archive.outline(session.id)
     return _card(sources, wording, session, outline, whose, compacted=False).whole(CARD_BYTES)
 
 
-def occasion(outline: list[tuple[int, str, str, int]], *, unlogged: bool = False) -> str:
-    number = max(sum(kind == "compaction" for _, _, kind, _ in outline) + unlogged, 1)
+def occasion(outline: Outline, *, unlogged: bool = False) -> str:
+    number = max(len(outline.compactions()) + unlogged, 1)
     return f", after compaction {number}"
 
 
@@ -76,7 +78,7 @@ def _card(
     sources: Sources,
     wording: Wording,
     session: Session | None,
-    outline: list[tuple[int, str, str, int]],
+    outline: Outline,
     occasion: str,
     *,
     compacted: bool,

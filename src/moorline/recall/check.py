@@ -6,33 +6,34 @@ from collections.abc import Iterator
 from moorline.recall.resolve import Resolver
 from moorline.recall.sources import Sources
 from moorline.records import Event, Resolution, Session
-from moorline.store.index import Index
 from moorline.text import names, terms
 from moorline.text.strength import ASSIGNED, SHAPED
 
 _SELF_EXPLAINING_PARTS = 5
-_LIBRARY = r"/(?:node_modules|site-packages|dist-packages|pkg/mod|vendor|\.cargo/registry|usr/(?:include|lib))/"
+_LIBRARY = (
+    r"/(?:node_modules|site-packages|dist-packages|pkg/mod|vendor"
+    r"|\.cargo/registry|usr/(?:include|lib))/"
+)
 _STANDARD = (
     "Array|JSON|Math|Object|Promise|React|String|asyncio|bytes|console|context|document|errors|exec|filepath|fmt|fs"
     "|http|io|json|math|np|os|path|pd|process|re|sort|std|strings|subprocess|sync|sys|time|window"
 )
-# What follows a name that is being explained: a colon or dash, a gloss in brackets, or a clause with it as subject.
+# What follows a name that is being explained: a colon or dash, a gloss in brackets, or a clause
+# with it as subject.
 _DESCRIBES = (
     r"(?:\([^()\n]{0,120}\))?[`*%]{0,3}(?: and `?[\w()]+`?)?"
-    r"(?: (?:function|method|struct|type|helper|class|field|constant|hook|component|placeholder)\**(?: in \S+?)?)?"
-    r"(?::|：| [-–—→]+>? | \((?![`\d]|lines? )| ?= | (?:to|that|which|for|with|is|are|now|was|wrote) "
+    r"(?: (?:function|method|struct|type|helper|class|field|constant"
+    r"|hook|component|placeholder)\**(?: in \S+?)?)?"
+    r"(?::|：| [-–—→]+>? | \((?![`\d]|lines? )| ?= | (?:to|that"
+    r"|which|for|with|is|are|now|was|wrote) "
     r"| (?!as |has |its )[a-z]{3,}s )"
 )
 
 
 def latest_summary(sources: Sources, session: Session) -> Event | None:
     """The summary of the session's last compaction, if the host wrote one that can be read."""
-    marks = [
-        (id, kind)
-        for id, _, kind, _ in sources.archive.outline(session.id)
-        if kind in ("summary", "compaction")
-    ]
-    return sources.archive.event(marks[-1][0]) if marks and marks[-1][1] == "summary" else None
+    marks = sources.archive.outline(session.id).of_kind("summary", "compaction")
+    return sources.archive.event(marks.ids()[-1]) if marks.ends_with("summary") else None
 
 
 def check(sources: Sources, text: str, limit: int) -> list[Resolution]:
@@ -75,8 +76,10 @@ def _unexplained(text: str) -> Iterator[str]:
 
 
 def _is_the_projects(sources: Sources, name: str) -> bool:
-    """Defined in this project's history or notes, and not in a library that the agent happened to read."""
-    rows = Index(sources.archive).explaining(name, 1)
+    """Defined in this project's history or notes, and not in a library that the agent happened to
+    read.
+    """
+    rows = sources.archive.lookup.explaining(name, 1)
     if not rows:
         return any(
             hit.source == "note" and name in hit.text.partition(":")[0]

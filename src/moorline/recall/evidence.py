@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 
 from moorline.records import Event, Evidence, Note
-from moorline.store.archive import Archive
-from moorline.store.index import Index
+from moorline.store.views import ArchiveView
 from moorline.text import sentences, terms
 
 _LONGEST_WIDENING = 1_500
@@ -35,7 +34,7 @@ def cite(quote: str, event: Event, project: str) -> Evidence | None:
     )
 
 
-def find(archive: Archive, quote: str, project: str) -> Evidence | None:
+def find(archive: ArchiveView, quote: str, project: str) -> Evidence | None:
     """The user's own message if there is one, since an agent often repeats what it was told."""
     longest = max(re.findall(r"\w+", quote), key=len, default="")
     inner = terms.phrase(" ".join(quote.split()[1:-1]) or quote)  # the outer words may be cut short
@@ -43,7 +42,7 @@ def find(archive: Archive, quote: str, project: str) -> Evidence | None:
     def candidates() -> Iterable[Event]:
         for id in archive.said_with(longest):
             yield from filter(said_by_user, archive.events([id]))
-        ids = Index(archive).matching(inner, _CANDIDATES) if inner else []
+        ids = archive.lookup.matching(inner, _CANDIDATES) if inner else []
         last = archive.span()[1]
         yield from sorted(
             archive.events([*ids, *range(last, last - _RECENT, -1)]),
@@ -53,13 +52,17 @@ def find(archive: Archive, quote: str, project: str) -> Evidence | None:
     return next(filter(None, (cite(quote, event, project) for event in candidates())), None)
 
 
-def source_of(archive: Archive, evidence: Evidence) -> Event | None:
-    """The event behind stored evidence, found by its key: the pointer is stale if the archive was ever rebuilt."""
+def source_of(archive: ArchiveView, evidence: Evidence) -> Event | None:
+    """The event behind stored evidence, found by its key: the pointer is stale if the archive was
+    ever rebuilt.
+    """
     return archive.by_key(int(evidence.key, 16)) if evidence.key else None
 
 
-def repointed(archive: Archive, note: Note) -> Note:
-    """The note with each quote's pointer as it is here and now: none, if this archive does not hold the event."""
+def repointed(archive: ArchiveView, note: Note) -> Note:
+    """The note with each quote's pointer as it is here and now: none, if this archive does not hold
+    the event.
+    """
     sources = [source_of(archive, item) for item in note.evidence]
     pairs = zip(note.evidence, sources, strict=True)
     return note._replace(

@@ -61,7 +61,7 @@ def _in_full(sources: Sources, work: _Work) -> list[str]:
 
     outline = sources.archive.outline(work.session.id)
     prompts = _prompts(sources, work.session)
-    recent = sources.archive.events(id for id, *_ in outline[-_LAST_EVENTS:])
+    recent = sources.archive.events(outline[-_LAST_EVENTS:].ids())
     if not (prompts or recent):
         return []
     about = _about(work) + [f"PR {number}" for number in pull_requests(recent, work.facts)[:2]]
@@ -86,8 +86,7 @@ def _about(work: _Work) -> list[str]:
 
 def _prompts(sources: Sources, session: Session) -> list[Event]:
     """The first and the last."""
-    outline = sources.archive.outline(session.id)
-    ids = [id for id, speaker, kind, _ in outline if speaker == "user" and kind == "message"]
+    ids = sources.archive.outline(session.id).prompts().ids()
     return sources.archive.events(dict.fromkeys(ids[:1] + ids[-1:]))
 
 

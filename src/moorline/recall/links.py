@@ -1,10 +1,11 @@
-"""Links in a note's content: [[n7]] and [[h88]], or in a draft [[wiki/topic]] for a page that has no pointer yet."""
+"""Links in a note's content: [[n7]] and [[h88]], or in a draft [[wiki/topic]] for a page that has
+no pointer yet.
+"""
 
 import re
 from collections.abc import Callable
 
-from moorline.store.archive import Archive
-from moorline.store.notes import NoteStore, number
+from moorline.store.views import ArchiveView, NotesView
 
 _POINTER = r"[nh][0-9]{1,18}"
 
@@ -24,12 +25,12 @@ def rewritten(
     return re.sub(rf"\[\[({pattern})\]\]", link, content)
 
 
-def current(notes: NoteStore, archive: Archive, pointer: str) -> str | None:
+def current(notes: NotesView, archive: ArchiveView, pointer: str) -> str | None:
     """Where a link should lead today: on to whatever superseded its note, or nowhere."""
     if pointer.startswith("h"):
-        return pointer if archive.event(number(pointer)) else None
+        return pointer if archive.event(int(pointer[1:])) else None
     seen = set()
-    while pointer not in seen and (note := notes.get(number(pointer))):
+    while pointer not in seen and (note := notes.get(int(pointer[1:]))):
         if note.status != "superseded" or not note.superseded_by:
             return pointer if note.status == "active" else None
         seen.add(pointer)

@@ -1,7 +1,8 @@
 """Keyword ranking whose cost does not grow with the archive.
 
-FTS5's own BM25 scores every row that holds any word of the query, which for a common word is most of them. Here
-FTS5 only says which rows hold a term, up to a cap, and the scoring is done on the best of those.
+FTS5's own BM25 scores every row that holds any word of the query, which for a common word is most
+of them. Here FTS5 only says which rows hold a term, up to a cap, and the scoring is done on the
+best of those.
 """
 
 import heapq
@@ -10,15 +11,17 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from moorline.records import Filters
-from moorline.store.index import Candidate, Index
+from moorline.store.lookup import Candidate, Lookup
 from moorline.text.dates import DAY
 from moorline.text.terms import Term
 
-CAP = 1_500  # a term in more events than this is common: it ranks what rarer terms find, and its newest events
+# A term in more events than this is common: it ranks what rarer terms find, and its newest events.
+CAP = 1_500
 _POOL = 800
 _TYPICAL_CHARS = 600  # an event of this size is neither helped nor hurt by its length
 _LENGTH = 0.25
-# An answer often lacks the words of the question just before it. Offsets are from the event that holds the term.
+# An answer often lacks the words of the question just before it. Offsets are from the event that
+# holds the term.
 _NEARBY = {1: 0.7, -1: 0.5, 2: 0.5, -2: 0.35, 3: 0.25, -3: 0.25}
 _SESSION = 1.0  # how much it counts that the other terms occur elsewhere in an event's session
 _SATURATION = 0.5
@@ -41,7 +44,7 @@ class Postings(NamedTuple):
 
 
 def postings(
-    index: Index, terms: list[Term], filters: Filters, span: tuple[int, int]
+    index: Lookup, terms: list[Term], filters: Filters, span: tuple[int, int]
 ) -> list[Postings]:
     """For each term, its inverse document frequency and the events known to hold it."""
     total = max(span[1] - span[0] + 1, 1)
@@ -76,7 +79,7 @@ def postings(
 
 
 def scores(
-    index: Index, found: list[Postings], periods: list[tuple[float, float]]
+    index: Lookup, found: list[Postings], periods: list[tuple[float, float]]
 ) -> dict[int, float]:
     """A score for the best events among those that hold at least one term."""
     own: dict[int, float] = defaultdict(float)
@@ -135,6 +138,8 @@ def prior(candidate: Candidate) -> float:
 
 
 def _timely(candidate: Candidate, periods: list[tuple[float, float]]) -> float:
-    """1 within a period that the query names, and less for ten days after it, when it is still being talked of."""
+    """1 within a period that the query names, and less for ten days after it, when it is still
+    being talked of.
+    """
     begun = [end for start, end in periods if candidate.time >= start - DAY]
     return max(1 - max(candidate.time - max(begun), 0) / (10 * DAY), 0) if begun else 0

@@ -1,4 +1,6 @@
-"""The user's own past compactions, run again: what the summary kept, and what the card would have added."""
+"""The user's own past compactions, run again: what the summary kept, and what the card would have
+added.
+"""
 
 from typing import NamedTuple
 
@@ -7,11 +9,12 @@ from moorline.limits import CARD_BYTES
 from moorline.recall import briefing
 from moorline.recall.card import Card, conversation, material, selection, worth
 from moorline.recall.card.conversation import Message, Passage, Role
-from moorline.recall.card.material import Material, Outline
+from moorline.recall.card.material import Material
 from moorline.recall.resolve import Resolver
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Wording
 from moorline.records import Event, Session
+from moorline.store.outline import Outline
 from moorline.text import dates, names
 from moorline.text.budget import size
 from moorline.text.overlap import Rarity, Terms
@@ -55,23 +58,21 @@ def replay(sources: Sources, wording: Wording, limit: int) -> list[Replayed]:
     found: dict[int, Replayed] = {}
     for session in sources.archive.sessions():
         outline = sources.archive.outline(session.id)
-        for position in reversed(range(1, len(outline))):
+        ids = outline.ids()
+        for id in reversed(outline[1:].compactions().ids()):
             if len(found) == limit:
                 return list(found.values())
-            id, _, kind, _ = outline[position]
-            if kind == "compaction" and id not in found:
-                found[id] = _replayed(sources, wording, session, outline, position)
+            if id not in found:
+                found[id] = _replayed(sources, wording, session, outline, ids.index(id))
     return list(found.values())
 
 
 def _replayed(
     sources: Sources, wording: Wording, session: Session, outline: Outline, position: int
 ) -> Replayed:
-    compaction, *after = sources.archive.events(
-        id for id, *_ in outline[position : position + _NEXT_EVENTS]
-    )
+    compaction, *after = sources.archive.events(outline[position : position + _NEXT_EVENTS].ids())
     end = position + 1
-    while end < len(outline) and outline[end][2] == "summary":
+    while outline[end : end + 1].ends_with("summary"):
         end += 1
     facts = [fact for fact in sources.archive.facts(session.id) if fact.time <= compaction.time]
     logged = material.load(sources, outline[:end], facts, compacted=True)

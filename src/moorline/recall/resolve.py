@@ -1,4 +1,6 @@
-"""What is this name? A ladder of look-ups, the cheapest first, that stops at the first to explain it."""
+"""What is this name? A ladder of look-ups, the cheapest first, that stops at the first to explain
+it.
+"""
 
 import difflib
 import os
@@ -13,7 +15,6 @@ from moorline.files import template
 from moorline.recall.search import search
 from moorline.recall.sources import Chat, Sources, event_hit, note_hit
 from moorline.records import Event, Filters, Hit, Resolution
-from moorline.store.index import Index
 from moorline.text import names, terms
 from moorline.text.budget import clip, one_line
 
@@ -53,7 +54,7 @@ def _unnumbered(text: str) -> str:
 
 class Resolver:
     def __init__(self, sources: Sources, model: Chat | None = None) -> None:
-        self._sources, self._model, self._index = sources, model, Index(sources.archive)
+        self._sources, self._model, self._index = sources, model, sources.archive.lookup
 
     def resolve(self, name: str) -> Resolution:
         plain = name.strip().strip("`'\"").removesuffix("()")
@@ -94,7 +95,9 @@ class Resolver:
             )
 
     def indexed(self, name: str) -> list[Hit]:
-        """Notes that are about the name, then the events that best explain it, then notes that mention it."""
+        """Notes that are about the name, then the events that best explain it, then notes that
+        mention it.
+        """
         about: list[Hit] = []
         mentioning: list[Hit] = []
         for store in (
@@ -216,7 +219,10 @@ class Resolver:
         return []
 
     def _with_all(self, words: list[str]) -> list[Hit]:
-        """Hits whose very excerpt holds every word. Anything looser would turn each miss into a guess."""
+        """Hits whose very excerpt holds every word.
+
+        Anything looser would turn each miss into a guess.
+        """
         hits = search(self._sources, " ".join(words), 20, Filters()) if words else []
         return [
             hit for hit in hits if all(terms.stem(word) in terms.folded(hit.text) for word in words)

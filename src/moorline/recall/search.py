@@ -7,7 +7,6 @@ from itertools import pairwise
 from moorline.recall import ranking
 from moorline.recall.sources import Embedder, Sources, event_hit, note_hit
 from moorline.records import Event, Filters, Hit, Note
-from moorline.store.index import Index
 from moorline.text import dates, terms
 from moorline.text.budget import clip, one_line
 
@@ -27,7 +26,7 @@ def search(
     wanted = terms.parse(query)
     if not wanted:
         return []
-    index = Index(sources.archive)
+    index = sources.archive.lookup
     only_notes = bool(filters.type or filters.scope or filters.kind == "note")
     found = ranking.postings(
         index, wanted, Filters() if only_notes else filters, sources.archive.span()
@@ -49,7 +48,10 @@ def search(
     words = [word for term in wanted for word in term.text.split()]
     hits = _event_hits(sources, events, words, limit)
     for note in sorted(notes, key=notes.__getitem__, reverse=True)[:limit]:
-        text = f"{clip(one_line(note.title), 160)}: {terms.excerpt(note.content, words, EXCERPT_BYTES)}"
+        text = (
+            f"{clip(one_line(note.title), 160)}: "
+            f"{terms.excerpt(note.content, words, EXCERPT_BYTES)}"
+        )
         flagged = sources.flagged(note)
         hits.append(
             note_hit(
@@ -118,7 +120,8 @@ def _event_hits(
     shown: list[tuple[tuple[object, ...], set[str]]] = []
     for score, event in sorted(rescored, key=lambda pair: -pair[0]):
         text = terms.excerpt(event.text, words, EXCERPT_BYTES)
-        # Output differs in line numbers and timings from one run to the next; in a message a number matters.
+        # Output differs in line numbers and timings from one run to the next; in a message a number
+        # matters.
         bag = set(re.findall(r"[^\W\d]+" if event.kind == "result" else r"\w+", text.lower()))
         label = (event.speaker, event.kind, event.status)
         needed = _ALIKE if event.kind == "result" else 1

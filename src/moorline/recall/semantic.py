@@ -1,7 +1,6 @@
 """Nearness in meaning, added to the keyword scores. This needs the `semantic` extra."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy
 from numpy.typing import NDArray
@@ -9,10 +8,8 @@ from numpy.typing import NDArray
 from moorline.recall import ranking
 from moorline.recall.sources import Embedder
 from moorline.records import Filters, Note
-from moorline.store.archive import Archive
-from moorline.store.index import Index
+from moorline.store.lookup import Lookup
 
-_BATCH = 32
 _CHARS = 1_200  # small models read about 256 tokens
 _NEAREST = 600
 _MOST_NOTES = 200
@@ -21,7 +18,7 @@ _BESIDE = 0.5
 _SHARE = 1.0  # of the best keyword score, for a perfect match
 
 
-def _embedded(embedder: Embedder, texts: Sequence[str]) -> NDArray[numpy.float32]:
+def unit_vectors(embedder: Embedder, texts: Sequence[str]) -> NDArray[numpy.float32]:
     vectors = numpy.asarray(embedder([text[:_CHARS] for text in texts]), dtype=numpy.float32)
     unit: NDArray[numpy.float32] = vectors / numpy.maximum(
         numpy.linalg.norm(vectors, axis=1, keepdims=True), 1e-9
@@ -29,25 +26,8 @@ def _embedded(embedder: Embedder, texts: Sequence[str]) -> NDArray[numpy.float32
     return unit
 
 
-def embed_new(
-    archive: Archive, embedder: Embedder, deadline: float, progress: Callable[[str, int, int], None]
-) -> None:
-    index = Index(archive)
-    ids = index.unembedded(embedder.name)[::-1]
-    for start in range(0, len(ids), _BATCH):
-        if time.monotonic() > deadline:
-            return
-        progress("Embedding", start, len(ids))
-        if events := archive.events(ids[start : start + _BATCH]):
-            vectors = _embedded(embedder, [event.text for event in events]).astype("<f2")
-            index.add_vectors(
-                (event.id, vector.tobytes()) for event, vector in zip(events, vectors, strict=True)
-            )
-    progress("Embedding", len(ids), len(ids))
-
-
 def fuse(
-    index: Index,
+    index: Lookup,
     embedder: Embedder,
     query: str,
     filters: Filters | None,
@@ -59,7 +39,7 @@ def fuse(
     eligible = sorted(eligible, key=lambda note: (note in notes, note.updated), reverse=True)[
         :_MOST_NOTES
     ]
-    asked, *of_notes = _embedded(
+    asked, *of_notes = unit_vectors(
         embedder, [query, *(f"{note.title}. {note.content}" for note in eligible)]
     )
     scale = _SHARE * max(events.values(), default=1.0) / (1 - _FLOOR)

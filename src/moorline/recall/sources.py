@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from moorline.records import Event, Hit, Note
-from moorline.store.archive import Archive
-from moorline.store.notes import NoteStore
+from moorline.store.views import ArchiveView, NotesView
 from moorline.text.budget import when
 from moorline.text.dates import iso
 
@@ -28,10 +27,10 @@ class Embedder(Protocol):
 class Sources(NamedTuple):
     project: str
     folder: Path  # the working tree that the caller is in
-    archive: Archive
-    notes: NoteStore
-    personal: NoteStore
-    granted: tuple[NoteStore, ...]
+    archive: ArchiveView
+    notes: NotesView
+    personal: NotesView
+    granted: tuple[NotesView, ...]
     clean: Callable[[str], str]  # redaction, for text that did not come from the store
     flagged: Callable[[Note], Note]  # fills in `stale`
     gap: str = ""  # why history is incomplete, if it is

@@ -7,48 +7,53 @@ from typing import Any
 
 from moorline.limits import LOCK_SECONDS
 from moorline.records import Event, Session, SessionFact
-from moorline.store.database import Database, Format
+from moorline.store.database import Database, Format, statements
 from moorline.store.listing import DETACHED, RETIRED
+from moorline.store.outline import Heading, Outline
 
+_TO_VERSION_1 = statements(
+    """CREATE TABLE sessions (id INTEGER PRIMARY KEY, host TEXT NOT NULL, name TEXT NOT NULL,
+        parent TEXT NOT NULL, started REAL NOT NULL DEFAULT 0,
+        updated REAL NOT NULL DEFAULT 0, UNIQUE (name, host))""",
+    "CREATE INDEX sessions_by_time ON sessions (updated)",
+    """CREATE TABLE stamps (host TEXT NOT NULL, key TEXT NOT NULL, stamp TEXT NOT NULL,
+        PRIMARY KEY (host, key)) WITHOUT ROWID""",
+    """CREATE TABLE cursors (host TEXT NOT NULL, key TEXT NOT NULL, cursor TEXT NOT NULL,
+        PRIMARY KEY (host, key))""",
+    """CREATE TABLE events ( id INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE,
+        record TEXT NOT NULL, session INTEGER NOT NULL, time REAL NOT NULL,
+        speaker TEXT NOT NULL, kind TEXT NOT NULL, tool TEXT NOT NULL,
+        action TEXT NOT NULL, paths TEXT NOT NULL, status INTEGER, call INTEGER,
+        size INTEGER NOT NULL)""",
+    "CREATE INDEX events_of_users ON events (id) WHERE speaker = 'user'",
+    "CREATE TABLE bodies (event INTEGER PRIMARY KEY, text TEXT NOT NULL)",
+    """CREATE TABLE entries (session INTEGER NOT NULL, position INTEGER NOT NULL,
+        event INTEGER NOT NULL, rewound INTEGER NOT NULL, PRIMARY KEY (session,
+        position)) WITHOUT ROWID""",
+    "CREATE UNIQUE INDEX entries_by_event ON entries (event, session)",
+    "CREATE TABLE kept (event INTEGER PRIMARY KEY, fingerprints TEXT NOT NULL)",
+    "CREATE TABLE checked (event INTEGER PRIMARY KEY)",
+    """CREATE VIRTUAL TABLE words USING fts5 (text, parts, content = '', columnsize = 0,
+        tokenize = 'porter unicode61 remove_diacritics 2')""",
+    """CREATE TABLE names (name TEXT NOT NULL, strength INTEGER NOT NULL, time INTEGER NOT NULL,
+        event INTEGER NOT NULL, PRIMARY KEY (name, strength, time, event)) WITHOUT ROWID""",
+    "CREATE TABLE vectors (event INTEGER PRIMARY KEY, vector BLOB NOT NULL)",
+    "CREATE TABLE settings (key TEXT PRIMARY KEY, value NOT NULL)",
+)
+_TO_VERSION_2 = statements(
+    """CREATE TABLE facts (session INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
+        time REAL NOT NULL, UNIQUE (session, name, value))""",
+)
 FORMAT = Format(
     application_id=0x6D6C6873,  # "mlhs"
     precious=False,
-    migrations=(
-        """
-        CREATE TABLE sessions (id INTEGER PRIMARY KEY, host TEXT NOT NULL, name TEXT NOT NULL, parent TEXT NOT NULL,
-                               started REAL NOT NULL DEFAULT 0, updated REAL NOT NULL DEFAULT 0, UNIQUE (name, host));
-        CREATE INDEX sessions_by_time ON sessions (updated);
-        CREATE TABLE stamps (host TEXT NOT NULL, key TEXT NOT NULL, stamp TEXT NOT NULL,
-                             PRIMARY KEY (host, key)) WITHOUT ROWID;
-        CREATE TABLE cursors (host TEXT NOT NULL, key TEXT NOT NULL, cursor TEXT NOT NULL, PRIMARY KEY (host, key));
-        CREATE TABLE events (
-            id INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE, record TEXT NOT NULL, session INTEGER NOT NULL,
-            time REAL NOT NULL, speaker TEXT NOT NULL, kind TEXT NOT NULL, tool TEXT NOT NULL, action TEXT NOT NULL,
-            paths TEXT NOT NULL, status INTEGER, call INTEGER, size INTEGER NOT NULL);
-        CREATE INDEX events_of_users ON events (id) WHERE speaker = 'user';
-        CREATE TABLE bodies (event INTEGER PRIMARY KEY, text TEXT NOT NULL);
-        CREATE TABLE entries (session INTEGER NOT NULL, position INTEGER NOT NULL, event INTEGER NOT NULL,
-                              rewound INTEGER NOT NULL, PRIMARY KEY (session, position)) WITHOUT ROWID;
-        CREATE UNIQUE INDEX entries_by_event ON entries (event, session);
-        CREATE TABLE kept (event INTEGER PRIMARY KEY, fingerprints TEXT NOT NULL);
-        CREATE TABLE checked (event INTEGER PRIMARY KEY);
-        CREATE VIRTUAL TABLE words USING fts5 (text, parts, content = '', columnsize = 0,
-                                               tokenize = 'porter unicode61 remove_diacritics 2');
-        CREATE TABLE names (name TEXT NOT NULL, strength INTEGER NOT NULL, time INTEGER NOT NULL,
-                            event INTEGER NOT NULL, PRIMARY KEY (name, strength, time, event)) WITHOUT ROWID;
-        CREATE TABLE vectors (event INTEGER PRIMARY KEY, vector BLOB NOT NULL);
-        CREATE TABLE settings (key TEXT PRIMARY KEY, value NOT NULL)
-        """,
-        """
-        CREATE TABLE facts (session INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
-                            time REAL NOT NULL, UNIQUE (session, name, value))
-        """,
-    ),
+    migrations=(_TO_VERSION_1, _TO_VERSION_2),
 )
 
 _EVENT = """
-    SELECT e.id, e.key, e.record, s.host, s.name, s.parent != '', e.time, e.speaker, e.kind, e.tool, e.action, e.paths,
-           e.status, e.call, (SELECT min(rewound) FROM entries WHERE event = e.id), b.text
+    SELECT e.id, e.key, e.record, s.host, s.name, s.parent != '', e.time, e.speaker, e.kind,
+           e.tool, e.action, e.paths, e.status, e.call,
+           (SELECT min(rewound) FROM entries WHERE event = e.id), b.text
     FROM {source} JOIN sessions s ON s.id = e.session JOIN bodies b ON b.event = e.id {rest}
 """
 _FORK_DEPTH = 20
@@ -100,7 +105,8 @@ class Archive(Database):
     def said_with(self, word: str) -> list[int]:
         """The user's messages that hold `word`, newest first."""
         return self.column(
-            "SELECT id FROM events JOIN bodies ON event = id WHERE speaker = 'user' AND instr(text, ?) "
+            "SELECT id FROM events JOIN bodies ON event = id WHERE "
+            "speaker = 'user' AND instr(text, ?) "
             "ORDER BY time DESC, id DESC",
             word,
         )
@@ -150,19 +156,19 @@ class Archive(Database):
         names = [fact.value for fact in self.facts(session) if fact.name == "continues"]
         return names[-1] if names else ""
 
-    def outline(self, session: int) -> list[tuple[int, str, str, int]]:
-        """The id, speaker, kind and size of each live event of a session, in order.
+    def outline(self, session: int) -> Outline:
+        """The live events of a session, in order.
 
         A fork that copied only the end of its parent's history gets the rest from the parent, and
         a continuation starts with the session that it continues. While the middle of a session is
         unread, only the part after it is given: the middle may reverse anything said before.
         """
-        outline: list[tuple[int, str, str, int]] = []
+        rows: list[Any] = []
         end, seen = _END, {session}
         for _ in range(_FORK_DEPTH):
             sql = "SELECT 1 FROM entries WHERE session = ? AND position BETWEEN ? AND ? LIMIT 1"
             has_hole = self.value(sql, session, DETACHED, end)
-            outline[:0] = self.rows(
+            rows[:0] = self.rows(
                 "SELECT e.id, e.speaker, e.kind, e.size FROM entries x "
                 "JOIN events e ON e.id = x.event WHERE x.session = ? AND x.position >= ? "
                 "AND x.position < ? AND NOT x.rewound ORDER BY x.position",
@@ -175,7 +181,7 @@ class Archive(Database):
                 break
             session, end = earlier
             seen.add(session)
-        return list({row[0]: row for row in outline}.values())
+        return Outline(dict.fromkeys(map(Heading._make, rows)))
 
     def _before(self, session: int) -> tuple[int, int] | None:
         """The session that holds this one's past, and the position at which that past ends."""
@@ -188,7 +194,10 @@ class Archive(Database):
             RETIRED,
         )
         if not found and (name := self.continued(session)):
-            sql = "SELECT id, ? FROM sessions WHERE name = ? AND host = (SELECT host FROM sessions WHERE id = ?)"
+            sql = (
+                "SELECT id, ? FROM sessions WHERE name = ? AND host = "
+                "(SELECT host FROM sessions WHERE id = ?)"
+            )
             found = self.rows(sql, _END, name, session)
         return found[0] if found else None
 
@@ -196,8 +205,10 @@ class Archive(Database):
         """An event with those around it in the session that first held it."""
         return self.events(
             self.column(
-                "SELECT y.event FROM events e JOIN entries x ON x.event = e.id AND x.session = e.session "
-                "JOIN entries y ON y.session = x.session AND y.position BETWEEN x.position - ? AND x.position + ? "
+                "SELECT y.event FROM events e JOIN entries x ON x.event "
+                "= e.id AND x.session = e.session "
+                "JOIN entries y ON y.session = x.session AND y.position "
+                "BETWEEN x.position - ? AND x.position + ? "
                 "WHERE e.id = ? AND (y.rewound != ? OR y.event = e.id) ORDER BY y.position",
                 before,
                 after,

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -11,14 +11,25 @@ from typing import Any, NamedTuple, Self
 from moorline.errors import Busy, Damaged, Refused, StoreError, Unwritable
 from moorline.files import private_folder
 from moorline.limits import LOCK_SECONDS
+from moorline.store.settings import Setting, Value
+
+Migration = Callable[["Database"], None]
 
 
 class Format(NamedTuple):
     application_id: int
-    migrations: tuple[
-        str, ...
-    ]  # the nth script takes a file from version n - 1 to n; released ones never change
+    # The nth takes a file from version n - 1 to n, inside a transaction. Released ones never
+    # change.
+    migrations: tuple[Migration, ...]
     precious: bool  # fully synced at each commit, and backed up before a migration
+
+
+def statements(*sql: str) -> Migration:
+    def migrate(database: "Database") -> None:
+        for statement in sql:
+            database.run(statement)
+
+    return migrate
 
 
 class Database:
@@ -30,9 +41,7 @@ class Database:
             if path and not path.exists():
                 private_folder(path.parent)
                 self._create(path)
-            self._connection = sqlite3.connect(
-                path or ":memory:", timeout=wait, isolation_level=None
-            )
+            self._connection = _connect(path or ":memory:", wait)
         try:
             self._migrate()
         except BaseException:
@@ -40,21 +49,25 @@ class Database:
             raise
 
     def _create(self, path: Path) -> None:
-        """Build the file aside and link it into place, so that no process ever sees half of one."""
+        """Build the file aside and move it into place, so that no process ever sees half of one."""
         draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
         draft.touch(mode=0o600)
         try:
-            with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
-                connection.executescript(
-                    f"PRAGMA journal_mode = OFF; BEGIN; {';'.join(self.format.migrations)};"
-                    f"PRAGMA application_id = {self.format.application_id};"
-                    f"PRAGMA user_version = {len(self.format.migrations)}; COMMIT; PRAGMA journal_mode = WAL"
-                )
-            os.link(draft, path)
-        except FileExistsError:
-            pass  # another process won the race
+            self._connection = _connect(draft, self.wait)
+            with closing(self._connection):
+                self.run("PRAGMA journal_mode = OFF")
+                with self.transaction():
+                    self._migrate_from(0)
+                    self.run(f"PRAGMA application_id = {self.format.application_id}")
+                self.run("PRAGMA journal_mode = WAL")
+            _put_in_place(draft, path, self.wait)
         finally:
-            draft.unlink()
+            draft.unlink(missing_ok=True)
+
+    def _migrate_from(self, version: int) -> None:
+        for number, migration in enumerate(self.format.migrations[version:], version + 1):
+            migration(self)
+            self.run(f"PRAGMA user_version = {number}")
 
     def _migrate(self) -> None:
         known = len(self.format.migrations)
@@ -77,10 +90,7 @@ class Database:
                     self._back_up(
                         self.path, self.path.with_name(f"{self.path.name}.v{version}.bak")
                     )
-                for script in self.format.migrations[version:]:
-                    for statement in script.split(";"):  # executescript would commit
-                        self.run(statement)
-                self.run(f"PRAGMA user_version = {max(version, known)}")
+                self._migrate_from(version)
 
     def _back_up(self, path: Path, target: Path) -> None:
         target.unlink(missing_ok=True)
@@ -99,7 +109,7 @@ class Database:
         self._back_up(self.path, target)
 
     def load(self, other: "Database") -> None:
-        """Replace the whole content under SQLite's own locks, so that open connections stay sound."""
+        """Replace the whole content under SQLite's own locks, so that connections stay sound."""
         deadline = time.monotonic() + self.wait
 
         def give_up_when_late(status: int, remaining: int, total: int) -> None:
@@ -131,7 +141,10 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Take the write lock at once, since a lock upgrade fails without waiting. Inner calls join the outer."""
+        """Take the write lock at once, since a lock upgrade fails without waiting.
+
+        Inner calls join the outer.
+        """
         if self._connection.in_transaction:
             yield
             return
@@ -155,16 +168,22 @@ class Database:
 
     @contextmanager
     def if_free(self) -> Iterator[None]:
-        """For bookkeeping that is not worth waiting for: skipped when another process is writing."""
+        """For bookkeeping that is not worth waiting for: skipped if another process writes."""
         with self.waiting(0), suppress(Busy):
             yield
 
-    def setting(self, key: str, default: Any = 0) -> Any:
-        value = self.value("SELECT value FROM settings WHERE key = ?", key)
-        return default if value is None else value
+    def setting(self, setting: Setting[Value]) -> Value:
+        stored: Value | None = self.value("SELECT value FROM settings WHERE key = ?", setting.key)
+        return setting.default if stored is None else stored
 
-    def set(self, key: str, value: object) -> None:
-        self.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, value)
+    def set(self, setting: Setting[Value], value: Value) -> None:
+        self.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", setting.key, value)
+
+    def raise_to(self, setting: Setting[Value], value: Value) -> None:
+        """Move a high-water mark up, never down."""
+        if value > self.setting(setting):
+            with self.transaction():
+                self.set(setting, max(value, self.setting(setting)))
 
     def check(self) -> None:
         if (verdict := self.value("PRAGMA integrity_check(1)")) != "ok":
@@ -195,7 +214,7 @@ class Database:
             raise unwritable(self.path, error.strerror) from error
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
-        match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF:
+        match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_MISUSE) & 0xFF:
             case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED | sqlite3.SQLITE_PROTOCOL:
                 return self._busy()
             case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
@@ -207,6 +226,8 @@ class Database:
                 | sqlite3.SQLITE_IOERR
             ):
                 return unwritable(self.path, str(error))
+        if isinstance(error, sqlite3.OperationalError) and not hasattr(error, "sqlite_errorcode"):
+            return self._damaged(str(error))  # stored text that is not UTF-8
         return StoreError(f"{self.path}: {error}", "Run `moorline doctor`")
 
     def _busy(self) -> Busy:
@@ -217,6 +238,21 @@ class Database:
             f"{self.path} is damaged: {detail}",
             "Run `moorline doctor --repair`, which sets it aside",
         )
+
+
+def _connect(path: Path | str, wait: float) -> sqlite3.Connection:
+    # `Memory` may be used from any thread; it takes a lock around each operation.
+    return sqlite3.connect(path, timeout=wait, isolation_level=None, check_same_thread=False)
+
+
+def _put_in_place(draft: Path, path: Path, wait: float) -> None:
+    """Rename unless another process has won the race. Not every file system has hard links."""
+    lock = path.with_name(".creating")
+    lock.touch(mode=0o600)
+    with closing(_connect(lock, wait)) as turn:
+        turn.execute("BEGIN EXCLUSIVE")
+        if not path.exists():
+            draft.rename(path)
 
 
 def unwritable(path: object, detail: str | None) -> Unwritable:

@@ -8,29 +8,32 @@ from typing import Any
 from moorline.errors import Conflict
 from moorline.limits import LOCK_SECONDS
 from moorline.records import Evidence, Note, plain
-from moorline.store.database import Database, Format
+from moorline.store import settings
+from moorline.store.database import Database, Format, statements
 from moorline.text import terms
 from moorline.text.budget import fingerprint
 from moorline.text.literals import Trace
 
+_TO_VERSION_1 = statements(
+    """CREATE TABLE notes ( id INTEGER PRIMARY KEY, uuid TEXT NOT NULL UNIQUE,
+        revision INTEGER NOT NULL, status TEXT NOT NULL, type TEXT NOT NULL,
+        pinned INTEGER NOT NULL, topic_key TEXT NOT NULL, fingerprint TEXT NOT NULL,
+        updated TEXT NOT NULL, last_read TEXT NOT NULL DEFAULT '',
+        questions TEXT NOT NULL DEFAULT '')""",
+    "CREATE INDEX notes_by_topic ON notes (topic_key)",
+    "CREATE INDEX notes_by_fingerprint ON notes (fingerprint)",
+    """CREATE TABLE revisions (note INTEGER NOT NULL, revision INTEGER NOT NULL,
+        change TEXT NOT NULL, fields TEXT NOT NULL, PRIMARY KEY (note, revision))""",
+    """CREATE VIRTUAL TABLE words USING fts5 (text, parts,
+        tokenize = 'porter unicode61 remove_diacritics 2')""",
+    """CREATE TABLE tombstones (kind TEXT NOT NULL, value NOT NULL, PRIMARY KEY (kind,
+        value)) WITHOUT ROWID""",
+    "CREATE TABLE settings (key TEXT PRIMARY KEY, value NOT NULL)",
+)
 FORMAT = Format(
     application_id=0x6D6C6E74,  # "mlnt"
     precious=True,
-    migrations=(
-        """
-        CREATE TABLE notes (
-            id INTEGER PRIMARY KEY, uuid TEXT NOT NULL UNIQUE, revision INTEGER NOT NULL, status TEXT NOT NULL,
-            type TEXT NOT NULL, pinned INTEGER NOT NULL, topic_key TEXT NOT NULL, fingerprint TEXT NOT NULL,
-            updated TEXT NOT NULL, last_read TEXT NOT NULL DEFAULT '', questions TEXT NOT NULL DEFAULT '');
-        CREATE INDEX notes_by_topic ON notes (topic_key);
-        CREATE INDEX notes_by_fingerprint ON notes (fingerprint);
-        CREATE TABLE revisions (note INTEGER NOT NULL, revision INTEGER NOT NULL, change TEXT NOT NULL,
-                                fields TEXT NOT NULL, PRIMARY KEY (note, revision));
-        CREATE VIRTUAL TABLE words USING fts5 (text, parts, tokenize = 'porter unicode61 remove_diacritics 2');
-        CREATE TABLE tombstones (kind TEXT NOT NULL, value NOT NULL, PRIMARY KEY (kind, value)) WITHOUT ROWID;
-        CREATE TABLE settings (key TEXT PRIMARY KEY, value NOT NULL)
-        """,
-    ),
+    migrations=(_TO_VERSION_1,),
 )
 _READ_ONLY = ("pointer", "revision", "change", "last_read", "stale")
 _POINTER_BLOCK = 1_000  # history pointers are reserved in blocks, so that a sync seldom writes here
@@ -57,7 +60,10 @@ def number(pointer: str) -> int:
 
 
 class NoteStore(Database):
-    """One store of notes. `prefix` is what its pointers start with: n, p or a granted project's `api:n`."""
+    """One store of notes.
+
+    `prefix` is what its pointers start with: n, p or a granted project's `api:n`.
+    """
 
     def __init__(self, path: Path | None, prefix: str = "n", wait: float = LOCK_SECONDS) -> None:
         super().__init__(path, FORMAT, wait)
@@ -65,7 +71,8 @@ class NoteStore(Database):
 
     def _notes(self, clause: str, *parameters: object, current: bool = True) -> list[Note]:
         rows = self.rows(
-            "SELECT n.id, r.revision, r.change, n.last_read, r.fields FROM notes n JOIN revisions r ON r.note = n.id "
+            "SELECT n.id, r.revision, r.change, n.last_read, r.fields FROM "
+            "notes n JOIN revisions r ON r.note = n.id "
             f"{'AND r.revision = n.revision' if current else ''} {clause}",
             *parameters,
         )
@@ -96,8 +103,8 @@ class NoteStore(Database):
     def all(self, *, inactive: bool = False) -> list[Note]:
         return self._notes("WHERE status = 'active' OR ? ORDER BY n.id", inactive)
 
-    def foremost(self, limit: int, *, pinned_only: bool = False) -> list[Note]:
-        """Active notes in the index's order: the user's own, then constraints, pinned and recent."""
+    def for_injection(self, limit: int, *, pinned_only: bool = False) -> list[Note]:
+        """Active notes: the user's own, then constraints, pinned and recent."""
         ids = self.column(
             "SELECT id FROM notes n JOIN revisions r ON r.note = n.id AND r.revision = n.revision "
             "WHERE status = 'active' AND pinned >= ? "
@@ -150,7 +157,7 @@ class NoteStore(Database):
 
     def next_pointer(self) -> str:
         with self.transaction():
-            self.set("last note", id := self.setting("last note") + 1)
+            self.set(settings.LAST_NOTE, id := self.setting(settings.LAST_NOTE) + 1)
         return f"{self.prefix}{id}"
 
     def _make_current(self, id: int, note: Note) -> None:
@@ -189,7 +196,7 @@ class NoteStore(Database):
         return self._notes("WHERE status = 'active' AND questions = '' ORDER BY n.id")
 
     def set_questions(self, note: Note, questions: str) -> None:
-        """Index the questions that a note answers, unless it has changed since they were written."""
+        """Index the questions that a note answers, unless it has changed meanwhile."""
         id = number(note.pointer)
         with self.transaction():
             sql = "UPDATE notes SET questions = ? WHERE id = ? AND revision = ? RETURNING id"
@@ -231,7 +238,10 @@ class NoteStore(Database):
         )
 
     def buried(self, kind: str, values: Iterable[int | str]) -> frozenset[int | str]:
-        sql = "SELECT value FROM tombstones WHERE kind = ? AND value IN (SELECT +value FROM json_each(?))"
+        sql = (
+            "SELECT value FROM tombstones WHERE kind = ? AND value "
+            "IN (SELECT +value FROM json_each(?))"
+        )
         return frozenset(self.column(sql, kind, json.dumps(list(values))))
 
     def tombstones(self, kind: str) -> list[Any]:
@@ -240,22 +250,19 @@ class NoteStore(Database):
     def traces(self) -> list[Trace]:
         return [Trace(*json.loads(row)) for row in self.tombstones("literal")]
 
-    def raise_to(self, key: str, value: float) -> None:
-        """Move a high-water mark up, never down."""
-        if value > self.setting(key):
-            with self.transaction():
-                self.set(key, max(value, self.setting(key)))
-
     def reserve_pointers(self, through: int) -> None:
-        if through > self.setting("last event"):
-            self.raise_to("last event", through + _POINTER_BLOCK)
+        if through > self.setting(settings.LAST_EVENT):
+            self.raise_to(settings.LAST_EVENT, through + _POINTER_BLOCK)
 
     def carry_over(self, newer: "NoteStore") -> None:
-        """Take the tombstones and high-water marks of the store that this backup is about to replace."""
+        """Take the tombstones and high-water marks of the store that this backup is about to
+        replace.
+        """
         with self.transaction():
             self.many(
                 "INSERT OR IGNORE INTO tombstones VALUES (?, ?)",
                 newer.rows("SELECT * FROM tombstones"),
             )
-            for key in ("last note", "last event", "forgotten until"):
-                self.raise_to(key, newer.setting(key))
+            self.raise_to(settings.LAST_NOTE, newer.setting(settings.LAST_NOTE))
+            self.raise_to(settings.LAST_EVENT, newer.setting(settings.LAST_EVENT))
+            self.raise_to(settings.FORGOTTEN_UNTIL, newer.setting(settings.FORGOTTEN_UNTIL))

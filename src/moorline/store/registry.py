@@ -5,23 +5,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorline.limits import LOCK_SECONDS
-from moorline.store.database import Database, Format
+from moorline.store.database import Database, Format, statements
 
+_TO_VERSION_1 = statements(
+    """CREATE TABLE projects (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE,
+        off INTEGER NOT NULL DEFAULT 0)""",
+    "CREATE TABLE folders (path TEXT PRIMARY KEY, project TEXT NOT NULL, inode TEXT NOT NULL)",
+    "CREATE TABLE worktrees (path TEXT PRIMARY KEY, root TEXT NOT NULL)",
+    "CREATE TABLE grants (reader TEXT NOT NULL, owner TEXT NOT NULL, PRIMARY KEY (reader, owner))",
+    """CREATE TABLE owners (host TEXT NOT NULL, session TEXT NOT NULL, root TEXT NOT NULL,
+        PRIMARY KEY (host, session))""",
+    """CREATE TABLE deliveries (project TEXT NOT NULL, host TEXT NOT NULL,
+        process INTEGER NOT NULL, session TEXT NOT NULL, time REAL NOT NULL,
+        PRIMARY KEY (project, host, process))""",
+)
 FORMAT = Format(
     application_id=0x6D6C7267,  # "mlrg"
     precious=True,
-    migrations=(
-        """
-        CREATE TABLE projects (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, off INTEGER NOT NULL DEFAULT 0);
-        CREATE TABLE folders (path TEXT PRIMARY KEY, project TEXT NOT NULL, inode TEXT NOT NULL);
-        CREATE TABLE worktrees (path TEXT PRIMARY KEY, root TEXT NOT NULL);
-        CREATE TABLE grants (reader TEXT NOT NULL, owner TEXT NOT NULL, PRIMARY KEY (reader, owner));
-        CREATE TABLE owners (host TEXT NOT NULL, session TEXT NOT NULL, root TEXT NOT NULL,
-                             PRIMARY KEY (host, session));
-        CREATE TABLE deliveries (project TEXT NOT NULL, host TEXT NOT NULL, process INTEGER NOT NULL,
-                                 session TEXT NOT NULL, time REAL NOT NULL, PRIMARY KEY (project, host, process))
-        """,
-    ),
+    migrations=(_TO_VERSION_1,),
 )
 
 
@@ -78,7 +79,9 @@ class Registry(Database):
         return project
 
     def adopt(self, project: Project) -> None:
-        """Take in a project from another registry, with those of its folders that no project here has."""
+        """Take in a project from another registry, with those of its folders that no project here
+        has.
+        """
         with self.transaction():
             name = f"{project.name}-{project.id[:4]}" if self.named(project.name) else project.name
             self.run(
@@ -122,7 +125,10 @@ class Registry(Database):
         return self._projects("WHERE id IN (SELECT owner FROM grants WHERE reader = ?)", reader)
 
     def owner(self, host: str, session: str) -> str | None:
-        """The root folder in which a session began. Its project is looked up, so that a link carries it along."""
+        """The root folder in which a session began.
+
+        Its project is looked up, so that a link carries it along.
+        """
         root: str | None = self.value(
             "SELECT root FROM owners WHERE host = ? AND session = ?", host, session
         )
@@ -145,7 +151,10 @@ class Registry(Database):
 
     def served(self, project: str, process: int) -> tuple[str, str]:
         """The host and session that the hook last served in this process."""
-        sql = "SELECT host, session FROM deliveries WHERE project = ? AND process = ? AND process > 0 ORDER BY time DESC"
+        sql = (
+            "SELECT host, session FROM deliveries WHERE project = ? AND "
+            "process = ? AND process > 0 ORDER BY time DESC"
+        )
         return next(iter(self.rows(sql, project, process)), ("", ""))
 
     def processes_serving(self, project: str, host: str, session: str) -> list[int]:

@@ -7,7 +7,7 @@ judged.
 from typing import NamedTuple
 
 from moorline.limits import INJECTED_BYTES
-from moorline.recall import frame, index, ledger
+from moorline.recall import frame, ledger, note_list
 from moorline.recall.card import conversation, quoting, standing
 from moorline.recall.card.conversation import Message, Passage
 from moorline.recall.card.material import Material
@@ -155,7 +155,7 @@ class Card:
     def _front(self, part: str, limit: int) -> tuple[list[str], str]:
         """The opening, the notes and the ledger; and which notes were left out."""
         material, spare = self._material, self._spare(limit)
-        notes, notes_left = index.lines(self._sources, int(spare * _NOTES_SHARE))
+        notes, notes_left = note_list.lines(self._sources, int(spare * _NOTES_SHARE))
         in_play = ledger.lines(
             material.events,
             material.facts,

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from moorline.recall.sources import Sources
 from moorline.records import Event, SessionFact
-
-Outline = list[tuple[int, str, str, int]]
+from moorline.store.outline import Outline
 
 # These bound a card's time and memory, however long the session.
 _TOOL_CHARS = 2_500_000
@@ -32,16 +31,14 @@ def load(
     sources: Sources, outline: Outline, facts: list[SessionFact], *, compacted: bool
 ) -> Material:
     """`compacted` says that the reader has what the outline's last compaction left."""
-    prompts = [row for row in outline if row[1:3] == ("user", "message")]
-    others = [row for row in outline if row[1] != "user" and row[2] == "message"]
-    wanted = {id for id, _, kind, _ in outline if kind in ("plan", "compaction", "summary")}
+    prompts = outline.prompts()
+    others = outline.of_kind("message").by("agent", "host")
+    wanted = set(outline.of_kind("plan", "compaction", "summary").ids())
     wanted |= _leading(prompts, _USER_CHARS) | _leading(prompts[::-1], _USER_CHARS)
     wanted |= _leading(others[:1], _AGENT_CHARS) | _leading(others[::-1], _AGENT_CHARS)
-    wanted |= _leading(
-        [row for row in reversed(outline) if row[2] in ("call", "result")], _TOOL_CHARS
-    )
-    events = sources.archive.events(id for id, *_ in outline if id in wanted)
-    unread = sum(id not in wanted for id, *_ in prompts + others)
+    wanted |= _leading(outline.of_kind("call", "result")[::-1], _TOOL_CHARS)
+    events = sources.archive.events(id for id in outline.ids() if id in wanted)
+    unread = len(set(outline.of_kind("message").ids()) - wanted)
     material = Material(events, facts, unread_messages=unread)
     since = events[len(material.before_compaction()) :]
     if not (compacted and since):
@@ -50,11 +47,11 @@ def load(
     return material._replace(summary=summary, kept=frozenset(sources.archive.kept_at(since[0].id)))
 
 
-def _leading(rows: Outline, chars: int) -> set[int]:
+def _leading(outline: Outline, chars: int) -> set[int]:
     ids = set()
-    for id, _, _, size in rows:
-        chars -= min(size, _COUNTED_CHARS) + _EVENT_OVERHEAD_CHARS
+    for heading in outline:
+        chars -= min(heading.size, _COUNTED_CHARS) + _EVENT_OVERHEAD_CHARS
         if chars < 0:
             break
-        ids.add(id)
+        ids.add(heading.id)
     return ids

@@ -1,4 +1,6 @@
-"""The index of notes: the user's own, then constraints, pinned and recent ones, a line each."""
+"""The list of notes that is injected: the user's own, then constraints, pinned and recent ones, a
+line each.
+"""
 
 from moorline.recall.sources import Sources
 from moorline.records import Evidence, Note
@@ -14,7 +16,7 @@ _RULE_WORDS = ("always", "never", "must", "please", "use", "don")
 
 def lines(sources: Sources, budget: int) -> tuple[list[str], str]:
     """The section, and what was left out of it."""
-    notes = sources.notes.foremost(MOST_LINES) + sources.personal.foremost(
+    notes = sources.notes.for_injection(MOST_LINES) + sources.personal.for_injection(
         MOST_LINES, pinned_only=True
     )
     notes.sort(key=lambda note: (note.author != "user", note.type != "constraint", not note.pinned))

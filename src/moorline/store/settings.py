@@ -1,0 +1,28 @@
+"""The single values that a store keeps in its `settings` table. The keys are part of the format."""
+
+from typing import Generic, NamedTuple, TypeVar
+
+Value = TypeVar("Value", int, float, str)
+
+
+class Setting(NamedTuple, Generic[Value]):
+    key: str
+    default: Value
+
+
+# In both kinds of store.
+LAST_EVENT = Setting("last event", 0)  # in history.db the highest id used, in notes.db reserved
+ERASURES = Setting("erasures", 0)  # work that was prepared before it rose must start over
+PATTERNS = Setting("patterns", "1")  # the secret patterns that the stored text has been through
+
+# In notes.db.
+LAST_NOTE = Setting("last note", 0)
+FORGOTTEN_UNTIL = Setting("forgotten until", 0.0)
+APPROVALS = Setting("approvals", "[]")
+
+# In history.db.
+INDEXED = Setting("indexed", 0)  # every event up to this id is in the word and name indexes
+INDEX_VERSION = Setting("index version", 0)
+EMBEDDER = Setting("embedder", "")
+SCOPE = Setting("scope", "")  # a fingerprint of what decides which transcripts are the project's
+EXPIRED_UNTIL = Setting("expired until", 0.0)

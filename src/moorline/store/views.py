@@ -1,0 +1,86 @@
+"""The stores as readers get them: with no way to write, and with new secret patterns applied."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from moorline.records import Event, Note, SessionFact
+from moorline.store.archive import Archive
+from moorline.store.lookup import Lookup
+from moorline.store.notes import NoteStore
+
+Hide = Callable[[str], str] | None
+
+
+class ArchiveView:
+    """`hide` is given while the stored text has not been through today's secret patterns."""
+
+    def __init__(self, archive: Archive, hide: Hide = None) -> None:
+        self._archive, self._hide = archive, hide
+        self.lookup = Lookup(archive)
+        self.said_with = archive.said_with
+        self.span = archive.span
+        self.count = archive.count
+        self.session = archive.session
+        self.sessions = archive.sessions
+        self.sessions_named = archive.sessions_named
+        self.short_name = archive.short_name
+        self.continued = archive.continued
+        self.outline = archive.outline
+        self.kept_at = archive.kept_at
+
+    def shows(self, archive: Archive) -> bool:
+        return archive is self._archive
+
+    def events(self, ids: Iterable[int]) -> list[Event]:
+        return list(self._hidden(self._archive.events(ids)))
+
+    def event(self, id: int) -> Event | None:
+        return next(iter(self.events([id])), None)
+
+    def by_key(self, key: int) -> Event | None:
+        event = self._archive.by_key(key)
+        return next(self._hidden([event])) if event else None
+
+    def between(self, first: int, last: int) -> list[Event]:
+        return list(self._hidden(self._archive.between(first, last)))
+
+    def neighbours(self, id: int, before: int, after: int) -> list[Event]:
+        return list(self._hidden(self._archive.neighbours(id, before, after)))
+
+    def __iter__(self) -> Iterator[Event]:
+        return self._hidden(self._archive)
+
+    def facts(self, session: int) -> list[SessionFact]:
+        facts = self._archive.facts(session)
+        if not self._hide:
+            return facts
+        return [fact._replace(value=self._hide(fact.value)) for fact in facts]
+
+    def _hidden(self, events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            if self._hide:
+                paths = tuple(map(self._hide, event.paths))
+                event = event._replace(text=self._hide(event.text), paths=paths)
+            yield event
+
+
+class NotesView:
+    def __init__(self, store: NoteStore, hide: Hide = None) -> None:
+        self._store, self._hide = store, hide
+        self.count = store.count
+        self.matching = store.matching
+
+    def shown(self, note: Note) -> Note:
+        return note.with_text(self._hide) if self._hide else note
+
+    def get(self, id: int) -> Note | None:
+        note = self._store.get(id)
+        return self.shown(note) if note else None
+
+    def all(self, *, inactive: bool = False) -> list[Note]:
+        return list(map(self.shown, self._store.all(inactive=inactive)))
+
+    def revisions(self, id: int) -> list[Note]:
+        return list(map(self.shown, self._store.revisions(id)))
+
+    def for_injection(self, limit: int, *, pinned_only: bool = False) -> list[Note]:
+        return list(map(self.shown, self._store.for_injection(limit, pinned_only=pinned_only)))
