@@ -18,7 +18,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from moorline.ports.mcp.schemas import TOOLS
+from moorline.ports.mcp.tools import TOOLS
 from moorline.text import names
 from tests.support.transcripts import Claude
 from tests.support.world import World
@@ -96,7 +96,7 @@ def startup(scratch):
         lambda: timed(world, HOOK, {"source": "startup"}, "Note 19"),
         lambda: timed(world, FLOOR),
     )
-    print(f"tools/list: {len(json.dumps({'tools': TOOLS}, separators=(',', ':')))} bytes")
+    print(f"tools/list: {len(json.dumps({'tools': TOOLS.listing()}, separators=(',', ':')))} bytes")
 
 
 def sync(scratch, sources):

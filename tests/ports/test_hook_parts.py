@@ -10,7 +10,7 @@ import pytest
 from moorline.hosts import HOSTS
 from moorline.operations import continuation, late_summary
 from moorline.operations.injection import Part, inject
-from moorline.ports.mcp.tools import Tools
+from moorline.ports.mcp.calls import Tools
 from tests.support.needs import require
 from tests.support.transcripts import Claude, Codex
 from tests.support.world import REPOSITORY

@@ -10,7 +10,7 @@ import click
 import moorline
 from moorline.gateway.policy import Policy
 from moorline.ports.cli import cli
-from moorline.ports.mcp.schemas import TOOLS
+from moorline.ports.mcp.tools import TOOLS
 from tests.support.transcripts import Claude
 from tests.support.world import REPOSITORY, World
 
@@ -72,7 +72,7 @@ def surface(world):
             f"cli {path}",
             *(f"cli {path} {option}" for parameter in command.params for option in parameter.opts),
         }
-    for tool in TOOLS:
+    for tool in TOOLS.listing():
         schema = tool["inputSchema"]
         lines.add(f"mcp {tool['name']} requires {schema.get('required', [])}")
         lines |= {
@@ -135,7 +135,7 @@ def reference(world):
         "",
     ]
     lines += ["| Tool | Arguments | Does |", "| --- | --- | --- |"]
-    for tool in TOOLS:
+    for tool in TOOLS.listing():
         schema = tool["inputSchema"]
         arguments = [
             f"**{name}**" if name in schema.get("required", ()) else name

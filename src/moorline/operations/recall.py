@@ -12,7 +12,7 @@ from moorline.operations import catching_up, injection
 from moorline.operations.base import Operations, operation
 from moorline.operations.notes import Notes
 from moorline.recall import check, evidence, relay, search
-from moorline.recall.relay import Relay
+from moorline.recall.relay import Relay as Relay
 from moorline.recall.resolve import Resolver
 from moorline.recall.sources import Sources
 from moorline.records import KINDS, SPEAKERS, Event, Filters, Hit, Note, Resolution

@@ -1,29 +1,43 @@
-"""Records as compact text, the same for an agent and for a person. Stored text is always quoted or set apart."""
+"""Records as compact text, the same for an agent and for a person.
+
+Stored text is always quoted or set apart.
+"""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from moorline.operations.history import SessionSummary, Stats
-from moorline.recall.relay import Relay
+from moorline.limits import NOTE_BYTES
 from moorline.records import Event, Evidence, Hit, Note, Resolution
 from moorline.text import dates
-from moorline.text.budget import bare, counted, quoted, when
+from moorline.text.budget import bare, counted, quoted
+
+if TYPE_CHECKING:  # the early MCP handshake imports this module, and must not wait for these
+    from moorline.operations.history import SessionSummary, Stats
+    from moorline.operations.recall import Relay
 
 
-def hit(found: Hit, limit: int = 700) -> str:
-    if found.source == "file":
-        return f"{bare(found.paths[0])}:{found.pointer.rpartition(':')[2]} (file): {quoted(found.text, limit)}"
-    if found.source == "note":
-        label = f"{_kind(found.kind)}, {found.date[:10]}"
-    else:
-        where = [bare(path, 120) for path in found.paths[:1]]
-        label = ", ".join(
-            filter(None, [f"{found.speaker} {found.kind}", found.host, found.date[:10], *where])
-        )
-    return f"{found.pointer} ({', '.join([label, *found.flags])}): {quoted(found.text, limit)}"
+def _listed(labels: Sequence[str]) -> str:
+    """The labels that are not empty, with commas between."""
+    return ", ".join(filter(None, labels))
 
 
 def _kind(note_type: str) -> str:
     return "note" if note_type == "note" else f"{note_type} note"
+
+
+def hit(found: Hit, limit: int = 700) -> str:
+    excerpt = quoted(found.text, limit)
+    if found.source == "file":
+        _, _, line_number = found.pointer.rpartition(":")
+        return f"{bare(found.paths[0])}:{line_number} (file): {excerpt}"
+    day = found.date[:10]
+    if found.source == "note":
+        labels = [_kind(found.kind), day]
+    else:
+        labels = [f"{found.speaker} {found.kind}", found.host, day]
+        if found.paths:
+            labels.append(bare(found.paths[0], 120))
+    return f"{found.pointer} ({_listed([*labels, *found.flags])}): {excerpt}"
 
 
 def hits(found: Sequence[Hit]) -> str:
@@ -33,49 +47,92 @@ def hits(found: Sequence[Hit]) -> str:
 def resolution(result: Resolution, most: int = 3) -> str:
     if not result.hits:
         return f"{bare(result.name)}: not found. Tried: {'; '.join(result.tried)}."
-    return "\n".join(
-        [
-            f"{bare(result.name)}, by {result.hits[0].rung}:",
-            *(f"  {hit(one)}" for one in result.hits[:most]),
-        ]
-    )
+    lines = [f"{bare(result.name)}, by {result.hits[0].rung}:"]
+    lines += [f"  {hit(found)}" for found in result.hits[:most]]
+    return "\n".join(lines)
 
 
 def findings(results: Sequence[Resolution], limit: int = 400) -> str:
+    if not results:
+        return "No unexplained names."
     lines = [f"  {bare(result.name)}: {hit(result.hits[0], limit)}" for result in results]
-    return (
-        "\n".join(["Used without explanation, and what history says:", *lines])
-        if lines
-        else "No unexplained names."
-    )
+    return "\n".join(["Used without explanation, and what history says:", *lines])
 
 
-def relayed(result: Relay) -> str:
+def relayed(result: "Relay") -> str:
     if result.hits:
         outcome = hits(result.hits)
     elif result.complete:
-        outcome = "Not in this project's archived history. The log below says what was covered, and how loosely."
+        outcome = (
+            "Not in this project's archived history. "
+            "The log below says what was covered, and how loosely."
+        )
     else:
         outcome = "Not found so far, and time ran out. Call again with this tried-log to go on."
-    return "\n".join([outcome, "Tried:", *(f"  {quoted(line, 500)}" for line in result.tried)])
+    tried = [f"  {quoted(line, 500)}" for line in result.tried]
+    return "\n".join([outcome, "Tried:", *tried])
 
 
 def event_label(event: Event) -> str:
-    parts = [
-        f"{event.speaker} {event.kind}",
-        event.tool and bare(event.tool, 80),
-        dates.iso(event.time),
-    ]
-    parts += (
-        when((event.status or 0) > 0, f"exit {event.status}")
-        + when(event.rewound, "rewound")
-        + when(event.subagent, "subagent")
-    )
-    return f"{event.pointer} ({', '.join(filter(None, parts))})"
+    labels = [f"{event.speaker} {event.kind}"]
+    if event.tool:
+        labels.append(bare(event.tool, 80))
+    labels.append(dates.iso(event.time))
+    if event.status and event.status > 0:
+        labels.append(f"exit {event.status}")
+    if event.rewound:
+        labels.append("rewound")
+    if event.subagent:
+        labels.append("subagent")
+    return f"{event.pointer} ({_listed(labels)})"
 
 
 def timeline(events: Sequence[Event]) -> str:
     return "\n".join(f"{event_label(event)}: {quoted(event.text, 300)}" for event in events)
+
+
+def state(note: Note) -> list[str]:
+    labels: list[str] = []
+    if note.status != "active":
+        successor = f" by {note.superseded_by}" if note.superseded_by else ""
+        labels.append(f"{note.status}{successor}")
+    if note.pinned:
+        labels.append("pinned")
+    if note.stale:
+        labels.append(f"stale? {note.stale}")
+    if note.origin:
+        labels.append(f"imported from {bare(note.origin, 80)}")
+    return labels
+
+
+def whole(item: Note | Event) -> tuple[str, str]:
+    """A one-line heading, and everything else."""
+    if isinstance(item, Event):
+        where = f"{item.host} session {bare(item.session)}"
+        return f"{event_label(item)} in {where}. Quoted history follows.", item.text
+    labels = [
+        _kind(item.type),
+        f"revision {item.revision}",
+        f"by {item.author}",
+        f"verified {item.verified}",
+        *state(item),
+    ]
+    heading = f"{item.pointer} ({_listed(labels)}). Quoted memory follows."
+    return heading, "\n".join([*_details(item), "", item.content])
+
+
+def _details(note: Note) -> list[str]:
+    lines = [f"Title: {quoted(note.title)}", *map(_evidence, note.evidence)]
+    if note.topic_key:
+        lines.append(f"Topic key: {bare(note.topic_key, NOTE_BYTES)}")
+    depends_on = [bare(path) for path, _ in note.files]
+    if note.expires:
+        depends_on.append(note.expires)
+    if note.stale_when:
+        depends_on.append(quoted(note.stale_when))
+    if depends_on:
+        lines.append(f"Goes stale with: {_listed(depends_on)}")
+    return lines
 
 
 def _evidence(item: Evidence) -> str:
@@ -83,72 +140,35 @@ def _evidence(item: Evidence) -> str:
     return f"Evidence, {whose} ({item.pointer or 'not in this archive'}): {quoted(item.quote)}"
 
 
-def state(note: Note) -> list[str]:
-    labels = when(
-        note.status != "active",
-        f"{note.status} by {note.superseded_by}" if note.superseded_by else note.status,
-    )
-    labels += when(note.pinned, "pinned") + when(note.stale, f"stale? {note.stale}")
-    return labels + when(note.origin, f"imported from {bare(note.origin, 80)}")
-
-
-def whole(item: Note | Event) -> tuple[str, str]:
-    """A one-line heading, and everything else."""
-    if isinstance(item, Event):
-        return (
-            f"{event_label(item)} in {item.host} session {bare(item.session)}. Quoted history follows.",
-            item.text,
-        )
-    about = [
-        _kind(item.type),
-        f"revision {item.revision}",
-        f"by {item.author}",
-        f"verified {item.verified}",
-        *state(item),
-    ]
-    details = [f"Title: {quoted(item.title)}", *map(_evidence, item.evidence)]
-    details += when(item.topic_key, f"Topic key: {bare(item.topic_key, 16_384)}")
-    depends = [
-        *(bare(path) for path, _ in item.files),
-        item.expires,
-        item.stale_when and quoted(item.stale_when),
-    ]
-    details += when(any(depends), f"Goes stale with: {', '.join(filter(None, depends))}")
-    return f"{item.pointer} ({', '.join(about)}). Quoted memory follows.", "\n".join(
-        [*details, "", item.content]
-    )
-
-
 def changed(note: Note) -> str:
     if note.change == "unchanged":
         return f"{note.pointer} is already so; nothing was stored."
-    text = (
-        f"{note.change.capitalize()} {note.pointer}"
-        + (f", revision {note.revision}" if note.revision > 1 else "")
-        + "."
-    )
-    quotes = [
-        f"{item.pointer} ({item.speaker})"
-        for item in note.evidence
-        if note.change in ("saved", "updated")
-    ]
-    return text + (f" Evidence: {', '.join(quotes)}." if quotes else "")
+    text = f"{note.change.capitalize()} {note.pointer}"
+    if note.revision > 1:
+        text += f", revision {note.revision}"
+    if note.evidence and note.change in ("saved", "updated"):
+        sources = [f"{item.pointer} ({item.speaker})" for item in note.evidence]
+        text += f". Evidence: {_listed(sources)}"
+    return f"{text}."
 
 
-def session(summary: SessionSummary) -> str:
+def session(summary: "SessionSummary") -> str:
+    minute = summary.updated[:16].replace("T", " ")
     counts = f"{counted(summary.events, 'event')}, {counted(summary.compactions, 'compaction')}"
-    time = summary.updated[:16].replace("T", " ")
-    return f"{bare(summary.id)} ({summary.host}, {time}, {counts}): {quoted(summary.opening)}"
+    return f"{bare(summary.id)} ({summary.host}, {minute}, {counts}): {quoted(summary.opening)}"
 
 
-def stats(figures: Stats) -> str:
+def stats(figures: "Stats") -> str:
+    notes = f"{figures.notes:,} ({figures.stale_notes:,} stale)"
+    history = f"{counted(figures.events, 'event')} in {counted(figures.sessions, 'session')}"
+    health = f"history is incomplete: {figures.gap}" if figures.gap else "good"
     lines = [
         f"Project {figures.project}: {', '.join(map(bare, figures.folders))}",
-        f"Notes: {figures.notes:,} ({figures.stale_notes:,} stale), and {figures.personal_notes:,} personal",
-        f"History ({figures.history}): {counted(figures.events, 'event')} in {counted(figures.sessions, 'session')}",
+        f"Notes: {notes}, and {figures.personal_notes:,} personal",
+        f"History ({figures.history}): {history}",
         f"Store: {figures.store} ({figures.bytes / 1e6:.1f} MB)",
-        f"Health: {f'history is incomplete: {figures.gap}' if figures.gap else 'good'}",
+        f"Health: {health}",
     ]
-    return "\n".join(
-        lines + when(figures.granted, f"May read the notes of: {', '.join(figures.granted)}")
-    )
+    if figures.granted:
+        lines.append(f"May read the notes of: {', '.join(figures.granted)}")
+    return "\n".join(lines)

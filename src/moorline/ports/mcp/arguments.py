@@ -1,52 +1,64 @@
-"""Whether a tool may be called, and with what."""
+"""A call's arguments, decoded as its tool declares them."""
 
-import re
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from moorline.errors import Invalid
-from moorline.gateway import allowlist
-from moorline.gateway.door import Access
-from moorline.ports.mcp.schemas import TOOLS
+from moorline.ports.mcp.declaring import Parameter, Tool
 
-_SCHEMAS = {tool["name"]: tool["inputSchema"] for tool in TOOLS}
-
-
-def admitted(access: Access, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    allowlist.admit(access, tool, str(arguments.get("project") or ""), _SCHEMAS)
-    # Newer engram's spellings.
-    arguments = {"content": arguments.get("observation"), **arguments}
-    if arguments.get("scope") == "global":
-        arguments["scope"] = "personal"
-    return _checked(tool, arguments)
+_INTEGER_LIMIT = 10**18  # within what SQLite can bind
+_Integer = Annotated[int, msgspec.Meta(gt=-_INTEGER_LIMIT, lt=_INTEGER_LIMIT)]
 
 
-def _checked(tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
+def decode(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
     """The arguments that the tool declares. Others, such as engram's own, are ignored."""
-    schema = _SCHEMAS[tool]
-    given = {
-        name: arguments[name] for name in schema["properties"] if arguments.get(name) is not None
-    }
-    if missing := [name for name in schema.get("required", ()) if name not in given]:
-        raise Invalid(f"{tool} needs {' and '.join(missing)}", "Call it again with that")
-    return {
-        name: _coerced(name, value, schema["properties"][name]) for name, value in given.items()
-    }
+    arguments = _in_our_spelling(arguments)
+    decoded, missing = {}, []
+    for parameter in tool.parameters:
+        value = arguments.get(parameter.name)
+        if value is not None:
+            decoded[parameter.name] = _converted(parameter, value)
+        elif parameter.required:
+            missing.append(parameter.name)
+    if missing:
+        raise Invalid(f"{tool.name} needs {' and '.join(missing)}", "Call it again with that")
+    return decoded
 
 
-def _coerced(name: str, value: Any, schema: dict[str, Any]) -> Any:
-    """Models write 7 for "7", and "x" for ["x"]; each has one meaning."""
-    if schema["type"] == "array":
-        return [
-            _coerced(name, item, schema["items"])
-            for item in (value if isinstance(value, list) else [value])
-        ]
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    if type(value) in (str, int, float) and text in schema.get("enum", [text]):
-        if schema["type"] == "string":
-            return text
-        if re.fullmatch(r"-?[0-9]{1,18}", text):
-            return int(text)
-    raise Invalid(
-        f"`{name}` has the wrong form",
-        f"Give {' or '.join(schema.get('enum', ['a plain ' + schema['type']]))}",
-    )
+def _in_our_spelling(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Newer releases of engram say `observation` for `content`, and `global` for `personal`."""
+    respelled = {"content": arguments.get("observation"), **arguments}
+    if respelled.get("scope") == "global":
+        respelled["scope"] = "personal"
+    return respelled
+
+
+def _converted(parameter: Parameter, value: Any) -> Any:
+    """Models write 7 for "7", "7" for 7, and "x" for ["x"]; each has one meaning."""
+    if parameter.type == list[str]:
+        items = value if isinstance(value, list) else [value]
+        value = [_number_as_text(item) for item in items]
+    else:
+        value = _number_as_text(value)
+    wanted = _Integer if parameter.type is int else parameter.type
+    try:
+        return msgspec.convert(value, wanted, strict=False)
+    except (msgspec.ValidationError, UnicodeError):
+        raise Invalid(f"`{parameter.name}` has the wrong form", _remedy(parameter)) from None
+
+
+def _number_as_text(value: Any) -> Any:
+    if type(value) is float and value.is_integer():
+        return str(int(value))
+    if type(value) in (int, float):
+        return str(value)
+    return value
+
+
+def _remedy(parameter: Parameter) -> str:
+    if parameter.choices:
+        return f"Give {' or '.join(parameter.choices)}"
+    if parameter.type == list[str]:
+        return "Give a list of plain strings"
+    return f"Give a plain {parameter.schema()['type']}"

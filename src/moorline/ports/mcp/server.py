@@ -9,8 +9,10 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from moorline import __version__
-from moorline.ports.mcp.schemas import EXPERIMENTAL, INSTRUCTIONS, TOOLS
-from moorline.ports.mcp.tools import Tools, prepare
+from moorline.operations import tool_calls
+from moorline.operations.known_hosts import MCP_CAPABILITIES
+from moorline.ports.mcp.calls import Tools
+from moorline.ports.mcp.tools import INSTRUCTIONS, TOOLS
 from moorline.ports.mcp.wire import Wire
 
 
@@ -20,7 +22,8 @@ def build() -> Server[Any]:
     async def list_tools(
         context: ServerRequestContext[Any], parameters: object
     ) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in TOOLS])
+        listed = [types.Tool.model_validate(tool) for tool in TOOLS.listing()]
+        return types.ListToolsResult(tools=listed)
 
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
@@ -44,15 +47,13 @@ def build() -> Server[Any]:
 
 
 def run(pending: list[bytes]) -> None:
-    prepare()
-    server, wire = build(), anyio.wrap_file(Wire(pending))
+    tool_calls.prepare()
+    server = build()
+    options = server.create_initialization_options(experimental_capabilities=MCP_CAPABILITIES)
+    wire = anyio.wrap_file(Wire(pending))
 
     async def serve() -> None:
         async with stdio_server(wire, wire) as (reader, writer):
-            await server.run(
-                reader,
-                writer,
-                server.create_initialization_options(experimental_capabilities=EXPERIMENTAL),
-            )
+            await server.run(reader, writer, options)
 
     anyio.run(serve)

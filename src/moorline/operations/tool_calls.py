@@ -1,0 +1,59 @@
+"""An agent's call over MCP: who is calling, and whether the tool is allowed."""
+
+import importlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from moorline import hosts
+from moorline.errors import MoorlineError
+from moorline.gateway import allowlist, pointers
+from moorline.gateway.door import Access, Gate, enter
+from moorline.operations.memory import Memory
+from moorline.operations.recall import unasked_findings
+from moorline.records import Resolution
+
+_LOADED_LATE = (
+    "recall.card",
+    "recall.project_files",
+    "ingest.erasure",
+    "models.endpoint",
+    "models.program",
+)
+
+
+def prepare() -> None:
+    """Load now what a call may need, so that an upgrade under a server cannot mix two versions."""
+    for module in _LOADED_LATE:
+        importlib.import_module(f"moorline.{module}")
+
+
+class Admitted:
+    """A call that has passed the gateway."""
+
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self.memory = Memory(access)
+
+    def note_uuid(self, pointer: str) -> str:
+        """Which note a pointer means. This is not logged as a read."""
+        _, note = pointers.note(self._access, pointer)
+        return note.uuid
+
+    def unasked_findings(self) -> list[Resolution]:
+        try:
+            return unasked_findings(self._access)
+        except MoorlineError:  # the call itself has succeeded
+            return []
+
+
+@contextmanager
+def admit(
+    tool: str, declared: Collection[str], project: str, client: str, meta: Mapping[str, Any]
+) -> Iterator[Admitted]:
+    """Open the caller's memory for one call of `tool`, and log any refusal met while it runs."""
+    with Gate("mcp") as gate, gate.audited(tool):
+        access = enter(gate, hosts.caller_of(client, meta))
+        with gate.audited(tool, access.audit):
+            allowlist.admit(access, tool, project, declared)
+            yield Admitted(access)

@@ -1,0 +1,68 @@
+"""One call of a tool: admit it, decode its arguments, run it, and add what the agent is owed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from moorline.errors import MoorlineError
+from moorline.limits import REPLY_BYTES
+from moorline.operations import tool_calls
+from moorline.ports import render
+from moorline.ports.mcp.arguments import decode
+from moorline.ports.mcp.tools import TOOLS
+from moorline.records import Note
+from moorline.text.budget import clip, size
+
+_ERROR_BYTES = 2_000
+_GAP_BYTES = 300
+_FINDINGS_BYTES = 1_630
+_EXCERPT_BYTES = 240  # of each finding
+
+
+class Call:
+    """What a tool's function is given."""
+
+    def __init__(self, admitted: tool_calls.Admitted, revisions: dict[str, int]) -> None:
+        self.memory = admitted.memory
+        self._admitted = admitted
+        self._revisions = revisions
+
+    def remember_revision(self, note: Note) -> None:
+        self._revisions[note.uuid] = note.revision
+
+    def revision_seen(self, pointer: str) -> int | None:
+        """The revision that this client last saw, since engram's mem_update does not say."""
+        return self._revisions.get(self._admitted.note_uuid(pointer))
+
+
+class Tools:
+    """The tools, as one client uses them."""
+
+    def __init__(self) -> None:
+        self._revisions: dict[str, int] = {}  # by the note's UUID
+
+    def call(
+        self, name: str, arguments: dict[str, Any], client: str, meta: Mapping[str, Any]
+    ) -> tuple[str, bool]:
+        """The reply, and whether it is an error."""
+        project = str(arguments.get("project") or "")
+        try:
+            with tool_calls.admit(name, TOOLS, project, client, meta) as admitted:
+                tool = TOOLS[name]
+                text = tool.function(Call(admitted, self._revisions), **decode(tool, arguments))
+                gap = admitted.memory.recall.gap
+                if gap and not tool.reports_gap:
+                    text += f"\nHistory is incomplete: {clip(gap, _GAP_BYTES)}."
+                return _with_findings(text, admitted), False
+        except MoorlineError as error:
+            return clip(str(error), _ERROR_BYTES), True
+
+
+def _with_findings(text: str, admitted: tool_calls.Admitted) -> str:
+    # Findings are offered once, so they wait for a reply that has room for them.
+    if size(text) + _FINDINGS_BYTES > REPLY_BYTES:
+        return text
+    findings = admitted.unasked_findings()
+    if not findings:
+        return text
+    about = f"\n\nAbout your last summary. {render.findings(findings, _EXCERPT_BYTES)}"
+    return text + clip(about, _FINDINGS_BYTES)

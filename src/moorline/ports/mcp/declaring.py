@@ -1,0 +1,101 @@
+"""A tool is one typed function. Its schema, its checking and its place on the allow-list follow.
+
+The early handshake lists the tools, so this module imports nothing that is slow to load.
+"""
+
+from collections.abc import Callable
+from types import UnionType
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
+
+ToolFunction = Callable[..., str]
+
+_PLAIN_SCHEMAS: dict[Any, dict[str, Any]] = {
+    str: {"type": "string"},
+    int: {"type": "integer"},
+    list[str]: {"type": "array", "items": {"type": "string"}},
+}
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: Any  # str, int, list[str] or a Literal of strings
+    description: str
+    required: bool
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return get_args(self.type) if get_origin(self.type) is Literal else ()
+
+    def schema(self) -> dict[str, Any]:
+        if self.choices:
+            schema = {"type": "string", "enum": list(self.choices)}
+        else:
+            schema = dict(_PLAIN_SCHEMAS[self.type])
+        if self.description:
+            schema["description"] = self.description
+        return schema
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    parameters: tuple[Parameter, ...]
+    function: ToolFunction
+    writes: bool
+    reports_gap: bool  # its own reply says when history is incomplete
+
+    def listing(self) -> dict[str, Any]:
+        """The tool's entry in `tools/list`."""
+        properties = {parameter.name: parameter.schema() for parameter in self.parameters}
+        schema: dict[str, Any] = {"type": "object", "properties": properties}
+        if required := [parameter.name for parameter in self.parameters if parameter.required]:
+            schema["required"] = required
+        hints = {"readOnlyHint": not self.writes, "openWorldHint": False}
+        if self.writes:
+            hints["destructiveHint"] = False
+        return {
+            "name": self.name,
+            "description": self.description,
+            "inputSchema": schema,
+            "annotations": hints,
+        }
+
+
+class Toolbox(dict[str, Tool]):
+    """Tools by name, in the order of their declaration."""
+
+    def declare(
+        self, description: str, *, writes: bool = False, reports_gap: bool = False
+    ) -> Callable[[ToolFunction], ToolFunction]:
+        """Make a function a tool.
+
+        The function takes a `call`, then the tool's arguments by keyword. One with no default is
+        required, and `Annotated[type, "text"]` describes one to the model.
+        """
+
+        def add(function: ToolFunction) -> ToolFunction:
+            name = function.__name__
+            parameters = _parameters(function)
+            self[name] = Tool(name, description, parameters, function, writes, reports_gap)
+            return function
+
+        return add
+
+    def listing(self) -> list[dict[str, Any]]:
+        return [tool.listing() for tool in self.values()]
+
+
+def _parameters(function: ToolFunction) -> tuple[Parameter, ...]:
+    defaults = function.__kwdefaults__ or {}
+    parameters = []
+    for name, annotation in function.__annotations__.items():
+        if name in ("call", "return"):
+            continue
+        description = ""
+        if get_origin(annotation) is Annotated:
+            annotation, description = get_args(annotation)
+        # Some hosts reject a union in a schema, so `T | None` is listed as an optional T.
+        if get_origin(annotation) in (Union, UnionType):
+            annotation, _ = get_args(annotation)
+        parameters.append(Parameter(name, annotation, description, name not in defaults))
+    return tuple(parameters)

@@ -1,0 +1,28 @@
+"""Rule 5. No reply is over 16 KB: a long one stops, and says how to go on."""
+
+from moorline.errors import Invalid
+from moorline.limits import REPLY_BYTES
+from moorline.text.budget import fitting, head, size
+
+_BODY_BYTES = REPLY_BYTES - 2_600  # leaves room for a heading, a notice and the unasked findings
+
+
+def whole_lines(text: str, advice: str) -> str:
+    """The lines that fit, and `advice` on getting the rest."""
+    if size(text) <= _BODY_BYTES:
+        return text
+    lines = text.split("\n")
+    shown = fitting(lines, _BODY_BYTES)
+    notice = f"[{len(lines) - len(shown)} more lines did not fit in 16 KB. {advice}.]"
+    return "\n".join([*shown, notice])
+
+
+def from_offset(body: str, offset: int, *, tool: str, id: str) -> str:
+    """One page of `body`, and the call of `tool` that gives the next."""
+    if not 0 <= offset <= len(body):
+        raise Invalid(f"The offset is outside {id}", f"Give one from 0 to {len(body)}")
+    page = head(body[offset:], _BODY_BYTES)
+    end = offset + len(page)
+    if end == len(body):
+        return page
+    return f'{page}\n[{len(body) - end:,} characters more: {tool}(id="{id}", offset={end})]'
