@@ -14,7 +14,7 @@ from moorline.ingest.sync import NEVER, Progress, unreported
 from moorline.operations import catching_up, injection
 from moorline.operations.base import Operations, operation
 from moorline.recall import replay
-from moorline.recall.replay import Replayed
+from moorline.recall.replay import Replayed as Replayed
 from moorline.recall.sources import Sources
 from moorline.records import Event, Session, SyncReport, Transcript
 from moorline.text import dates

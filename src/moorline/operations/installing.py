@@ -1,11 +1,12 @@
 """Wiring hosts to this installation, and taking it all out again."""
 
 import shutil
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from moorline import files
-from moorline.errors import Invalid
+from moorline import files, hosts
+from moorline.errors import Invalid, NotFound
 from moorline.gateway import trust
 from moorline.gateway.door import Gate
 from moorline.hosts import HOSTS
@@ -29,6 +30,9 @@ class Plan(NamedTuple):
     def pending(self, *, permits: bool) -> list[Step]:
         return [step for step, state in self.steps if state != "done" and step.permits == permits]
 
+    def to_undo(self) -> list[Step]:
+        return [step for step, state in reversed(self.steps) if state != "missing"]
+
 
 def present() -> list[Host]:
     return [host for host in HOSTS.values() if host.home().is_dir() or shutil.which(host.program)]
@@ -39,11 +43,9 @@ def _marketplace(gate: Gate) -> Path:
 
 
 def _explained(error: Invalid | OSError) -> str:
-    return (
-        str(error)
-        if isinstance(error, Invalid)
-        else f"{error.filename}: {error.strerror}. Check its permissions."
-    )
+    if isinstance(error, Invalid):
+        return str(error)
+    return f"{error.filename}: {error.strerror}. Check its permissions."
 
 
 def plan(gate: Gate, host: Host) -> Plan:
@@ -54,56 +56,91 @@ def plan(gate: Gate, host: Host) -> Plan:
         return Plan(host, problem=_explained(error))
 
 
-def install(gate: Gate, plan: Plan, *, allow_tools: bool) -> str:
-    """Take the pending steps. Return what went wrong, if anything did."""
-    try:
+class Installer:
+    """Plans are made first, so that the user sees every step before any is taken."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    def _plans(self, names: Sequence[str]) -> list[Plan]:
+        """For each host named, or else for every one found."""
+        chosen = [hosts.named(name) for name in names] or present()
+        return [plan(self._gate, host) for host in chosen]
+
+    def plans_to_install(self, names: Sequence[str]) -> list[Plan]:
+        if plans := self._plans(names):
+            return plans
+        remedy = f"Name one of {', '.join(HOSTS)}"
+        raise NotFound("No agent was found on PATH or in your home folder", remedy)
+
+    def plans_to_uninstall(self, names: Sequence[str]) -> list[Plan]:
+        return [plan for plan in self._plans(names) if plan.wired or plan.problem]
+
+    def check_trust(self) -> str:
+        """A warning, if the hosts would be wired to an installation that is not trusted."""
+        self._gate.check_trust()
+        return self._gate.warning
+
+    def install(self, plans: Sequence[Plan], *, allow_tools: bool) -> list[Plan]:
+        """Take the pending steps. Each plan comes back with its `problem`, if it met one."""
+        return self._carry_out("install", plans, lambda plan: self._wire(plan, allow_tools))
+
+    def uninstall(self, plans: Sequence[Plan]) -> list[Plan]:
+        return self._carry_out("uninstall", plans, _unwire)
+
+    def _carry_out(
+        self, action: str, plans: Sequence[Plan], change: Callable[[Plan], None]
+    ) -> list[Plan]:
+        """One host's failure does not stop the others."""
+        outcomes = []
+        for plan in plans:
+            if plan.problem:
+                outcomes.append(plan)
+                continue
+            try:
+                change(plan)
+            except (Invalid, OSError) as error:
+                outcomes.append(plan._replace(problem=_explained(error)))
+            else:
+                self._gate.audit.log(action, host=plan.host.name)
+                outcomes.append(plan)
+        return outcomes
+
+    def _wire(self, plan: Plan, allow_tools: bool) -> None:
         # Hosts keep a marketplace's path, and the package's own changes with the version of Python.
+        marketplace = files.private_folder(_marketplace(self._gate))
         for part in _MARKETPLACE:
-            shutil.copytree(
-                files.BUNDLE / part,
-                files.private_folder(_marketplace(gate)) / part,
-                dirs_exist_ok=True,
-            )
-        trust.point_launcher(gate.home, again=False)
+            shutil.copytree(files.BUNDLE / part, marketplace / part, dirs_exist_ok=True)
+        trust.point_launcher(self._gate.home, again=False)
         if not plan.host.home().is_dir():
             files.private_folder(plan.host.home())
-        for step in plan.pending(permits=False) + (
-            plan.pending(permits=True) if allow_tools else []
-        ):
+        steps = plan.pending(permits=False)
+        if allow_tools:
+            steps += plan.pending(permits=True)
+        for step in steps:
             step.apply()
-    except (Invalid, OSError) as error:
-        return _explained(error)
-    gate.audit.log("install", host=plan.host.name)
-    return ""
+
+    def purge(self) -> None:
+        """Erase moorline's own files by name, since MOORLINE_HOME may hold others.
+
+        The policy stays.
+        """
+        gate = self._gate
+        home = gate.home
+        question = f"Erase every project's notes and history in {home.data}? This cannot be undone."
+        with gate.audited("uninstall"):
+            gate.confirm("Erasing all memory", question)
+        gate.opened.close()
+        projects, pins = home.data / "projects", home.config / "trust"
+        for folder in (projects, home.personal.parent, _marketplace(gate), pins):
+            if folder.exists():
+                shutil.rmtree(folder)
+        for pattern in ("registry.db*", "audit*.log", "crash*.log", "before-restore-*.zip"):
+            for path in home.data.glob(pattern):
+                path.unlink()
 
 
-def uninstall(gate: Gate, plan: Plan) -> str:
-    try:
-        for step, _ in reversed(plan.steps):
-            if step.state() != "missing":
-                step.undo()
-    except (Invalid, OSError) as error:
-        return _explained(error)
-    gate.audit.log("uninstall", host=plan.host.name)
-    return ""
-
-
-def purge(gate: Gate) -> None:
-    """Erase moorline's own files by name, since MOORLINE_HOME may hold others. The policy stays."""
-    home = gate.home
-    gate.confirm(
-        "Erasing all memory",
-        f"Erase every project's notes and history in {home.data}? This cannot be undone.",
-    )
-    gate.opened.close()
-    for folder in (
-        home.data / "projects",
-        home.personal.parent,
-        _marketplace(gate),
-        home.config / "trust",
-    ):
-        if folder.exists():
-            shutil.rmtree(folder)
-    for pattern in ("registry.db*", "audit*.log", "before-restore-*.zip"):
-        for path in home.data.glob(pattern):
-            path.unlink()
+def _unwire(plan: Plan) -> None:
+    for step, _ in reversed(plan.steps):
+        if step.state() != "missing":  # as it is now, since undoing one step may undo another
+            step.undo()

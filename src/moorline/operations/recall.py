@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from moorline import hosts, limits
 from moorline.errors import Invalid, NotFound
+from moorline.files import read_text
 from moorline.gateway import models, pointers
 from moorline.gateway.door import Access
 from moorline.operations import catching_up, injection
@@ -32,6 +34,10 @@ def bounded(text: str, limit: int, what: str) -> str:
             f"{what} has {len(text):,} characters, over the limit of {limit:,}", "Shorten it"
         )
     return text.encode(errors="replace").decode().replace("\0", " ")
+
+
+def text_to_check(path: str) -> str:
+    return read_text(Path(path), limits.CHECK_BYTES)
 
 
 def _one_of(value: str, choices: Sequence[str], what: str) -> str:

@@ -1,5 +1,8 @@
 """What `moorline view` needs that no other request gives."""
 
+from pathlib import Path
+
+from moorline import files
 from moorline.gateway import pointers
 from moorline.operations.memory import Memory
 from moorline.records import Note
@@ -22,3 +25,10 @@ def open_view(memory: Memory, notes: list[Note]) -> dict[str, list[Note]]:
                 revisions = store.revisions(number(note.pointer))
                 earlier[note.pointer] = list(reversed(revisions[:-1]))
     return earlier
+
+
+def save_view(memory: Memory, page: str, output: Path | None) -> Path:
+    """Write the page, by default beside the store, where an erasure also removes it."""
+    path = output or Path(memory.projects.current().store, "view.html")
+    files.replace(path, page.encode(errors="replace"))
+    return path.absolute()

@@ -8,31 +8,24 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from moorline import hosts
-from moorline.errors import Invalid, MoorlineError, Off
-from moorline.hosts.base import Host
+from moorline.errors import Invalid
 from moorline.limits import PAYLOAD_BYTES
-from moorline.operations.injection import Part, inject
-from moorline.text.budget import one_line
-from moorline.text.secrets import Redactor
+from moorline.operations import hooks
+from moorline.operations.hooks import Part
 
-UNAVAILABLE = "moorline memory is unavailable in this session, so tell the user."
+_STDIN = 0
 _STDIN_SECONDS = 1.0
-_NOTICE_CHARS = 1_000
+_CHUNK_BYTES = 65_536
 _PARTS = {"1": Part.FIRST, "2": Part.SECOND}
 
 
 def run(arguments: Sequence[str]) -> None:
-    host, part = Host(), Part.ONLY
     try:
-        name, part = _parsed(arguments)
-        host = hosts.named(name)
-        reply = host.reply(inject(host, host.request(_payload()), part), "")
-    except Off:
-        reply = {}
-    except Exception as error:
-        # The first part meets the same failure, and the user is told once.
-        reply = {} if part is Part.SECOND else host.reply(UNAVAILABLE, _notice(error))
+        host, part = _parsed(arguments)
+    except Invalid as error:
+        reply = hooks.unavailable(error)
+    else:
+        reply = hooks.answer(host, part, _payload)
     print(json.dumps(reply, ensure_ascii=False))
 
 
@@ -48,25 +41,31 @@ def _parsed(arguments: Sequence[str]) -> tuple[str, Part]:
     return " ".join(words[:option] + words[option + 2 :]), _PARTS[number]
 
 
-def _notice(error: Exception) -> str:
-    cause = str(error)
-    if not isinstance(error, MoorlineError):
-        cause = f"Unexpected {type(error).__name__}: {error}. Run `moorline doctor`."
-    return f"moorline: {one_line(Redactor()(cause))[:_NOTICE_CHARS]}"
-
-
 def _payload() -> dict[str, Any]:
-    """With no payload the working directory alone binds. A host that leaves stdin open is not waited for."""
-    raw, deadline = b"", time.monotonic() + _STDIN_SECONDS
-    while sys.stdin and select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
-        if not (chunk := os.read(0, 65_536)):
-            break
-        if len(raw := raw + chunk) > PAYLOAD_BYTES:
-            raise Invalid(
-                f"The hook's payload is over the limit of {PAYLOAD_BYTES >> 20} MiB",
-                "Register it for SessionStart only",
-            )
+    """With no payload, the working directory alone binds."""
+    raw = _standard_input().strip()
     try:
-        return dict(**json.loads(raw.strip() or b"{}"))
+        return dict(**json.loads(raw or b"{}"))
     except (ValueError, TypeError, RecursionError):
         raise Invalid("The hook's payload is not a JSON object", "Run `moorline doctor`") from None
+
+
+def _standard_input() -> bytes:
+    """A host that leaves it open is not waited for."""
+    raw = b""
+    deadline = time.monotonic() + _STDIN_SECONDS
+    while sys.stdin and _readable_by(deadline):
+        chunk = os.read(_STDIN, _CHUNK_BYTES)
+        if not chunk:
+            break
+        raw += chunk
+        if len(raw) > PAYLOAD_BYTES:
+            cause = f"The hook's payload is over the limit of {PAYLOAD_BYTES // 2**20} MiB"
+            raise Invalid(cause, "Register it for SessionStart only")
+    return raw
+
+
+def _readable_by(deadline: float) -> bool:
+    seconds = max(deadline - time.monotonic(), 0)
+    readable, _, _ = select.select([_STDIN], [], [], seconds)
+    return bool(readable)

@@ -1,13 +1,32 @@
-"""The command line. Exit status 0 is done (also when nothing was found), 1 refused or failed, 2 usage."""
+"""The command line.
+
+Exit status 0 is done (also when nothing was found), 1 refused or failed, 2 usage.
+"""
 
 import click
 
 from moorline import __version__
-from moorline.ports.cli import curating, exchange, governing, history, notes, recall, setup
+from moorline.ports.cli import (
+    curating,
+    exchange,
+    governing,
+    history,
+    installing,
+    notes,
+    recall,
+    setup,
+)
 from moorline.ports.cli.shared import Group
 
+_SUMMARY_CHARS = 66  # with the name before it, a line of --help fits in 80 columns
 _SECTIONS: dict[str, list[click.Command]] = {
-    "Set up": [setup.install, setup.uninstall, setup.doctor, setup.selftest, setup.completion],
+    "Set up": [
+        installing.install,
+        installing.uninstall,
+        setup.doctor,
+        setup.selftest,
+        setup.completion,
+    ],
     "Recall": [
         recall.search,
         recall.resolve,
@@ -28,10 +47,9 @@ _SECTIONS: dict[str, list[click.Command]] = {
 class _Sectioned(Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _SECTIONS.items():
+            rows = [(f"{one.name:10}", one.get_short_help_str(_SUMMARY_CHARS)) for one in commands]
             with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{command.name:10}", command.get_short_help_str(66)) for command in commands]
-                )
+                formatter.write_dl(rows)
 
 
 @click.group(
@@ -41,7 +59,9 @@ class _Sectioned(Group):
 )
 @click.version_option(__version__, message="moorline %(version)s")
 def cli() -> None:
-    """Memory for coding agents: the user's words, the agent's notes and its names, kept outside the context."""
+    """Memory for coding agents: the user's words, the agent's notes and its names, kept outside
+    the context.
+    """
 
 
 for _commands in _SECTIONS.values():

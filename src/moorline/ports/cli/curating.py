@@ -15,10 +15,10 @@ from moorline.ports.cli.shared import (
     styled,
 )
 from moorline.records import Note
-from moorline.text.budget import counted, quoted, visible, when
+from moorline.text.budget import counted, quoted, visible
 
 if TYPE_CHECKING:
-    from moorline.curate.proposals import Draft
+    from moorline.operations.dreams import Draft
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -45,27 +45,21 @@ def _show(draft: "Draft | None", as_json: bool) -> None:
         return
     for proposal in draft.proposals:
         say(f"{proposal.number}. {proposal.kind}: {proposal.reason}")
-        say(
-            f"   {proposal.quote.pointer} {quoted(proposal.quote.quote, 300)}"
-            if proposal.quote
-            else ""
-        )
+        if proposal.quote:
+            say(f"   {proposal.quote.pointer} {quoted(proposal.quote.quote, 300)}")
         for line in visible(proposal.diff).splitlines():
             click.echo(f"   {styled(line, _COLOURS.get(line[:1], 'reset'))}")
-    say(
-        f"{counted(len(draft.proposals), 'item')} from {counted(draft.sessions, 'session')}. The store is unchanged."
-    )
-    say("\n".join(f"Dropped: {reason} ({count})" for reason, count in draft.dropped.items()))
-    say(
-        ""
-        if draft.model
-        else "With a model under [model] in the policy, a dream also corrects notes and records fixes."
-    )
-    say(
-        "Apply with `moorline dream approve [ITEM...]`."
-        if any(proposal.changes for proposal in draft.proposals)
-        else ""
-    )
+    items = counted(len(draft.proposals), "item")
+    say(f"{items} from {counted(draft.sessions, 'session')}. The store is unchanged.")
+    for reason, count in draft.dropped.items():
+        say(f"Dropped: {reason} ({count})")
+    if not draft.model:
+        say(
+            "With a model under [model] in the policy, "
+            "a dream also corrects notes and records fixes."
+        )
+    if any(proposal.changes for proposal in draft.proposals):
+        say("Apply with `moorline dream approve [ITEM...]`.")
 
 
 @dream.command(example="dream show")
@@ -76,11 +70,8 @@ def show(as_json: bool) -> None:
 
 
 def _written(as_json: bool, notes: list[Note], verb: str) -> None:
-    report(
-        as_json,
-        {"notes": notes},
-        f"{verb} {', '.join(note.pointer for note in notes)}." if notes else "Nothing to change.",
-    )
+    pointers = ", ".join(note.pointer for note in notes)
+    report(as_json, {"notes": notes}, f"{verb} {pointers}." if notes else "Nothing to change.")
 
 
 @dream.command(example="dream approve 1 3")
@@ -111,20 +102,22 @@ def discard() -> None:
 def sweep(apply: bool, as_json: bool) -> None:
     """Report what is past the policy's retention periods."""
     result = opened().upkeep.sweep(apply=apply)
-    notes = f"{counted(len(result.notes), 'note')} unread for {result.note_days} days{', now retracted' if apply else ''}"
-    events = f"{counted(result.events, 'event')} older than {result.history_days} days{', now erased' if apply else ''}"
-    lines = [
-        notes
-        if result.note_days
-        else "Notes are kept for ever; to limit that, set note_days under [retention] in the policy.",
-        *(f"  {note.pointer} {quoted(note.title, 100)}" for note in result.notes),
-        f"{events}; {result.cited_events} more spared because notes cite them"
-        if result.history_days
-        else "History is kept for ever; to limit that, set history_days there.",
-    ]
-    pending = (result.notes or result.events) and not apply
-    report(
-        as_json,
-        result,
-        "\n".join(lines + when(pending, "Nothing was changed. Add --apply to go ahead.")),
-    )
+    lines = []
+    if result.note_days:
+        line = f"{counted(len(result.notes), 'note')} unread for {result.note_days} days"
+        lines.append(f"{line}, now retracted" if apply else line)
+        lines += [f"  {note.pointer} {quoted(note.title, 100)}" for note in result.notes]
+    else:
+        lines.append(
+            "Notes are kept for ever; to limit that, set note_days under [retention] in the policy."
+        )
+    if result.history_days:
+        line = f"{counted(result.events, 'event')} older than {result.history_days} days"
+        if apply:
+            line += ", now erased"
+        lines.append(f"{line}; {result.cited_events} more spared because notes cite them")
+    else:
+        lines.append("History is kept for ever; to limit that, set history_days there.")
+    if (result.notes or result.events) and not apply:
+        lines.append("Nothing was changed. Add --apply to go ahead.")
+    report(as_json, result, "\n".join(lines))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from moorline.gateway.door import Gate
+from moorline.operations.installation import Installation
 from moorline.ports.cli.recall import event_data
 from moorline.ports.cli.shared import command, json_option, opened, report, say, warn
 from moorline.text.budget import bare, counted
@@ -23,9 +23,8 @@ def export(folder: Path | None, personal: bool, history: bool, session: str) -> 
     if history == bool(folder):
         raise click.UsageError("Give a FOLDER for the notes, or --history.")
     if folder:
-        say(
-            f"Wrote {counted(len(opened().exchange.export_markdown(folder, personal=personal)), 'note')} to {folder}."
-        )
+        written = opened().exchange.export_markdown(folder, personal=personal)
+        say(f"Wrote {counted(len(written), 'note')} to {folder}.")
     else:
         for event in opened().history.events(session):
             click.echo(json.dumps(event_data(event), ensure_ascii=False))
@@ -41,8 +40,9 @@ def export(folder: Path | None, personal: bool, history: bool, session: str) -> 
 def import_(source: str, path: str | None, project: str | None, as_json: bool) -> None:
     """Import notes: Markdown, engram's or Claude Code's.
 
-    SOURCE is a Markdown file or folder, `engram` or `claude-memory`. The last two take a PATH if the database, export
-    or folder is not in its usual place. The exit status is 1 if any note was refused; the rest are still imported.
+    SOURCE is a Markdown file or folder, `engram` or `claude-memory`. The last two take a PATH if
+    the database, export or folder is not in its usual place. The exit status is 1 if any note
+    was refused; the rest are still imported.
     """
     exchange = opened().exchange
     if source == "engram":
@@ -61,7 +61,8 @@ def import_(source: str, path: str | None, project: str | None, as_json: bool) -
     if result.elsewhere:
         others = ", ".join(f"{bare(name)} ({count})" for name, count in result.elsewhere.items())
         lines.append(
-            f"Left for other projects: {others}. Run this in each one's folder, or give --project NAME."
+            f"Left for other projects: {others}. Run this in each "
+            "one's folder, or give --project NAME."
         )
     report(as_json, result, "\n".join(lines))
     if result.refused:
@@ -72,10 +73,8 @@ def import_(source: str, path: str | None, project: str | None, as_json: bool) -
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Save every project's memory to a new FILE, not encrypted."""
-    from moorline.operations import backups
-
-    with Gate("cli") as gate:
-        skipped = backups.back_up(gate, file)
+    with Installation() as installation:
+        skipped = installation.back_up(file)
     for cause in skipped:
         warn(f"Left out: {cause}.")
     say(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).")
@@ -86,8 +85,7 @@ def backup(file: Path) -> None:
 @command("restore ~/moorline-backup.zip")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
-    """Bring back a backup. A note, event, session or literal that was forgotten since stays forgotten."""
-    from moorline.operations import backups
-
-    with Gate("cli") as gate, gate.audited("restore"):
-        say(f"Restored {file}. What it replaced is in {backups.restore(gate, file)}.")
+    """Bring back a backup. What was forgotten since stays forgotten."""
+    with Installation() as installation:
+        replaced = installation.restore(file)
+    say(f"Restored {file}. What it replaced is in {replaced}.")

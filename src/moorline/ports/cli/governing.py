@@ -4,22 +4,21 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moorline.errors import Invalid, Off
-from moorline.gateway import models
-from moorline.gateway import trust as trusting
-from moorline.gateway.door import Gate
+from moorline.errors import Off
 from moorline.limits import NOTE_BYTES
-from moorline.operations import projects
+from moorline.operations.installation import Installation
+from moorline.operations.projects import ProjectInfo
 from moorline.ports.cli.shared import (
     Group,
     command,
     json_option,
+    limit_option,
     opened,
     report,
     say,
     standard_input,
 )
-from moorline.text.budget import counted, when
+from moorline.text.budget import counted
 
 if TYPE_CHECKING:
     from moorline.operations.forgetting import Forgotten
@@ -30,18 +29,18 @@ def project() -> None:
     """Show, link, grant and turn off projects."""
 
 
-def _described(info: projects.ProjectInfo) -> str:
+def _described(info: ProjectInfo) -> str:
     lines = [
         f"{info.name}{' (off)' if info.off else ''}",
         *(f"  folder: {folder}" for folder in info.folders),
         f"  store: {info.store}",
     ]
-    return "\n".join(
-        lines + when(info.granted, f"  may read the notes of: {', '.join(info.granted)}")
-    )
+    if info.granted:
+        lines.append(f"  may read the notes of: {', '.join(info.granted)}")
+    return "\n".join(lines)
 
 
-def _show(as_json: bool, info: projects.ProjectInfo) -> None:
+def _show(as_json: bool, info: ProjectInfo) -> None:
     report(as_json, info, _described(info))
 
 
@@ -56,8 +55,8 @@ def show(as_json: bool) -> None:
 @json_option
 def list_(as_json: bool) -> None:
     """List every project."""
-    with Gate("cli") as gate:
-        found = [projects.info(gate, one) for one in gate.registry.projects()]
+    with Installation() as installation:
+        found = installation.projects()
     report(as_json, {"projects": found}, "\n".join(map(_described, found)) or "No projects yet.")
 
 
@@ -98,34 +97,13 @@ def on() -> None:
 @click.option("--model", is_flag=True, help="Trust the policy's model command instead.")
 def trust(model: bool) -> None:
     """Trust this installation as it is now. Run it after an upgrade."""
-    with Gate("cli") as gate, gate.audited("trust"):
-        command = models.command(gate.policy)
-        if model and not command:
-            raise Invalid(
-                "The policy has no model command",
-                f"Set `command` under [model] in {gate.home.policy}",
-            )
-        subject = " ".join(command) if model else str(trusting.executable())
-        changed = [] if model else trusting.drift(gate.home)
-        drift = f", with changes in {counted(len(changed), 'file')}" if changed else ""
-        gate.confirm("Trusting", f"Trust {subject}{drift}?")
-        if model:
-            trusting.trust_program(gate.home, command)
-        else:
-            trusting.trust_installation(gate.home)
-        gate.audit.log("trust", subject=subject)
+    with Installation() as installation:
+        subject = installation.trust_model() if model else installation.trust_itself()
     say(f"Trusted {subject}.")
 
 
 @command("audit --limit 10")
-@click.option(
-    "--limit",
-    default=50,
-    type=click.IntRange(1, 10**6),
-    metavar="N",
-    show_default=True,
-    help="How many of the last entries.",
-)
+@limit_option(50, "How many of the last entries.")
 @json_option
 def audit(limit: int, as_json: bool) -> None:
     """Show the log of writes, injections, reads and refusals."""
@@ -152,11 +130,8 @@ def _forgotten(as_json: bool, result: "Forgotten") -> None:
             "These files, which moorline does not change, still hold a copy:",
             *(f"  {path}" for path in result.copies),
         ]
-    report(
-        as_json,
-        result,
-        "\n".join([*lines, "Backups and exports that you made earlier are not changed."]),
-    )
+    lines.append("Backups and exports that you made earlier are not changed.")
+    report(as_json, result, "\n".join(lines))
 
 
 @forget.command(example="forget note n7")
@@ -193,5 +168,10 @@ def whole_project(as_json: bool) -> None:
 @forget.command(example="moorline forget literal < leaked.txt")
 @json_option
 def literal(as_json: bool) -> None:
-    """A string, wherever it occurs. It is read from standard input, to keep it out of your shell's history."""
-    _forgotten(as_json, opened(even_if_off=True).forget.literal(standard_input(NOTE_BYTES).strip()))
+    """A string, wherever it occurs.
+
+    It is read from standard input, to keep it out of your shell's history.
+    """
+    memory = opened(even_if_off=True)
+    text = standard_input(NOTE_BYTES).strip()
+    _forgotten(as_json, memory.forget.literal(text))

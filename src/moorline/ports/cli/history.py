@@ -5,16 +5,23 @@ from pathlib import Path
 
 import click
 
-from moorline import files as disk
-from moorline.errors import MoorlineError
-from moorline.gateway.door import Gate, enter
-from moorline.operations import projects
-from moorline.operations.history import History
+from moorline.operations.history import Replayed
+from moorline.operations.installation import sync_all
 from moorline.ports import render
-from moorline.ports.cli.shared import command, json_option, opened, progress_bars, report, say, warn
-from moorline.recall.replay import Replayed
-from moorline.records import Caller, SyncReport
+from moorline.ports.cli.shared import (
+    command,
+    json_option,
+    limit_option,
+    opened,
+    progress_bars,
+    report,
+    say,
+    warn,
+)
+from moorline.records import SyncReport
 from moorline.text.budget import counted
+
+_BYTES_PER_TOKEN = 4  # a rough figure, for English and code
 
 
 @command("sync --all", "mem_search, which catches up by itself,")
@@ -28,27 +35,11 @@ def sync(files: tuple[str, ...], everywhere: bool, as_json: bool) -> None:
     if everywhere and files:
         raise click.UsageError("Give FILES or --all, not both.")
     if everywhere:
-        with Gate("cli") as gate:
-            roots, problems = projects.with_history(gate)
-        result = sync_each(list(roots), problems)
+        result = sync_all(progress_bars)
     else:
         with progress_bars() as progress:
             result = opened().history.sync(files, progress=progress)
     report_sync(result, as_json)
-
-
-def sync_each(roots: list[str], problems: list[str]) -> SyncReport:
-    reports = []
-    for root in roots:
-        try:
-            with Gate("cli") as gate, progress_bars() as progress:
-                reports.append(History(enter(gate, Caller(root))).sync(progress=progress))
-        except MoorlineError as error:
-            problems.append(f"{root}: {str(error)[:-1]}")
-    problems += [problem for one in reports for problem in one.problems]
-    counts = (sum(one.transcripts for one in reports), sum(one.events for one in reports))
-    complete, skipped = all(one.complete for one in reports), sum(one.skipped for one in reports)
-    return SyncReport(*counts, complete, tuple(dict.fromkeys(problems)), skipped)
 
 
 def report_sync(result: SyncReport, as_json: bool) -> None:
@@ -56,21 +47,17 @@ def report_sync(result: SyncReport, as_json: bool) -> None:
         warn(f"{problem}.")
     if result.skipped:
         warn(f"{counted(result.skipped, 'record')} could not be read; `moorline doctor` says why.")
-    news = f"Archived {counted(result.events, 'event')} from {counted(result.transcripts, 'transcript')}."
-    report(as_json, result, news if result.events else "Nothing new.")
+    news = "Nothing new."
+    if result.events:
+        transcripts = counted(result.transcripts, "transcript")
+        news = f"Archived {counted(result.events, 'event')} from {transcripts}."
+    report(as_json, result, news)
     if not result.complete:
         raise click.exceptions.Exit(1)
 
 
 @command("sessions --limit 5", "mem_stats")
-@click.option(
-    "--limit",
-    default=20,
-    type=click.IntRange(1, 10**6),
-    metavar="N",
-    show_default=True,
-    help="How many.",
-)
+@limit_option(20, "How many.")
 @click.option("--subagents", is_flag=True, help="List subagents too.")
 @json_option
 def sessions(limit: int, subagents: bool, as_json: bool) -> None:
@@ -90,14 +77,7 @@ def stats(as_json: bool) -> None:
 
 
 @command("replay --limit 10")
-@click.option(
-    "--limit",
-    default=50,
-    type=click.IntRange(1, 10**6),
-    metavar="N",
-    show_default=True,
-    help="How many of the newest.",
-)
+@limit_option(50, "How many of the newest.")
 @json_option
 def replay(limit: int, as_json: bool) -> None:
     """Measure the card on your own past compactions."""
@@ -122,7 +102,11 @@ def replay_table(found: list[Replayed]) -> str:
     ]
     sizes = [one.card_bytes for one in found]
     median = statistics.median(sizes)
-    cost = f"Cost: a median of {median:,.0f} bytes (about {median / 4:,.0f} tokens), at most {max(sizes):,}."
+    tokens = median / _BYTES_PER_TOKEN
+    cost = (
+        f"Cost: a median of {median:,.0f} bytes (about {tokens:,.0f} tokens), "
+        f"at most {max(sizes):,}."
+    )
     method = "This counts shared wording, so a summary gets no credit for a free paraphrase."
     table = [f"{label:42}{alone:>12}{with_card:>15}" for label, alone, with_card in rows]
     return "\n".join([*table, cost, method])
@@ -137,9 +121,8 @@ def replay_table(found: list[Replayed]) -> str:
 )
 def view(output: Path | None) -> None:
     """Write the project's memory as one HTML page."""
+    from moorline.operations.viewing import save_view
     from moorline.ports.view import page
 
     memory = opened()
-    output = output or Path(memory.projects.current().store, "view.html")
-    disk.replace(output, page(memory).encode(errors="replace"))
-    say(str(output.absolute()))
+    say(str(save_view(memory, page(memory), output)))

@@ -93,15 +93,13 @@ def add(title: str, content: str, as_json: bool, **fields: Any) -> None:
 @json_option
 def list_(type: str, scope: str | None, stale: bool, inactive: bool, as_json: bool) -> None:
     """List notes."""
-    notes = [
-        item
-        for item in opened().notes.list(scope=scope or "", type=type, inactive=inactive)
-        if item.stale or not stale
-    ]
-    lines = [
-        f"{item.pointer} ({', '.join([item.type, *render.state(item)])}): {quoted(item.title, 200)}"
-        for item in notes
-    ]
+    notes = opened().notes.list(scope=scope or "", type=type, inactive=inactive)
+    if stale:
+        notes = [item for item in notes if item.stale]
+    lines = []
+    for item in notes:
+        labels = ", ".join([item.type, *render.state(item)])
+        lines.append(f"{item.pointer} ({labels}): {quoted(item.title, 200)}")
     report(as_json, {"notes": notes}, "\n".join(lines) or "No notes.")
 
 
@@ -112,14 +110,14 @@ def list_(type: str, scope: str | None, stale: bool, inactive: bool, as_json: bo
 def show(pointer: str, revisions: bool, as_json: bool) -> None:
     """Print a note and list its revisions."""
     memory = opened()
-    past, current = memory.notes.revisions(pointer), memory.recall.read(pointer)
+    past = memory.notes.revisions(pointer)
+    current = memory.recall.read(pointer)
     log = [
         f"Revision {old.revision}, {old.updated}, {old.change}: {quoted(old.title, 80)}"
         for old in past
     ]
-    shown = [
-        "\n".join(render.whole(item)) for item in [current, *(past[-2::-1] if revisions else [])]
-    ]
+    earlier = reversed(past[:-1]) if revisions else ()
+    shown = ["\n".join(render.whole(item)) for item in (current, *earlier)]
     report(as_json, {"note": current, "revisions": past}, "\n\n".join([*shown, "\n".join(log)]))
 
 
@@ -134,7 +132,8 @@ def edit(pointer: str, revision: int | None, as_json: bool, **fields: Any) -> No
     """Change a note. With no options, in your editor."""
     notes, changes = opened().notes, _given(fields)
     if changes:
-        changes |= {"content": _content(changes["content"])} if "content" in changes else {}
+        if "content" in changes:
+            changes["content"] = _content(changes["content"])
         _changed(as_json, notes.update(pointer, revision=revision, **changes))
         return
     if not sys.stdin.isatty():

@@ -1,15 +1,15 @@
 """Commands that read memory."""
 
 import sys
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from moorline import limits
-from moorline.files import read_text
-from moorline.hosts import HOSTS
+from moorline.operations import known_hosts
 from moorline.operations.memory import Memory
+from moorline.operations.recall import text_to_check
 from moorline.ports import render
 from moorline.ports.cli.shared import (
     command,
@@ -23,9 +23,13 @@ from moorline.ports.cli.shared import (
 from moorline.records import KINDS, SPEAKERS, Event, plain
 from moorline.text.budget import counted
 
+_QUERY_LINE_BYTES = limits.QUERY_CHARS * 4 + 8  # in UTF-8, with a byte order mark and a line end
+_LEADS = {"ask": "A question for you: ", "max_remembers": "No answer. The model still lacked: "}
+
 
 def _report(memory: Memory, as_json: bool, data: dict[str, Any], text: str) -> None:
-    warn(memory.recall.gap and f"History is incomplete: {memory.recall.gap}.")
+    if memory.recall.gap:
+        warn(f"History is incomplete: {memory.recall.gap}.")
     report(as_json, {**data, "gap": memory.recall.gap}, text)
 
 
@@ -36,7 +40,7 @@ def _report(memory: Memory, as_json: bool, data: dict[str, Any], text: str) -> N
     "--session", default="", metavar="ID", help="Only this session; the start of its id is enough."
 )
 @click.option(
-    "--host", type=click.Choice(list(HOSTS)), metavar="HOST", help="Only this host's history."
+    "--host", type=click.Choice(known_hosts.NAMES), metavar="HOST", help="Only this host's history."
 )
 @click.option("--speaker", type=click.Choice(SPEAKERS), help="Only what this speaker said.")
 @click.option("--kind", type=click.Choice([*KINDS, "note"]), help="Only this kind.")
@@ -54,17 +58,22 @@ def _report(memory: Memory, as_json: bool, data: dict[str, Any], text: str) -> N
 def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     """Search notes and history.
 
-    Any word may match, and text in double quotes must. A QUERY of - reads one query from each line of standard input.
+    Any word may match, and text in double quotes must. A QUERY of - reads one query from
+    each line of standard input.
     """
     memory = opened()
-    lines = iter(lambda: sys.stdin.buffer.readline(limits.QUERY_CHARS * 4 + 8), b"")
-    for text in (
-        (decoded(line).rstrip("\n") for line in lines) if query == ("-",) else [" ".join(query)]
-    ):
-        hits = memory.recall.search(
-            text, **{name: value for name, value in filters.items() if value is not None}
-        )
+    given = {name: value for name, value in filters.items() if value is not None}
+    for text in _queries(query):
+        hits = memory.recall.search(text, **given)
         _report(memory, as_json, {"hits": hits}, render.hits(hits))
+
+
+def _queries(words: tuple[str, ...]) -> Iterator[str]:
+    if words != ("-",):
+        yield " ".join(words)
+        return
+    while line := sys.stdin.buffer.readline(_QUERY_LINE_BYTES):
+        yield decoded(line).rstrip("\n")
 
 
 @command("resolve RefundLedger p3c2", "mem_resolve")
@@ -90,18 +99,15 @@ def read(pointers: tuple[str, ...], around: int, as_json: bool) -> None:
     """Print notes and events in full."""
     recall = opened().recall
     if around:
-        events = [
-            event
-            for pointer in pointers
-            for event in recall.timeline(pointer, before=around, after=around)
-        ]
+        events = []
+        for pointer in pointers:
+            events += recall.timeline(pointer, before=around, after=around)
         report(as_json, {"items": list(map(event_data, events))}, render.timeline(events))
     else:
         items = list(map(recall.read, pointers))
         data = [event_data(item) if isinstance(item, Event) else item for item in items]
-        report(
-            as_json, {"items": data}, "\n\n".join("\n".join(render.whole(item)) for item in items)
-        )
+        texts = ["\n".join(render.whole(item)) for item in items]
+        report(as_json, {"items": data}, "\n\n".join(texts))
 
 
 def event_data(event: Event) -> dict[str, Any]:
@@ -134,8 +140,11 @@ def check(file: str | None, session: str, as_json: bool) -> None:
 
     FILE of - is standard input. With no FILE, the latest session's summary is checked.
     """
-    most = limits.CHECK_CHARS * 4
-    text = standard_input(most) if file == "-" else read_text(Path(file), most) if file else None
+    text = None
+    if file == "-":
+        text = standard_input(limits.CHECK_BYTES)
+    elif file:
+        text = text_to_check(file)
     memory = opened()
     results = memory.recall.check(text, session=session)
     _report(memory, as_json, {"results": results}, render.findings(results))
@@ -175,15 +184,9 @@ def relay(query: tuple[str, ...], tried: tuple[str, ...], seconds: float, as_jso
 def ask(question: tuple[str, ...], max_remembers: int, log: str | None, as_json: bool) -> None:
     """Answer a question from memory, with citations. Needs a model."""
     answer = opened().ask(" ".join(question), max_remembers=max_remembers, log=log)
-    lead = {
-        "ask": "A question for you: ",
-        "max_remembers": "No answer. The model still lacked: ",
-    }.get(answer.stop_reason, "")
-    report(
-        as_json,
-        answer,
-        "\n".join([lead + answer.text, *(f"  {render.hit(hit, 200)}" for hit in answer.citations)]),
-    )
+    lines = [_LEADS.get(answer.stop_reason, "") + answer.text]
+    lines += [f"  {render.hit(hit, 200)}" for hit in answer.citations]
+    report(as_json, answer, "\n".join(lines))
     if answer.dropped_citations:
         warn(f"{counted(answer.dropped_citations, 'invented citation')} dropped.")
     elif answer.stop_reason == "done" and not answer.citations:

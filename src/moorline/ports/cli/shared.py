@@ -10,13 +10,22 @@ from typing import Any
 import click
 
 from moorline.errors import Invalid, MoorlineError, Unwritable
-from moorline.gateway.door import Gate, enter
-from moorline.ingest.sync import Progress
+from moorline.operations.installation import Installation, Progress
 from moorline.operations.memory import Memory
-from moorline.records import Caller, plain
+from moorline.records import plain
 from moorline.text.budget import visible
 
+_BAR_STEPS = 1_000
+_MOST_ROWS = 10**6
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def limit_option(default: int, help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    rows = click.IntRange(1, _MOST_ROWS)
+    return click.option(
+        "--limit", default=default, type=rows, metavar="N", show_default=True, help=help
+    )
 
 
 def _remember_folder(context: click.Context, parameter: click.Parameter, value: str | None) -> None:
@@ -25,14 +34,12 @@ def _remember_folder(context: click.Context, parameter: click.Parameter, value: 
 
 
 class Command(click.Command):
-    """`tool` is the MCP tool that does the same, for an agent whose sandbox cannot write the store."""
+    """`tool` is the MCP tool that does the same, for an agent whose sandbox cannot write."""
 
     def __init__(self, *arguments: Any, example: str, tool: str = "", **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.example, self.tool = (
-            f"moorline {example}" if "moorline " not in example else example,
-            tool,
-        )
+        self.example = example if "moorline " in example else f"moorline {example}"
+        self.tool = tool
         self.epilog = f"\b\nExample: {self.example}"
         self.params.append(
             click.Option(
@@ -77,9 +84,9 @@ def folder() -> str:
 
 def opened(*, even_if_off: bool = False) -> Memory:
     """The project's memory, closed when the command ends."""
-    gate = click.get_current_context().with_resource(Gate("cli"))
-    memory = Memory(enter(gate, Caller(folder()), even_if_off=even_if_off))
-    warn(gate.warning)
+    installation = click.get_current_context().with_resource(Installation())
+    memory = installation.open(folder(), even_if_off=even_if_off)
+    warn(installation.warning)
     return memory
 
 
@@ -134,9 +141,9 @@ def progress_bars() -> Iterator[Progress]:
             if stage not in bars:
                 open_bar.close()
                 bars.clear()
-                bars[stage] = open_bar.enter_context(
-                    click.progressbar(length=1_000, label=f"{stage:20}", file=sys.stderr)
-                )
-            bars[stage].update(min(1_000 * done // max(total, 1), 1_000) - bars[stage].pos)
+                bar = click.progressbar(length=_BAR_STEPS, label=f"{stage:20}", file=sys.stderr)
+                bars[stage] = open_bar.enter_context(bar)
+            position = min(_BAR_STEPS * done // max(total, 1), _BAR_STEPS)
+            bars[stage].update(position - bars[stage].pos)
 
         yield show

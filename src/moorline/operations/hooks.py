@@ -1,0 +1,41 @@
+"""A host's hook: its payload in, and a reply out in that host's own form, whatever happens."""
+
+from collections.abc import Callable
+from typing import Any
+
+from moorline import hosts
+from moorline.errors import MoorlineError, Off
+from moorline.hosts.base import Host
+from moorline.operations.injection import inject
+from moorline.recall.wording import Part as Part
+from moorline.text.budget import one_line
+from moorline.text.secrets import Redactor
+
+UNAVAILABLE = "moorline memory is unavailable in this session, so tell the user."
+_NOTICE_CHARS = 1_000
+
+
+def answer(host_name: str, part: Part, payload: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """`payload` is called here, so that a failure to read it is answered like any other."""
+    host = Host()
+    try:
+        host = hosts.named(host_name)
+        return host.reply(inject(host, host.request(payload()), part), "")
+    except Off:
+        return {}
+    except Exception as error:
+        if part is Part.SECOND:  # the first part meets the same failure, and the user is told once
+            return {}
+        return host.reply(UNAVAILABLE, _notice(error))
+
+
+def unavailable(error: MoorlineError) -> dict[str, Any]:
+    """The reply to a command line that was not understood, and so named no host."""
+    return Host().reply(UNAVAILABLE, _notice(error))
+
+
+def _notice(error: Exception) -> str:
+    cause = str(error)
+    if not isinstance(error, MoorlineError):
+        cause = f"Unexpected {type(error).__name__}: {error}. Run `moorline doctor`."
+    return f"moorline: {one_line(Redactor()(cause))[:_NOTICE_CHARS]}"

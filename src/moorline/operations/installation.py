@@ -1,0 +1,135 @@
+"""What the user does at a terminal to the installation as a whole, and not to one project."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from moorline.errors import Invalid, MoorlineError
+from moorline.gateway import consent, models, trust
+from moorline.gateway.door import Gate, enter
+from moorline.ingest.sync import Progress as Progress
+from moorline.operations import projects
+from moorline.operations.memory import Memory
+from moorline.records import Caller, SyncReport
+from moorline.text.budget import counted
+
+if TYPE_CHECKING:
+    from moorline.operations.installing import Installer
+
+
+class Installation:
+    """The command line's way through the gateway.
+
+    Close it, and any memory opened from it closes.
+    """
+
+    def __init__(self) -> None:
+        self._gate = Gate("cli")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._gate.opened.close()
+
+    @property
+    def data_folder(self) -> Path:
+        return self._gate.home.data
+
+    @property
+    def warning(self) -> str:
+        """Set once a request has found that the installation is not as it was trusted."""
+        return self._gate.warning
+
+    def ask(self, question: str) -> bool | None:
+        """The user's answer, or None if there is no terminal to ask on."""
+        return consent.ask(question)
+
+    def open(self, folder: str, *, even_if_off: bool = False) -> Memory:
+        return Memory(enter(self._gate, Caller(folder), even_if_off=even_if_off))
+
+    def projects(self) -> list[projects.ProjectInfo]:
+        return [projects.info(self._gate, one) for one in self._gate.registry.projects()]
+
+    def with_history(self) -> tuple[dict[str, int], list[str]]:
+        """The count of sessions that hosts have for each project's folder; and problems."""
+        return projects.with_history(self._gate)
+
+    def installer(self) -> "Installer":
+        from moorline.operations.installing import Installer
+
+        return Installer(self._gate)
+
+    def trust_itself(self) -> str:
+        """Trust this installation as it is now, and return its executable."""
+        gate = self._gate
+        with gate.audited("trust"):
+            subject = str(trust.executable())
+            question = f"Trust {subject}?"
+            if changed := trust.drift(gate.home):
+                question = f"Trust {subject}, with changes in {counted(len(changed), 'file')}?"
+            gate.confirm("Trusting", question)
+            trust.trust_installation(gate.home)
+            gate.audit.log("trust", subject=subject)
+        return subject
+
+    def trust_model(self) -> str:
+        """Trust the policy's model command as it is now, and return that command."""
+        gate = self._gate
+        with gate.audited("trust"):
+            command = models.command(gate.policy)
+            if not command:
+                remedy = f"Set `command` under [model] in {gate.home.policy}"
+                raise Invalid("The policy has no model command", remedy)
+            subject = " ".join(command)
+            gate.confirm("Trusting", f"Trust {subject}?")
+            trust.trust_program(gate.home, command)
+            gate.audit.log("trust", subject=subject)
+        return subject
+
+    def back_up(self, file: Path) -> list[str]:
+        """Return the reason for each store that was left out."""
+        from moorline.operations import backups
+
+        return backups.back_up(self._gate, file)
+
+    def restore(self, file: Path) -> Path:
+        """Return the backup of what was replaced."""
+        from moorline.operations import backups
+
+        with self._gate.audited("restore"):
+            return backups.restore(self._gate, file)
+
+
+ProgressDisplay = Callable[[], AbstractContextManager[Progress]]
+
+
+def sync_all(display: ProgressDisplay) -> SyncReport:
+    """Archive every project that a host has history for."""
+    with Installation() as installation:
+        session_counts, problems = installation.with_history()
+    return sync_each(list(session_counts), problems, display)
+
+
+def sync_each(
+    folders: Sequence[str], earlier_problems: Sequence[str], display: ProgressDisplay
+) -> SyncReport:
+    """Archive the project in each folder. One that fails is reported, and the rest go on."""
+    problems = list(earlier_problems)
+    reports = []
+    for folder in folders:
+        try:
+            with Installation() as installation, display() as progress:
+                reports.append(installation.open(folder).history.sync(progress=progress))
+        except MoorlineError as error:
+            problems.append(f"{folder}: {str(error).removesuffix('.')}")
+    for report in reports:
+        problems += report.problems
+    return SyncReport(
+        transcripts=sum(report.transcripts for report in reports),
+        events=sum(report.events for report in reports),
+        complete=all(report.complete for report in reports),
+        problems=tuple(dict.fromkeys(problems)),
+        skipped=sum(report.skipped for report in reports),
+    )

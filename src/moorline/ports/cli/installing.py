@@ -1,0 +1,148 @@
+"""`moorline install` and `moorline uninstall`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from moorline.operations import known_hosts
+from moorline.operations.installation import Installation, sync_each
+from moorline.ports.cli.history import report_sync
+from moorline.ports.cli.shared import command, progress_bars, say, warn
+from moorline.text.budget import counted
+
+if TYPE_CHECKING:
+    from moorline.operations.installing import Plan
+
+_hosts = click.argument(
+    "names", metavar="[HOST]...", nargs=-1, type=click.Choice(known_hosts.NAMES)
+)
+_dry_run = click.option(
+    "--dry-run", is_flag=True, help="Show what would change, and change nothing."
+)
+_PRIVACY = """
+moorline copies your prompts and your agents' output to {}.
+The copy is redacted but not encrypted, and outlives the hosts' own deletion. A project is
+archived when an agent next starts in it, unless you run `moorline project off` there.
+"""
+
+
+@command("install --dry-run")
+@_hosts
+@_dry_run
+@click.option(
+    "--allow-tools/--no-allow-tools",
+    default=None,
+    help="Let the tools run without a prompt at each call.",
+)
+@click.option(
+    "--archive/--no-archive", default=None, help="Archive the history of every project found, now."
+)
+@click.option(
+    "-y", "--yes", is_flag=True, help="Answer yes to whatever the options above leave open."
+)
+def install(
+    names: tuple[str, ...], dry_run: bool, allow_tools: bool | None, archive: bool | None, yes: bool
+) -> None:
+    """Connect your agents: every one found, or each HOST named.
+
+    Without a terminal it wires them, and takes "no" for the other two questions.
+    """
+    with Installation() as installation:
+        installer = installation.installer()
+        plans = installer.plans_to_install(names)
+        _preview_install(plans)
+        say(_PRIVACY.format(installation.data_folder))
+        if dry_run:
+            return
+
+        has_changes = any(plan.pending(permits=False) for plan in plans)
+        if has_changes and not yes and installation.ask("Make these changes?") is False:
+            raise click.ClickException("Nothing was changed.")
+        warn(installer.check_trust())
+        if allow_tools is None and any(plan.pending(permits=True) for plan in plans):
+            question = "Let moorline's tools run without asking each time?"
+            allow_tools = yes or installation.ask(question)
+
+        outcomes = installer.install(plans, allow_tools=bool(allow_tools))
+        _report_install(outcomes)
+        _offer_to_archive(installation, archive, yes=yes)
+    _exit_on_problem(outcomes)
+    say("Start a new session in your agent. `moorline doctor` checks the wiring.")
+
+
+def _preview_install(plans: list["Plan"]) -> None:
+    for plan in plans:
+        steps = [step.description for step in plan.pending(permits=False)]
+        for step in plan.pending(permits=True):
+            steps.append(f"if you allow the tools, {step.description}")
+        _preview(plan, steps)
+
+
+def _report_install(outcomes: list["Plan"]) -> None:
+    for outcome in outcomes:
+        _report(outcome, "wired")
+        if not outcome.problem:
+            for advice in outcome.host.left_to_user():
+                say(f"  Left for you: {advice}.")
+
+
+def _offer_to_archive(installation: Installation, archive: bool | None, *, yes: bool) -> None:
+    session_counts, problems = installation.with_history()
+    if not session_counts:
+        return
+    say("Projects with history:")
+    for folder, count in session_counts.items():
+        say(f"  {folder} ({counted(count, 'session')})")
+    if archive is None:
+        archive = yes or installation.ask("Archive their history now?")
+    if archive:
+        report_sync(sync_each(list(session_counts), problems, progress_bars), as_json=False)
+    else:
+        say("Not archived now. `moorline sync --all` does it.")
+
+
+@command("uninstall codex")
+@_hosts
+@_dry_run
+@click.option("--purge", is_flag=True, help="Also erase all memory, after asking.")
+def uninstall(names: tuple[str, ...], dry_run: bool, purge: bool) -> None:
+    """Disconnect your agents. The memory is kept."""
+    with Installation() as installation:
+        installer = installation.installer()
+        plans = installer.plans_to_uninstall(names)
+        if not plans:
+            say("No agent is wired.")
+        for plan in plans:
+            _preview(plan, [f"undo: {step.description}" for step in plan.to_undo()])
+
+        outcomes = [] if dry_run else installer.uninstall(plans)
+        for outcome in outcomes:
+            _report(outcome, "disconnected")
+
+        folder = installation.data_folder
+        if purge and not dry_run and not any(outcome.problem for outcome in outcomes):
+            installer.purge()
+            say(f"Erased the memory in {folder}.")
+        else:
+            say(f"The memory is kept in {folder}. `moorline uninstall --purge` erases it.")
+    _exit_on_problem(outcomes)
+
+
+def _preview(plan: "Plan", steps: list[str]) -> None:
+    say(plan.host.title)
+    for step in steps:
+        say(f"  {step}")
+    if not steps:
+        say(f"  {plan.problem or 'nothing to change'}")
+
+
+def _report(outcome: "Plan", done: str) -> None:
+    if outcome.problem:
+        warn(f"{outcome.host.title} was not {done}. {outcome.problem}")
+    else:
+        say(f"{outcome.host.title} is {done}.")
+
+
+def _exit_on_problem(outcomes: list["Plan"]) -> None:
+    if any(outcome.problem for outcome in outcomes):
+        raise click.exceptions.Exit(1)
