@@ -170,6 +170,11 @@ class Note(NamedTuple):
     last_read: str = ""
     stale: str = ""
 
+    def texts(self) -> list[str]:
+        """Every field that holds free text."""
+        fields = [self.title, self.content, self.type, self.topic_key, self.stale_when, self.origin]
+        return [*fields, *(item.quote for item in self.evidence), *(path for path, _ in self.files)]
+
     def with_text(self, change: Callable[[str], str]) -> "Note":
         """The note with `change` applied to every field that holds free text."""
         return self._replace(

@@ -112,12 +112,13 @@ def test_folders_and_files_are_private(world, session):
     }
 
 
-def test_a_new_pattern_is_applied_to_what_is_already_stored(world, session):
+def test_a_new_pattern_hides_stored_text_and_erases_it_once_confirmed(world, session):
     session.user("The badge is ACME-271828").save()
     world.run("note", "add", "Badge", "It is ACME-271828.")
     world.run("sync")
     world.policy("secret_patterns = ['ACME-\\d+']")
     assert "271828" not in world.card(session)
+    assert world.at_terminal("redact")[0] == 0
     assert world.files_holding("271828") == []
     assert len(world.hits("badge")) == 2
     assert "policy pattern" in world.run("note", "add", "Again", "ACME-1", status=1).stderr

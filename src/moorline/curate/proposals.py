@@ -2,6 +2,7 @@
 
 import difflib
 import json
+from collections.abc import Callable
 from typing import NamedTuple
 
 from moorline.records import Evidence, Note, plain
@@ -53,6 +54,18 @@ class Draft(NamedTuple):
     model: bool
     proposals: tuple[Proposal, ...]
     dropped: dict[str, int]  # by reason
+
+    def with_text(self, change: Callable[[str], str]) -> "Draft":
+        proposals = []
+        for proposal in self.proposals:
+            changes = tuple(
+                Change(before and before.with_text(change), after.with_text(change))
+                for before, after in proposal.changes
+            )
+            quote = proposal.quote and proposal.quote._replace(quote=change(proposal.quote.quote))
+            reason = change(proposal.reason)
+            proposals.append(proposal._replace(reason=reason, changes=changes, quote=quote))
+        return self._replace(proposals=tuple(proposals))
 
     def dumps(self) -> bytes:
         return json.dumps(plain(self), indent=1).encode()

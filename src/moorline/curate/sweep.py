@@ -6,7 +6,7 @@ from moorline.recall import links
 from moorline.records import Note
 from moorline.store.archive import Archive
 from moorline.store.intake import Intake
-from moorline.store.notes import NoteStore
+from moorline.store.notes import NoteStore, number
 from moorline.text import dates
 
 
@@ -22,31 +22,26 @@ class Sweep(NamedTuple):
 
 
 def unused_notes(store: NoteStore, days: int, now: float) -> list[Note]:
-    """A constraint does its work from the index without ever being read, so it is spared like a pinned note."""
+    """A constraint does its work from the index without ever being read, so it is spared."""
+    if not days:
+        return []
     cutoff = dates.iso(max(now - days * dates.DAY, 1))
-    exposed = (
-        [note for note in store.all() if not note.pinned and note.type != "constraint"]
-        if days
-        else []
-    )
-    return [note for note in exposed if max(note.updated, note.last_read) < cutoff]
+    unused = []
+    for note in store.all():
+        is_spared = note.pinned or note.type == "constraint"
+        if not is_spared and max(note.updated, note.last_read) < cutoff:
+            unused.append(note)
+    return unused
 
 
-def old_events(
-    archive: Archive, stores: list[NoteStore], days: int, now: float
-) -> tuple[list[int], int]:
-    """The events to erase, and how many more were spared because a note cites them."""
-    intake = Intake(archive)
-    if not (old := intake.older_than(now - days * dates.DAY) if days else []):
-        return [], 0
-    notes = [note for store in stores for note in store.all(inactive=True)]
-    cited = set(
-        intake.with_keys(int(item.key, 16) for note in notes for item in note.evidence if item.key)
-    )
-    cited.update(
-        int(target[1:])
-        for note in notes
-        for target in links.targets(note.content)
-        if target[0] == "h"
-    )
-    return [id for id in old if id not in cited], len(cited.intersection(old))
+def cited_events(store: NoteStore, archive: Archive | None) -> set[int]:
+    """The keys of the events that a store's notes quote, or link to in `archive`."""
+    current = {note.pointer: note for note in store.every_revision()}
+    keys: set[int] = set()
+    linked: list[int] = []
+    for note in current.values():
+        keys.update(int(item.key, 16) for item in note.evidence if item.key)
+        linked += [number(target) for target in links.targets(note.content) if target[0] == "h"]
+    if archive:
+        keys.update(Intake(archive).keys(linked))
+    return keys

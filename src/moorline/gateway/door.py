@@ -24,6 +24,7 @@ from moorline.store.archive import Archive
 from moorline.store.database import unwritable
 from moorline.store.notes import NoteStore, number
 from moorline.store.registry import Project, Registry
+from moorline.store.views import ArchiveView
 from moorline.text.secrets import Redactor
 
 
@@ -124,7 +125,7 @@ class Access:
 
     def _notes(self, path: Path, prefix: str) -> NoteStore:
         store = self.gate.opened.enter_context(NoteStore(path, prefix, self.gate.wait))
-        patterns.apply_to_notes(store, self.gate.redact)
+        store.hide = patterns.hider(store, self.gate.redact)
         return store
 
     @cached_property
@@ -155,10 +156,9 @@ class Access:
     def cleaner(self) -> Cleaner:
         return Cleaner(self.gate.redact, self.notes.traces())
 
-    def drop_derived(self) -> None:
-        """After an erasure, delete the files that may quote what was erased."""
-        for name in ("dream.json", "view.html"):
-            (self.store / name).unlink(missing_ok=True)
+    def history_view(self) -> ArchiveView:
+        """The archive as it may be shown."""
+        return ArchiveView(self.archive, patterns.hider(self.archive, self.gate.redact))
 
     def transcript(self, hint: str = "") -> Transcript | None:
         """The caller's own, if the caller's session is known."""

@@ -1,62 +1,49 @@
-"""Rule 6, applied backwards: a new secret pattern or a forgotten string is taken out of what is
-already stored.
+"""Rule 6 for what is already stored: a new secret pattern hides its matches as they are read.
+
+Nothing here rewrites text. A pattern may be a mistake, and taking it out of the policy must bring
+everything back. Rewriting is the eraser's, once the user has seen the effect.
 """
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable
 
 from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.notes import NoteStore
 from moorline.text import secrets
-from moorline.text.budget import fingerprint
 from moorline.text.secrets import Redactor
 
 
-def mark(redact: Redactor) -> str:
-    return str(secrets.VERSION) + "".join(
-        f" {fingerprint(pattern)}" for pattern in sorted(redact.patterns)
-    )
+def lacks_built_in(store: NoteStore | Archive) -> bool:
+    """Whether the store holds text from before the newest built-in patterns."""
+    version = int(store.setting(settings.PATTERNS).split()[0])
+    if version >= secrets.VERSION:
+        return False
+    newest = settings.LAST_NOTE if isinstance(store, NoteStore) else settings.LAST_EVENT
+    if store.setting(newest):
+        return True
+    with store.if_free():  # all that it will ever hold goes through today's patterns
+        mark_current(store)
+    return False
 
 
-def outdated(store: NoteStore | Archive, redact: Redactor) -> bool:
-    return bool(store.setting(settings.PATTERNS) != mark(redact))
+def mark_current(store: NoteStore | Archive) -> None:
+    store.set(settings.PATTERNS, str(secrets.VERSION))
 
 
-def apply_to_notes(store: NoteStore, redact: Redactor) -> None:
-    if outdated(store, redact):
-        if rewrite_notes(store, redact):
-            store.scrub()
-        store.set(settings.PATTERNS, mark(redact))
+def hider(store: NoteStore | Archive, redact: Redactor) -> Callable[[str], str] | None:
+    """What the store's text must go through before it is shown, if anything.
 
+    The policy's patterns always apply: nothing records which of them were in force when.
+    """
+    if lacks_built_in(store):
+        return redact
+    if not redact.patterns:
+        return None
 
-def rewrite_notes(store: NoteStore, clean: Callable[[str], str]) -> int:
-    """Pass every field of every revision through `clean`. Return how many notes changed."""
-    changed = set()
-    with store.transaction():
-        for note in store.every_revision():
-            fields = {
-                name: clean(getattr(note, name))
-                for name in ("title", "content", "type", "topic_key", "stale_when", "origin")
-            }
-            cleaned = note._replace(
-                evidence=tuple(item._replace(quote=clean(item.quote)) for item in note.evidence),
-                files=tuple((clean(path), digest) for path, digest in note.files),
-                **fields,  # type: ignore[arg-type]
-            )
-            if cleaned != note:
-                store.rewrite(cleaned)
-                changed.add(note.pointer)
-    return len(changed)
+    def hide(text: str) -> str:
+        for pattern in redact.patterns:
+            text = re.sub(pattern, "[redacted]", text)
+        return text
 
-
-def drop_quotes(store: NoteStore, keys: Iterable[int]) -> int:
-    """A quote is a copy of its event, and goes with it. Return how many notes changed."""
-    cited, changed = {f"{key:x}" for key in keys}, set()
-    with store.transaction():
-        for note in store.every_revision():
-            if (
-                kept := tuple(item for item in note.evidence if item.key not in cited)
-            ) != note.evidence:
-                store.rewrite(note._replace(evidence=kept))
-                changed.add(note.pointer)
-    return len(changed)
+    return hide

@@ -69,7 +69,7 @@ def event(access: Access, pointer: str) -> Event:
         raise Invalid(
             f"{letter}{number} is a note, not an event of history", "Give a pointer such as h412"
         )
-    if not (found := access.archive.event(number)):
+    if not (found := access.history_view().event(number)):
         raise NotFound(
             f"There is no event h{number} in this project",
             "Search for it; it may have been forgotten",

@@ -1,4 +1,7 @@
-"""Taking events, or text within them, back out of the archive and its indexes."""
+"""Taking events, or text within them, back out of the archive and its indexes.
+
+These are the steps of `gateway.eraser`, which is what everything else calls.
+"""
 
 from collections.abc import Sequence
 
@@ -23,17 +26,19 @@ def delete(archive: Archive, ids: Sequence[int]) -> None:
             intake.delete(batch)
         index.remove_names(ids)
         intake.drop_empty_sessions()
+        archive.set(settings.UNSCRUBBED, 1)
 
 
 def expire(archive: Archive, ids: Sequence[int], before: float) -> None:
     """Delete events that are past their retention, and the sessions' facts from `before` back."""
+    intake = Intake(archive)
     with archive.transaction():
-        Intake(archive).delete_facts_before(before)
+        if intake.delete_facts_before(before):
+            archive.set(settings.UNSCRUBBED, 1)
         if ids:
+            # No later than the newest event, or a clock that is ahead would cover future work.
+            archive.raise_to(settings.EXPIRED_UNTIL, min(before, intake.newest_time()))
             delete(archive, ids)
-            archive.set(
-                settings.EXPIRED_UNTIL, max(before, archive.setting(settings.EXPIRED_UNTIL))
-            )
 
 
 def clean_again(archive: Archive, cleaner: Cleaner) -> int:
@@ -47,6 +52,8 @@ def clean_again(archive: Archive, cleaner: Cleaner) -> int:
         for value in intake.fact_values():
             if cleaner.field(value) != value:
                 intake.rewrite_facts(value, cleaner.field(value))
+        # Even if nothing changed: the word index may keep text that a re-read has replaced.
+        archive.set(settings.UNSCRUBBED, 1)
     return len(changed)
 
 
@@ -71,3 +78,4 @@ def scrub(archive: Archive) -> None:
     """
     Indexes(archive).merge()
     archive.scrub()
+    archive.set(settings.UNSCRUBBED, 0)

@@ -14,6 +14,7 @@ from moorline.store.notes import NoteStore
 
 _MADE_UP_ID = r"[0-9a-f]{1,16}"  # a line number or a hash, for a record that has no id of its own
 _REDACTION = "[redacted"
+_BY_POLICY = "[redacted]"
 _USUAL_BLOCKS = ("text", *range(8))  # the parts of one record that an event's key may name
 
 
@@ -40,7 +41,9 @@ def _as_read(archive: Archive, old: Event, read: RawEvent) -> Event:
 
 
 def _is_poorer(read: RawEvent, old: Event) -> bool:
-    """Whether a secret pattern has since been dropped, or the side file of an output deleted."""
+    """Whether a secret pattern has since come or gone, or the side file of an output."""
+    if read.text.count(_BY_POLICY) > old.text.count(_BY_POLICY):
+        return True  # the pattern hides it already, and only the user has it rewritten
     if read.text.count(_REDACTION) < old.text.count(_REDACTION):
         return True
     return read.kind == old.kind == "result" and len(read.text) < len(old.text) // 2

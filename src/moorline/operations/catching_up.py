@@ -6,13 +6,14 @@ from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from moorline.errors import Busy, Damaged
-from moorline.gateway import models, patterns
+from moorline.gateway import models
 from moorline.gateway.door import Access
 from moorline.hosts import HOSTS
 from moorline.ingest import indexing
 from moorline.ingest.batches import READER_VERSION
 from moorline.ingest.sync import NEVER, Archiver, Progress, unreported
 from moorline.limits import CATCH_UP_SECONDS, HOOK_LOCK_SECONDS
+from moorline.operations import retention
 from moorline.recall.sources import Embedder, Sources
 from moorline.records import Session, SyncReport, Transcript
 from moorline.store import settings
@@ -24,7 +25,6 @@ from moorline.text.dates import DAY
 
 _Result = TypeVar("_Result")
 LIVE_SECONDS = 600
-_QUICK_TO_REDACT = 5_000  # events; more than a hook has time to redact again
 
 
 def listed(access: Access) -> tuple[list[Transcript], list[str]]:
@@ -59,7 +59,6 @@ def live_sessions(access: Access, sources: Sources) -> list[Session]:
 
 
 def archiver(access: Access) -> Archiver:
-    days = access.policy.retention_history_days
     # Which transcripts are this project's, and how much of them, depends on these.
     scope = fingerprint(
         repr((sorted(access.project.folders), access.policy.exclude, READER_VERSION))
@@ -68,18 +67,16 @@ def archiver(access: Access) -> Archiver:
         with access.archive.transaction():
             Intake(access.archive).look_again()
             access.archive.set(settings.SCOPE, scope)
-    horizon = time.time() - days * DAY if days else 0
+    _correct_forgotten_until(access)
+    horizon = retention.horizon(access)
     return Archiver(access.archive, access.notes, access.gate.redact, access.binding.owns, horizon)
 
 
-def apply_patterns(access: Access) -> None:
-    if patterns.outdated(access.archive, access.gate.redact):
-        from moorline.ingest import erasure
-
-        erasure.clean_again(access.archive, access.cleaner)
-        erasure.scrub(access.archive)
-        access.drop_derived()
-        access.archive.set(settings.PATTERNS, patterns.mark(access.gate.redact))
+def _correct_forgotten_until(access: Access) -> None:
+    """A project that was forgotten under a clock that was ahead is remembered again from now."""
+    now = time.time()
+    if access.notes.setting(settings.FORGOTTEN_UNTIL) > now + DAY:
+        access.notes.set(settings.FORGOTTEN_UNTIL, now)
 
 
 def sync(access: Access, deadline: float = NEVER, progress: Progress = unreported) -> SyncReport:
@@ -117,7 +114,7 @@ def sources(
     return Sources(
         access.project.name,
         access.folder,
-        ArchiveView(archive),
+        archive,
         NotesView(access.notes),
         NotesView(access.personal),
         tuple(map(NotesView, access.granted.values())),
@@ -129,7 +126,7 @@ def sources(
 
 
 class _History(NamedTuple):
-    archive: Archive
+    archive: ArchiveView
     gap: str = ""
     at_end: bool = False
 
@@ -137,19 +134,16 @@ class _History(NamedTuple):
 def _caught_up(access: Access, only: Sequence[Transcript] | None, index_seconds: float) -> _History:
     deadline = time.monotonic() + CATCH_UP_SECONDS
     try:
-        archive = access.archive
-        if patterns.outdated(archive, access.gate.redact) and archive.count() > _QUICK_TO_REDACT:
-            gap = "it is withheld until `moorline sync` has applied the new secret patterns"
-            return _History(no_history(access), gap)
-        with archive.waiting(HOOK_LOCK_SECONDS):
-            apply_patterns(access)
+        view = access.history_view()
     except (Busy, Damaged) as error:
         return _History(no_history(access), str(error)[:-1])
     try:
-        with archive.waiting(HOOK_LOCK_SECONDS):
+        with access.archive.waiting(HOOK_LOCK_SECONDS):
+            with suppress(Busy):  # it stays due, so the next request tries again
+                retention.apply_if_due(access)
             return _read_new(access, only, deadline, index_seconds)
     except Busy as error:
-        return _History(archive, error.cause)
+        return _History(view, error.cause)
     except Damaged as error:
         return _History(no_history(access), str(error)[:-1])
 
@@ -157,9 +151,9 @@ def _caught_up(access: Access, only: Sequence[Transcript] | None, index_seconds:
 def _read_new(
     access: Access, only: Sequence[Transcript] | None, deadline: float, index_seconds: float
 ) -> _History:
-    archive = access.archive
+    archive, view = access.archive, access.history_view()
     if access.off:
-        return _History(archive, at_end=True)
+        return _History(view, at_end=True)
     reader = archiver(access)
     if only is None:
         report, callers = _sync(access, reader, deadline)
@@ -173,13 +167,13 @@ def _read_new(
         with suppress(Busy):
             indexing.catch_up(archive, min(deadline, time.monotonic() + index_seconds))
     if report.problems:
-        return _History(archive, report.problems[0], at_end)
+        return _History(view, report.problems[0], at_end)
     if complete:
-        return _History(archive, "", at_end)
+        return _History(view, "", at_end)
     if only and at_end:
         gap = "only the newest part of this session has been read; `moorline sync` reads the rest"
-        return _History(archive, gap, at_end)
-    return _History(archive, "some is still unread; `moorline sync` reads the rest", at_end)
+        return _History(view, gap, at_end)
+    return _History(view, "some is still unread; `moorline sync` reads the rest", at_end)
 
 
 def embed(
@@ -193,8 +187,8 @@ def embed(
         embedding.embed_new(access.archive, embedder, deadline, progress)
 
 
-def no_history(access: Access) -> Archive:
-    return access.gate.opened.enter_context(Archive(None))
+def no_history(access: Access) -> ArchiveView:
+    return ArchiveView(access.gate.opened.enter_context(Archive(None)))
 
 
 def reading(
@@ -205,6 +199,4 @@ def reading(
     try:
         return read(caught_up)
     except Damaged as error:
-        return read(
-            caught_up._replace(archive=ArchiveView(no_history(access)), gap=str(error)[:-1])
-        )
+        return read(caught_up._replace(archive=no_history(access), gap=str(error)[:-1]))

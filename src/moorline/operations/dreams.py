@@ -97,6 +97,7 @@ class Dreams(Operations):
             return None
         except (ValueError, LookupError, TypeError):
             raise Invalid(f"{self._path} is damaged", "Run `moorline dream` again") from None
+        draft = draft.with_text(self._access.gate.redact)  # a pattern may be newer than it is
         approved = {item for id, items, _ in self._approvals() if id == draft.id for item in items}
         return draft._replace(
             proposals=tuple(p for p in draft.proposals if p.number not in approved)

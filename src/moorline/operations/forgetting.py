@@ -1,39 +1,39 @@
-"""Erasure.
-
-It leaves no byte behind, and a tombstone keeps a later sync from bringing the text back.
-"""
+"""What the user can have forgotten. Each request is confirmed, and then handed to the eraser."""
 
 import json
 import mmap
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from moorline.errors import Invalid
-from moorline.gateway import patterns, pointers
+from moorline.gateway import eraser, pointers, reach, repeats
+from moorline.gateway.eraser import Erasure
+from moorline.gateway.reach import Reach
 from moorline.hosts import HOSTS
-from moorline.ingest import erasure
 from moorline.limits import NOTE_BYTES
 from moorline.operations import catching_up
 from moorline.operations.base import Operations, operation
-from moorline.recall import links
-from moorline.records import RawEvent, Transcript
-from moorline.store import settings
+from moorline.records import Event, RawEvent, Session, Transcript
 from moorline.store.intake import Intake
-from moorline.store.notes import NoteStore, number
+from moorline.store.notes import number
+from moorline.store.views import ArchiveView
 from moorline.text import literals
 from moorline.text.budget import counted, quoted, size
 
 
 class Forgotten(NamedTuple):
-    """`copies` are the files that may still hold it: the host's, which moorline never changes, and
-    set-aside stores.
+    """`copies` are the files that may still hold it: the host's, and stores that were set aside.
+
+    `related_notes` stay, though they rested on what was erased or say the same.
     """
 
     notes: int
     events: int
     copies: tuple[str, ...]
+    related_notes: tuple[str, ...] = ()
 
 
 class Forget(Operations):
@@ -41,58 +41,49 @@ class Forget(Operations):
 
     @operation
     def note(self, pointer: str | int) -> Forgotten:
-        """A note with all its revisions, and the wiki pages that repeat it.
+        """A note with all its revisions, those merged with it, and the wiki pages that repeat it.
 
-        The next dream writes those again.
+        The next dream writes the pages again.
         """
         store, note = pointers.note(self._access, pointer)
         if ":" in note.pointer:
             raise Invalid(f"{note.pointer} belongs to another project", "Forget it from there")
-        self._confirm(
-            f"{note.pointer} {quoted(note.title, 80)}, with {counted(note.revision, 'revision')}"
-        )
-        with store.transaction():
-            pages = [
-                old
-                for old in store.every_revision()
-                if old.type == "page" and old.author == "dream"
-            ]
-            doomed = {
-                old.pointer: old.uuid for old in pages if note.pointer in links.targets(old.content)
-            }
-            doomed[note.pointer] = note.uuid
-            for each in doomed:
-                store.delete(number(each))
-            store.bury("note", doomed.values())
-        return self._finish(
-            note.pointer, [store], len(doomed), 0, self._holding(note.content), history=False
-        )
+        what = f"{note.pointer} {quoted(note.title, 80)}, with {counted(note.revision, 'revision')}"
+        doomed = repeats.with_repeats(store.every_revision(), [note.pointer])
+        if others := sorted(doomed - {note.pointer}, key=number):
+            what += f", and its repeats in {', '.join(others)}"
+        self._confirm(what)
+        within = reach.of_project(self._access, history=False)
+        erasure = Erasure("forget", note.pointer, notes=[note.uuid])
+        result = _erase(within, erasure, self._holding([note.content]))
+        alike = []
+        for other in [*self._access.notes.all(inactive=True), *self._access.personal.all()]:
+            if note.content and other.content == note.content:
+                alike.append(other.pointer)
+        return result._replace(related_notes=tuple(alike))
 
     @operation
     def event(self, pointer: str) -> Forgotten:
-        event = pointers.event(self._access, pointer)
+        """An event, quotes of it, and the notes that a dream made out of it."""
+        event = self._event(pointer)
         self._confirm(f"{event.pointer} {quoted(event.text, 80)}")
-        return self._events(
-            event.pointer,
-            [event.id],
-            self._transcripts(event.host, event.session.partition("/")[0]),
-        )
+        transcripts = self._transcripts(event.host, event.session.partition("/")[0])
+        erasure = Erasure("forget", event.pointer, events=[event.key])
+        return _erase(reach.of_project(self._access), erasure, transcripts)
 
     @operation
     def session(self, name: str) -> Forgotten:
         """A session and its subagents, now and from now on.
 
-        Events that it shares with a fork go too.
+        Events that it shares with a fork go too, and the notes that a dream made out of it.
         """
-        session = pointers.session(catching_up.sources(self._access, index_seconds=0).archive, name)
-        intake = Intake(self._access.archive)
-        self._confirm(
-            f"session {session.name}, with "
-            f"{counted(len(intake.of_session(session.host, session.name)), 'event')}"
-        )
-        self._access.notes.bury("session", [f"{session.host} {session.name}"])
-        ids = intake.of_session(session.host, session.name)
-        return self._events("session", ids, self._transcripts(session.host, session.name))
+        catching_up.sources(self._access, index_seconds=0)
+        within = reach.of_project(self._access)
+        session, events = _session(within, name)
+        self._confirm(f"session {session.name}, with {counted(events, 'event')}")
+        names = [eraser.session_name(session.host, session.name)]
+        erasure = Erasure("forget", "session", sessions=names)
+        return _erase(within, erasure, self._transcripts(session.host, session.name))
 
     @operation
     def project(self) -> Forgotten:
@@ -100,135 +91,146 @@ class Forget(Operations):
 
         Work from now on is remembered again, unless the project is turned off.
         """
-        access = self._access
-        notes = access.notes.all(inactive=True)
-        events = counted(access.archive.count(), "event")
-        self._confirm(f"all of {access.project.name}: {counted(len(notes), 'note')} and {events}")
-        with access.notes.transaction():
-            access.notes.raise_to(settings.FORGOTTEN_UNTIL, time.time())
-            for note in notes:
-                access.notes.delete(number(note.pointer))
-        first, last = access.archive.span()
-        # The time is the tombstone of every event but those with no time, or a wrong one.
-        undated = Intake(access.archive).keys_not_before(
-            access.notes.setting(settings.FORGOTTEN_UNTIL)
-        )
-        return self._events(
-            "project", range(first, last + 1), self._transcripts(), undated
-        )._replace(notes=len(notes))
+        within = reach.of_project(self._access)
+        notes = events = 0
+        for place in within.places:
+            if place.notes and not place.personal:
+                notes += len(place.notes.all(inactive=True))
+            if place.archive:
+                events += place.archive.count()
+        name = self._access.project.name
+        self._confirm(f"all of {name}: {counted(notes, 'note')} and {counted(events, 'event')}")
+        erasure = Erasure("forget", "project", everything_until=self._last_activity(within))
+        return _erase(within, erasure, self._transcripts())._replace(notes=notes)
 
     @operation
     def literal(self, text: str) -> Forgotten:
-        """A string, wherever it stands in this project's memory or the personal notes, now and from
-        now on.
+        """A string, wherever it stands in this project or the personal notes, from now on too.
+
+        Each line of it is also a string to forget.
         """
-        access = self._access
         if len(text) < literals.SHORTEST or size(text) > NOTE_BYTES:
             raise Invalid(
                 "The text to forget is too short or too long",
                 f"Give {literals.SHORTEST} characters to 16 KB",
             )
-        self._confirm(
-            f"every occurrence of that text ({len(text)} characters) in {access.project.name}"
-        )
-        trace = literals.trace_of(text, os.urandom(8).hex())
-        stores = [access.notes, access.personal]
-        self._bury("literal", [json.dumps(trace)])
-        access.personal.bury("literal", [json.dumps(trace)])
-        notes = sum(
-            patterns.rewrite_notes(store, lambda field: literals.erase(field, [trace]))
-            for store in stores
-        )
-        events = erasure.clean_again(access.archive, access.cleaner)
-        return self._finish("literal", stores, notes, events, self._holding(text))
+        within = reach.of_project(self._access)
+        strings = _strings_in(text, within)
+        what = f"that text ({len(text)} characters)"
+        if "\n" in text.strip():
+            what += ", and of each of its lines,"
+        self._confirm(f"every occurrence of {what} in {self._access.project.name}")
+        salt = os.urandom(8).hex()
+        forms = {form for string in strings for form in literals.spellings(string)}
+        traces = [literals.trace_of(form, salt) for form in forms]
+        return _erase(within, Erasure("forget", "literal", literals=traces), self._holding(strings))
 
     def _confirm(self, what: str) -> None:
         self._access.gate.confirm("Forgetting", f"Erase {what}? This cannot be undone.")
 
-    def _bury(self, kind: str, values: Iterable[int | str]) -> None:
-        notes = self._access.notes
-        with notes.transaction():
-            notes.bury(kind, values)
-            notes.set(
-                settings.ERASURES, notes.setting(settings.ERASURES) + 1
-            )  # a sync that is under way starts over
-
-    def _events(
-        self,
-        what: str,
-        ids: Sequence[int],
-        transcripts: list[Transcript],
-        tombstones: list[int] | None = None,
-    ) -> Forgotten:
-        """The tombstones come first: if the process dies, running it again finishes the job."""
+    def _event(self, pointer: str) -> Event:
+        """History that was stored before the policy made it transient can be named too."""
         access = self._access
-        keys = Intake(access.archive).keys(ids)
-        self._bury("event", keys if tombstones is None else tombstones)
-        notes = sum(patterns.drop_quotes(store, keys) for store in (access.notes, access.personal))
-        erasure.delete(access.archive, ids)
-        copies = [transcript.path for transcript in transcripts]
-        return self._finish(what, [access.notes, access.personal], notes, len(keys), copies)
+        if access.policy.history == "transient":
+            stored = reach.stored_history(access)
+            is_pointer = pointer.startswith("h") and pointer[1:].isdecimal()
+            if stored and is_pointer and (event := stored.event(number(pointer))):
+                return event._replace(text=access.gate.redact(event.text))
+            catching_up.sources(access, index_seconds=0)
+        return pointers.event(access, pointer)
 
-    def _finish(
-        self,
-        what: str,
-        stores: list[NoteStore],
-        notes: int,
-        events: int,
-        copies: list[str],
-        *,
-        history: bool = True,
-    ) -> Forgotten:
-        access = self._access
-        access.drop_derived()
-        for store in stores:
-            store.scrub()
-        if history:
-            erasure.scrub(access.archive)
-        access.audit.log("forget", what=what, notes=notes, events=events)
-        damaged = [
-            str(path)
-            for path in sorted(
-                [*access.store.glob("*.damaged-*"), *access.gate.home.data.glob("before-restore-*")]
-            )
-        ]
-        return Forgotten(notes, events, tuple(dict.fromkeys(copies + damaged)))
+    def _last_activity(self, within: Reach) -> float:
+        """The time up to which there is anything to forget.
+
+        It is not simply now: under a clock that is ahead, that would cover work yet to be done.
+        """
+        transcripts, problems = catching_up.listed(self._access)
+        if problems:
+            return time.time()
+        times = [0.0]
+        for transcript in [*transcripts, *self._transcripts()]:
+            times.append(transcript.modified)
+        for place in within.places:
+            if place.archive:
+                times.append(Intake(place.archive).newest_time())
+        return min(max(times), time.time())
 
     def _transcripts(self, host: str = "", session: str = "") -> list[Transcript]:
         """This project's transcripts, with their subagents'."""
         found = []
         for transcript in catching_up.listed(self._access)[0]:
-            if host in ("", transcript.host) and session in ("", transcript.session):
-                reader = HOSTS[transcript.host]
-                try:
-                    if (origin := reader.origin(transcript)) and self._access.binding.owns(
-                        transcript, origin
-                    ):
-                        found += [transcript, *reader.children(transcript)]
-                except OSError:
-                    found.append(transcript)
+            if host not in ("", transcript.host) or session not in ("", transcript.session):
+                continue
+            reader = HOSTS[transcript.host]
+            try:
+                origin = reader.origin(transcript)
+                if origin and self._access.binding.owns(transcript, origin):
+                    found += [transcript, *reader.children(transcript)]
+            except OSError:
+                found.append(transcript)
         return found
 
-    def _holding(self, text: str) -> list[str]:
-        return [transcript.path for transcript in self._transcripts() if _holds(transcript, text)]
+    def _holding(self, strings: Sequence[str]) -> list[Transcript]:
+        return [transcript for transcript in self._transcripts() if _holds(transcript, strings)]
 
 
-def _holds(transcript: Transcript, text: str) -> bool:
-    """In its raw bytes, which also hold what is never archived, or in its events, which may be
-    compressed.
-    """
-    spellings = {
-        json.dumps(text, ensure_ascii=ascii)[1:-1].encode(errors="replace")
-        for ascii in (True, False)
-    }
+def _erase(within: Reach, erasure: Erasure, transcripts: list[Transcript]) -> Forgotten:
+    erased = eraser.erase(within, erasure)
+    copies = [*(transcript.path for transcript in transcripts), *within.copies]
+    return Forgotten(erased.notes, erased.events, tuple(dict.fromkeys(copies)), erased.unquoted)
+
+
+def _session(within: Reach, name: str) -> tuple[Session, int]:
+    """The session and its count of events, from the first archive that knows it."""
+    archives = [place.archive for place in within.places if place.archive]
+    archive = next((one for one in archives if one.sessions_named(name)), archives[0])
+    session = pointers.session(ArchiveView(archive), name)
+    return session, len(Intake(archive).of_session(session.host, session.name))
+
+
+def _strings_in(text: str, within: Reach) -> list[str]:
+    """The text and its lines. A short line is no string of its own, but may end a stored key."""
+    whole = text.replace("\r\n", "\n")
+    strings = [text, whole]
+    for position, line in enumerate(map(str.strip, whole.split("\n")), start=1):
+        if len(line) >= literals.SHORTEST:
+            strings.append(line)
+        elif line and "\n" in whole and not _is_stored(whole, within):
+            raise Invalid(
+                f"Line {position} is too short to be forgotten by itself",
+                f"Give {literals.SHORTEST} characters or more on each line. Nothing was changed",
+            )
+    return list(dict.fromkeys(strings))
+
+
+def _is_stored(text: str, within: Reach) -> bool:
+    for place in within.places:
+        if place.notes and any(text in note.content for note in place.notes.every_revision()):
+            return True
+        if place.archive and any(text in event.text for event in place.archive):
+            return True
+    return False
+
+
+def _holds(transcript: Transcript, strings: Sequence[str]) -> bool:
+    """In its bytes, which hold what is never archived, or its events, which may be compressed."""
+    escaped = set()
+    for string in strings:
+        for only_ascii in (True, False):
+            escaped.add(json.dumps(string, ensure_ascii=only_ascii)[1:-1].encode(errors="replace"))
+    forms = [*strings, *(form for string in strings for form in literals.spellings(string))]
     try:
         with (
+            suppress(ValueError),  # an empty file cannot be mapped
             open(transcript.path, "rb") as file,
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as raw,
         ):
-            if any(raw.find(spelling) >= 0 for spelling in spellings):
+            if any(raw.find(spelling) >= 0 for spelling in escaped):
                 return True
-        items = (item for step in HOSTS[transcript.host].read(transcript, {}) for item in step)
-        return any(isinstance(item, RawEvent) and text in item.text for item in items)
+        for step in HOSTS[transcript.host].read(transcript, {}):
+            texts = [item.text for item in step if isinstance(item, RawEvent)]
+            if any(form in text for text in texts for form in forms):
+                return True
     except OSError:
         return True  # it cannot be ruled out
+    return False

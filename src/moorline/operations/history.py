@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from moorline.errors import Invalid, ModelError, Refused
-from moorline.gateway import audit, models, pointers
+from moorline.gateway import audit, models, patterns, pointers
+from moorline.gateway.door import Access
 from moorline.hosts import HOSTS
 from moorline.ingest import indexing
 from moorline.ingest.helper import indexing_alongside
 from moorline.ingest.sync import NEVER, Progress, unreported
-from moorline.operations import catching_up, injection
+from moorline.operations import catching_up, injection, retention
 from moorline.operations.base import Operations, operation
 from moorline.recall import replay
 from moorline.recall.replay import Replayed as Replayed
@@ -19,6 +20,7 @@ from moorline.recall.sources import Sources
 from moorline.records import Event, Session, SyncReport, Transcript
 from moorline.text import dates
 from moorline.text.budget import clip, one_line
+from moorline.text.secrets import Redactor
 
 
 class SessionSummary(NamedTuple):
@@ -55,8 +57,6 @@ class History(Operations):
         self, files: Sequence[str | Path] = (), *, progress: Progress = unreported
     ) -> SyncReport:
         """Archive and index everything new from every host, or only `files`. It has no deadline."""
-        from moorline.operations.upkeep import apply_retention
-
         access = self._access
         if access.policy.history == "transient":
             raise Refused(
@@ -64,14 +64,16 @@ class History(Operations):
                 "History is transient, so none is stored",
                 'To keep it, set history = "archive"',
             )
-        catching_up.apply_patterns(access)
+        _apply_built_in_patterns(access)
         with indexing_alongside(access.archive, progress) as watched:
             if files:
                 transcripts, problems = self._named(files)
                 report = catching_up.archiver(access).sync(transcripts, NEVER, watched)
             else:
                 report, problems = catching_up.sync(access, NEVER, watched), []
-        apply_retention(access)
+        retention.apply(access)
+        if clock_problem := retention.clock_problem(access):
+            problems.append(clock_problem)
         indexing.catch_up(access.archive, NEVER, progress)
         try:
             self._with_models(progress)
@@ -182,7 +184,18 @@ class History(Operations):
 
         Oldest first.
         """
-        return audit.entries([self._access.store, self._access.gate.home.data], limit)
+        gate = self._access.gate
+        return audit.entries([self._access.store, gate.home.data], limit, gate.redact)
+
+
+def _apply_built_in_patterns(access: Access) -> None:
+    """To history alone. Notes, and the policy's own patterns, wait for `moorline redact`."""
+    if patterns.lacks_built_in(access.archive):
+        from moorline.gateway import eraser
+        from moorline.gateway.reach import Place, Reach
+
+        within = Reach([Place(archive=access.archive, folder=access.store)], audit=access.audit)
+        eraser.erase(within, eraser.Erasure("redact", "built-in patterns", patterns=Redactor()))
 
 
 def _identified(path: str) -> list[Transcript]:

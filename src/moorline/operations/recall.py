@@ -162,7 +162,7 @@ class Recall(Operations):
                 f"{item.pointer} cites nothing in this project's history",
                 "Give an event, such as h412",
             )
-        return self._access.archive.neighbours(
+        return self._access.history_view().neighbours(
             pointers.event(self._access, cited[0]).id, before, after
         )
 

@@ -4,24 +4,12 @@ import time
 
 from moorline.curate import sweep
 from moorline.curate.sweep import Sweep
-from moorline.gateway import admission
-from moorline.gateway.door import Access
-from moorline.ingest import erasure
+from moorline.gateway import admission, reach
+from moorline.operations import retention
 from moorline.operations.base import Operations, operation
+from moorline.text import dates
 from moorline.text.budget import counted
 from moorline.text.dates import DAY
-
-
-def apply_retention(access: Access) -> None:
-    """What `sync` does once the user has set a retention period for history."""
-    days = access.policy.retention_history_days
-    if not days:
-        return
-    now = time.time()
-    old, _ = sweep.old_events(access.archive, [access.notes, access.personal], days, now)
-    erasure.expire(access.archive, old, now - days * DAY)
-    if old:
-        access.audit.log("sweep", events=len(old))
 
 
 class Upkeep(Operations):
@@ -29,29 +17,26 @@ class Upkeep(Operations):
 
     @operation
     def sweep(self, *, apply: bool = False) -> Sweep:
-        """What is past its retention period. With `apply`, such notes are retracted and such events erased."""
+        """What is past its retention period, by the clock.
+
+        With `apply`, such notes are retracted and such events erased.
+        """
         access, now = self._access, time.time()
-        note_days, history_days = (
-            access.policy.retention_note_days,
-            access.policy.retention_history_days,
-        )
+        note_days = access.policy.retention_note_days
+        history_days = access.policy.retention_history_days
         notes = sweep.unused_notes(access.notes, note_days, now)
-        events, spared = sweep.old_events(
-            access.archive, [access.notes, access.personal], history_days, now
-        )
+        within = reach.of_project(access, history=bool(history_days))
+        before = max(now - history_days * DAY, 1.0)
+        events, spared = retention.old_events(within, before)
         if apply and (notes or events):
-            access.gate.confirm(
-                "Sweeping",
-                f"Retract {counted(len(notes), 'note')} and erase {counted(len(events), 'event')}?",
+            question = (
+                f"Retract {counted(len(notes), 'note')} and erase {counted(len(events), 'event')}"
             )
+            access.gate.confirm("Sweeping", f"{question}, counting back from {dates.today()}?")
             with access.notes.transaction():
                 for note in notes:
                     access.notes.put(admission.stamped(note._replace(status="retracted")), "swept")
-                access.audit.log(
-                    "sweep", events=len(events), pointers=" ".join(note.pointer for note in notes)
-                )
+                access.audit.log("sweep", pointers=" ".join(note.pointer for note in notes))
             if history_days:
-                erasure.expire(access.archive, events, now - history_days * DAY)
-            erasure.scrub(access.archive)
-            access.drop_derived()
+                retention.erase_expired(within, events, before)
         return Sweep(note_days, history_days, tuple(notes), len(events), spared, apply)

@@ -61,7 +61,10 @@ class Intake:
     def skips(self) -> dict[str, Counter[str]]:
         """For each host, the records that could not be read, by reason."""
         found: dict[str, Counter[str]] = {}
-        sql = "SELECT host, cursor -> 'skips' AS skips FROM cursors WHERE skips NOT NULL AND NOT instr(key, ?)"
+        sql = (
+            "SELECT host, cursor -> 'skips' AS skips FROM cursors WHERE skips NOT "
+            "NULL AND NOT instr(key, ?)"
+        )
         for host, skips in self._db.rows(sql, _AHEAD):
             found.setdefault(host, Counter()).update(json.loads(skips))
         return found
@@ -90,7 +93,8 @@ class Intake:
         known = {
             row[0]: row[1:]
             for row in db.rows(
-                "SELECT key, id, tool, action, paths FROM events WHERE key IN (SELECT value FROM json_each(?))",
+                "SELECT key, id, tool, action, paths FROM events WHERE key IN "
+                "(SELECT value FROM json_each(?))",
                 keys,
             )
         }
@@ -117,7 +121,8 @@ class Intake:
         moved = Listing(db, session).extend(by_id, zone)
         if times := [event.time for event in events if event.time]:
             db.run(
-                "UPDATE sessions SET started = min(coalesce(nullif(started, 0), ?), ?), updated = max(updated, ?) "
+                "UPDATE sessions SET started = min(coalesce(nullif(started, 0), "
+                "?), ?), updated = max(updated, ?) "
                 "WHERE id = ?",
                 min(times),
                 min(times),
@@ -167,13 +172,14 @@ class Intake:
     def rewrite_facts(self, old: str, new: str) -> None:
         self._db.run("UPDATE OR REPLACE facts SET value = ? WHERE value = ?", new, old)
 
-    def delete_facts_before(self, time: float) -> None:
-        """An undated fact is as old as its session."""
-        self._db.run(
+    def delete_facts_before(self, time: float) -> bool:
+        """Return whether there were any. An undated fact is as old as its session."""
+        deleted = self._db.rows(
             "DELETE FROM facts WHERE coalesce(nullif(time, 0), "
-            "(SELECT nullif(started, 0) FROM sessions WHERE id = session)) < ?",
+            "(SELECT nullif(started, 0) FROM sessions WHERE id = session)) < ? RETURNING 1",
             time,
         )
+        return bool(deleted)
 
     def of_session(self, host: str, name: str) -> list[int]:
         """Every event listed in a session or its subagents."""
@@ -190,8 +196,15 @@ class Intake:
             json.dumps(list(ids)),
         )
 
-    def keys_not_before(self, time: float) -> list[int]:
-        return self._db.column("SELECT key FROM events WHERE time = 0 OR time >= ?", time)
+    def every_key(self) -> list[int]:
+        return self._db.column("SELECT key FROM events")
+
+    def keys_after(self, time: float) -> list[int]:
+        """With those of undated events."""
+        return self._db.column("SELECT key FROM events WHERE time = 0 OR time > ?", time)
+
+    def newest_time(self) -> float:
+        return self._db.value("SELECT max(updated) FROM sessions") or 0.0
 
     def with_keys(self, keys: Iterable[int]) -> list[int]:
         return self._db.column(
@@ -201,7 +214,8 @@ class Intake:
 
     def older_than(self, time: float) -> list[int]:
         return self._db.column(
-            "SELECT e.id FROM sessions s JOIN entries x ON x.session = s.id JOIN events e ON e.id = x.event "
+            "SELECT e.id FROM sessions s JOIN entries x ON x.session = s.id "
+            "JOIN events e ON e.id = x.event "
             "WHERE s.started < ? AND e.session = s.id AND e.time > 0 AND e.time < ?",
             time,
             time,
@@ -233,6 +247,9 @@ class Intake:
             )
 
     def drop_empty_sessions(self) -> None:
-        empty = "SELECT id FROM sessions WHERE NOT EXISTS (SELECT 1 FROM entries WHERE session = sessions.id)"
+        empty = (
+            "SELECT id FROM sessions WHERE NOT EXISTS (SELECT 1 FROM entries "
+            "WHERE session = sessions.id)"
+        )
         self._db.run(f"DELETE FROM facts WHERE session IN ({empty})")
         self._db.run(f"DELETE FROM sessions WHERE id IN ({empty})")

@@ -1,7 +1,7 @@
 """Reading the word, name and vector indexes."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from moorline.records import Filters
@@ -41,8 +41,8 @@ def _narrowed(filters: Filters) -> tuple[str, list[object]]:
 
 
 class Lookup:
-    def __init__(self, archive: Archive) -> None:
-        self._db = archive
+    def __init__(self, archive: Archive, hide: Callable[[str], str] | None = None) -> None:
+        self._db, self._hide = archive, hide
 
     def matching(self, match: str, limit: int, filters: Filters | None = None) -> list[int]:
         """The newest events that match.
@@ -92,11 +92,12 @@ class Lookup:
             [name[:2], name[:2].lower(), name[:2].upper(), name[:2].capitalize()]
         )
         sql = "SELECT DISTINCT name FROM names WHERE name >= ? AND name < ? LIMIT ?"
-        return [
-            found
-            for start in starts
-            for found in self._db.column(sql, start, start + "\U0010ffff", limit)
-        ]
+        names = []
+        for start in starts:
+            names += self._db.column(sql, start, start + "\U0010ffff", limit)
+        if self._hide:
+            return [found for found in names if self._hide(found) == found]
+        return names
 
     def vectors(self, model: str) -> list[tuple[int, bytes]]:
         return (

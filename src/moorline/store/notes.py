@@ -1,7 +1,7 @@
 """notes.db: notes with every revision, and whatever must survive a lost archive."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -68,8 +68,26 @@ class NoteStore(Database):
     def __init__(self, path: Path | None, prefix: str = "n", wait: float = LOCK_SECONDS) -> None:
         super().__init__(path, FORMAT, wait)
         self.prefix = prefix
+        # Secret patterns that apply to every note as it is read, and change nothing stored.
+        self.hide: Callable[[str], str] | None = None
 
     def _notes(self, clause: str, *parameters: object, current: bool = True) -> list[Note]:
+        notes = self._stored(clause, *parameters, current=current)
+        if self.hide:
+            return [note.with_text(self.hide) for note in notes]
+        return notes
+
+    def _unhidden(self, note: Note) -> Note:
+        """Put back what `hide` took out of the fields that a change leaves as they were."""
+        if not self.hide or not note.pointer:
+            return note
+        clause = "WHERE n.id = ? ORDER BY r.revision"
+        stored = {}
+        for revision in self._stored(clause, number(note.pointer), current=False):
+            stored.update({self.hide(text): text for text in revision.texts()})
+        return note.with_text(lambda text: stored.get(text, text))
+
+    def _stored(self, clause: str, *parameters: object, current: bool = True) -> list[Note]:
         rows = self.rows(
             "SELECT n.id, r.revision, r.change, n.last_read, r.fields FROM "
             "notes n JOIN revisions r ON r.note = n.id "
@@ -126,7 +144,8 @@ class NoteStore(Database):
         return self._notes("WHERE n.id = ? ORDER BY r.revision", id, current=False)
 
     def every_revision(self) -> list[Note]:
-        return self._notes("ORDER BY n.id, r.revision", current=False)
+        """As stored, with nothing hidden: for erasing, and never for showing."""
+        return self._stored("ORDER BY n.id, r.revision", current=False)
 
     def matching(self, match: str) -> list[int]:
         return self.column("SELECT rowid FROM words WHERE words MATCH ?", match)
@@ -134,6 +153,7 @@ class NoteStore(Database):
     def put(self, note: Note, change: str) -> Note:
         """Add a note, or a revision on top of the one that `note` was read at."""
         with self.transaction():
+            note = self._unhidden(note)
             if note.pointer:
                 id = number(note.pointer)
                 if (
@@ -153,7 +173,7 @@ class NoteStore(Database):
                 json.dumps(stored_fields(note), ensure_ascii=False),
             )
             self._make_current(id, note)
-        return note
+        return note.with_text(self.hide) if self.hide else note
 
     def next_pointer(self) -> str:
         with self.transaction():
@@ -189,7 +209,7 @@ class NoteStore(Database):
         with self.transaction():
             self.run("DELETE FROM words")
             questions = dict(self.rows("SELECT id, questions FROM notes"))
-            for note in self.all():
+            for note in self._stored("WHERE status = 'active'"):
                 self._index(number(note.pointer), note, questions[number(note.pointer)])
 
     def without_questions(self) -> list[Note]:
@@ -208,7 +228,7 @@ class NoteStore(Database):
             self.run("UPDATE notes SET last_read = ? WHERE id = ?", when, id)
 
     def rewrite(self, note: Note) -> None:
-        """Overwrite a stored revision in place. Only erasure may do this."""
+        """Overwrite a stored revision in place. Only the eraser may do this."""
         id, fields = number(note.pointer), json.dumps(stored_fields(note), ensure_ascii=False)
         self.run(
             "UPDATE revisions SET fields = ? WHERE note = ? AND revision = ?",
@@ -219,23 +239,32 @@ class NoteStore(Database):
         if self.value("SELECT revision FROM notes WHERE id = ?", id) == note.revision:
             self._make_current(id, note)
 
+    def drop_questions_changed_by(self, clean: Callable[[str], str]) -> list[str]:
+        """Return the notes whose questions went. A later sync writes them again."""
+        dropped = []
+        for id, questions in self.rows("SELECT id, questions FROM notes WHERE questions != ''"):
+            if clean(questions) != questions:
+                (note,) = self._stored("WHERE n.id = ?", id)
+                self._make_current(id, note)
+                dropped.append(note.pointer)
+        return dropped
+
     def delete(self, id: int) -> None:
         self.run("DELETE FROM notes WHERE id = ?", id)
         self.run("DELETE FROM revisions WHERE note = ?", id)
         self.run("DELETE FROM words WHERE rowid = ?", id)
 
     def scrub(self) -> None:
-        self.run(
-            "INSERT INTO words (words) VALUES ('optimize')"
-        )  # FTS5 keeps deleted words until it merges
+        # FTS5 keeps deleted words until it merges.
+        self.run("INSERT INTO words (words) VALUES ('optimize')")
         super().scrub()
-        for backup in self.path.parent.glob(f"{self.path.name}.v*.bak*") if self.path else ():
-            backup.unlink()
+        if self.path:
+            for backup in self.path.parent.glob(f"{self.path.name}.v*.bak*"):
+                backup.unlink()
 
-    def bury(self, kind: str, values: Iterable[int | str]) -> None:
-        self.many(
-            "INSERT OR IGNORE INTO tombstones VALUES (?, ?)", ((kind, value) for value in values)
-        )
+    def add_tombstones(self, kind: str, values: Iterable[int | str]) -> None:
+        rows = ((kind, value) for value in values)
+        self.many("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", rows)
 
     def buried(self, kind: str, values: Iterable[int | str]) -> frozenset[int | str]:
         sql = (

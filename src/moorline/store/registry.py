@@ -78,6 +78,20 @@ class Registry(Database):
                 self.link(root, project.id)
         return project
 
+    def carry_over(self, newer: "Registry") -> None:
+        """Take the projects and restrictions of the registry that this backup is to replace."""
+        with self.transaction():
+            for project in newer.projects():
+                self.adopt(project)
+                still_granted = {owner.id for owner in newer.granted(project.id)}
+                for owner in self.granted(project.id):
+                    if owner.id not in still_granted:
+                        self.revoke(project.id, owner.id)
+                if project.off:
+                    # In the backup, its folders may be another project's.
+                    for same in filter(None, [project, *map(self.at, project.folders)]):
+                        self.switch(same.id, off=True)
+
     def adopt(self, project: Project) -> None:
         """Take in a project from another registry, with those of its folders that no project here
         has.

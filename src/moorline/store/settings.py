@@ -13,7 +13,8 @@ class Setting(NamedTuple, Generic[Value]):
 # In both kinds of store.
 LAST_EVENT = Setting("last event", 0)  # in history.db the highest id used, in notes.db reserved
 ERASURES = Setting("erasures", 0)  # work that was prepared before it rose must start over
-PATTERNS = Setting("patterns", "1")  # the secret patterns that the stored text has been through
+PATTERNS = Setting("patterns", "1")  # starts with the last `secrets.VERSION` applied to it all
+UNSCRUBBED = Setting("unscrubbed", 0)  # 1 while erased bytes may still lie in the file
 
 # In notes.db.
 LAST_NOTE = Setting("last note", 0)
@@ -25,4 +26,5 @@ INDEXED = Setting("indexed", 0)  # every event up to this id is in the word and 
 INDEX_VERSION = Setting("index version", 0)
 EMBEDDER = Setting("embedder", "")
 SCOPE = Setting("scope", "")  # a fingerprint of what decides which transcripts are the project's
+RETENTION_APPLIED = Setting("retention applied", 0.0)  # the horizon that was last applied
 EXPIRED_UNTIL = Setting("expired until", 0.0)

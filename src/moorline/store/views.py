@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from moorline.records import Event, Note, SessionFact
+from moorline.records import Event, SessionFact
 from moorline.store.archive import Archive
 from moorline.store.lookup import Lookup
 from moorline.store.notes import NoteStore
@@ -11,11 +11,11 @@ Hide = Callable[[str], str] | None
 
 
 class ArchiveView:
-    """`hide` is given while the stored text has not been through today's secret patterns."""
+    """`hide` applies the secret patterns that the stored text may not have been through."""
 
     def __init__(self, archive: Archive, hide: Hide = None) -> None:
         self._archive, self._hide = archive, hide
-        self.lookup = Lookup(archive)
+        self.lookup = Lookup(archive, hide)
         self.said_with = archive.said_with
         self.span = archive.span
         self.count = archive.count
@@ -59,28 +59,18 @@ class ArchiveView:
         for event in events:
             if self._hide:
                 paths = tuple(map(self._hide, event.paths))
-                event = event._replace(text=self._hide(event.text), paths=paths)
+                text, tool = self._hide(event.text), self._hide(event.tool)
+                event = event._replace(text=text, tool=tool, paths=paths)
             yield event
 
 
 class NotesView:
-    def __init__(self, store: NoteStore, hide: Hide = None) -> None:
-        self._store, self._hide = store, hide
+    """The store itself hides what the secret patterns match."""
+
+    def __init__(self, store: NoteStore) -> None:
         self.count = store.count
         self.matching = store.matching
-
-    def shown(self, note: Note) -> Note:
-        return note.with_text(self._hide) if self._hide else note
-
-    def get(self, id: int) -> Note | None:
-        note = self._store.get(id)
-        return self.shown(note) if note else None
-
-    def all(self, *, inactive: bool = False) -> list[Note]:
-        return list(map(self.shown, self._store.all(inactive=inactive)))
-
-    def revisions(self, id: int) -> list[Note]:
-        return list(map(self.shown, self._store.revisions(id)))
-
-    def for_injection(self, limit: int, *, pinned_only: bool = False) -> list[Note]:
-        return list(map(self.shown, self._store.for_injection(limit, pinned_only=pinned_only)))
+        self.get = store.get
+        self.all = store.all
+        self.revisions = store.revisions
+        self.for_injection = store.for_injection

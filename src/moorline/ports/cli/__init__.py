@@ -14,6 +14,7 @@ from moorline.ports.cli import (
     installing,
     notes,
     recall,
+    redacting,
     setup,
 )
 from moorline.ports.cli.shared import Group
@@ -38,7 +39,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
     ],
     "Keep": [notes.note, history.sync, curating.dream, curating.sweep],
     "Inspect": [history.view, history.sessions, history.stats, history.replay, governing.audit],
-    "Govern": [governing.project, governing.trust, governing.forget],
+    "Govern": [governing.project, governing.trust, governing.forget, redacting.redact],
     "Move": [exchange.export, exchange.import_, exchange.backup, exchange.restore],
     "For hosts": [setup.hook, setup.mcp],
 }

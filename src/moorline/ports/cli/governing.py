@@ -130,6 +130,9 @@ def _forgotten(as_json: bool, result: "Forgotten") -> None:
             "These files, which moorline does not change, still hold a copy:",
             *(f"  {path}" for path in result.copies),
         ]
+    if result.related_notes:
+        related = ", ".join(result.related_notes)
+        lines.append(f"These notes stay, and may say the same in their own words: {related}")
     lines.append("Backups and exports that you made earlier are not changed.")
     report(as_json, result, "\n".join(lines))
 

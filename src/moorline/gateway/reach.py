@@ -1,0 +1,105 @@
+"""Where copies of remembered text can lie, and so how far an erasure must reach."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from moorline.gateway.audit import Audit
+from moorline.gateway.door import Access, Gate
+from moorline.store.archive import Archive
+from moorline.store.notes import NoteStore
+from moorline.store.registry import Project
+
+
+class Place(NamedTuple):
+    """The stores of one project, or the personal notes. A copy in a backup has no `folder`."""
+
+    notes: NoteStore | None = None
+    archive: Archive | None = None
+    folder: Path | None = None
+    personal: bool = False
+
+
+class Reach(NamedTuple):
+    """`copies` are files that may hold the text too, and that moorline will not change."""
+
+    places: list[Place]
+    data: Path | None = None  # moorline's own folder, with the log that belongs to no project
+    audit: Audit | None = None
+    copies: tuple[str, ...] = ()
+
+
+def stored_history(access: Access) -> Archive | None:
+    """The project's history.db, also if the policy has since made history transient."""
+    if access.policy.history == "archive":
+        return access.archive
+    return _archive_in(access.gate, access.store)
+
+
+def of_project(access: Access, *, history: bool = True) -> Reach:
+    """The project, the personal notes, and the stores that `project link` left behind.
+
+    Without `history` no archive is opened, so that a damaged one does not stand in the way.
+    """
+    gate = access.gate
+    places = [
+        Place(access.notes, stored_history(access) if history else None, access.store),
+        Place(access.personal, personal=True),
+    ]
+    if history and access.policy.history == "transient":
+        places.append(Place(archive=access.archive))
+    copies = _set_aside(gate, [access.store, gate.home.personal.parent])
+    for project in gate.registry.projects():
+        if project.id == access.project.id:
+            continue
+        folder = gate.home.project(project.id)
+        former = _former_folders(gate, project)
+        shared = not set(former).isdisjoint(access.project.folders)
+        if shared and not project.folders:
+            places.append(_place_in(gate, folder, history=history))
+            copies += _set_aside(gate, [folder])
+        elif shared or not (former or project.folders):
+            # It is still in use for another folder, or nothing says whose it was.
+            copies += map(str, sorted(folder.glob("*.db")))
+    return Reach(places, gate.home.data, access.audit, tuple(dict.fromkeys(copies)))
+
+
+def of_installation(gate: Gate) -> Reach:
+    """Every project and the personal notes."""
+    folders = sorted(gate.home.data.glob("projects/*"))
+    places = [_place_in(gate, folder) for folder in folders]
+    if gate.home.personal.exists():
+        notes = gate.opened.enter_context(NoteStore(gate.home.personal, "p", gate.wait))
+        places.append(Place(notes, personal=True))
+    copies = _set_aside(gate, [*folders, gate.home.personal.parent])
+    return Reach(places, gate.home.data, gate.audit, tuple(copies))
+
+
+def _former_folders(gate: Gate, project: Project) -> list[str]:
+    """A link moves a folder in the registry, and leaves its old project's description as it was."""
+    try:
+        description = (gate.home.project(project.id) / "project.json").read_bytes()
+        return list(json.loads(description)["folders"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return []
+
+
+def _place_in(gate: Gate, folder: Path, *, history: bool = True) -> Place:
+    notes = None
+    if (folder / "notes.db").exists():
+        notes = gate.opened.enter_context(NoteStore(folder / "notes.db", "n", gate.wait))
+    return Place(notes, _archive_in(gate, folder) if history else None, folder)
+
+
+def _archive_in(gate: Gate, folder: Path) -> Archive | None:
+    if not (folder / "history.db").exists():
+        return None
+    return gate.opened.enter_context(Archive(folder / "history.db", gate.wait))
+
+
+def _set_aside(gate: Gate, folders: list[Path]) -> list[str]:
+    """Damaged databases, and what a restore replaced."""
+    paths = list(gate.home.data.glob("before-restore-*"))
+    for folder in folders:
+        paths += folder.glob("*.damaged-*")
+    return sorted(map(str, paths))
