@@ -15,6 +15,7 @@ UNAVAILABLE = "moorline memory is unavailable in this session, so tell the user.
     [
         ("\nhistroy = 'archive'", "line 2: histroy is not a key"),
         ("[model]\n# url\nuri = 'x'", "line 3: model.uri is not a key"),
+        ("[model]\nurl = ''\n[embedding]\nurl = 3", "line 4: embedding.url must be a string"),
         ("model_url = 'x'", "line 1: model_url is not a key"),
         ("enabled = true\nexclude = [", "line 2"),
         ("enabled = 'no'", "must be true or false"),
