@@ -130,7 +130,8 @@ def test_an_unknown_part_is_named_and_does_not_block_the_host(world):
 
 def continuing(world, earlier):
     prompt = (
-        "Implement the following plan:\n\nAdd a ledger.\n\nIf you need specific details from before "
+        "Implement the following plan:\n\nAdd a ledger.\n\nIf "
+        "you need specific details from before "
         f"exiting plan mode (like exact code snippets), read the full transcript at: {earlier.path}"
     )
     return Claude(world).user(prompt, origin={"kind": "auto-continuation"})

@@ -61,6 +61,11 @@ def test_any_other_tool_is_refused_and_audited(world):
     assert world.files_holding("walrus") == []
 
 
+def test_the_refusal_of_a_session_summary_names_mem_save(world):
+    with serving(world) as tools:
+        assert "Save what matters with mem_save" in tools.error("mem_session_summary", content="x")
+
+
 def test_bad_arguments_name_the_cause(world):
     with serving(world) as tools:
         assert "needs title" in tools.error("mem_save", content="x")

@@ -7,7 +7,11 @@ from playwright.sync_api import sync_playwright
 
 from tests.support.needs import require
 
-HOSTILE = '</pre></script><img src=x onerror="document.title=1"><script>document.title=1</script>[[n1"><b id=owned>]]'
+HOSTILE = (
+    "</pre></script><img src=x "
+    'onerror="document.title=1"><script>document.title=1</script>[[n1"><b '
+    "id=owned>]]"
+)
 
 
 @pytest.fixture

@@ -85,6 +85,11 @@ class Toolbox(dict[str, Tool]):
         return [tool.listing() for tool in self.values()]
 
 
+def _origin(annotation: Any) -> object:
+    """`get_origin`, without the overloads that mypy misreads for an `Any`."""
+    return get_origin(annotation)
+
+
 def _parameters(function: ToolFunction) -> tuple[Parameter, ...]:
     defaults = function.__kwdefaults__ or {}
     parameters = []
@@ -92,10 +97,10 @@ def _parameters(function: ToolFunction) -> tuple[Parameter, ...]:
         if name in ("call", "return"):
             continue
         description = ""
-        if get_origin(annotation) is Annotated:
+        if _origin(annotation) is Annotated:
             annotation, description = get_args(annotation)
         # Some hosts reject a union in a schema, so `T | None` is listed as an optional T.
-        if get_origin(annotation) in (Union, UnionType):
+        if _origin(annotation) in (Union, UnionType):
             annotation, _ = get_args(annotation)
         parameters.append(Parameter(name, annotation, description, name not in defaults))
     return tuple(parameters)
