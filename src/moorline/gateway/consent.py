@@ -1,4 +1,7 @@
-"""Rule 2. Some things are the user's to do. An agent has a shell, so they are confirmed on a terminal."""
+"""Rule 2. Some things are the user's to do.
+
+An agent has a shell, so they are confirmed on a terminal.
+"""
 
 import os
 import sys
@@ -7,6 +10,7 @@ from moorline.errors import Refused
 from moorline.gateway.policy import Policy
 from moorline.hosts import HOSTS
 
+_STDIN, _STDERR = 0, 2
 _WAYS_OUT = (
     "Ask the user to run it in a terminal; for scripts, set `allow_scripts = true` in the policy"
 )
@@ -14,11 +18,16 @@ _WAYS_OUT = (
 
 def _terminal() -> str:
     """Standard error serves when standard input is a pipe, as it is for `forget literal`."""
-    return next((os.ttyname(descriptor) for descriptor in (0, 2) if os.isatty(descriptor)), "")
+    for descriptor in (_STDIN, _STDERR):
+        if os.isatty(descriptor):
+            return os.ttyname(descriptor)
+    return ""
 
 
 def actor() -> str:
-    """Who is running a command or a Python program: the user, unless it is plainly an agent's shell."""
+    """Who is running a command or a Python program: the user, unless it is plainly an agent's
+    shell.
+    """
     in_agent = any(host.shell_marker in os.environ for host in HOSTS.values())
     return "agent" if in_agent and not _terminal() else "user"
 

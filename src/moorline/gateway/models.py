@@ -4,6 +4,7 @@ says otherwise.
 
 import ipaddress
 import os
+from contextlib import suppress
 from functools import cache
 from urllib.parse import urlsplit
 
@@ -18,24 +19,27 @@ def command(policy: Policy) -> list[str]:
     return [os.path.expanduser(part) for part in policy.model_command]
 
 
-def _permitted(url: str, policy: Policy) -> str:
-    try:
+def _host_of(url: str) -> str:
+    with suppress(ValueError):  # raised for a malformed address or port
         parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError
-    except ValueError:
-        raise Refused(
-            "policy",
-            "The model's url is not an http address",
-            "Write it as http://127.0.0.1:11434/v1",
-        ) from None
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts.hostname
+    remedy = "Write it as http://127.0.0.1:11434/v1"
+    raise Refused("policy", "The model's url is not an http address", remedy)
+
+
+def _is_local(host: str) -> bool:
     try:
-        local = parts.hostname == "localhost" or ipaddress.ip_address(parts.hostname).is_loopback
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
-        local = False
-    if not local and not policy.model_allow_remote:
+        return False
+
+
+def _permitted(url: str, policy: Policy) -> str:
+    host = _host_of(url)
+    if not _is_local(host) and not policy.model_allow_remote:
         remedy = "To send memory there, set `allow_remote = true` under [model] in the policy"
-        raise Refused("local only", f"The model at {parts.hostname} is not on this machine", remedy)
+        raise Refused("local only", f"The model at {host} is not on this machine", remedy)
     return url
 
 

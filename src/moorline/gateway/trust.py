@@ -18,11 +18,9 @@ _TRUST_AGAIN = "If you upgraded moorline, run `moorline trust`; if not, reinstal
 def executable() -> Path:
     """This installation's `moorline` script."""
     started = Path(sys.argv[0]) if sys.argv else Path()
-    return (
-        started.resolve()
-        if started.name == "moorline"
-        else Path(sys.executable).with_name("moorline")
-    )
+    if started.name == "moorline":
+        return started.resolve()
+    return Path(sys.executable).with_name("moorline")
 
 
 def _digest(path: str | Path) -> str:
@@ -31,15 +29,25 @@ def _digest(path: str | Path) -> str:
 
 
 def _installation() -> dict[str, str]:
-    digests = {"executable": _digest(executable())} if executable().is_file() else {}
-    for top in (str(files.PACKAGE), str(files.BUNDLE / "templates")):
-        for folder, subfolders, names in os.walk(top):
-            subfolders[:] = [name for name in subfolders if name not in ("__pycache__", "bundle")]
-            for name in (name for name in names if not name.startswith(".")):
-                with open(f"{folder}/{name}", "rb", buffering=0) as file:
-                    digests[f"{folder[len(top) :]}/{name}"[1:]] = hashlib.sha256(
-                        file.read()
-                    ).hexdigest()
+    digests = {}
+    if executable().is_file():
+        digests["executable"] = _digest(executable())
+    digests.update(_digests_under(str(files.PACKAGE)))
+    digests.update(_digests_under(str(files.BUNDLE / "templates")))
+    return digests
+
+
+def _digests_under(top: str) -> dict[str, str]:
+    """By relative path. Every hook runs this, so it uses neither pathlib nor buffered reads."""
+    digests = {}
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = [name for name in subfolders if name not in ("__pycache__", "bundle")]
+        for name in names:
+            if name.startswith("."):
+                continue
+            path = f"{folder}/{name}"
+            with open(path, "rb", buffering=0) as file:
+                digests[path.removeprefix(f"{top}/")] = hashlib.sha256(file.read()).hexdigest()
     return digests
 
 
@@ -60,16 +68,13 @@ def _changed(record: Path, digests: dict[str, str]) -> list[str]:
         trusted = dict(json.loads(record.read_bytes())["sha256"])
     except (OSError, ValueError, LookupError, TypeError):
         return [str(record)]
-    return sorted(
-        name for name in trusted.keys() | digests.keys() if trusted.get(name) != digests.get(name)
-    )
+    names = trusted.keys() | digests.keys()
+    return sorted(name for name in names if trusted.get(name) != digests.get(name))
 
 
 def _pin(home: Home, subject: str, digests: dict[str, str]) -> None:
-    _write(
-        _record(home, subject),
-        json.dumps({"subject": subject, "sha256": digests}, indent=1).encode(),
-    )
+    content = json.dumps({"subject": subject, "sha256": digests}, indent=1)
+    _write(_record(home, subject), content.encode())
 
 
 def drift(home: Home) -> list[str]:
@@ -101,11 +106,10 @@ def point_launcher(home: Home, *, again: bool) -> None:
 def launched(home: Home) -> Path | None:
     """The executable that the plugin's launcher runs, once it has been told."""
     path = home.config / "trust" / "executable"
-    return (
-        Path(os.fsdecode(path.read_bytes()).partition("  ")[2].rstrip("\n"))
-        if path.is_file()
-        else None
-    )
+    if not path.is_file():
+        return None
+    _, _, name = os.fsdecode(path.read_bytes()).partition("  ")
+    return Path(name.rstrip("\n"))
 
 
 def trust_installation(home: Home) -> None:
@@ -126,7 +130,8 @@ def _program(command: Sequence[str]) -> dict[str, str]:
 
 
 def trust_program(home: Home, command: Sequence[str]) -> dict[str, str]:
-    _pin(home, json.dumps(list(command)), digests := _program(command))
+    digests = _program(command)
+    _pin(home, json.dumps(list(command)), digests)
     return digests
 
 

@@ -2,9 +2,9 @@
 
 import json
 import os
-from contextlib import ExitStack
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TextIO
 
 from moorline.errors import Invalid, MoorlineError
 from moorline.gateway import models
@@ -48,47 +48,17 @@ class Ask(Operations):
                 "The question is empty, or the rounds are out of range",
                 f"Allow 0 to {_MOST_REMEMBERS} rounds",
             )
-        clean, stages = access.cleaner.text, stages or ask.Stages()
-        with ExitStack() as opened:
-            file = log and opened.enter_context(
-                open(log, "w", buffering=1, encoding="utf-8", opener=_private)
-            )
-
-            def write(event: str, fields: dict[str, Any]) -> None:
-                cleaned = {
-                    key: clean(value) if isinstance(value, str) else value
-                    for key, value in fields.items()
-                }
-                cleaned |= (
-                    {"queries": list(map(clean, fields["queries"]))} if "queries" in fields else {}
-                )
-                if file:
-                    file.write(json.dumps({"event": event, "time": dates.now(), **cleaned}) + "\n")
-
-            write("run_start", {"query": question})
-            try:
-                light = light_model or model or models.chat(access, light=True)
-                if not (model := model or models.chat(access)) and not stages.decide:
-                    raise models.missing(access)
-                stages = ask.usual(
-                    self._retrieving(stages, embedder),
-                    model,
-                    light,
-                    access.policy.model_context_bytes,
-                )
-                answer = ask.ask(clean(question), stages, max_remembers, write)
-            except BaseException as error:
-                write(
-                    "stop",
-                    {
-                        "stop_reason": "error",
-                        "error": error.cause
-                        if isinstance(error, MoorlineError)
-                        else type(error).__name__,
-                    },
-                )
-                raise
-            write(
+        stages = stages or ask.Stages()
+        with _RunLog(log, access.cleaner.text) as run_log:
+            run_log.write("run_start", {"query": question})
+            light_model = light_model or model or models.chat(access, light=True)
+            model = model or models.chat(access)
+            if not model and not stages.decide:
+                raise models.missing(access)
+            stages = self._retrieving(stages, embedder)
+            stages = ask.usual(stages, model, light_model, access.policy.model_context_bytes)
+            answer = ask.ask(access.cleaner.text(question), stages, max_remembers, run_log.write)
+            run_log.write(
                 "stop",
                 {"stop_reason": answer.stop_reason, "dropped_citations": answer.dropped_citations},
             )
@@ -106,6 +76,41 @@ class Ask(Operations):
                 sources, query[:QUERY_CHARS], _HITS_PER_QUERY, Filters(), embedder
             )
         )
+
+
+class _RunLog:
+    """The steps of one run as JSON Lines, redacted. A run that fails ends with a `stop` too."""
+
+    def __init__(self, path: str | Path | None, clean: Callable[[str], str]) -> None:
+        self._path = path
+        self._clean = clean
+        self._file: TextIO | None = None
+
+    def __enter__(self) -> Self:
+        if self._path:
+            self._file = open(self._path, "w", buffering=1, encoding="utf-8", opener=_private)
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if not self._file:
+            return
+        with self._file:
+            if error is not None:
+                cause = error.cause if isinstance(error, MoorlineError) else type(error).__name__
+                self.write("stop", {"stop_reason": "error", "error": cause})
+
+    def write(self, event: str, fields: dict[str, Any]) -> None:
+        if not self._file:
+            return
+        entry: dict[str, Any] = {"event": event, "time": dates.now()}
+        for key, value in fields.items():
+            if key == "queries":
+                entry[key] = [self._clean(query) for query in value]
+            elif isinstance(value, str):
+                entry[key] = self._clean(value)
+            else:
+                entry[key] = value
+        self._file.write(json.dumps(entry) + "\n")
 
 
 def _private(path: str, flags: int) -> int:

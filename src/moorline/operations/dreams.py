@@ -7,7 +7,8 @@ from pathlib import Path
 
 from moorline import files
 from moorline.curate import dream, wiki
-from moorline.curate.proposals import Change, Draft, Proposal
+from moorline.curate.proposals import Change, Proposal
+from moorline.curate.proposals import Draft as Draft
 from moorline.errors import Conflict, Invalid, NotFound, Refused
 from moorline.gateway import admission, models
 from moorline.ingest.sync import Progress, unreported

@@ -22,6 +22,8 @@ from moorline.text import dates
 from moorline.text.budget import clip, one_line
 from moorline.text.secrets import Redactor
 
+_BATCH_EVENTS = 500  # read at a time, so that a long session is never in memory whole
+
 
 class SessionSummary(NamedTuple):
     id: str
@@ -78,7 +80,7 @@ class History(Operations):
         try:
             self._with_models(progress)
         except ModelError as error:
-            problems.append(str(error)[:-1])
+            problems.append(str(error).removesuffix("."))
         if report.events:
             access.audit.log("sync", events=report.events, transcripts=report.transcripts)
         return report._replace(problems=(*report.problems, *problems))
@@ -100,7 +102,7 @@ class History(Operations):
             except (Invalid, Refused) as error:
                 if len(files) == 1:
                     raise
-                problems.append(str(error)[:-1])
+                problems.append(str(error).removesuffix("."))
         return transcripts, problems
 
     def _with_models(self, progress: Progress) -> None:
@@ -143,8 +145,8 @@ class History(Operations):
         ids = archive.outline(pointers.session(archive, session).id).ids()
         return (
             event
-            for start in range(0, len(ids), 500)
-            for event in archive.events(ids[start : start + 500])
+            for start in range(0, len(ids), _BATCH_EVENTS)
+            for event in archive.events(ids[start : start + _BATCH_EVENTS])
         )
 
     @operation

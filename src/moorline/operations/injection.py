@@ -20,11 +20,8 @@ from moorline.store.intake import Intake
 from moorline.text.budget import size
 
 _INDEX_SECONDS = 0.3  # at startup, so that the backlog is small when the first search comes
-_NO_HANDOFF = (
-    "clear",
-    "resume",
-    "fork",
-)  # the user wants a clean slate, or the past is already in the context
+# The user wants a clean slate, or the past is already in the context.
+_NO_HANDOFF = ("clear", "resume", "fork")
 
 
 def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> str:
@@ -168,11 +165,12 @@ def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> 
     named = pointers.session(sources.archive, session) if session else None
     if card and not named:
         named = next(iter(sources.archive.sessions(1)), None)
-    subject = named or (live[0] if len(live) == 1 else None)
+    subject = named
+    if not subject and len(live) == 1:
+        subject = live[0]
     compacted = subject and sources.archive.outline(subject.id).compactions()
-    if (
-        compacted and subject in live and access.caller.host
-    ):  # an unknown client is not told that it is its own
+    # An unknown client is not told that the session is its own.
+    if subject and compacted and subject in live and access.caller.host:
         return briefing.after_compaction(sources, policy, subject, Part.WHOLE)
     if subject and (named or compacted):
         return briefing.of_session(sources, policy, subject)
@@ -180,7 +178,9 @@ def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> 
         return briefing.of_session(sources, policy, earlier)
     # A caller that has only just started is the newest of the live sessions, and wants the one
     # before.
-    newest = [max(live, key=lambda one: one.updated).name] if live and access.caller.host else []
+    newest = []
+    if live and access.caller.host:
+        newest.append(max(live, key=lambda one: one.updated).name)
     text = briefing.at_startup(sources, policy, _recent(sources, newest), live)
     return other_sessions.added_to(text, others)
 

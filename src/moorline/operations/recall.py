@@ -17,15 +17,15 @@ from moorline.recall import check, evidence, relay, search
 from moorline.recall.relay import Relay as Relay
 from moorline.recall.resolve import Resolver
 from moorline.recall.sources import Sources
-from moorline.records import KINDS, SPEAKERS, Event, Filters, Hit, Note, Resolution
+from moorline.records import KINDS, SPEAKERS, Event, Filters, Hit, Note, Resolution, Session
 from moorline.store.views import NotesView
 from moorline.text import dates
 from moorline.text.budget import size
 
 _Result = TypeVar("_Result")
-_UNASKED = 3
-_FINDINGS = 20
-_AROUND = 50
+_UNASKED = 3  # findings added to a reply that did not ask for them
+_FINDINGS = 20  # findings of one check
+_AROUND = 50  # the most events on either side in a timeline
 
 
 def bounded(text: str, limit: int, what: str) -> str:
@@ -44,6 +44,21 @@ def _one_of(value: str, choices: Sequence[str], what: str) -> str:
     if value and value not in choices:
         raise Invalid(f"{value[:40]!r} is not a {what}", f"Use one of {', '.join(choices)}")
     return value
+
+
+def _start_of(since: str) -> float:
+    if not since:
+        return 0
+    return dates.seconds(dates.typed(since, "since"))
+
+
+def _end_of(until: str) -> float:
+    """A date with no time of day includes the whole of that day."""
+    if not until:
+        return 0
+    moment = dates.seconds(dates.typed(until, "until"))
+    is_midnight = moment % dates.DAY == 0
+    return moment + dates.DAY if is_midnight else moment
 
 
 class Recall(Operations):
@@ -82,15 +97,14 @@ class Recall(Operations):
         access, query = self._access, bounded(query, limits.QUERY_CHARS, "The query")
         if not 1 <= limit <= limits.HITS:
             raise Invalid(f"The limit is {limit}", f"Give one from 1 to {limits.HITS}")
-        end = dates.seconds(dates.typed(until, "until")) if until else 0
         filters = Filters(
             bounded(session, limits.NAME_CHARS, "The session"),
             host and hosts.named(host).name,
             _one_of(speaker, SPEAKERS, "speaker"),
             _one_of(kind, (*KINDS, "note"), "kind"),
             bounded(path, limits.QUERY_CHARS, "The path"),
-            dates.seconds(dates.typed(since, "since")) if since else 0,
-            end + dates.DAY * (end > 0 and end % dates.DAY == 0),
+            _start_of(since),
+            _end_of(until),
             type.lower(),
             _one_of(scope, ("project", "personal"), "scope"),
         )
@@ -129,11 +143,9 @@ class Recall(Operations):
     def read(self, pointer: str | int) -> Note | Event:
         if pointers.parse(pointer)[1] != "h":
             note = Notes(self._access).get(pointer)
-            return (
-                self._reading(lambda sources: evidence.repointed(sources.archive, note))
-                if note.evidence
-                else note
-            )
+            if not note.evidence:
+                return note
+            return self._reading(lambda sources: evidence.repointed(sources.archive, note))
         event = self._event(str(pointer))
         self._access.audit.log("read", pointer=event.pointer)
         return event
@@ -152,11 +164,9 @@ class Recall(Operations):
                 "`before` or `after` is out of range", f"Give numbers from 0 to {_AROUND}"
             )
         item = self.read(pointer)
-        cited = (
-            [quote.pointer for quote in item.evidence if quote.pointer]
-            if isinstance(item, Note)
-            else [item.pointer]
-        )
+        cited = [item.pointer]
+        if isinstance(item, Note):
+            cited = [quote.pointer for quote in item.evidence if quote.pointer]
         if not cited:
             raise NotFound(
                 f"{item.pointer} cites nothing in this project's history",
@@ -192,13 +202,9 @@ class Recall(Operations):
         def read(sources: Sources) -> list[Resolution]:
             if given is not None:
                 return check.check(sources, given, _FINDINGS)
-            sessions = (
-                [pointers.session(sources.archive, session)]
-                if session
-                else catching_up.live_sessions(self._access, sources)
-            )
-            sessions = sessions if len(sessions) == 1 else sources.archive.sessions(1)
-            if not (summary := sessions and check.latest_summary(sources, sessions[0])):
+            subject = self._session_to_check(sources, session)
+            summary = check.latest_summary(sources, subject) if subject else None
+            if not summary:
                 raise NotFound(
                     "The session has no summary that can be read", "Give the text to check"
                 )
@@ -206,6 +212,15 @@ class Recall(Operations):
             return check.check(sources, summary.text, _FINDINGS)
 
         return self._reading(read)
+
+    def _session_to_check(self, sources: Sources, name: str) -> Session | None:
+        """The one named, else the caller's own if that is known, else the newest."""
+        if name:
+            return pointers.session(sources.archive, name)
+        live = catching_up.live_sessions(self._access, sources)
+        if len(live) == 1:
+            return live[0]
+        return next(iter(sources.archive.sessions(1)), None)
 
     @operation
     def relay(
@@ -229,9 +244,9 @@ def unasked_findings(access: Access) -> list[Resolution]:
         return []
     sources = catching_up.sources(access, only=catching_up.live(access))
     live = catching_up.live_sessions(access, sources)
-    summary = check.latest_summary(sources, live[0]) if len(live) == 1 and not sources.gap else None
-    return (
-        check.check(sources, summary.text, _UNASKED)
-        if summary and access.archive.claim_check(summary.id)
-        else []
-    )
+    if len(live) != 1 or sources.gap:
+        return []
+    summary = check.latest_summary(sources, live[0])
+    if not summary or not access.archive.claim_check(summary.id):
+        return []
+    return check.check(sources, summary.text, _UNASKED)
