@@ -16,6 +16,7 @@ from moorline.text.budget import counted
 
 if TYPE_CHECKING:
     from moorline.operations.installing import Installer
+    from moorline.operations.redacting import Redaction
 
 
 class Installation:
@@ -87,6 +88,13 @@ class Installation:
             trust.trust_program(gate.home, command)
             gate.audit.log("trust", subject=subject)
         return subject
+
+    def redact(self, show: Callable[["Redaction"], None], *, dry_run: bool) -> "Redaction":
+        """Rewrite every store by the secret patterns, after `show` has had their effect."""
+        from moorline.operations import redacting
+
+        with self._gate.audited("redact"):
+            return redacting.redact(self._gate, show, dry_run=dry_run)
 
     def back_up(self, file: Path) -> list[str]:
         """Return the reason for each store that was left out."""

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moorline.gateway.door import Gate
+from moorline.operations.installation import Installation
 from moorline.ports.cli.shared import command, json_option, report, say, warn
 
 if TYPE_CHECKING:
@@ -16,11 +16,9 @@ if TYPE_CHECKING:
 @json_option
 def redact(dry_run: bool, as_json: bool) -> None:
     """Erase what the secret patterns hide, in every project."""
-    from moorline.operations import redacting
-
     show = warn if as_json else say
-    with Gate("cli") as gate, gate.audited("redact"):
-        result = redacting.redact(gate, lambda effect: show(_described(effect)), dry_run=dry_run)
+    with Installation() as installation:
+        result = installation.redact(lambda effect: show(_described(effect)), dry_run=dry_run)
     report(as_json, result, "Rewritten." if result.applied else "Nothing was changed.")
 
 
