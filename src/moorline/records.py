@@ -15,6 +15,10 @@ MessageAction = Literal["task", "ask", "refuse"]
 # A plan in prose, before and after the user's approval; a goal. A list of steps has no action.
 PlanAction = Literal["propose", "approve", "goal"]
 Action = Literal["", ToolAction, MessageAction, PlanAction]
+Scope = Literal["project", "personal"]
+Status = Literal["active", "retracted", "superseded"]
+Actor = Literal["user", "agent"]
+Author = Literal[Actor, "dream", "import"]
 FactName = Literal["branch", "folder", "title", "pull request", "continues"]
 SPEAKERS: tuple[str, ...] = get_args(Speaker)
 KINDS: tuple[str, ...] = get_args(Kind)
@@ -148,7 +152,7 @@ class Note(NamedTuple):
     title: str
     content: str
     type: str = "note"
-    scope: str = "project"
+    scope: Scope = "project"
     topic_key: str = ""
     evidence: tuple[Evidence, ...] = ()
     verified: str = ""
@@ -156,9 +160,9 @@ class Note(NamedTuple):
     files: tuple[tuple[str, str], ...] = ()  # each path that the note depends on, with its sha256
     expires: str = ""
     pinned: bool = False
-    status: str = "active"  # or retracted, superseded
+    status: Status = "active"
     superseded_by: str = ""
-    author: str = "user"  # or agent, dream, import
+    author: Author = "user"
     origin: str = ""  # where an imported note came from
     uuid: str = ""
     created: str = ""

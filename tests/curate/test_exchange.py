@@ -20,7 +20,8 @@ def exported(folder):
     return {path.name: path.read_text() for path in folder.iterdir()}
 
 
-def test_a_round_trip_loses_nothing_and_a_teammates_export_is_identical(world, session):
+def test_a_round_trip_loses_nothing_and_a_teammates_export_is_identical(scripted, session):
+    world = scripted
     session.user("Never push to main.").save()
     world.write("shop/a.py", "x")
     with world.open() as memory:
@@ -41,7 +42,8 @@ def test_a_round_trip_loses_nothing_and_a_teammates_export_is_identical(world, s
             supersedes="n1",
         )
     world.run("export", world.home / "one")
-    fields = "uuid title type topic_key verified stale_when files expires pinned status author created updated".split()
+    fields = "uuid title type topic_key verified stale_when files expires pinned status".split()
+    fields += ["author", "created", "updated"]
     original, team = sorted(listed(world, *fields)), world.repository("team")
     world.run("note", "add", "Takes n1", "x", cwd=team)
     assert len(world.json("import", world.home / "one", cwd=team)["added"]) == 2
@@ -95,7 +97,7 @@ def test_a_note_edited_by_hand_imports_like_a_clean_one(world, text):
     ("text", "cause"),
     [
         (NOTE.replace("2026-03-14", "01/02/2026"), "ambiguous"),
-        (NOTE.replace("title", "titel"), "'titel' is not a field"),
+        (NOTE.replace("true", "maybe"), "'maybe' - at `pinned`"),
         (NOTE.replace("Café rule", "Rule: one"), "Line 2 is not valid YAML"),
         (NOTE.replace("\n---", ""), "not closed"),
         (NOTE.encode("cp1252"), "not UTF-8"),

@@ -68,6 +68,10 @@ def _database(path: Path) -> dict[str, list[Row]]:
         }
 
 
+def is_personal(row: Row) -> bool:
+    return str(row.get("scope") or "").lower() in ("personal", "global")
+
+
 def note_of(row: Row) -> Note:
     def text(name: str) -> str:
         return str(row.get(name) or "")
@@ -81,7 +85,7 @@ def note_of(row: Row) -> Note:
         text("title"),
         text("content"),
         text("type"),
-        "personal" if text("scope").lower() in ("personal", "global") else "project",
+        "personal" if is_personal(row) else "project",
         text("topic_key"),
         verified=updated[:10],
         expires=(time("review_after") or time("expires_at"))[:10],

@@ -1,20 +1,21 @@
 """Notes as Markdown files, for sharing through git.
 
-A file is named by its note's UUID and holds no pointer, counter or time of export, so two people's exports
-conflict only where both changed the same note.
+A file is named by its note's UUID and holds no pointer, counter or time of export, so two
+people's exports conflict only where both changed the same note.
 """
 
 import re
 import uuid
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
+import msgspec
 import yaml
 
 from moorline.errors import Invalid
 from moorline.files import read_text
 from moorline.limits import NOTE_BYTES
-from moorline.records import UNVERIFIED, Evidence, Note
+from moorline.records import UNVERIFIED, Author, Evidence, Note, Scope, Status
 from moorline.text import dates
 
 ORIGIN = "markdown"
@@ -31,11 +32,39 @@ _TEXT = (
     "stale_when",
 )
 _DAYS, _TIMES = ("verified", "expires"), ("created", "updated")
-_KEYS = ("id", *_TEXT, "pinned", *_DAYS, *_TIMES, "files", "evidence")
-_CHOICES = {
-    "status": ("active", "retracted", "superseded"),
-    "author": ("user", "agent", "dream", "import"),
-}
+_CASELESS = ("id", "scope", "pinned", "status", "author")
+_EMPTY = ("", "~", "null")
+_Digest = Annotated[str, msgspec.Meta(pattern=r"^(?:[0-9a-f]{64}|gone|)$")]
+
+
+class _NotYaml(Invalid):
+    pass
+
+
+class _Quote(msgspec.Struct):
+    quote: Annotated[str, msgspec.Meta(min_length=1)]
+    project: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{0,16}$")] = ""
+    key: Annotated[str, msgspec.Meta(pattern=r"^[0-7]?[0-9a-f]{0,15}$")] = ""
+
+
+class _FrontMatter(msgspec.Struct):
+    id: str = ""
+    title: str = ""
+    type: str = "note"
+    scope: Scope = "project"
+    topic_key: str = ""
+    status: Status = "active"
+    superseded_by: str = ""
+    author: Author = "import"
+    origin: str = ORIGIN
+    stale_when: str = ""
+    pinned: Literal["true", "false", "yes", "no"] = "false"
+    verified: str = ""
+    expires: str = ""
+    created: str = ""
+    updated: str = ""
+    files: str | list[str] | dict[str, _Digest] = []
+    evidence: str | list[str | _Quote] | _Quote = []
 
 
 def identity(*parts: object) -> str:
@@ -72,7 +101,7 @@ def split(path: Path) -> tuple[dict[str, Any], str]:
         fields = yaml.load(parts[1], yaml.BaseLoader) or {}
     except (yaml.YAMLError, RecursionError) as error:
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 2
-        raise Invalid(
+        raise _NotYaml(
             f"Line {line} is not valid YAML",
             "Indent with spaces, and quote a value that holds a colon",
         ) from None
@@ -83,96 +112,84 @@ def split(path: Path) -> tuple[dict[str, Any], str]:
     }, parts[2].strip()
 
 
-def load(path: Path) -> Note:
+def load(path: Path) -> tuple[Note, list[str]]:
+    """The note, and the fields that no note has. It has no UUID if the file gives none."""
     fields, body = split(path)
     if re.search(r"(?m)^<{7} .*\n[\s\S]*^>{7} ", body):
         raise Invalid("It has an unresolved merge conflict", "Resolve it first")
-    if unknown := [key for key in fields if key not in _KEYS]:
-        raise Invalid(
-            f"{unknown[0][:40]!r} is not a field of a note", f"Use only {', '.join(_KEYS)}"
-        )
-    if nested := [
-        key
-        for key, value in fields.items()
-        if key not in ("files", "evidence") and not isinstance(value, str)
-    ]:
-        raise Invalid(f"`{nested[0]}` is not plain text", "Put its value in quotes")
-    given = {
-        key: value.strip()
-        for key, value in fields.items()
-        if isinstance(value, str) and value.strip() not in ("", "~", "null")
-    }
-    given |= {
-        key: given[key].lower() for key in ("id", "scope", "pinned", *_CHOICES) if key in given
-    }
-    for key, choices in {**_CHOICES, "pinned": ("true", "false", "yes", "no")}.items():
-        if given.get(key, choices[0]) not in choices:
-            raise Invalid(
-                f"`{key}` cannot be {given[key][:40]!r}", f"Use one of {', '.join(choices)}"
-            )
-    id = given.get("id", path.stem)
+    given = _decoded(fields)
     heading = re.match(r"#+ (.+)", body)
-    values = {"title": heading[1] if heading else path.stem, "author": "import", "origin": ORIGIN}
-    values |= {key: given[key] for key in _TEXT if key in given}
-    values |= {
-        key: dates.typed(given[key], f"`{key}`")[: 10 if key in _DAYS else None]
-        for key in (*_DAYS, *_TIMES)
-        if key in given
-    }
-    return Note("", body)._replace(
-        uuid=id if re.fullmatch(UUID, id) else identity(id),
-        pinned=given.get("pinned") in ("true", "yes"),
-        files=_files(fields.get("files") or {}),
-        evidence=_evidence(fields.get("evidence") or []),
-        **values,  # type: ignore[arg-type]
+    note = Note(
+        title=given.title or (heading[1] if heading else path.stem),
+        content=body,
+        type=given.type,
+        scope=given.scope,
+        topic_key=given.topic_key,
+        evidence=_evidence(given),
+        verified=_time(given.verified, "verified")[:10],
+        stale_when=given.stale_when,
+        files=_files(given),
+        expires=_time(given.expires, "expires")[:10],
+        pinned=given.pinned in ("true", "yes"),
+        status=given.status,
+        superseded_by=given.superseded_by,
+        author=given.author,
+        origin=given.origin,
+        uuid=_uuid(given.id or path.stem) or (given.id and identity(given.id)),
+        created=_time(given.created, "created"),
+        updated=_time(given.updated, "updated"),
     )
+    return note, [f"`{key[:40]}`" for key in fields if key not in _FrontMatter.__struct_fields__]
 
 
-def _files(value: Any) -> tuple[tuple[str, str], ...]:
-    """A bare list of paths has no hashes; the gateway takes them from the files as they are."""
-    pairs = (
-        value.items()
-        if isinstance(value, dict)
-        else [(path, "") for path in ([value] if isinstance(value, str) else value)]
+def _decoded(fields: dict[str, Any]) -> _FrontMatter:
+    given = {}
+    for key, value in fields.items():
+        if isinstance(value, str):
+            value = value.strip().lower() if key in _CASELESS else value.strip()
+        if value not in _EMPTY:
+            given[key] = value
+    try:
+        return msgspec.convert(given, _FrontMatter)
+    except msgspec.ValidationError as error:
+        remedy = "Correct that field; `moorline export` writes notes that show the form"
+        raise Invalid(
+            f"Its front matter is wrong: {str(error).replace('$.', '')}", remedy
+        ) from None
+
+
+def _uuid(text: str) -> str:
+    return text if re.fullmatch(UUID, text) else ""
+
+
+def _time(text: str, field: str) -> str:
+    return dates.typed(text, f"`{field}`") if text else ""
+
+
+def _files(given: _FrontMatter) -> tuple[tuple[str, str], ...]:
+    """A bare list of paths has no hashes; the import takes them from the files as they are."""
+    if isinstance(given.files, dict):
+        return tuple(given.files.items())
+    paths = [given.files] if isinstance(given.files, str) else given.files
+    return tuple((path, "") for path in paths)
+
+
+def _evidence(given: _FrontMatter) -> tuple[Evidence, ...]:
+    items = given.evidence if isinstance(given.evidence, list) else [given.evidence]
+    quotes = [_Quote(item) if isinstance(item, str) else item for item in items]
+    return tuple(
+        Evidence(one.quote, "", UNVERIFIED, one.project, one.key) for one in quotes if one.quote
     )
-    if not all(
-        isinstance(path, str)
-        and isinstance(digest, str)
-        and re.fullmatch(r"[0-9a-f]{64}|gone|", digest)
-        for path, digest in pairs
-    ):
-        raise Invalid("`files` is not a list of paths, or of `path: sha256` lines", "Correct it")
-    return tuple(pairs)
-
-
-def _evidence(value: Any) -> tuple[Evidence, ...]:
-    items = [
-        item if isinstance(item, dict) else {"quote": item}
-        for item in (value if isinstance(value, list) else [value])
-    ]
-    found = tuple(
-        Evidence(
-            item.get("quote", ""), "", UNVERIFIED, item.get("project", ""), item.get("key", "")
-        )
-        for item in items
-    )
-    if not all(
-        item.quote
-        and all(isinstance(part, str) for part in item)
-        and re.fullmatch(r"[0-9a-f]{0,16}:(?:[0-7]?[0-9a-f]{0,15})", f"{item.project}:{item.key}")
-        for item in found
-    ):
-        raise Invalid("`evidence` is not a list of quotes", "Give each as `- quote: the words`")
-    return found
 
 
 def load_auto_memory(path: Path) -> Note | None:
-    """A file of Claude Code's auto memory. Its MEMORY.md is mostly an index of the others, which is left out."""
+    """A file of Claude Code's auto memory.
+
+    Its MEMORY.md is mostly an index of the others, which is left out.
+    """
     try:
         fields, body = split(path)
-    except Invalid as error:  # the host does not quote its values, so they are not always YAML
-        if "YAML" not in error.cause:
-            raise
+    except _NotYaml:  # the host does not quote its values
         _, header, body = read_text(path).split("---", 2)
         fields = dict(re.findall(r"(?m)^(\w+): *(.*)$", header))
     if path.name == "MEMORY.md":

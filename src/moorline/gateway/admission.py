@@ -1,7 +1,6 @@
-"""Rules 5, 6 and 9: what every note passes on its way into a store, whoever wrote it."""
+"""Rules 5, 6 and 9: what a note may hold, whoever wrote it."""
 
 import re
-import uuid
 from collections.abc import Sequence
 
 from moorline.errors import Invalid, Refused
@@ -9,7 +8,7 @@ from moorline.gateway import pointers
 from moorline.gateway.door import Access
 from moorline.limits import NOTE_BYTES
 from moorline.recall import evidence
-from moorline.records import Evidence, Note
+from moorline.records import Evidence, Note, Scope
 from moorline.store.notes import NoteStore
 from moorline.store.views import ArchiveView
 from moorline.text import dates, literals
@@ -20,7 +19,7 @@ _SHORTEST_QUOTE = 6
 _MOST_QUOTES = 20
 
 
-def _fields(note: Note) -> list[str]:
+def text_of(note: Note) -> list[str]:
     parts = [
         note.title,
         note.content,
@@ -34,7 +33,7 @@ def _fields(note: Note) -> list[str]:
 
 
 def check_size(note: Note) -> None:
-    if (total := sum(map(size, _fields(note)))) > NOTE_BYTES:
+    if (total := sum(map(size, text_of(note)))) > NOTE_BYTES:
         cause = f"The note is {total:,} bytes, over the cap of {NOTE_BYTES:,}"
         raise Refused("size", cause, "Shorten it, or split it into several notes")
 
@@ -56,7 +55,7 @@ def admit(access: Access, note: Note) -> Note:
         stale_when=one_line(tidy(note.stale_when)),
         evidence=tuple(item._replace(quote=tidy(item.quote)) for item in note.evidence),
     )
-    for text in _fields(note):  # before any field is lower-cased, which would disguise a key
+    for text in text_of(note):  # before any field is lower-cased, which would disguise a key
         if kind := access.gate.redact.kind_in(text):
             remedy = "Save it without the value; say where the credential is kept instead"
             raise Refused("credentials", f"The note holds a credential ({kind})", remedy)
@@ -74,9 +73,15 @@ def admit(access: Access, note: Note) -> Note:
     )
 
 
-def store_for(access: Access, scope: str) -> NoteStore:
-    if scope not in ("project", "personal"):
-        raise Invalid(f"{scope[:40]!r} is not a scope", "Use project or personal")
+def scope_named(name: str) -> Scope:
+    if name == "project":
+        return "project"
+    if name == "personal":
+        return "personal"
+    raise Invalid(f"{name[:40]!r} is not a scope", "Use project or personal")
+
+
+def store_for(access: Access, scope: Scope) -> NoteStore:
     return access.personal if scope == "personal" else access.notes
 
 
@@ -107,35 +112,3 @@ def checked(
             )
         found.append(cited)
     return tuple(dict.fromkeys(found))
-
-
-def check_author(access: Access, note: Note) -> None:
-    """Whether the caller may change this stored note."""
-    if ":" in note.pointer:
-        raise Refused(
-            "binding", f"{note.pointer} belongs to another project", "Change it from there"
-        )
-    if access.actor == "agent" and note.author == "user":
-        raise Refused(
-            "authorship",
-            f"The user wrote {note.pointer}",
-            "Ask the user to change it, or save a new note",
-        )
-    if note.scope == "personal" and note.pinned:
-        confirm_personal_pin(access)
-
-
-def confirm_personal_pin(access: Access) -> None:
-    access.gate.confirm(
-        "Pinning a personal note, or changing one",
-        "A pinned personal note is shown to agents in every project. Go on?",
-    )
-
-
-def stamped(note: Note) -> Note:
-    """The note with its identity and dates, as of now."""
-    now = dates.now()
-    identity = note.uuid or str(uuid.uuid4())
-    return note._replace(
-        uuid=identity, created=note.created or now, updated=now, verified=note.verified or now[:10]
-    )

@@ -9,6 +9,7 @@ import sys
 from moorline.errors import Refused
 from moorline.gateway.policy import Policy
 from moorline.hosts import HOSTS
+from moorline.records import Actor
 
 _STDIN, _STDERR = 0, 2
 _WAYS_OUT = (
@@ -24,7 +25,7 @@ def _terminal() -> str:
     return ""
 
 
-def actor() -> str:
+def actor() -> Actor:
     """Who is running a command or a Python program: the user, unless it is plainly an agent's
     shell.
     """

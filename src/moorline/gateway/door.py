@@ -19,7 +19,7 @@ from moorline.hosts import HOSTS
 from moorline.ingest.cleaning import Cleaner
 from moorline.limits import HOOK_LOCK_SECONDS, LOCK_SECONDS
 from moorline.recall.staleness import Watch
-from moorline.records import Caller, Transcript
+from moorline.records import Actor, Caller, Transcript
 from moorline.store.archive import Archive
 from moorline.store.database import unwritable
 from moorline.store.notes import NoteStore, number
@@ -108,7 +108,7 @@ class Access:
             off,
         )
         self.policy = gate.policy
-        self.actor = "agent" if gate.port in ("hook", "mcp") else consent.actor()
+        self.actor: Actor = "agent" if gate.port in ("hook", "mcp") else consent.actor()
         self.store = gate.home.project(project.id)
         self.binding = binding.Binding(project, gate.registry, gate.policy)
         self.watch = Watch(folder, lambda pointer: self.notes.get(number(pointer)))

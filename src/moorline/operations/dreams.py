@@ -10,7 +10,7 @@ from moorline.curate import dream, wiki
 from moorline.curate.proposals import Change, Proposal
 from moorline.curate.proposals import Draft as Draft
 from moorline.errors import Conflict, Invalid, NotFound, Refused
-from moorline.gateway import admission, models
+from moorline.gateway import admission, models, writer
 from moorline.ingest.sync import Progress, unreported
 from moorline.limits import DREAM_SESSIONS
 from moorline.operations import catching_up
@@ -25,6 +25,7 @@ from moorline.text import dates
 from moorline.text.budget import counted, visible
 
 _UNDO_DEPTH = 200
+_PAGE_KEY = rf"{wiki.PREFIX}[\w-]+"
 
 
 class Dreams(Operations):
@@ -131,10 +132,11 @@ class Dreams(Operations):
             written = [
                 self._commit(proposal, change) for proposal in chosen for change in proposal.changes
             ]
+            written += self._link_index()
             record = (
                 draft.id,
                 [p.number for p in chosen],
-                [(note.pointer, note.revision) for note in written],
+                [(note.pointer, note.revision) for note in written if note.change != writer.UNCHANGED],
             )
             store.set(settings.APPROVALS, json.dumps([*self._approvals()[-_UNDO_DEPTH:], record]))
             access.audit.log(
@@ -160,13 +162,23 @@ class Dreams(Operations):
                         f"Item {proposal.number}: its quote is not in history",
                         "Dream again",
                     )
-        content = links.rewritten(
-            after.content,
-            lambda key: getattr(store.by_topic(key), "pointer", None),
-            rf"{wiki.PREFIX}[\w-]+",
-        )
-        after = after._replace(content=content, revision=current.revision if current else 0)
-        return store.put(admission.stamped(admission.admit(access, after)), "dreamed")
+        after = after._replace(revision=current.revision if current else 0)
+        return writer.commit(access, writer.Change(self._linked(after), "dreamed", confirmed=True))
+
+    def _linked(self, note: Note) -> Note:
+        """A link to a page that is not approved yet stays as it is, until the page is."""
+
+        def target(key: str) -> str:
+            page = self._access.notes.by_topic(key)
+            return page.pointer if page else key
+
+        return note._replace(content=links.rewritten(note.content, target, _PAGE_KEY))
+
+    def _link_index(self) -> list[Note]:
+        index = self._access.notes.by_topic(wiki.INDEX)
+        if not index or (linked := self._linked(index)) == index:
+            return []
+        return [writer.commit(self._access, writer.Change(linked, "dreamed", confirmed=True))]
 
     @operation
     def undo(self) -> list[Note]:
@@ -186,7 +198,7 @@ class Dreams(Operations):
         )
         restored = []
         with store.transaction():
-            for pointer, revision in written:
+            for pointer, revision in reversed(written):
                 if not (revisions := store.revisions(number(pointer))):
                     continue  # forgotten since
                 now, then = revisions[-1], revisions[revision - 1]
@@ -198,14 +210,15 @@ class Dreams(Operations):
                 earlier = (
                     revisions[revision - 2] if revision > 1 else now._replace(status="retracted")
                 )
+                earlier = earlier._replace(revision=now.revision)
                 restored.append(
-                    store.put(admission.stamped(earlier._replace(revision=now.revision)), "undone")
+                    writer.commit(access, writer.Change(earlier, "undone", confirmed=True))
                 )
             store.set(settings.APPROVALS, json.dumps(approvals[:-1]))
             access.audit.log(
                 "undo", draft=draft, pointers=" ".join(note.pointer for note in restored)
             )
-        return restored
+        return restored[::-1]
 
     @operation
     def discard(self) -> None:

@@ -3,17 +3,20 @@
 import builtins
 from collections.abc import Sequence
 
-from moorline.errors import Conflict, Invalid, NotFound, Refused
-from moorline.gateway import admission, pointers
+from moorline.errors import Invalid, NotFound
+from moorline.gateway import admission, pointers, writer
 from moorline.operations import catching_up
 from moorline.operations.base import Operations, operation
 from moorline.records import Evidence, Note
-from moorline.store.notes import NoteStore, number, stored_fields
+from moorline.store.notes import NoteStore, number
 from moorline.text import dates
 
 
 class Notes(Operations):
-    """`memory.notes`. Each change adds a revision and returns it; `change` is "unchanged" if there was none to add."""
+    """`memory.notes`.
+
+    Each change adds a revision and returns it; `change` is "unchanged" if there was none to add.
+    """
 
     @operation
     def save(
@@ -32,45 +35,38 @@ class Notes(Operations):
         supersedes: str | int = "",
         revision: int | None = None,
     ) -> Note:
-        """Save a note. A known `topic_key` updates that note, and an exact repeat is not stored twice.
+        """Save a note.
+
+        A known `topic_key` updates that note, and an exact repeat is not stored twice.
 
         `revision` makes such an update conditional, as in `update`.
         """
         access = self._access
-        store = admission.store_for(access, scope)
         blank = Note(
             title,
             content,
             type,
-            scope,
+            admission.scope_named(scope),
             topic_key,
             stale_when=stale_when,
             expires=expires,
             pinned=pinned,
+            author=access.actor,
         )
-        note = self._filled(blank._replace(author=access.actor), evidence, files)
-        replaced = self._changeable(supersedes) if supersedes else None
-        if replaced and replaced[0] is not store:
-            raise Invalid(
-                "A note can supersede only one of the same scope", "Retract the old one instead"
-            )
-        if pinned and scope == "personal":
-            admission.confirm_personal_pin(access)
+        note = self._filled(blank, evidence, files)
+        replaced = self._read(supersedes) if supersedes else None
+        if replaced and replaced.scope != note.scope:
+            remedy = "Retract the old one instead"
+            raise Invalid("A note can supersede only one of the same scope", remedy)
+        store = admission.store_for(access, note.scope)
         with store.transaction():
-            old = store.by_topic(note.topic_key) or store.repeat_of(note)
-            if old and note.topic_key and old.topic_key not in ("", note.topic_key):
-                old = None
-            saved = (
-                self._over(store, old, note, bool(type), revision)
-                if old
-                else self._put(store, note, "saved")
-            )
-            if replaced and replaced[1].pointer != saved.pointer:
-                self._put(
-                    store,
-                    replaced[1]._replace(status="superseded", superseded_by=saved.pointer),
-                    "superseded",
-                )
+            if old := _same_note(store, note):
+                saved = self._save_over(_at(old, revision), note, keeps_type=not type)
+            else:
+                saved = self._commit(note, "saved")
+            if replaced and replaced.pointer != saved.pointer:
+                gone = replaced._replace(status="superseded", superseded_by=saved.pointer)
+                self._commit(gone, "superseded")
         return saved
 
     def _filled(
@@ -94,16 +90,16 @@ class Notes(Operations):
             )
         return admission.admit(self._access, note)
 
-    def _over(
-        self, store: NoteStore, old: Note, new: Note, typed: bool, revision: int | None
-    ) -> Note:
-        """Save onto an existing note. Its evidence and expiry were for the old wording, and go if that changes."""
-        _check_revision(old, revision)
+    def _save_over(self, old: Note, new: Note, *, keeps_type: bool) -> Note:
+        """Save onto an existing note.
+
+        Its evidence and expiry were for the old wording, and go if that changes.
+        """
         same = (old.title, old.content) == (new.title, new.content)
         merged = old._replace(
             title=new.title,
             content=new.content,
-            type=new.type if typed else old.type,
+            type=old.type if keeps_type else new.type,
             topic_key=new.topic_key or old.topic_key,
             evidence=tuple(dict.fromkeys(old.evidence + new.evidence)) if same else new.evidence,
             files=new.files or old.files,
@@ -111,31 +107,20 @@ class Notes(Operations):
             stale_when=new.stale_when or old.stale_when,
             pinned=old.pinned or new.pinned,
         )
-        if merged == old:
-            return self._access.watch.flagged(old)._replace(change="unchanged")
-        admission.check_author(self._access, old)
-        return self._reworded(store, merged)
+        return self._reword(old, merged)
 
-    def _reworded(self, store: NoteStore, note: Note) -> Note:
-        expires = note.expires
-        note = self._access.watch.verified(note)._replace(
-            author=self._access.actor, expires=expires
-        )
-        return self._put(store, admission.admit(self._access, note), "updated")
+    def _reword(self, old: Note, new: Note) -> Note:
+        """Whoever rewords a note becomes its author, and has verified it."""
+        if new != old:
+            verified = self._access.watch.verified(new)
+            new = verified._replace(author=self._access.actor, expires=new.expires)
+        return self._commit(new, "updated")
 
-    def _put(self, store: NoteStore, note: Note, change: str) -> Note:
-        with store.transaction():  # the log line is written first, so that no change goes unlogged
-            saved = store.put(admission.stamped(note), change)
-            self._access.audit.log(change, pointer=saved.pointer, revision=saved.revision)
-        return self._access.watch.flagged(saved)
+    def _commit(self, note: Note, verb: str) -> Note:
+        return self._access.watch.flagged(writer.commit(self._access, writer.Change(note, verb)))
 
-    def _changeable(
-        self, pointer: str | int, revision: int | None = None
-    ) -> tuple[NoteStore, Note]:
-        store, note = pointers.note(self._access, pointer)
-        admission.check_author(self._access, note)
-        _check_revision(note, revision)
-        return store, note
+    def _read(self, pointer: str | int, revision: int | None = None) -> Note:
+        return _at(pointers.note(self._access, pointer)[1], revision)
 
     @operation
     def update(
@@ -152,69 +137,53 @@ class Notes(Operations):
         expires: str | None = None,
         stale_when: str | None = None,
     ) -> Note:
-        """Change the fields that are given. With `revision`, refuse if the note has moved on from it."""
-        store, old = self._changeable(pointer, revision)
-        given = {"title": title, "content": content, "type": type, "topic_key": topic_key}
-        given |= {"expires": expires, "stale_when": stale_when}
-        changes = {name: value for name, value in given.items() if value is not None}
-        note = self._filled(old._replace(**changes), evidence, files)  # type: ignore[arg-type]
-        if note == old:
-            return self._access.watch.flagged(old)._replace(change="unchanged")
-        if note.topic_key != old.topic_key and (other := store.by_topic(note.topic_key)):
-            raise Invalid(
-                f"{other.pointer} has that topic key", "Update that note, or choose another key"
-            )
-        return self._reworded(store, note)
+        """Change the fields that are given.
 
-    def _set(self, store: NoteStore, old: Note, new: Note, change: str) -> Note:
-        if stored_fields(new) == stored_fields(old):
-            return self._access.watch.flagged(old)._replace(change="unchanged")
-        return self._put(store, new, change)
+        With `revision`, refuse if the note has moved on from it.
+        """
+        old = self._read(pointer, revision)
+        changed = old._replace(
+            title=_given(title, old.title),
+            content=_given(content, old.content),
+            type=_given(type, old.type),
+            topic_key=_given(topic_key, old.topic_key),
+            expires=_given(expires, old.expires),
+            stale_when=_given(stale_when, old.stale_when),
+        )
+        return self._reword(old, self._filled(changed, evidence, files))
 
     @operation
-    def verify(self, pointer: str | int) -> Note:
+    def verify(self, pointer: str | int, *, revision: int | None = None) -> Note:
         """Say that the note still holds, which clears its stale flag."""
-        store, note = self._changeable(pointer)
-        return self._set(store, note, self._access.watch.verified(note), "verified")
+        return self._commit(self._access.watch.verified(self._read(pointer, revision)), "verified")
 
     @operation
     def pin(self, pointer: str | int) -> Note:
         """Keep a note in the index. That gives it no authority."""
-        store, note = self._changeable(pointer)
-        if note.scope == "personal" and not note.pinned:
-            admission.confirm_personal_pin(self._access)
-        return self._set(store, note, note._replace(pinned=True), "pinned")
+        return self._commit(self._read(pointer)._replace(pinned=True), "pinned")
 
     @operation
     def unpin(self, pointer: str | int) -> Note:
-        store, note = self._changeable(pointer)
-        return self._set(store, note, note._replace(pinned=False), "unpinned")
+        return self._commit(self._read(pointer)._replace(pinned=False), "unpinned")
 
     @operation
     def retract(self, pointer: str | int, *, revision: int | None = None) -> Note:
         """Take a note out of the index and of search. `revert` brings it back."""
-        store, note = self._changeable(pointer, revision)
-        return self._set(store, note, note._replace(status="retracted"), "retracted")
+        note = self._read(pointer, revision)
+        return self._commit(note._replace(status="retracted"), "retracted")
 
     @operation
-    def revert(self, pointer: str | int, to: int | None = None) -> Note:
+    def revert(
+        self, pointer: str | int, to: int | None = None, *, revision: int | None = None
+    ) -> Note:
         """Restore revision `to`, by default the one before the current, as a new revision."""
-        store, note = self._changeable(pointer)
+        store, note = pointers.note(self._access, pointer)
         wanted = note.revision - 1 if to is None else to
-        old = next(
-            (old for old in store.revisions(number(note.pointer)) if old.revision == wanted), None
-        )
-        if not old:
-            raise NotFound(
-                f"{note.pointer} has no revision {wanted}", f"It is at revision {note.revision}"
-            )
-        if old.scope == "personal" and old.pinned and not note.pinned:
-            admission.confirm_personal_pin(self._access)
-        if self._access.actor == "agent" and old.author == "user":
-            raise Refused(
-                "authorship", f"The user wrote revision {wanted}", "Ask the user to revert it"
-            )
-        return self._set(store, note, old._replace(revision=note.revision), "reverted")
+        for old in store.revisions(number(note.pointer)):
+            if old.revision == wanted:
+                return self._commit(old._replace(revision=_at(note, revision).revision), "reverted")
+        remedy = f"It is at revision {note.revision}"
+        raise NotFound(f"{note.pointer} has no revision {wanted}", remedy)
 
     @operation
     def get(self, pointer: str | int) -> Note:
@@ -233,9 +202,16 @@ class Notes(Operations):
     def list(
         self, *, scope: str = "", type: str = "", inactive: bool = False
     ) -> builtins.list[Note]:
-        """The project's notes and the personal ones. `inactive` adds the retracted and superseded."""
+        """The project's notes and the personal ones.
+
+        `inactive` adds the retracted and superseded.
+        """
         access = self._access
-        stores = [admission.store_for(access, scope)] if scope else [access.notes, access.personal]
+        stores = (
+            [admission.store_for(access, admission.scope_named(scope))]
+            if scope
+            else [access.notes, access.personal]
+        )
         notes = [
             note
             for store in stores
@@ -245,6 +221,18 @@ class Notes(Operations):
         return [access.watch.flagged(note) for note in notes]
 
 
-def _check_revision(note: Note, revision: int | None) -> None:
-    if revision not in (None, note.revision):
-        raise Conflict.over(note.pointer, note.revision, revision)
+def _at(note: Note, revision: int | None) -> Note:
+    """The note as the caller saw it. The writer refuses a change to any but the last revision."""
+    return note if revision is None else note._replace(revision=revision)
+
+
+def _given(value: str | None, otherwise: str) -> str:
+    return otherwise if value is None else value
+
+
+def _same_note(store: NoteStore, note: Note) -> Note | None:
+    """The one with its topic key, or else an exact repeat that has no other key."""
+    old = store.by_topic(note.topic_key) or store.repeat_of(note)
+    if old and note.topic_key and old.topic_key not in ("", note.topic_key):
+        return None
+    return old

@@ -4,7 +4,7 @@ import time
 
 from moorline.curate import sweep
 from moorline.curate.sweep import Sweep
-from moorline.gateway import admission, reach
+from moorline.gateway import reach, writer
 from moorline.operations import retention
 from moorline.operations.base import Operations, operation
 from moorline.text import dates
@@ -35,7 +35,8 @@ class Upkeep(Operations):
             access.gate.confirm("Sweeping", f"{question}, counting back from {dates.today()}?")
             with access.notes.transaction():
                 for note in notes:
-                    access.notes.put(admission.stamped(note._replace(status="retracted")), "swept")
+                    retracted = note._replace(status="retracted")
+                    writer.commit(access, writer.Change(retracted, "swept", confirmed=True))
                 access.audit.log("sweep", pointers=" ".join(note.pointer for note in notes))
             if history_days:
                 retention.erase_expired(within, events, before)

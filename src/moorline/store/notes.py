@@ -7,7 +7,7 @@ from typing import Any
 
 from moorline.errors import Conflict
 from moorline.limits import LOCK_SECONDS
-from moorline.records import Evidence, Note, plain
+from moorline.records import Actor, Evidence, Note, plain
 from moorline.store import settings
 from moorline.store.database import Database, Format, statements
 from moorline.text import terms
@@ -30,10 +30,42 @@ _TO_VERSION_1 = statements(
         value)) WITHOUT ROWID""",
     "CREATE TABLE settings (key TEXT PRIMARY KEY, value NOT NULL)",
 )
+
+
+def _to_version_2(database: Database) -> None:
+    """Each revision says who made it, and SQLite holds a topic key to one active note."""
+    database.run(
+        "ALTER TABLE revisions ADD actor TEXT NOT NULL DEFAULT '' "
+        "CHECK (actor IN ('', 'user', 'agent'))"
+    )
+    holders: dict[str, int] = {}
+    for id, topic_key, revision, fields in database.rows(
+        "SELECT id, topic_key, n.revision, fields FROM notes n "
+        "JOIN revisions r ON r.note = n.id AND r.revision = n.revision "
+        "WHERE status = 'active' AND topic_key != '' "
+        "ORDER BY json_extract(fields, '$.author') = 'user' DESC, updated DESC, id DESC"
+    ):
+        # Of notes that share a key, the user's or the newest keeps it. The others stay active.
+        if holders.setdefault(topic_key, id) != id:
+            database.run(
+                "INSERT INTO revisions VALUES (?, ?, 'updated', "
+                "json_set(?, '$.topic_key', ''), '')",
+                id,
+                revision + 1,
+                fields,
+            )
+            sql = "UPDATE notes SET topic_key = '', revision = ? WHERE id = ?"
+            database.run(sql, revision + 1, id)
+    database.run(
+        "CREATE UNIQUE INDEX one_note_to_a_topic ON notes (topic_key) "
+        "WHERE status = 'active' AND topic_key != ''"
+    )
+
+
 FORMAT = Format(
     application_id=0x6D6C6E74,  # "mlnt"
     precious=True,
-    migrations=(_TO_VERSION_1,),
+    migrations=(_TO_VERSION_1, _to_version_2),
 )
 _READ_ONLY = ("pointer", "revision", "change", "last_read", "stale")
 _POINTER_BLOCK = 1_000  # history pointers are reserved in blocks, so that a sync seldom writes here
@@ -143,6 +175,11 @@ class NoteStore(Database):
     def revisions(self, id: int) -> list[Note]:
         return self._notes("WHERE n.id = ? ORDER BY r.revision", id, current=False)
 
+    def actor_of(self, note: Note) -> str:
+        """Who made a revision. Empty for one from format 1."""
+        sql = "SELECT actor FROM revisions WHERE note = ? AND revision = ?"
+        return str(self.value(sql, number(note.pointer), note.revision))
+
     def every_revision(self) -> list[Note]:
         """As stored, with nothing hidden: for erasing, and never for showing."""
         return self._stored("ORDER BY n.id, r.revision", current=False)
@@ -150,8 +187,8 @@ class NoteStore(Database):
     def matching(self, match: str) -> list[int]:
         return self.column("SELECT rowid FROM words WHERE words MATCH ?", match)
 
-    def put(self, note: Note, change: str) -> Note:
-        """Add a note, or a revision on top of the one that `note` was read at."""
+    def put(self, note: Note, change: str, actor: Actor) -> Note:
+        """Add a note, or a revision on top of the one that it was read at. For the writer alone."""
         with self.transaction():
             note = self._unhidden(note)
             if note.pointer:
@@ -166,11 +203,12 @@ class NoteStore(Database):
                 pointer=f"{self.prefix}{id}", revision=note.revision + 1, change=change
             )
             self.run(
-                "INSERT INTO revisions VALUES (?, ?, ?, ?)",
+                "INSERT INTO revisions VALUES (?, ?, ?, ?, ?)",
                 id,
                 note.revision,
                 change,
                 json.dumps(stored_fields(note), ensure_ascii=False),
+                actor,
             )
             self._make_current(id, note)
         return note.with_text(self.hide) if self.hide else note
@@ -181,8 +219,10 @@ class NoteStore(Database):
         return f"{self.prefix}{id}"
 
     def _make_current(self, id: int, note: Note) -> None:
+        # Not REPLACE, which would also delete another note that has the same topic key.
+        self.run("DELETE FROM notes WHERE id = ?", id)
         self.run(
-            "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')",
+            "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')",
             id,
             note.uuid,
             note.revision,
@@ -228,7 +268,11 @@ class NoteStore(Database):
             self.run("UPDATE notes SET last_read = ? WHERE id = ?", when, id)
 
     def rewrite(self, note: Note) -> None:
-        """Overwrite a stored revision in place. Only the eraser may do this."""
+        """Overwrite a stored revision in place. Only erasure may do this."""
+        holder = self.by_topic(note.topic_key)
+        stored = self.revisions(number(note.pointer))[note.revision - 1]
+        if holder and holder.pointer != note.pointer and note.topic_key != stored.topic_key:
+            note = note._replace(topic_key="")  # erasure has made two keys alike
         id, fields = number(note.pointer), json.dumps(stored_fields(note), ensure_ascii=False)
         self.run(
             "UPDATE revisions SET fields = ? WHERE note = ? AND revision = ?",

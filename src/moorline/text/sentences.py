@@ -8,6 +8,12 @@ _END = (
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[)\"'*]*(?=\s|$)|[。！？]+"
     r"|\n(?=\s*(?:\n|[-*#|>]|\d+[.)]|[A-Z]))"
 )
+# After a word too long to be an abbreviation, and before a capital or a new line.
+_SURE_END = (
+    r"(?:(?<=\w{3})(?<!\betc)(?<!\bincl)(?<!\bapprox)(?<!\bbzw)(?<!\busw)\.|(?<=[`\"')])\.|[!?])"
+    r"[)\"'*]*(?=\s*\n|\s+[^\sa-z\d]|\s*$)|(?<=\b(?:it|on|up|so|me|do|go))\.(?=\s+[A-Z])|[。！？]+"
+)
+_ITEM = r"(?m)^[ \t]*(?:[-*]|\d+[.)])\s"
 # Words that forbid or require. They only rank the user's words: a language that is not listed here
 # is still quoted, by position and length.
 _FIRM_IN_ENGLISH = (
@@ -48,18 +54,25 @@ def locate(quote: str, text: str) -> tuple[int, int] | None:
 
 
 def widen(text: str, start: int, end: int) -> str:
-    """The whole sentences that `text[start:end]` touches, with the line that introduces a list
-    item.
+    """The whole sentences that `text[start:end]` touches, with the line that introduces a list.
+
+    Where it is in doubt whether a sentence has ended, it has not.
     """
-    touched = [(first, last) for first, last in spans(text) if first < end and last > start]
-    first, last = touched[0][0], touched[-1][1]
+    sure_ends = [match.end() for match in re.finditer(_SURE_END, text)]
+    items = [match.start() for match in re.finditer(_ITEM, text)]
+    paragraph_ends = [match.start() for match in re.finditer(r"\n\s*\n", text)]
+    first = max((place for place in sure_ends if place <= start), default=0)
+    last = min(
+        (place for place in sure_ends + items + paragraph_ends if place >= end), default=len(text)
+    )
     # "Never do these:" governs the items under it, so an item is quoted from that line on.
-    lines = text[:first].rstrip().split("\n")
-    if re.match(r"\s*(?:[-*]|\d+[.)])\s", text[text.rfind("\n", 0, start) + 1 :]):
-        while len(lines) > 1 and re.match(r"\s*(?:[-*]|\d+[.)]?)(?:\s|$)", lines[-1]):
-            lines.pop()
-    if lines[-1].rstrip().endswith((":", "：")):
-        first = len("\n".join(lines[:-1]))
+    line_start = text.rfind("\n", 0, start) + 1
+    if line_start in items:
+        above = text[:line_start].rstrip().split("\n")
+        while len(above) > 1 and re.match(_ITEM, above[-1]):
+            above.pop()
+        if above[-1].rstrip().endswith((":", "：")):
+            first = min(first, len("\n".join(above[:-1])))
     return one_line(text[first:last])
 
 

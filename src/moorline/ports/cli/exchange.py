@@ -58,6 +58,7 @@ def import_(source: str, path: str | None, project: str | None, as_json: bool) -
         f"unchanged {result.unchanged}, refused {len(result.refused)}."
     ]
     lines += [f"  {what}: {why}" for what, why in result.refused]
+    lines += [f"  {notice}" for notice in result.notices]
     if result.elsewhere:
         others = ", ".join(f"{bare(name)} ({count})" for name, count in result.elsewhere.items())
         lines.append(

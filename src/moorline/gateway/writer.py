@@ -1,0 +1,76 @@
+"""The one way in which a note changes. No caller has a check of its own to remember."""
+
+import uuid
+from typing import NamedTuple
+
+from moorline.errors import Conflict, Invalid, Refused
+from moorline.gateway import admission, authorship
+from moorline.gateway.door import Access
+from moorline.records import Note
+from moorline.store.notes import NoteStore, number, stored_fields
+from moorline.text import dates
+
+UNCHANGED = "unchanged"
+
+
+class Change(NamedTuple):
+    """A note as it should be. With a pointer, it revises the revision that it was read at."""
+
+    note: Note
+    verb: str  # for the revision and the audit log: saved, retracted, imported…
+    confirmed: bool = False  # the user has just seen this change and agreed to it
+    keeps_date: bool = False  # `updated` comes from the copy that is being imported
+
+
+def commit(access: Access, change: Change) -> Note:
+    """Apply rules 5, 6, 9 and 10 to a change, and store it.
+
+    Changes that must stand or fall together are committed inside one `store.transaction()`.
+    """
+    note = change.note
+    if ":" in note.pointer:
+        cause = f"{note.pointer} belongs to another project"
+        raise Refused("binding", cause, "Change it from there")
+    store = admission.store_for(access, note.scope)
+    current = store.get(number(note.pointer)) if note.pointer else None
+    # A note that a newer pattern would refuse can still be retracted or unpinned.
+    if not current or admission.text_of(current) != admission.text_of(note):
+        note = admission.admit(access, note)
+    if current and stored_fields(note) == stored_fields(current):
+        _check_revision(current, note)
+        return current._replace(change=UNCHANGED)
+    if not change.confirmed:
+        authorship.check(access, store, current, note)
+    if current:  # the store checks it again, under its lock
+        _check_revision(current, note)
+    actor = "user" if change.confirmed else access.actor
+    with store.transaction():  # the log line is written first, so that no change goes unlogged
+        _check_topic(store, note)
+        saved = store.put(_stamped(note, change.keeps_date), change.verb, actor)
+        access.audit.log(
+            change.verb, pointer=saved.pointer, revision=saved.revision, origin=saved.origin
+        )
+    return saved
+
+
+def _check_revision(current: Note, note: Note) -> None:
+    if current.revision != note.revision:
+        raise Conflict.over(note.pointer, current.revision, note.revision)
+
+
+def _check_topic(store: NoteStore, note: Note) -> None:
+    """SQLite holds this too, but cannot say which note is in the way."""
+    holder = store.by_topic(note.topic_key)
+    if holder and note.status == "active" and holder.pointer != note.pointer:
+        remedy = "Update or retract that note, or choose another key"
+        raise Invalid(f"{holder.pointer} has that topic key", remedy)
+
+
+def _stamped(note: Note, keeps_date: bool) -> Note:
+    now = dates.now()
+    return note._replace(
+        uuid=note.uuid or str(uuid.uuid4()),
+        created=note.created or now,
+        updated=note.updated if keeps_date else now,
+        verified=note.verified or dates.today(),
+    )
