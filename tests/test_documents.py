@@ -20,6 +20,13 @@ def test_the_public_surface_is_the_recorded_one(world):
     assert surface.surface(world) == surface.SNAPSHOT.read_text()
 
 
+@pytest.mark.parametrize("frozen", (REPOSITORY / "tests/fixtures/released").glob("surface-*.txt"))
+def test_every_released_surface_still_holds(frozen):
+    promised, current = frozen.read_text().splitlines(), surface.SNAPSHOT.read_text().splitlines()
+    assert surface.missing(promised, current) == []
+    assert surface.missing(["cli moorline gone"], current) == ["cli moorline gone"]
+
+
 def test_the_reference_is_current(world):
     assert surface.reference(world) == surface.REFERENCE.read_text()
 

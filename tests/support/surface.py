@@ -1,7 +1,9 @@
-"""The public surface, described from the code. `python -m tests.support.surface` rewrites what is derived from it."""
+"""The public surface, described from the code.
+
+`python -m tests.support.surface` rewrites what is derived from it.
+"""
 
 import inspect
-import json
 import re
 import tempfile
 
@@ -16,8 +18,10 @@ from tests.support.world import REPOSITORY, World
 
 SNAPSHOT, REFERENCE = REPOSITORY / "tests/fixtures/surface.txt", REPOSITORY / "docs/reference.md"
 GROUPS = ("notes", "recall", "history", "projects", "forget", "ask", "dreams", "exchange", "upkeep")
-_REPORTS = """note add T [[n9]] --evidence RefundLedger|note list|note show n1|note edit n1 --title U
-|search RefundLedger|resolve RefundLedger|read n1|read h1|context|check|relay RefundLedger|sync|sessions|stats|replay
+_REPORTS = """note add T [[n9]] --evidence RefundLedger|note list|note show n1
+|note edit n1 --title U
+|search RefundLedger|resolve RefundLedger|read n1|read h1|context|check
+|relay RefundLedger|sync|sessions|stats|replay
 |audit --limit 1|doctor|project show|project list|dream|dream show
 |dream approve|dream undo|sweep|import ../note.md|forget note n2"""
 
@@ -102,6 +106,21 @@ def surface(world):
     return "".join(f"{line}\n" for line in sorted(lines))
 
 
+def missing(promised, current):
+    """The promised lines that no longer hold. A method may gain optional keyword parameters."""
+    signatures = dict(line.split("(", 1) for line in current if line.startswith("python memory."))
+
+    def still_holds(line):
+        name, _, old = line.partition("(")
+        if name not in signatures:
+            return line in current
+        kept, added = signatures[name][: len(old) - 1], signatures[name][len(old) - 1 : -1]
+        optional = all("=" in part or part in ("", "*") for part in added.split(", "))
+        return kept == old[:-1] and optional
+
+    return [line for line in promised if not still_holds(line)]
+
+
 def reference(world):
     lines = [
         "# Reference",
@@ -112,7 +131,8 @@ def reference(world):
         "",
     ]
     lines += [
-        "Every command takes `-C DIR` to choose the project. Exit status 0 is done, 1 refused or failed, 2 usage."
+        "Every command takes `-C DIR` to choose the project. Exit "
+        "status 0 is done, 1 refused or failed, 2 usage."
     ]
     for path, command in list(commands().items())[1:]:
         context = click.Context(command)
@@ -151,9 +171,8 @@ def reference(world):
     ]
     lines += ["With `memory = moorline.open(folder)`:", ""]
     for name, method in methods(world).items():
-        lines.append(
-            f"- `{name}{_signature(method)}` {' '.join((inspect.getdoc(method) or '').split())}".strip()
-        )
+        about = " ".join((inspect.getdoc(method) or "").split())
+        lines.append(f"- `{name}{_signature(method)}` {about}".strip())
     return "\n".join(lines) + "\n"
 
 
@@ -162,6 +181,6 @@ if __name__ == "__main__":
         made = World(scratch)
         REFERENCE.write_text(reference(made))
         lines = surface(made).splitlines()
-        gone = set(SNAPSHOT.read_text().splitlines()) - set(lines) if SNAPSHOT.exists() else ()
+        if gone := missing(SNAPSHOT.read_text().splitlines(), lines):
+            raise SystemExit("\n".join(["These would leave the public surface:", *gone]))
         SNAPSHOT.write_text("".join(f"{line}\n" for line in lines))
-        print(json.dumps({"removed from the public surface": sorted(gone)}, indent=1))
