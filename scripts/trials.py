@@ -3,33 +3,20 @@
 uv run python -m scripts.trials
 """
 
-import multiprocessing
-import os
 import random
-import signal
-import sqlite3
 import tempfile
-import time
 from collections import Counter
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
-from moorline.ingest import indexing, sync
+from moorline.ingest import batches, indexing
 from moorline.store import notes
 from moorline.store.database import statements
+from scripts.crashing import FORK, check_sound, run_until_killed
+from scripts.upgrade_trial import Upgrade
 from tests.support.transcripts import Claude
 from tests.support.world import World
-
-_FORK = multiprocessing.get_context("fork")
-
-
-def _sound(world):
-    for path in world.data.rglob("*.db"):
-        with closing(sqlite3.connect(path)) as database:
-            assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)], path
-            if path.name != "registry.db":
-                database.execute("INSERT INTO words (words) VALUES ('integrity-check')")
 
 
 def _crowd_member(world, number, saves):
@@ -58,7 +45,7 @@ def crowd(root, processes, saves):
     Any error in one of them fails the trial.
     """
     world = World(root)
-    with _FORK.Pool(processes) as pool:
+    with FORK.Pool(processes) as pool:
         results = pool.starmap(
             _crowd_member, [(world, number, -(-saves // processes)) for number in range(processes)]
         )
@@ -68,7 +55,7 @@ def crowd(root, processes, saves):
         item for acknowledged, _ in results for item in acknowledged.items()
     )
     assert len(set(world.texts())) == len(world.texts()) == sum(prompts for _, prompts in results)
-    _sound(world)
+    check_sound(world)
     return len(stored)
 
 
@@ -93,7 +80,10 @@ def _sync(world):
     session.save()
 
     def work(acknowledge):
-        sync._BATCH_CHARS, indexing._BATCH_EVENTS = 2_000, 20  # many commits to be killed between
+        batches._BATCH_CHARS, indexing._BATCH_EVENTS = (
+            2_000,
+            20,
+        )  # many commits to be killed between
         with world.open() as memory:
             memory.history.sync()
 
@@ -170,26 +160,6 @@ def _forget(world):
     assert world.files_holding("xylophon") == []
 
 
-def _run(work, delay):
-    """Run `work` in a child, killed after `delay`.
-
-    Return its acknowledgements, whether it died, and its time.
-    """
-    reader, writer = _FORK.Pipe(duplex=False)
-    child, started = _FORK.Process(target=work, args=(writer.send,)), time.monotonic()
-    child.start()
-    child.join(delay)
-    if child.is_alive():
-        os.kill(child.pid, signal.SIGKILL)
-    child.join()
-    assert child.exitcode in (0, -signal.SIGKILL)
-    return (
-        [reader.recv() for _ in iter(reader.poll, False)],
-        bool(child.exitcode),
-        time.monotonic() - started,
-    )
-
-
 def crashes(root, kills_each):
     """Kill each operation at random points of its measured duration.
 
@@ -203,11 +173,11 @@ def crashes(root, kills_each):
                 world = World(scratch)
                 world.policy("allow_scripts = true")
                 with operation(world) as (work, acknowledged):
-                    acknowledged[:], killed, took = _run(
+                    acknowledged[:], killed, took = run_until_killed(
                         work, duration and rng.uniform(0, duration)
                     )
-                    _sound(world)
-                _sound(world)
+                    check_sound(world)
+                check_sound(world)
             duration = duration if killed else took
             kills[operation.__name__[1:]] += killed
     return dict(kills)
@@ -221,3 +191,6 @@ if __name__ == "__main__":
             flush=True,
         )
         print("kill -9s survived:", crashes(Path(folder), 60))
+    with tempfile.TemporaryDirectory() as folder:
+        kills = Upgrade(Path(folder)).kill_during_migration(60)
+        print("Kills while upgrading the first release's store:", kills)

@@ -11,11 +11,10 @@ from moorline.hosts import HOSTS
 from moorline.operations import continuation, late_summary
 from moorline.operations.injection import Part, inject
 from moorline.ports.mcp.calls import Tools
-from tests.support.needs import require
+from tests.support import release as first_release
 from tests.support.transcripts import Claude, Codex
 from tests.support.world import REPOSITORY
 
-RELEASE = "3b883ce"
 FINDING = "The replica applies rows out of order, so a trigger cannot keep the totals right."
 OPENING = "moorline memory for shop, after compaction 1"
 
@@ -176,12 +175,7 @@ def test_a_session_with_no_transcript_gets_a_list_and_not_anothers_card(world, s
 def release(tmp_path_factory):
     """The first release's tree, from this repository's history."""
     folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.run(
-        ["git", "archive", RELEASE], cwd=REPOSITORY, capture_output=True, check=False
-    )
-    require(archive.returncode == 0, f"this clone does not hold commit {RELEASE}")
-    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-    return folder
+    return first_release.unpack(folder)
 
 
 def replies_of_plugin(world, tree, transcript):

@@ -1,4 +1,5 @@
 from scripts import trials
+from scripts.upgrade_trial import Upgrade
 
 
 def test_a_crowd_of_processes_loses_nothing(tmp_path):
@@ -9,3 +10,9 @@ def test_kill_9_leaves_every_store_whole(tmp_path):
     assert trials.crashes(tmp_path, 3) == dict.fromkeys(
         ["save", "sync", "migration", "approval", "forget"], 3
     )
+
+
+def test_the_first_releases_store_and_backup_open_whole_even_after_kill_9(tmp_path):
+    upgrade = Upgrade(tmp_path)
+    assert upgrade.kill_during_migration(5) == 5
+    upgrade.check_backup()
