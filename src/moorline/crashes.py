@@ -41,11 +41,11 @@ def record(error: BaseException) -> None:
         f"{_short(frame.filename)}:{frame.lineno} in {frame.name}"
         for frame in traceback.extract_tb(error.__traceback__)[-_FRAMES:]
     ]
-    versions = (
-        f"moorline {version('moorline')}, Python {platform.python_version()}, "
-        f"SQLite {sqlite3.sqlite_version}, {sys.platform}"
-    )
-    with suppress(MoorlineError, OSError):
+    with suppress(MoorlineError, OSError, ImportError):
+        versions = (
+            f"moorline {version('moorline')}, Python {platform.python_version()}, "
+            f"SQLite {sqlite3.sqlite_version}, {sys.platform}"
+        )
         crashes = [*recent(), Crash(dates.now(), type(error).__name__, frames, versions)]
         lines = [json.dumps(crash._asdict()) + "\n" for crash in crashes[-_KEPT:]]
         files.replace(path(), "".join(lines).encode())

@@ -2,17 +2,18 @@
 
 import json
 import os
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from moorline.errors import Damaged, MoorlineError, Off
-from moorline.gateway import audit, trust
-from moorline.gateway.door import Access, Gate, enter
-from moorline.gateway.probe import probe
+from moorline import crashes
+from moorline.errors import Damaged, MoorlineError
+from moorline.gateway import audit, binding, trust
+from moorline.gateway.door import Access, Gate, enter, switched_off
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.ingest import indexing
@@ -29,48 +30,58 @@ from moorline.text import dates
 from moorline.text.budget import counted
 
 _OLDEST_SQLITE = (3, 40)
+_CRASHES_SHOWN = 3
+_AUDIT_ENTRIES = 10**6
 
 
 class Finding(NamedTuple):
-    status: str  # ok, warn or fail
+    status: Literal["ok", "warn", "fail"]
     subject: str
     detail: str
 
 
 def examine(folder: str, *, repair: bool) -> Iterator[Finding]:
-    recent = sqlite3.sqlite_version_info >= _OLDEST_SQLITE
-    yield Finding(
-        "ok" if recent else "fail",
-        "sqlite",
-        sqlite3.sqlite_version + ("; 3.40 or newer is needed" if not recent else ""),
-    )
+    """It archives nothing and registers no project."""
+    if sqlite3.sqlite_version_info >= _OLDEST_SQLITE:
+        yield Finding("ok", "sqlite", sqlite3.sqlite_version)
+    else:
+        yield Finding("fail", "sqlite", f"{sqlite3.sqlite_version}; 3.40 or newer is needed")
     try:
         with Gate("cli") as gate:
-            policy = gate.home.policy
-            yield Finding(
-                "ok",
-                "policy",
-                str(policy) if policy.exists() else f"the defaults; there is no {policy}",
-            )
+            yield _policy(gate)
             yield _trust(gate)
             yield from _registry(gate, repair=repair)
             skips: dict[str, Counter[str]] = {}
-            try:
-                access = enter(gate, Caller(folder))
-            except Off as error:
-                yield Finding("warn", "project", f"{error.cause}. {error.remedy}.")
-            else:
-                yield from _project(access, skips, repair=repair)
-            if not (present := installing.present()):
-                yield Finding(
-                    "warn",
-                    "hosts",
-                    "No agent was found. PLUGIN.md says how to connect one by hand.",
-                )
-            for host in (host for host in HOSTS.values() if host in present or host.name in skips):
-                yield from _host(gate, host, skips.get(host.name, Counter()))
+            yield from _project(gate, folder, skips, repair=repair)
+            yield from _hosts(gate, skips)
+            yield from _crashes()
     except MoorlineError as error:
         yield Finding("fail", "gateway", str(error))
+
+
+def _policy(gate: Gate) -> Finding:
+    if gate.home.policy.exists():
+        return Finding("ok", "policy", str(gate.home.policy))
+    return Finding("ok", "policy", f"the defaults; there is no {gate.home.policy}")
+
+
+def _crashes() -> Iterator[Finding]:
+    for crash in crashes.recent()[-_CRASHES_SHOWN:]:
+        place = f" at {crash.frames[-1]}" if crash.frames else ""
+        what = f"{crash.time}: {crash.error}{place} ({crash.versions})"
+        yield Finding(
+            "warn", "crash", f"{what}. Report it with {crashes.path()}, then delete that."
+        )
+
+
+def _hosts(gate: Gate, skips: dict[str, Counter[str]]) -> Iterator[Finding]:
+    present = installing.present()
+    if not present:
+        advice = "No agent was found. PLUGIN.md says how to connect one by hand."
+        yield Finding("warn", "hosts", advice)
+    for host in HOSTS.values():
+        if host in present or host.name in skips:
+            yield from _host(gate, host, skips.get(host.name, Counter()))
 
 
 def _trust(gate: Gate) -> Finding:
@@ -117,20 +128,33 @@ def _registry(gate: Gate, *, repair: bool) -> Iterator[Finding]:
         ):
             with suppress(ValueError, TypeError):
                 gate.registry.adopt(Project(**json.loads(path.read_bytes())))
+        gate.audit.log("repair", set_aside="registry")
     yield finding
 
 
-def _project(access: Access, skips: dict[str, Counter[str]], *, repair: bool) -> Iterator[Finding]:
-    gate, root = access.gate, probe(str(access.folder)).root
-    if old := projects.moved_from(gate, access.project, root):
-        yield Finding(
-            "warn",
-            "project",
-            f"This looks like {old.name}, moved from {old.folders[0]}. "
-            f"Run: moorline project link {old.name}",
-        )
+def _project(
+    gate: Gate, folder: str, skips: dict[str, Counter[str]], *, repair: bool
+) -> Iterator[Finding]:
+    root = binding.tree_of(os.path.abspath(folder)).root
+    project = gate.registry.at(root)
+    if off := switched_off(gate.policy, folder, root, project):
+        yield Finding("warn", "project", f"{off.cause}. {off.remedy}.")
+        return
+    if old := projects.moved_from(gate, root):
+        moved = f"This looks like {old.name}, moved from {old.folders[0]}"
+        yield Finding("warn", "project", f"{moved}. Run: moorline project link {old.name}")
+    elif project:
+        yield Finding("ok", "project", f"{project.name} at {root}")
+    elif gate.policy.admits(root):
+        yield Finding("ok", "project", f"nothing is stored for {root} yet")
     else:
-        yield Finding("ok", "project", f"{access.project.name} at {root}")
+        yield Finding("fail", "project", f"{root} is not on the policy's allow-list.")
+    if project:
+        yield from _stores(enter(gate, Caller(folder)), skips, repair=repair)
+
+
+def _stores(access: Access, skips: dict[str, Counter[str]], *, repair: bool) -> Iterator[Finding]:
+    gate = access.gate
     restore = "`moorline restore` brings notes back from a backup."
     stores = [
         _sound("notes", access.store / "notes.db", NoteStore, restore, repair=repair),
@@ -146,23 +170,23 @@ def _project(access: Access, skips: dict[str, Counter[str]], *, repair: bool) ->
     yield from stores
     if any(finding.status == "fail" for finding in stores):
         return
-    if (
-        stores[0].status == "warn"
-    ):  # the marks that keep pointers from being reused went with the notes
-        saved = [
-            entry["pointer"]
-            for entry in audit.entries([access.store], 10**6)
-            if entry["action"] == "saved"
-        ]
-        access.notes.raise_to(
-            settings.LAST_NOTE,
-            max((number(pointer) for pointer in saved if pointer[0] == "n"), default=0),
-        )
-        access.notes.reserve_pointers(access.archive.span()[1])
+    if stores[0].status == "warn":
+        _recover_pointer_marks(access)
     yield _indexes(access, repair=repair)
-    if gap := catching_up.sources(access).gap:
-        yield Finding("warn", "history", f"It is incomplete: {gap}")
+    if repair:
+        set_aside_now = [finding.subject for finding in stores if finding.status == "warn"]
+        access.audit.log("repair", set_aside=", ".join(set_aside_now))
+    for problem in catching_up.listed(access)[1]:
+        yield Finding("warn", "history", f"It is incomplete: {problem}")
     skips.update(Intake(access.archive).skips())
+
+
+def _recover_pointer_marks(access: Access) -> None:
+    """The marks that keep pointers from being used again went with the damaged notes."""
+    for entry in audit.entries([access.store], _AUDIT_ENTRIES):
+        if re.fullmatch(r"n\d+", entry.get("pointer", "")):
+            access.notes.raise_to(settings.LAST_NOTE, number(entry["pointer"]))
+    access.notes.reserve_pointers(access.archive.span()[1])
 
 
 def _indexes(access: Access, *, repair: bool) -> Finding:

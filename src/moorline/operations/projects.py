@@ -36,6 +36,8 @@ def info(gate: Gate, project: Project) -> ProjectInfo:
 class Projects(Operations):
     """`memory.projects`. A project is named by its name, its id or one of its folders."""
 
+    _works_while_off = True
+
     def _named(self, name: str) -> Project:
         registry = self._access.gate.registry
         project = (
@@ -59,7 +61,10 @@ class Projects(Operations):
 
     @operation
     def link(self, project: str) -> ProjectInfo:
-        """Make this folder one of `project`'s. Stores are never merged: what this folder had stays where it is."""
+        """Make this folder one of `project`'s.
+
+        Stores are never merged: what this folder had stays where it is.
+        """
         access, target = self._access, self._named(project)
         root = probe(str(access.folder)).root
         if target.id == access.project.id:
@@ -104,7 +109,10 @@ class Projects(Operations):
         """Turn memory off or on here. What is stored stays."""
         access = self._access
         if access.project.off and not off:
-            question = f"Turn memory on for {access.project.name}? Sessions from while it was off are archived too."
+            question = (
+                f"Turn memory on for {access.project.name}? Sessions "
+                "from while it was off are archived too."
+            )
             access.gate.confirm("Turning memory on", question)
         access.gate.registry.switch(access.project.id, off=off)
         access.gate.describe(access.project._replace(off=off))
@@ -113,7 +121,9 @@ class Projects(Operations):
 
 
 def with_history(gate: Gate) -> tuple[dict[str, int], list[str]]:
-    """The main folder of every project that a host has history for, with its count of sessions; and problems."""
+    """The main folder of every project that a host has history for, with its count of sessions;
+    and problems.
+    """
     found: dict[str, int] = {}
     problems = []
     for host in HOSTS.values():
@@ -139,13 +149,18 @@ def with_history(gate: Gate) -> tuple[dict[str, int], list[str]]:
     return dict(sorted(found.items())), problems
 
 
-def moved_from(gate: Gate, current: Project, root: str) -> Project | None:
-    """A project whose folder is gone, and that this folder looks like: the same inode, or else the same name."""
+def moved_from(gate: Gate, root: str) -> Project | None:
+    """A project whose folder is gone, and that had this folder's inode, or else its name."""
     gone = [
-        p
-        for p in gate.registry.projects()
-        if p.id != current.id and p.folders and not any(map(os.path.exists, p.folders))
+        project
+        for project in gate.registry.projects()
+        if project.folders and not any(map(os.path.exists, project.folders))
     ]
     renamed = set(gate.registry.seen_as(inode(root)))
-    alike = (p for p in gone if os.path.basename(root) in map(os.path.basename, p.folders))
-    return next((p for p in gone if renamed.intersection(p.folders)), None) or next(alike, None)
+    for project in gone:
+        if renamed.intersection(project.folders):
+            return project
+    for project in gone:
+        if os.path.basename(root) in map(os.path.basename, project.folders):
+            return project
+    return None
