@@ -133,3 +133,9 @@ def test_the_wiki_index_gains_its_links_when_its_pages_are_approved_later(script
         [listed] = memory.dreams.approve([index.number])
         written = memory.dreams.approve([page.number])[0]
         assert f"[[{written.pointer}]]" in memory.notes.get(listed.pointer).content
+
+
+def test_recall_is_handed_nothing_that_can_write(world):
+    with world.sources() as sources:
+        for view in (sources.archive, sources.archive.lookup, sources.notes, sources.personal):
+            assert {"run", "rows", "put", "delete", "set", "transaction"}.isdisjoint(dir(view))

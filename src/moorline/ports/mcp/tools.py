@@ -197,11 +197,11 @@ def mem_update(
         )
     notes = call.memory.notes
     if action == "verify":
-        return _changed(call, notes.verify(id))
+        return _changed(call, notes.verify(id, revision=revision))
     if action == "retract":
         return _changed(call, notes.retract(id, revision=revision))
     if action == "revert":
-        return _changed(call, notes.revert(id))
+        return _changed(call, notes.revert(id, revision=revision))
     return _changed(call, notes.update(id, revision=revision, **fields))
 
 
