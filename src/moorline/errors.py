@@ -1,4 +1,7 @@
-"""Every failure that a user can meet. Each names a cause and a remedy, worded once for all ports."""
+"""Every failure that a user can meet.
+
+Each names a cause and a remedy, worded once for all ports.
+"""
 
 
 class MoorlineError(Exception):
@@ -20,6 +23,9 @@ class Refused(MoorlineError):
         super().__init__(cause, remedy)
         self.rule = rule
         self.logged = False
+
+    def __reduce__(self) -> tuple[type["Refused"], tuple[str, str, str]]:
+        return type(self), (self.rule, self.cause, self.remedy)
 
     def __str__(self) -> str:
         return f"Refused ({self.rule}): {super().__str__()}"

@@ -5,6 +5,7 @@
 
 import json
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -100,13 +101,13 @@ class Access:
     def __init__(
         self, gate: Gate, project: Project, folder: Path, caller: Caller, *, off: bool
     ) -> None:
-        self.gate, self.project, self.folder, self.caller, self.off = (
-            gate,
-            project,
-            folder,
-            caller,
-            off,
-        )
+        self.gate = gate
+        self.project = project
+        self.folder = folder
+        self.caller = caller
+        self.off = off
+        self.closed = False
+        self.lock = threading.RLock()  # its connections serve one thread at a time
         self.policy = gate.policy
         self.actor: Actor = "agent" if gate.port in ("hook", "mcp") else consent.actor()
         self.store = gate.home.project(project.id)
@@ -160,14 +161,21 @@ class Access:
         """The archive as it may be shown."""
         return ArchiveView(self.archive, patterns.hider(self.archive, self.gate.redact))
 
+    def check_still_on(self) -> None:
+        """A program may keep its handle for longer than memory stays on."""
+        rules, project = (
+            policy.load(self.gate.home.policy),
+            self.gate.registry.named(self.project.id),
+        )
+        if off := switched_off(rules, self.caller.folder, str(self.folder), project):
+            raise off
+
     def transcript(self, hint: str = "") -> Transcript | None:
         """The caller's own, if the caller's session is known."""
+        if not self.caller.session:
+            return None
         try:
-            return (
-                HOSTS[self.caller.host].find(self.caller.session, hint)
-                if self.caller.session
-                else None
-            )
+            return HOSTS[self.caller.host].find(self.caller.session, hint)
         except OSError:
             return None  # catching up meets the same failure, and reports it
 

@@ -4,11 +4,14 @@ import functools
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
+from moorline.errors import Invalid
 from moorline.gateway.door import Access
 
 
 class Operations:
     """A group of operations on the bound project."""
+
+    _works_while_off = False
 
     def __init__(self, access: Access) -> None:
         self._access = access
@@ -22,13 +25,19 @@ _Result = TypeVar("_Result")
 def operation(
     method: Callable[Concatenate[_Group, _Arguments], _Result],
 ) -> Callable[Concatenate[_Group, _Arguments], _Result]:
-    """Logs a method's refusals, whichever port called it."""
+    """Checks that the handle still holds, and logs refusals, whichever port called it."""
 
     @functools.wraps(method)
     def audited(
         self: _Group, /, *arguments: _Arguments.args, **options: _Arguments.kwargs
     ) -> _Result:
-        with self._access.gate.audited(method.__name__, self._access.audit):
-            return method(self, *arguments, **options)
+        access = self._access
+        with access.lock:
+            if access.closed:
+                raise Invalid("This Memory is closed", "Call `moorline.open` again")
+            with access.gate.audited(method.__name__, access.audit):
+                if access.gate.port == "api" and not self._works_while_off:
+                    access.check_still_on()
+                return method(self, *arguments, **options)
 
     return audited

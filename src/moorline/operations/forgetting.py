@@ -39,6 +39,8 @@ class Forgotten(NamedTuple):
 class Forget(Operations):
     """`memory.forget`. Each of these is the user's to confirm, and cannot be undone."""
 
+    _works_while_off = True
+
     @operation
     def note(self, pointer: str | int) -> Forgotten:
         """A note with all its revisions, those merged with it, and the wiki pages that repeat it.

@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 
 
 class Memory:
-    """Made by `moorline.open`. The policy is read once, on opening. Use it from one thread, and close it."""
+    """Made by `moorline.open`, and to be closed.
+
+    Threads may share it. The policy is read on opening, but turning memory off takes effect at
+    once.
+    """
 
     def __init__(self, access: Access) -> None:
         self._access = access
@@ -63,7 +67,9 @@ class Memory:
         return Upkeep(self._access)
 
     def close(self) -> None:
-        self._access.gate.opened.close()
+        with self._access.lock:
+            self._access.closed = True
+            self._access.gate.opened.close()
 
     def __enter__(self) -> Self:
         return self
