@@ -1,4 +1,6 @@
-"""Record a small store in the current format as a test fixture. Run it once, after adding a migration.
+"""Record a small store in the current format as a test fixture.
+
+Run it once, after adding a migration.
 
 uv run python -m scripts.record_store
 """
@@ -56,7 +58,9 @@ def fill(world):
 
 
 def dump(path):
-    """Python's `iterdump` cannot write FTS5 tables back, so they are made anew and their shadow tables refilled."""
+    """Python's `iterdump` cannot write FTS5 tables back, so they are made anew and their shadow
+    tables refilled.
+    """
     with closing(sqlite3.connect(path)) as database:
         lines = [
             f"PRAGMA {name} = {database.execute(f'PRAGMA {name}').fetchone()[0]};"

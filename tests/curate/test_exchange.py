@@ -6,7 +6,10 @@ import pytest
 
 from tests.support.credentials import TOKEN
 
-NOTE = "---\ntitle: Café rule\ntype: constraint\npinned: true\nverified: 2026-03-14\n---\n\nLine one\nLine two\n"
+NOTE = (
+    "---\ntitle: Café rule\ntype: constraint\npinned: true\nverified: "
+    "2026-03-14\n---\n\nLine one\nLine two\n"
+)
 
 
 def listed(world, *fields, **options):
@@ -121,7 +124,8 @@ def test_claude_codes_auto_memory_is_imported_without_its_index(world, session):
     world.write(folder / "MEMORY.md", "# Index\n- [Testing](testing.md) — how\n")
     world.write(
         folder / "testing.md",
-        "---\nname: Testing\ndescription: Rule: no mocks\ntype: feedback\n---\nUse a real database.",
+        "---\nname: Testing\ndescription: Rule: no mocks\ntype: "
+        "feedback\n---\nUse a real database.",
     )
     for _ in range(2):
         world.run("import", "claude-memory")

@@ -149,7 +149,8 @@ def test_a_command_runs_only_while_it_is_the_one_that_was_trusted(world):
 def test_a_command_that_fails_gives_a_clear_error(world, source, cause):
     script = world.write("model.py", source)
     world.policy(
-        f'allow_scripts = true\n[model]\ncommand = ["{sys.executable}", "{script}"]\ntimeout_seconds = 2'
+        f'allow_scripts = true\n[model]\ncommand = ["{sys.executable}", '
+        f'"{script}"]\ntimeout_seconds = 2'
     )
     world.run("trust", "--model")
     assert cause in world.run("ask", "Well?", status=1).stderr

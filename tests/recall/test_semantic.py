@@ -19,7 +19,10 @@ def test_the_model_loads_by_name_or_from_a_folder_and_finds_by_meaning(world, se
         for k, v in os.environ.items()
         if k.startswith(("HF_HUB", "SSL_")) or k.upper().endswith(("_PROXY", "_CA_BUNDLE"))
     }
-    fetch = f"from huggingface_hub import hf_hub_download as get; print(get('{MODEL}', 'tokenizer.json'))"
+    fetch = (
+        "from huggingface_hub import hf_hub_download as get; "
+        f"print(get('{MODEL}', 'tokenizer.json'))"
+    )
     done = subprocess.run(
         [sys.executable, "-c", fetch],
         env=world.env | network,

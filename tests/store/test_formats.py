@@ -1,4 +1,7 @@
-"""A store of each released format, kept as SQL text, must open whole. These fixtures are never regenerated."""
+"""A store of each released format, kept as SQL text, must open whole.
+
+These fixtures are never regenerated.
+"""
 
 import json
 import sqlite3

@@ -16,7 +16,10 @@ class Change(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    """`kind` is merge, repair, stale, instruction, correction, lesson or page. A stale one only draws attention."""
+    """`kind` is merge, repair, stale, instruction, correction, lesson or page.
+
+    A stale one only draws attention.
+    """
 
     kind: str
     reason: str

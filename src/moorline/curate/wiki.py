@@ -1,4 +1,7 @@
-"""Topic pages. Each has one writer, which sees only its topic; a second pass repairs links and writes the index."""
+"""Topic pages.
+
+Each has one writer, which sees only its topic; a second pass repairs links and writes the index.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -18,7 +21,9 @@ _INDEX_LINE_BYTES = 80
 
 
 def _topics(notes: list[Note]) -> dict[str, list[Note]]:
-    """By a topic key's family if it has company, else by the commonest word of the title, else by type."""
+    """By a topic key's family if it has company, else by the commonest word of the title, else
+    by type.
+    """
 
     def keys(note: Note) -> list[str]:
         words = re.findall(r"[^\W\d_]{4,}", note.title.lower())
@@ -96,7 +101,10 @@ def _proposal(old: Note | None, page: Note, reason: str) -> Proposal:
 def pages(
     sources: Sources, notes: list[Note], budget: int, model: Chat | None, dropped: Counter[str]
 ) -> Iterator[Proposal]:
-    """`notes` are those that the rest of the dream leaves as they are. The largest topics get the budget."""
+    """`notes` are those that the rest of the dream leaves as they are.
+
+    The largest topics get the budget.
+    """
     existing = {
         note.topic_key: note
         for note in sources.notes.all()
@@ -105,7 +113,10 @@ def pages(
     listed = []
     for topic, members in sorted(_topics(notes).items(), key=lambda item: (-len(item[1]), item[0])):
         old = existing.get(PREFIX + topic)
-        basis = f"its notes change ({fingerprint(repr([(_entry(note), note.updated) for note in members]))})"
+        basis = (
+            "its notes change "
+            f"({fingerprint(repr([(_entry(note), note.updated) for note in members]))})"
+        )
         current = old and (
             old.stale_when == basis or old.author != "dream"
         )  # a page that was edited is left alone
@@ -116,7 +127,8 @@ def pages(
         budget -= size(page.content) + _INDEX_LINE_BYTES
         existing.pop(PREFIX + topic, None)
         listed.append(
-            f"- [[{old.pointer if old else PREFIX + topic}]] {topic}: {counted(len(members), 'note')}"
+            f"- [[{old.pointer if old else PREFIX + topic}]] "
+            f"{topic}: {counted(len(members), 'note')}"
         )
         page = page._replace(
             content=links.rewritten(

@@ -136,7 +136,11 @@ class Dreams(Operations):
             record = (
                 draft.id,
                 [p.number for p in chosen],
-                [(note.pointer, note.revision) for note in written if note.change != writer.UNCHANGED],
+                [
+                    (note.pointer, note.revision)
+                    for note in written
+                    if note.change != writer.UNCHANGED
+                ],
             )
             store.set(settings.APPROVALS, json.dumps([*self._approvals()[-_UNDO_DEPTH:], record]))
             access.audit.log(

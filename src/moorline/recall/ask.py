@@ -1,4 +1,6 @@
-"""Answering a question from memory: split it, retrieve, condense, and let the model finish or ask for more."""
+"""Answering a question from memory: split it, retrieve, condense, and let the model finish or
+ask for more.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -29,7 +31,9 @@ class Stages(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """`text` is the answer if `stop_reason` is done, the question for the user if ask, the gap if max_remembers."""
+    """`text` is the answer if `stop_reason` is done, the question for the user if ask, the gap
+    if max_remembers.
+    """
 
     text: str
     stop_reason: str
@@ -51,10 +55,7 @@ def usual(stages: Stages, model: Chat | None, light: Chat | None, context_bytes:
         ]
 
     def condense(question: str, hits: Sequence[Hit]) -> str:
-        lines = [
-            f"[{h.pointer}] {', '.join(filter(None, [h.date[:10], h.speaker, h.kind, *h.flags]))}: {quoted(h.text)}"
-            for h in hits
-        ]
+        lines = list(map(_context_line, hits))
         if (
             light and size("\n".join(lines)) > context_bytes
         ):  # the model only chooses; the lines stay as they are
@@ -77,6 +78,11 @@ def usual(stages: Stages, model: Chat | None, light: Chat | None, context_bytes:
         condense=stages.condense or condense,
         decide=stages.decide or decide,
     )
+
+
+def _context_line(hit: Hit) -> str:
+    labels = filter(None, [hit.date[:10], hit.speaker, hit.kind, *hit.flags])
+    return f"[{hit.pointer}] {', '.join(labels)}: {quoted(hit.text)}"
 
 
 def ask(
@@ -120,7 +126,10 @@ def _parsed(reply: str) -> tuple[str, str]:
 
 
 def _cited(text: str, found: dict[str, Hit]) -> Answer:
-    """Keep only citations of what was retrieved. An answer that rests on invented ones alone is no answer."""
+    """Keep only citations of what was retrieved.
+
+    An answer that rests on invented ones alone is no answer.
+    """
     group = rf" ?[\[(]+({_POINTER}(?:[,; ]+{_POINTER})*)[\])]+"
     pointers = list(dict.fromkeys(re.findall(_POINTER, " ".join(re.findall(group, text)))))
     real = [pointer for pointer in pointers if pointer in found]

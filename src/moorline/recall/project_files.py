@@ -1,4 +1,6 @@
-"""Looking for a name in the working tree: inside it, honouring its ignore files, and under a deadline."""
+"""Looking for a name in the working tree: inside it, honouring its ignore files, and under a
+deadline.
+"""
 
 import os
 import time
@@ -20,7 +22,10 @@ _NEVER = GitIgnoreSpec.from_lines(
 
 
 class ProjectFiles:
-    """One scan serves all the names of a call. `complete` is False if the deadline or the memory bound cut it."""
+    """One scan serves all the names of a call.
+
+    `complete` is False if the deadline or the memory bound cut it.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.texts: dict[str, str] = {}

@@ -1,30 +1,38 @@
-"""The last resort: read the archive itself, shard by shard, with looser matching than any index has.
+"""The last resort: read the archive itself, shard by shard, with looser matching than any index
+has.
 
-Each pass leaves a line in the tried-log, such as `loose h1-h4000 refundledger`. Given that log again, a later call
-skips what it covers, so a search can be resumed, or shared between agents, without doing anything twice.
+Each pass leaves a line in the tried-log, such as `loose h1-h4000 refundledger`. Given that log
+again, a later call skips what it covers, so a search can be resumed, or shared between agents,
+without doing anything twice.
 """
 
 import difflib
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from moorline.errors import Invalid
 from moorline.recall.resolve import EXCERPT_BYTES
 from moorline.recall.sources import Sources, event_hit
-from moorline.records import Hit
+from moorline.records import Event, Hit
 from moorline.text import terms
 
 _SHARD = 1_000
 _HITS = 3
 _CLOSE = 0.8
 _WINDOW = 600
+_SLIPS = 2
+_ANCHOR_CHARS = 5
+_ANCHORS = 20  # places compared in one event
 Ranges = list[tuple[int, int]]
 
 
 class Relay(NamedTuple):
-    """`complete` is True when there is a citation, or when every pass has covered the whole archive."""
+    """`complete` is True when there is a citation, or when every pass has covered the whole
+    archive.
+    """
 
     query: str
     hits: tuple[Hit, ...]
@@ -40,39 +48,42 @@ def relay(sources: Sources, query: str, tried: Sequence[str], seconds: float) ->
         raise Invalid("The query has no letters or digits", "Give a name or a few words")
     subject = "+".join(words)
     covered, others = _read_log(tried, subject)
-    hits: list[Hit] = []
-    finished = started = False
+    hits, finished = _scan(sources, words, covered, deadline)
+    log = []
+    for label, ranges in covered.items():
+        log += [f"{label} h{first}-h{last} {subject}" for first, last in _merged(ranges)]
+    return Relay(query, tuple(hits), (*others, *log), bool(hits) or finished)
+
+
+def _scan(
+    sources: Sources, words: list[str], covered: dict[str, Ranges], deadline: float
+) -> tuple[list[Hit], bool]:
+    """The first shard's hits, and whether every pass was finished. `covered` grows as it goes."""
+    started = False
     for label, find in _passes(words):
         for first, last in _shards(sources.archive.span(), covered.setdefault(label, [])):
-            if (
-                started and time.monotonic() > deadline
-            ):  # every call gets through one shard at least
-                break
+            if started and time.monotonic() > deadline:  # every call gets through one shard
+                return [], False
             started = True
-            for event in reversed(sources.archive.between(first, last)):
-                if (position := find(terms.folded(event.text))) >= 0:
-                    hits.append(
-                        event_hit(
-                            event, terms.around(event.text, position, EXCERPT_BYTES), rung=label
-                        )
-                    )
-                    if len(hits) == _HITS:
-                        first = event.id
-                        break
+            hits = _hits_in(sources.archive.between(first, last), find, label)
+            if len(hits) == _HITS:  # the rest of the shard was not read
+                first = int(hits[-1].pointer[1:])
             covered[label].append((first, last))
             if hits:
+                return hits, False
+    return [], True
+
+
+def _hits_in(events: list[Event], find: Callable[[str], int], label: str) -> list[Hit]:
+    hits = []
+    for event in reversed(events):
+        position = find(terms.folded(event.text))
+        if position >= 0:
+            excerpt = terms.around(event.text, position, EXCERPT_BYTES)
+            hits.append(event_hit(event, excerpt, rung=label))
+            if len(hits) == _HITS:
                 break
-        else:
-            continue
-        break
-    else:
-        finished = True
-    log = [
-        f"{label} h{first}-h{last} {subject}"
-        for label, ranges in covered.items()
-        for first, last in _merged(ranges)
-    ]
-    return Relay(query, tuple(hits), (*others, *log), bool(hits) or finished)
+    return hits
 
 
 def _words(text: str) -> list[str]:
@@ -131,16 +142,26 @@ def _together(stems: list[str], text: str) -> int:
 
 
 def _misspelled(whole: str, text: str) -> int:
-    """One slip leaves either the start or the end of a name intact, so only those places are compared."""
-    piece = min(len(whole) // 2, 5)
-    for anchor, offset in ((whole[:piece], 0), (whole[-piece:], len(whole) - piece)):
-        for match, _ in zip(re.finditer(re.escape(anchor), text), range(20), strict=False):
-            start = max(match.start() - offset - 2 * bool(offset), 0)
-            nearby = re.sub(r"[\W_]", "", text[start : match.end() + 2 * len(whole) * (not offset)])
-            nearby = nearby[-len(whole) :] if offset else nearby[: len(whole)]
-            matcher = difflib.SequenceMatcher(None, whole, nearby)
-            if matcher.quick_ratio() >= _CLOSE and matcher.ratio() >= max(
-                _CLOSE, 1 - 2 / len(whole)
-            ):
-                return start
+    """One slip leaves either the start or the end of a name intact, so only those places are
+    compared.
+    """
+    piece = min(len(whole) // 2, _ANCHOR_CHARS)
+    for match in islice(re.finditer(re.escape(whole[:piece]), text), _ANCHORS):
+        following = _letters(text[match.start() : match.end() + 2 * len(whole)])
+        if _is_close(whole, following[: len(whole)]):
+            return match.start()
+    for match in islice(re.finditer(re.escape(whole[-piece:]), text), _ANCHORS):
+        start = max(match.end() - len(whole) - _SLIPS, 0)
+        if _is_close(whole, _letters(text[start : match.end()])[-len(whole) :]):
+            return start
     return -1
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text)
+
+
+def _is_close(whole: str, nearby: str) -> bool:
+    matcher = difflib.SequenceMatcher(None, whole, nearby)
+    needed = max(_CLOSE, 1 - _SLIPS / len(whole))
+    return matcher.quick_ratio() >= _CLOSE and matcher.ratio() >= needed

@@ -7,14 +7,14 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
 from moorline.errors import ModelError
 from moorline.files import template
 from moorline.recall.search import search
 from moorline.recall.sources import Chat, Sources, event_hit, note_hit
-from moorline.records import Event, Filters, Hit, Resolution
+from moorline.records import Event, Filters, Hit, Note, Resolution
 from moorline.text import names, terms
 from moorline.text.budget import clip, one_line
 
@@ -26,26 +26,36 @@ _HITS = 3
 _REWORDINGS = 2
 _COMMENT_CHARS = 1_500
 _CLOSE = 0.84
+_COMMENT_LINE = r"[\s+]*(?://|#|/?\*|@\w|--)"
+_NOTES_READ = 20
 
 
 def excerpt_on(name: str, text: str, limit: int = EXCERPT_BYTES) -> str:
     """The part of `text` that defines `name`, or explains it, or else first mentions it."""
-    if defined := [found for found in names.definitions(text) if found.name == name]:
-        position = max(defined, key=lambda found: (found.strength, found.position)).position
-        line = text.rfind("\n", 0, position) + 1
-        start = line if position - line < limit // 6 else position
-        above = _unnumbered(text[max(line - _COMMENT_CHARS, 0) : line]).splitlines()[
-            line > _COMMENT_CHARS :
-        ]
-        comment = list(
-            takewhile(lambda row: re.match(r"[\s+]*(?://|#|/?\*|@\w|--)", row), reversed(above))
-        )[::-1]
-        opening = clip(one_line(" ".join(comment)), limit // 2)
-        return clip(one_line(f"{opening} {_unnumbered(text[start : start + limit * 4])}"), limit)
+    if definition := _definition_of(name, text):
+        line = text.rfind("\n", 0, definition.position) + 1
+        near_line_start = definition.position - line < limit // 6
+        start = line if near_line_start else definition.position
+        comment = clip(_comment_above(text, line), limit // 2)
+        return clip(one_line(f"{comment} {_unnumbered(text[start : start + limit * 4])}"), limit)
     position = names.explains(name, text)
-    return terms.around(
-        text, position if position >= 0 else max(names.position_of(name, text), 0), limit
-    )
+    if position < 0:
+        position = max(names.position_of(name, text), 0)
+    return terms.around(text, position, limit)
+
+
+def _definition_of(name: str, text: str) -> names.Definition | None:
+    """The strongest, and of those the last."""
+    found = [definition for definition in names.definitions(text) if definition.name == name]
+    return max(found, key=lambda one: (one.strength, one.position), default=None)
+
+
+def _comment_above(text: str, line: int) -> str:
+    above = _unnumbered(text[max(line - _COMMENT_CHARS, 0) : line]).splitlines()
+    if line > _COMMENT_CHARS:
+        above = above[1:]  # it was cut in two
+    comment = list(takewhile(lambda row: re.match(_COMMENT_LINE, row), reversed(above)))
+    return one_line(" ".join(reversed(comment)))
 
 
 def _unnumbered(text: str) -> str:
@@ -100,19 +110,23 @@ class Resolver:
         """
         about: list[Hit] = []
         mentioning: list[Hit] = []
-        for store in (
-            (self._sources.notes, self._sources.personal, *self._sources.granted)
-            if terms.phrase(name)
-            else ()
-        ):
-            for note in filter(None, map(store.get, store.matching(terms.phrase(name))[::-1][:20])):
-                if names.position_of(name, text := f"{note.title}: {note.content}") >= 0:
-                    titled = note.type != "page" and (
-                        name in note.title or names.explains(name, text) >= 0
-                    )
-                    hit = note_hit(self._sources.flagged(note), excerpt_on(name, text))
-                    (about if titled else mentioning).append(hit)
+        for note in self._notes_with(name):
+            text = f"{note.title}: {note.content}"
+            if names.position_of(name, text) < 0:
+                continue
+            hit = note_hit(self._sources.flagged(note), excerpt_on(name, text))
+            if note.type != "page" and (name in note.title or names.explains(name, text) >= 0):
+                about.append(hit)
+            else:
+                mentioning.append(hit)
         return [*about[: _HITS - 1], *self._explaining(name), *mentioning][:_HITS]
+
+    def _notes_with(self, name: str) -> Iterator[Note]:
+        sources, phrase = self._sources, terms.phrase(name)
+        if phrase:
+            for store in (sources.notes, sources.personal, *sources.granted):
+                newest = store.matching(phrase)[::-1][:_NOTES_READ]
+                yield from filter(None, map(store.get, newest))
 
     def _explaining(self, name: str) -> list[Hit]:
         is_path = "/" in name and " " not in name
@@ -146,31 +160,24 @@ class Resolver:
         return ProjectFiles(self._sources.folder)
 
     def _in_files(self, name: str) -> list[Hit]:
-        hits = []
-        for path, raw in self._files.texts.items():
-            named = f"/{path}".endswith(f"/{name}") or (
-                names.is_label(name) and f"/{name}." in f"/{path}"
-            )
-            if named or (
-                name in raw and any(found.name == name for found in names.definitions(raw))
-            ):
-                text = self._sources.clean(raw)
-                line = (
-                    1 if named else text.count("\n", 0, max(names.position_of(name, text), 0)) + 1
-                )
-                for found in (
-                    found for found in names.definitions(text) if found.name == name and not named
-                ):
-                    line = text.count("\n", 0, found.position) + 1
-                excerpt = (
-                    clip(one_line(text[:4_000]), EXCERPT_BYTES) if named else excerpt_on(name, text)
-                )
-                if named or name in text:
-                    path = self._sources.clean(os.fsencode(path).decode(errors="replace"))
-                    hits.append(Hit(f"{path}:{line}", "file", excerpt, paths=(path,)))
-            if len(hits) == _HITS:
-                break
-        return hits
+        found = (self._in_file(name, path, raw) for path, raw in self._files.texts.items())
+        return list(islice(filter(None, found), _HITS))
+
+    def _in_file(self, name: str, path: str, raw: str) -> Hit | None:
+        is_its_label = names.is_label(name) and f"/{name}." in f"/{path}"
+        if f"/{path}".endswith(f"/{name}") or is_its_label:
+            line = 1
+            excerpt = clip(one_line(self._sources.clean(raw)[:4_000]), EXCERPT_BYTES)
+        elif name in raw and _definition_of(name, raw):
+            text = self._sources.clean(raw)
+            if not (definition := _definition_of(name, text)):
+                return None
+            line = text.count("\n", 0, definition.position) + 1
+            excerpt = excerpt_on(name, text)
+        else:
+            return None
+        path = self._sources.clean(os.fsencode(path).decode(errors="replace"))
+        return Hit(f"{path}:{line}", "file", excerpt, paths=(path,))
 
     def _mentioned(self, name: str) -> list[Hit]:
         hits = search(self._sources, '"' + name.replace('"', " ") + '"', 20, Filters())

@@ -15,7 +15,10 @@ _LARGEST = 16 * 1024 * 1024  # a startup hook hashes these files
 
 
 class Watch:
-    """Watches the files under one working tree. `linked` looks up a note of the project by its pointer."""
+    """Watches the files under one working tree.
+
+    `linked` looks up a note of the project by its pointer.
+    """
 
     def __init__(self, folder: Path, linked: Callable[[str], Note | None]) -> None:
         self._folder, self._linked = folder, linked

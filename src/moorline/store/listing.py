@@ -63,7 +63,10 @@ class Listing:
     def extend(self, events: Iterable[int], zone: int) -> set[int]:
         """List events at the end of a zone. Return those that came from another zone."""
         ids = list(dict.fromkeys(events))
-        sql = "SELECT event, position FROM json_each(?) j CROSS JOIN entries ON event = j.value AND session = ?"
+        sql = (
+            "SELECT event, position FROM json_each(?) j CROSS JOIN "
+            "entries ON event = j.value AND session = ?"
+        )
         listed = dict(self._db.rows(sql, json.dumps(ids), self._session))
         end = self._end_of(zone)
         placed, revived, moved = [], [], set()
@@ -88,14 +91,18 @@ class Listing:
         if first is None and zone == DETACHED:  # the turn began in the part that is still unread
             first = DETACHED
         self._db.run(
-            "UPDATE entries SET rewound = 1 WHERE session = ? AND position BETWEEN ? AND ? AND NOT rewound",
+            "UPDATE entries SET rewound = 1 WHERE session = ? AND "
+            "position BETWEEN ? AND ? AND NOT rewound",
             self._session,
             first,
             last or self._end_of(zone),
         )
 
     def _position(self, key: int) -> int | None:
-        sql = "SELECT position FROM events e JOIN entries x ON x.event = e.id WHERE key = ? AND x.session = ?"
+        sql = (
+            "SELECT position FROM events e JOIN entries x ON x.event "
+            "= e.id WHERE key = ? AND x.session = ?"
+        )
         position: int | None = self._db.value(sql, key, self._session)
         return position
 

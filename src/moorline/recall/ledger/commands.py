@@ -26,7 +26,8 @@ def lines(work: Work, budget: int) -> list[str]:
         if command and error and _is_worth_keeping(failure, fix):
             tried = quoted_command(failure.command, _FAILED_BYTES)
             corrections[command] = (
-                f"exit 0: {quoted(command)} ({fix.result.pointer}), after {tried} gave {quoted(error, _ERROR_BYTES)}"
+                f"exit 0: {quoted(command)} ({fix.result.pointer}), after "
+                f"{tried} gave {quoted(error, _ERROR_BYTES)}"
             )
     newest = list(corrections.values())[::-1]
     section = fitting(newest[:_MOST_CORRECTIONS], budget)
