@@ -68,7 +68,7 @@ class RawEvent(NamedTuple):
     status: int | None = None
     call: int = 0  # the same number on a call and on its result
     kept: tuple[str, ...] = ()  # on a compaction: the user's messages that the host provably kept
-    aside: bool = False  # a subagent's record inside its parent's file
+    of_subagent: bool = False  # a subagent's record inside its parent's file
 
 
 class Rewind(NamedTuple):

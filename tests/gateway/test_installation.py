@@ -1,4 +1,4 @@
-"""The package as users get it: built, installed outside the checkout, trusted, launched and upgraded."""
+"""The package as users get it: built, installed elsewhere, trusted, launched and upgraded."""
 
 import json
 import os

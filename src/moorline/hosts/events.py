@@ -55,14 +55,14 @@ class Place(NamedTuple):
     scope: str  # what the host's record ids are unique within
     record: str
     time: float
-    aside: bool = False
+    of_subagent: bool = False
 
     def event(
         self, block: object, speaker: Speaker, kind: Kind, text: str, **details: Any
     ) -> RawEvent:
         event_key = key(self.scope, self.record, block)
         return RawEvent(
-            event_key, self.record, self.time, speaker, kind, text, aside=self.aside, **details
+            event_key, self.record, self.time, speaker, kind, text, of_subagent=self.of_subagent, **details
         )
 
     def call(self, block: object, call_id: object, tool: object, arguments: Any) -> RawEvent:

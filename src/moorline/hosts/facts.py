@@ -18,7 +18,7 @@ def has_begun(cursor: Cursor) -> bool:
 def with_facts(items: Iterable[Item], stated: Stated, cursor: Cursor) -> Iterator[Item]:
     """One record's items, then those of its facts that have changed."""
     for item in items:
-        if isinstance(item, RawEvent) and item.text.strip() and not item.aside:
+        if isinstance(item, RawEvent) and item.text.strip() and not item.of_subagent:
             cursor.setdefault("facts", {})["time"] = item.time
         yield item
     if not has_begun(cursor):

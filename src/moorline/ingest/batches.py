@@ -83,6 +83,6 @@ def _admit(item: Item, cursor: Cursor, cleaner: Cleaner) -> Storable | None:
     item = cleaner.raw(item)
     if not item.text.strip() and item.status is None:
         return None
-    if not item.aside:
+    if not item.of_subagent:
         cursor["last"] = item.key
     return item

@@ -34,7 +34,7 @@ class Writer:
         """`again` says that an earlier read may have covered the same records."""
         host, name = self.transcript.host, self.transcript.session
         owners = [f"{host} {name}", f"{host} {self._origin.parent}"]
-        if not items or self._notes.buried("session", owners):
+        if not items or self._notes.with_tombstones("session", owners):
             return
         items = self._remembered(items, again)
         facts = [item for item in items if isinstance(item, SessionFact)]
@@ -43,7 +43,7 @@ class Writer:
         first = last = self._archive.setting(settings.LAST_EVENT) or self._notes.setting(
             settings.LAST_EVENT
         )
-        for _, grouped in groupby(steps, lambda step: getattr(step, "aside", None)):
+        for _, grouped in groupby(steps, lambda step: getattr(step, "of_subagent", None)):
             group = list(grouped)
             if events := [step for step in group if isinstance(step, RawEvent)]:
                 last = self._append(events, last, zone, again)
@@ -86,7 +86,7 @@ class Writer:
 
     def _remembered(self, items: list[Storable], again: bool) -> list[Storable]:
         events = [item for item in items if isinstance(item, RawEvent)]
-        forgotten = self._notes.buried("event", [event.key for event in events])
+        forgotten = self._notes.with_tombstones("event", [event.key for event in events])
         if again:
             from moorline.ingest import relisting
 
@@ -102,7 +102,7 @@ class Writer:
 
     def _append(self, events: list[RawEvent], last_id: int, zone: int, again: bool) -> int:
         host, name = self.transcript.host, self.transcript.session
-        if events[0].aside:
+        if events[0].of_subagent:
             session = self._intake.session(host, self._sidechain, name)
         else:
             session = self._intake.session(host, name, self._origin.parent)

@@ -62,7 +62,7 @@ class Exchange(Operations):
         """A file with no id is known by its path. Notes format 1 knew it by its name alone."""
         access, by_name = self._access, markdown.identity(file.stem)
         store = access.personal if note.scope == "personal" else access.notes
-        if store.buried("note", [by_name]):
+        if store.with_tombstones("note", [by_name]):
             return by_name
         if earlier := store.by_uuid(by_name):
             contents = [old.content for old in store.revisions(number(earlier.pointer))]

@@ -121,7 +121,7 @@ class Import:
     def _take(self, note: Note) -> None:
         access = self._access
         store = admission.store_for(access, note.scope)
-        if store.buried("note", [note.uuid]):
+        if store.with_tombstones("note", [note.uuid]):
             remedy = "Delete it at its source, or save it as a new note"
             raise Refused("forgotten", "This note was forgotten", remedy)
         old = store.by_uuid(note.uuid)

@@ -310,7 +310,7 @@ class NoteStore(Database):
         rows = ((kind, value) for value in values)
         self.many("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", rows)
 
-    def buried(self, kind: str, values: Iterable[int | str]) -> frozenset[int | str]:
+    def with_tombstones(self, kind: str, values: Iterable[int | str]) -> frozenset[int | str]:
         sql = (
             "SELECT value FROM tombstones WHERE kind = ? AND value "
             "IN (SELECT +value FROM json_each(?))"

@@ -59,7 +59,7 @@ def events(
         yield place.event("text", "agent", "message", assignment, action="task")
     elif _is_from_host(flags) or _NOTICE.match(text):
         yield place.event("text", "host", "message", text)
-    elif subagent or place.aside:
+    elif subagent or place.of_subagent:
         yield place.event("text", "agent", "message", text, action="task")
     else:
         yield from _typed(text, place)

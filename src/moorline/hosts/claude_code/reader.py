@@ -71,7 +71,7 @@ class Reader:
             "" if uuid else self._transcript.key,  # a fork repeats records under the same uuid
             str(uuid or cursor["line"]),
             seconds(record.get("timestamp")),
-            aside=bool(record.get("isSidechain"))
+            of_subagent=bool(record.get("isSidechain"))
             and not self._subagent,  # 1.0 wrote subagents inline
         )
         queue = Queue(cursor, bookmarks)
