@@ -24,7 +24,8 @@ SPEAKERS: tuple[str, ...] = get_args(Speaker)
 KINDS: tuple[str, ...] = get_args(Kind)
 
 # A reader's place in a transcript. It is stored as JSON without redaction, so it holds numbers and
-# flags only.
+# flags only. Each module that keeps something in it declares its own keys as a TypedDict, and
+# reads and writes them through that type.
 Cursor = dict[str, Any]
 
 REPLACED, WITH = (

@@ -4,6 +4,7 @@ A cursor may hold no text, so it holds the record's place in the file.
 """
 
 import os
+from typing import TypedDict, cast
 
 from moorline.hosts import jsonl
 from moorline.hosts.events import key
@@ -12,16 +13,23 @@ from moorline.records import Cursor
 _REMEMBERED = 50  # more than the calls that an agent makes at once
 
 
+class BookmarksCursor(TypedDict, total=False):
+    span: tuple[int, int]  # where the current record starts and ends
+    bookmarks: dict[str, tuple[int, int, int]]  # a file's checksum, and a span in it
+
+
 class Bookmarks:
     def __init__(self, path: str, cursor: Cursor) -> None:
-        self._path, self._cursor = path, cursor
+        self._path = path
+        self._place = jsonl.place_of(cursor)
+        self._cursor = cast(BookmarksCursor, cursor)
 
     def _file(self) -> int:
         return key(os.path.basename(self._path))  # hosts move a transcript, but keep its name
 
     def advance(self) -> None:
         """Call once for each record, before `add`."""
-        self._cursor["span"] = (self._cursor.get("line start", 0), self._cursor.get("offset", 0))
+        self._cursor["span"] = (self._place.get("line_start", 0), self._place.get("offset", 0))
 
     def add(self, name: object) -> None:
         """Remember the current record under `name`."""

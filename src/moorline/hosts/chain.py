@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
+from typing import cast
 
 from moorline.hosts import jsonl
 from moorline.records import Cursor, Item, RawEvent, Rewind
@@ -18,6 +19,10 @@ _REMEMBERED = 200_000  # records; bounds the memory that a huge file takes
 Parser = Callable[[jsonl.Record, Cursor], Iterator[Item]]
 
 
+class ChainCursor(jsonl.FileCursor, total=False):
+    leaf: int  # a checksum of the last record's uuid
+
+
 class Chain:
     """Reads a transcript with `parse`, and adds a `Rewind` wherever a prompt abandons earlier
     turns.
@@ -26,21 +31,21 @@ class Chain:
     def __init__(self, path: str, parse: Parser) -> None:
         self._path, self._parse = path, parse
         self._prompts: list[int] = []
-        self._turn_of: dict[
-            str, int
-        ] = {}  # for each record, how many prompts had been made by then
+        # For each record, how many prompts had been made by then.
+        self._turn_of: dict[str, int] = {}
         self._resumed = False  # whether records lie before those that this read has seen
         self._leaf: int | None = None  # on a resumed read, a checksum of the last uuid before it
         self._line_start = 0
 
     def read(self, cursor: Cursor) -> Iterator[list[Item]]:
         self._resumed = jsonl.check_place(self._path, cursor)
-        self._leaf = cursor.get("leaf")
-        self._line_start = cursor.get("offset", 0)
+        place = cast(ChainCursor, cursor)
+        self._leaf = place.get("leaf")
+        self._line_start = place.get("offset", 0)
         follow = partial(self._follow, cursor=cursor)
         for record in jsonl.records(self._path, cursor):
             items = jsonl.parsed(record, follow)
-            self._line_start = cursor["offset"]
+            self._line_start = place["offset"]
             yield items
 
     def _follow(self, record: jsonl.Record, cursor: Cursor) -> Iterator[Item]:
@@ -52,7 +57,7 @@ class Chain:
             if len(self._turn_of) >= _REMEMBERED:
                 self._turn_of = dict(islice(self._turn_of.items(), _REMEMBERED // 2, None))
             self._turn_of.setdefault(uuid, len(self._prompts))
-            cursor["leaf"] = _checksum(uuid)
+            cast(ChainCursor, cursor)["leaf"] = _checksum(uuid)
         yield from items
 
     def _prompt(self, uuid: str, parent: str, key: int) -> Iterator[Rewind]:
@@ -80,7 +85,7 @@ class Chain:
             return
         cursor: Cursor = {"offset": start}
         for record in jsonl.records(self._path, cursor):
-            if cursor["offset"] > self._line_start:
+            if jsonl.place_of(cursor)["offset"] > self._line_start:
                 return
             items = jsonl.parsed(record, lambda one: self._parse(one, cursor))
             if isinstance(record, dict) and _in_chain(record) and record["uuid"] != parent:

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict, cast
 
 from moorline.records import REPLACED, WITH, Action, Cursor, Kind, RawEvent, Rewind, Speaker
 from moorline.text import shell
@@ -62,7 +62,14 @@ class Place(NamedTuple):
     ) -> RawEvent:
         event_key = key(self.scope, self.record, block)
         return RawEvent(
-            event_key, self.record, self.time, speaker, kind, text, of_subagent=self.of_subagent, **details
+            event_key,
+            self.record,
+            self.time,
+            speaker,
+            kind,
+            text,
+            of_subagent=self.of_subagent,
+            **details,
         )
 
     def call(self, block: object, call_id: object, tool: object, arguments: Any) -> RawEvent:
@@ -135,25 +142,36 @@ def step(status: object, text: object) -> str:
     return f"[{_MARKS.get(str(status), ' ')}] {' '.join(str(text).split())}"
 
 
+class TurnsCursor(TypedDict, total=False):
+    goal: int  # a checksum of the goal in force, or 0
+    turns: list[int]  # the keys of the latest prompts
+
+
 def goal_change(
     place: Place, objective: str, cursor: Cursor, *, ended: bool = False
 ) -> Iterator[RawEvent]:
     """An event if the goal has changed. Hosts repeat it on every turn."""
-    state = 0 if ended else key(objective.strip())
-    if cursor.get("goal", 0) != state:
-        cursor["goal"] = state
+    known = cast(TurnsCursor, cursor)
+    goal = 0 if ended else key(objective.strip())
+    if known.get("goal", 0) != goal:
+        known["goal"] = goal
         status = 0 if ended else None
         yield place.event("goal", "user", "plan", objective, action="goal", status=status)
 
 
 def began_turn(cursor: Cursor, prompt: RawEvent) -> None:
-    cursor["turns"] = [*cursor.get("turns", [])[-_TURNS_REMEMBERED:], prompt.key]
+    known = cast(TurnsCursor, cursor)
+    known["turns"] = [*known.get("turns", [])[-_TURNS_REMEMBERED:], prompt.key]
 
 
-def undo_turns(cursor: Cursor, count: int) -> list[Rewind]:
-    turns = cursor.get("turns", [])
-    undone, cursor["turns"] = (turns[-count:], turns[:-count]) if count > 0 else ([], turns)
-    return [Rewind(undone[0])] if undone else []
+def undo_turns(cursor: Cursor, count: int = _TURNS_REMEMBERED + 1) -> list[Rewind]:
+    """By default, all that are remembered."""
+    known = cast(TurnsCursor, cursor)
+    turns = known.get("turns", [])
+    if count <= 0 or not turns:
+        return []
+    known["turns"] = turns[:-count]
+    return [Rewind(turns[-count:][0])]
 
 
 def _first(arguments: dict[str, Any], *names: str) -> str:

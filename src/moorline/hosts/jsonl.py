@@ -7,8 +7,9 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, TypedDict, cast
 
+from moorline import crashes
 from moorline.limits import LINE_BYTES
 from moorline.records import Cursor, Item, Skip
 
@@ -18,6 +19,21 @@ _BUFFER_BYTES = 256 * 1024
 # What a record of the wrong shape makes a parser raise. Catching these once keeps the parsers free
 # of checks.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError, OverflowError)
+READER_BUG = "a bug in moorline's reader"
+_JSON_TYPES = (dict, list, str, int, float, type(None))
+
+
+class FileCursor(TypedDict, total=False):
+    """A place in a file."""
+
+    offset: int  # of the next unread byte
+    anchor: tuple[int, int]  # the length and checksum of the bytes just before it
+    line: int  # the number of the record last yielded
+    line_start: int  # and its offset
+
+
+def place_of(cursor: Cursor) -> FileCursor:
+    return cast(FileCursor, cursor)
 
 
 def _open(path: str, offset: int) -> BinaryIO:
@@ -55,8 +71,9 @@ def check_place(path: str, cursor: Cursor) -> bool:
 
     If they are not, the cursor is reset.
     """
-    if offset := cursor.get("offset"):
-        length, checksum = cursor["anchor"]
+    place = place_of(cursor)
+    if offset := place.get("offset"):
+        length, checksum = place["anchor"]
         with _open(path, offset - length) as file:
             if zlib.crc32(file.read(length)) == checksum:
                 return True
@@ -65,8 +82,9 @@ def check_place(path: str, cursor: Cursor) -> bool:
 
 
 def records(path: str, cursor: Cursor) -> Iterator[Record | Skip]:
-    """Each record after the cursor. `cursor["line"]` numbers the one just yielded."""
-    offset = cursor.get("offset", 0)
+    """Each record after the cursor, which moves on as they are yielded."""
+    place = place_of(cursor)
+    offset = place.get("offset", 0)
     with _open(path, offset) as file:
         while line := file.readline(LINE_BYTES):
             length = len(line)
@@ -79,12 +97,12 @@ def records(path: str, cursor: Cursor) -> Iterator[Record | Skip]:
                 record = _parsed(line)
             if not isinstance(record, dict) and not line.endswith(b"\n"):
                 return  # half written: it is read again once it is whole
-            cursor["line start"] = offset
+            place["line_start"] = offset
             offset += length
             anchor = line[-_ANCHOR_BYTES:]
-            cursor["offset"], cursor["anchor"] = offset, (len(anchor), zlib.crc32(anchor))
+            place["offset"], place["anchor"] = offset, (len(anchor), zlib.crc32(anchor))
             if record is not None:
-                cursor["line"] = cursor.get("line", 0) + 1
+                place["line"] = place.get("line", 0) + 1
                 yield record
 
 
@@ -159,8 +177,19 @@ def parsed(record: Record | Skip, parse: Callable[[Record], Iterator[Item]]) -> 
         return [record]
     try:
         return list(parse(record))
-    except MALFORMED:
-        return [Skip("malformed record")]
+    except Exception as error:
+        if isinstance(error, OSError | MemoryError):
+            raise
+        if _is_about_the_record(error):
+            return [Skip("malformed record")]
+        crashes.record(error)
+        return [Skip(READER_BUG)]
+
+
+def _is_about_the_record(error: Exception) -> bool:
+    if isinstance(error, AttributeError):  # a missing attribute of our own object is our mistake
+        return isinstance(error.obj, _JSON_TYPES)
+    return isinstance(error, MALFORMED)
 
 
 def read(

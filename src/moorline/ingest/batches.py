@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict, cast
 
 from moorline.hosts import HOSTS
 from moorline.ingest.cleaning import Cleaner
@@ -20,6 +20,19 @@ _SKIP_REASONS = 30
 Storable = RawEvent | Rewind | SessionFact
 
 
+class IngestCursor(TypedDict, total=False):
+    reader: int  # the `READER_VERSION` that wrote the cursor
+    skips: dict[str, int]  # how many records could not be read, by reason
+    last: int  # the key of the session's last event
+    calls: dict[str, int]  # for each open call, its event's key
+    detached: bool  # it reads ahead, with unread lines behind it
+
+
+def decoded(stored: str) -> IngestCursor:
+    cursor: IngestCursor = json.loads(stored)
+    return cursor
+
+
 class Batch(NamedTuple):
     items: list[Storable]
     cursor: str  # follows the items
@@ -34,7 +47,7 @@ def batches(
     weight = 0
     for items in HOSTS[transcript.host].read(transcript, cursor):
         for item in items:
-            if kept := _admit(item, cursor, cleaner):
+            if kept := _admit(item, cast(IngestCursor, cursor), cleaner):
                 batch.append(kept)
                 weight += _ITEM_CHARS + len(getattr(kept, "text", ""))
         if (late := time.monotonic() > deadline) or weight > _BATCH_CHARS:
@@ -49,7 +62,7 @@ def _saved(cursor: Cursor) -> str:
     return json.dumps({**cursor, "reader": READER_VERSION})
 
 
-def _admit(item: Item, cursor: Cursor, cleaner: Cleaner) -> Storable | None:
+def _admit(item: Item, cursor: IngestCursor, cleaner: Cleaner) -> Storable | None:
     """An item as it will be stored, if it will be.
 
     A result's `call` becomes the key of its call's event.

@@ -9,7 +9,7 @@ import os
 
 from moorline.errors import Busy
 from moorline.hosts import HOSTS, jsonl
-from moorline.ingest.batches import READER_VERSION, Batch, batches
+from moorline.ingest.batches import READER_VERSION, Batch, batches, decoded
 from moorline.ingest.cleaning import Cleaner
 from moorline.ingest.writing import Writer
 from moorline.records import Cursor
@@ -77,7 +77,7 @@ class Reading:
 
     def _start_over_if_outdated(self) -> None:
         stored = self._cursor(SETTLED)
-        if stored == NO_CURSOR or json.loads(stored).get("reader") == READER_VERSION:
+        if stored == NO_CURSOR or decoded(stored).get("reader") == READER_VERSION:
             return
         with self._archive.transaction():
             if stored != self._cursor(SETTLED):
@@ -96,7 +96,7 @@ class Reading:
         path = self._transcript.path
         same_file = midway.items() <= cursor.items()
         if same_file and jsonl.check_place(path, cursor):
-            return os.path.getsize(path) - int(cursor["offset"])
+            return os.path.getsize(path) - jsonl.place_of(cursor)["offset"]
         return os.path.getsize(path)
 
     def _read_ahead(self, midway: Cursor, deadline: float) -> bool:
@@ -109,7 +109,7 @@ class Reading:
                 stored = json.dumps({**midway, **place, "detached": True})
                 self._writer.leave_hole()
                 self._intake.move_cursor(self._transcript, stored, ahead=True)
-        zone = DETACHED if json.loads(stored).get("detached") else WAITING
+        zone = DETACHED if decoded(stored).get("detached") else WAITING
         return self._read(zone, stored, deadline)
 
     def _read(self, zone: int, stored: str, deadline: float) -> bool:
@@ -146,4 +146,4 @@ class Reading:
 
 
 def _skips_in(cursor: str) -> int:
-    return int(sum(json.loads(cursor).get("skips", {}).values()))
+    return int(sum(decoded(cursor).get("skips", {}).values()))

@@ -6,6 +6,7 @@ it was handed to the agent mid-turn. Only newer versions then repeat it as an at
 
 import re
 from collections.abc import Iterator
+from typing import Literal, TypedDict, cast
 
 from moorline.hosts.bookmarks import Bookmarks
 from moorline.hosts.claude_code.prompts import is_for_the_agent
@@ -18,11 +19,22 @@ _TASK_ENDED = r"(?s)<task-notification>\s*<task-id>(\w+)<.{0,600}?<status>(\w+)<
 _LONGEST = 20  # a killed host leaves its entries in the queue for good
 
 
-class Queue:
-    """The cursor lists checksums of prompts: `queued`, then `removed`, then `given` as events."""
+_Stage = Literal["given", "removed", "queued"]
+_STAGES: tuple[_Stage, ...] = ("given", "removed", "queued")
 
+
+class QueueCursor(TypedDict, total=False):
+    """Checksums of prompts: `queued`, then `removed`, then `given` as events."""
+
+    queued: list[int]
+    removed: list[int]
+    given: list[int]
+    attaches: bool  # whether this version of the host repeats a removed prompt
+
+
+class Queue:
     def __init__(self, cursor: Cursor, bookmarks: Bookmarks) -> None:
-        self._cursor, self._bookmarks = cursor, bookmarks
+        self._cursor, self._bookmarks = cast(QueueCursor, cursor), bookmarks
 
     def operation(self, record: Record) -> Iterator[Record]:
         """Follow one operation, and yield the `enqueue` records now known to be prompts or ends."""
@@ -58,7 +70,7 @@ class Queue:
     def is_repeat(self, text: str) -> bool:
         """Take in a prompt that has a record of its own, and say whether it was given already."""
         prompt = key(text.strip())
-        for stage in ("given", "removed", "queued"):
+        for stage in _STAGES:
             if prompt in self._cursor.get(stage, ()):
                 self._cursor[stage].remove(prompt)
                 return stage == "given"

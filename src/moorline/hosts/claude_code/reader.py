@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from moorline.hosts import facts, jsonl
 from moorline.hosts.base import field
@@ -27,6 +27,15 @@ _BOOKKEEPING = frozenset(
 _READ_WITH_THEIR_RESULTS = ("AskUserQuestion", "ExitPlanMode", "TaskCreate")
 
 
+class ClaudeCursor(jsonl.FileCursor, total=False):
+    named: bool  # the user has given the session a title
+    warmup: bool  # it is a subagent that only fills the host's cache
+
+
+def _own(cursor: Cursor) -> ClaudeCursor:
+    return cast(ClaudeCursor, cursor)
+
+
 class Reader:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
@@ -41,10 +50,10 @@ class Reader:
     def _facts(self, record: Record, cursor: Cursor, bookmarks: Bookmarks) -> facts.Stated:
         kind = record["type"]
         if kind == "custom-title":
-            cursor["named"] = True  # the user's own title outranks any that the host makes up
+            _own(cursor)["named"] = True  # it outranks any title that the host makes up
             bookmarks.add("title")
             return {"title": field(record, "customTitle")}
-        if kind in ("ai-title", "summary") and not cursor.get("named"):
+        if kind in ("ai-title", "summary") and not _own(cursor).get("named"):
             return {"title": field(record, "aiTitle") or field(record, "summary")}
         if kind == "pr-link":
             return {"pull request": field(record, "prUrl")}
@@ -64,12 +73,12 @@ class Reader:
 
     def _items(self, record: Record, cursor: Cursor, bookmarks: Bookmarks) -> Iterator[Item]:
         kind = record["type"]
-        if kind in _BOOKKEEPING or cursor.get("warmup"):
+        if kind in _BOOKKEEPING or _own(cursor).get("warmup"):
             return
         uuid = record.get("uuid")
         place = Place(
             "" if uuid else self._transcript.key,  # a fork repeats records under the same uuid
-            str(uuid or cursor["line"]),
+            str(uuid or _own(cursor)["line"]),
             seconds(record.get("timestamp")),
             of_subagent=bool(record.get("isSidechain"))
             and not self._subagent,  # 1.0 wrote subagents inline
@@ -99,7 +108,7 @@ class Reader:
     ) -> Iterator[Item]:
         text, first = text_of(content), not facts.has_begun(cursor)
         if self._subagent and first and text == "Warmup":  # 2.0 starts these to fill its cache
-            cursor["warmup"] = True
+            _own(cursor)["warmup"] = True
         elif text and not queue.is_repeat(text):
             yield from prompts.events(flags, text, place, subagent=self._subagent, first=first)
 

@@ -6,15 +6,14 @@ mean that the user wrote it. Direct calls come from the first, since a denied co
 patch leaves no item. Both forms of a result get one key, so whichever comes first is kept.
 """
 
-import json
-import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from moorline.hosts import facts, jsonl, questions
 from moorline.hosts.base import field
 from moorline.hosts.bookmarks import Bookmarks
-from moorline.hosts.codex import cards, code_mode, planning
+from moorline.hosts.codex import cards, planning
+from moorline.hosts.codex.calls import Calls
 from moorline.hosts.events import Place, began_turn, goal_change, key, rooted, text_of, undo_turns
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, RawEvent
@@ -37,7 +36,6 @@ _FROM_HOST = (
     "# AGENTS.md instructions",
 )
 _IDE_REQUEST = "## My request for Codex:"
-_REMEMBERED = 50
 _PROMPTS_REMEMBERED = 500
 _OPENING_CHARS = 80  # a compaction may shorten a prompt, so prompts are known by how they begin
 _SUMMARY = "Another language model started to solve this problem"
@@ -52,18 +50,21 @@ def own_words(text: str) -> str:
     )
 
 
-def patch_of(changes: list[tuple[str, str, str]]) -> str:
-    """(path, add | update | delete, diff) triples in the form of an `apply_patch` call."""
-    return "\n".join(
-        f"*** {change.capitalize()} File: {path}\n{diff}" for path, change, diff in changes
-    )
+class CodexCursor(jsonl.FileCursor, total=False):
+    prompts: list[int]  # a checksum of each prompt's opening, if all of them are known
+    turn: tuple[int, int]  # a checksum of its id, and its count of prompts
+    own: bool  # a subagent's file has passed its copy of the parent's history
+    twin: int  # a checksum of the last message, which may come again in the other form
+    handed_over: int  # the scope in which an output without a call has been met
+    compactions: int
 
 
 class Reader:
     def __init__(
         self, path: str, file_id: str, metas: list[Record], subagent: bool, cursor: Cursor
     ) -> None:
-        self._path, self._cursor, self._subagent = path, cursor, subagent
+        self._cursor, self._subagent = cursor, subagent
+        self._own = cast(CodexCursor, cursor)
         self._thread = field(metas[0], "id")
         self._items = metas[0].get("history_mode") == "paginated"
         self._own_from = metas[0].get("subagent_history_start_ordinal") or 0
@@ -71,36 +72,37 @@ class Reader:
         # them one event.
         self._copied = field(metas[-1], "id") != self._thread
         self._scope = field(metas[-1], "id") if self._copied and not self._items else file_id
-        self._line_start = cursor.get("offset", 0)
+        self._line_start = self._own.get("offset", 0)
         self._time = 0.0
         self._either_format = "history_mode" not in metas[0]
         self._bookmarks = Bookmarks(path, cursor)
         git = metas[0].get("git")
         self._branch = field(git, "branch") if isinstance(git, dict) else ""
-        self._folder = field(metas[0], "cwd")
+        self._calls = Calls(path, cursor, self._place)
+        self._calls.folder = field(metas[0], "cwd")
         self._follow_folder(self._bookmarks.record("turn context"))
 
     def _follow_folder(self, record: Record) -> None:
         if record.get("type") == "turn_context" and isinstance(record.get("payload"), dict):
-            self._folder = field(record["payload"], "cwd") or self._folder
+            self._calls.folder = field(record["payload"], "cwd") or self._calls.folder
 
     def parse(self, record: Record) -> Iterator[Item]:
         self._bookmarks.advance()
         if record["type"] == "session_meta":
-            self._cursor.setdefault("prompts", [])  # only a read from the start knows them all
+            self._own.setdefault("prompts", [])  # only a read from the start knows them all
         elif record["type"] == "turn_context":
             self._bookmarks.add("turn context")
             self._follow_folder(record)
         items = (
-            rooted(item, self._folder) if isinstance(item, RawEvent) else item
+            rooted(item, self._calls.folder) if isinstance(item, RawEvent) else item
             for item in self._record(record)
         )
         return facts.with_facts(
-            items, {"branch": self._branch, "folder": self._folder}, self._cursor
+            items, {"branch": self._branch, "folder": self._calls.folder}, self._cursor
         )
 
     def _record(self, record: Record) -> Iterator[Item]:
-        start, self._line_start = self._line_start, self._cursor["offset"]
+        start, self._line_start = self._line_start, self._own["offset"]
         kind, payload = record["type"], record.get("payload")
         self._time = seconds(record.get("timestamp"))
         if kind in _BOOKKEEPING or self._inherited(record):
@@ -121,8 +123,8 @@ class Reader:
         if (
             record["payload"].get("type") == "task_started"
         ):  # 0.118: ids are time-ordered, and nothing else tells
-            self._cursor["own"] = field(record["payload"], "turn_id") > self._thread
-        return not self._cursor.get("own")
+            self._own["own"] = field(record["payload"], "turn_id") > self._thread
+        return not self._own.get("own")
 
     def _place(self, record: object) -> Place:
         return Place(self._scope, str(record), self._time)
@@ -131,7 +133,7 @@ class Reader:
         """A place for a record with no id: its turn, its number among the turn's prompts and its
         content.
         """
-        turn, prompts = self._cursor.get("turn", (0, 0))
+        turn, prompts = self._own.get("turn", (0, 0))
         return self._place(f"{key(turn, prompts, text):x}")
 
     def _prompt(self, place: Place, text: str) -> Iterator[Item]:
@@ -150,22 +152,22 @@ class Reader:
                 yield place.event("plan", "agent", "plan", plan, action="approve")
 
     def _remember_prompt(self, text: str) -> None:
-        if len(self._cursor.get("prompts", ())) >= _PROMPTS_REMEMBERED:
-            del self._cursor["prompts"]
-        if "prompts" in self._cursor:
-            self._cursor["prompts"].append(_opening(text))
+        if len(self._own.get("prompts", ())) >= _PROMPTS_REMEMBERED:
+            del self._own["prompts"]
+        if "prompts" in self._own:
+            self._own["prompts"].append(_opening(text))
 
     def _legacy_message(self, form: str, speaker: str, text: str) -> Iterator[Item]:
         """A rollout that names no format may give a message in either `form`, or in both."""
         other = "event" if form == "item" else "item"
-        if self._cursor.pop("twin", None) == key(other, speaker, text):
+        if self._own.pop("twin", None) == key(other, speaker, text):
             return
-        self._cursor["twin"] = key(form, speaker, text)
+        self._own["twin"] = key(form, speaker, text)
         if speaker == "agent":
             yield self._unnamed(f"agent {text}").event(0, "agent", "message", text)
         else:
-            turn, prompts = self._cursor.get("turn", (0, 0))
-            self._cursor["turn"] = (turn, prompts + 1)
+            turn, prompts = self._own.get("turn", (0, 0))
+            self._own["turn"] = (turn, prompts + 1)
             yield from self._prompt(self._unnamed(text), text)
 
     def _completed(self, item: Record) -> Iterator[Item]:
@@ -186,7 +188,7 @@ class Reader:
         if kind == "item_completed":
             yield from self._completed(event["item"])
         elif kind == "task_started" and event.get("turn_id"):
-            self._cursor["turn"] = (key(event["turn_id"]), 0)
+            self._own["turn"] = (key(event["turn_id"]), 0)
         elif kind in ("user_message", "agent_message") and not self._items:
             yield from self._legacy_message(
                 "event", kind.removesuffix("_message"), text_of(event["message"])
@@ -195,7 +197,7 @@ class Reader:
             place = self._unnamed(f"goal {self._time} {event.get('goal')}")
             yield from planning.goal_update(place, event, self._cursor)
         elif kind == "exec_command_end":
-            yield from self._finished(
+            yield from self._calls.finished(
                 event["call_id"], text_of(event.get("aggregated_output")), event.get("exit_code")
             )
         elif kind == "thread_rolled_back":
@@ -207,61 +209,8 @@ class Reader:
             yield from self._prompt(place, text_of(item["content"]))
         elif kind == "AgentMessage":
             yield place.event(0, "agent", "message", text_of(item["content"]))
-        elif kind == "CommandExecution":
-            output = text_of(item.get("aggregated_output"))
-            arguments = {"cmd": item["command"], "workdir": _folder_of(field(item, "cwd"))}
-            yield from self._done(
-                item["id"], "exec_command", arguments, output, item.get("exit_code")
-            )
-        elif kind == "FileChange":
-            changes = [
-                (path, change["type"], change.get("unified_diff") or change.get("content") or "")
-                for path, change in item["changes"].items()
-            ]
-            output = text_of(item.get("stdout")) + text_of(item.get("stderr"))
-            yield from self._done(
-                item["id"], "apply_patch", patch_of(changes), output, item["status"] != "completed"
-            )
-        elif kind == "McpToolCall":
-            tool, output = (
-                f"mcp__{item['server']}__{item['tool']}",
-                text_of((item.get("result") or {}).get("content")),
-            )
-            yield from self._done(
-                item["id"], tool, item.get("arguments"), output, item["status"] != "completed"
-            )
-
-    def _done(
-        self, call: str, tool: str, arguments: Any, output: str, status: int | None
-    ) -> Iterator[Item]:
-        """An item: a call and its result at once. In code mode nothing else describes the call."""
-        self._cursor["items"] = self._cursor.get("items", 0) + 1
-        if key(call) not in self._cursor.get("direct", ()):
-            yield self._called(call, tool, arguments)
-        yield from self._finished(call, output, status)
-
-    def _called(self, call: object, tool: str, arguments: Any) -> RawEvent:
-        """A command that ran outside the session's folder says so, as it would in a shell."""
-        event = self._place(call).call("call", call, tool, arguments)
-        workdir = field(arguments, "workdir") if isinstance(arguments, dict) else ""
-        if event.action == "run" and workdir not in ("", ".", self._folder):
-            place = f'"{workdir}"' if " " in workdir else workdir
-            return event._replace(text=f"cd {place} && {event.text}")
-        return event
-
-    def _note(self, name: str, value: object) -> None:
-        self._cursor[name] = [*self._cursor.get(name, [])[-_REMEMBERED:], value]
-
-    def _finished(
-        self, call: object, output: str, status: int | None, hashed: int = 0
-    ) -> Iterator[RawEvent]:
-        hashed = hashed or key(call)
-        if hashed not in self._cursor.get("ended", ()):
-            self._note("ended", hashed)
-            result = self._place(call).result(
-                "result", call, output, None if status is None else int(status)
-            )
-            yield result._replace(key=key(self._scope, hashed), call=hashed)
+        else:
+            yield from self._calls.completed(item)
 
     def _response(self, item: Any, line_start: int) -> Iterator[Item]:
         kind, call = item["type"], item.get("call_id")
@@ -280,32 +229,14 @@ class Reader:
             else:  # not this session's agent speaking
                 yield self._unnamed(text).event(0, "host", "message", text)
         elif kind == "custom_tool_call" and item["name"] == "exec":
-            self._note("scripts", (key(call), line_start, self._cursor.get("items", 0)))
+            self._calls.script_began(call, line_start)
         elif kind in ("function_call", "custom_tool_call"):
-            yield from self._call(item)
+            yield from self._calls.made(item)
         elif kind in ("function_call_output", "custom_tool_call_output"):
             if call is None:
                 yield from self._handed_over(item)
             else:
-                yield from self._output(call, text_of(item["output"]))
-
-    def _call(self, item: Record) -> Iterator[Item]:
-        call = item.get("call_id")
-        arguments = (
-            json.loads(item["arguments"] or "{}")
-            if item["type"] == "function_call"
-            else item["input"]
-        )
-        if item["name"] == "write_stdin" and not arguments.get(
-            "chars"
-        ):  # a poll of a command still running
-            self._note("polls", (key(call), key(str(arguments.get("session_id")))))
-            return
-        if item["name"] in questions.ASKING_TOOLS:
-            self._bookmarks.add(call)
-        self._note("direct", key(call))
-        tool = "__".join(filter(None, [item.get("namespace"), item["name"]]))
-        yield self._called(call, tool, arguments)
+                yield from self._calls.output(call, text_of(item["output"]))
 
     def _handed_over(self, item: Record) -> Iterator[Item]:
         """Context that Codex gives the model as the output of a call that nobody made."""
@@ -318,53 +249,12 @@ class Reader:
         else:
             events = [place.event(0, "tool", "result", text, tool=name)]
         # Archives hold a file's first such output under the key of a result that has no call.
-        first = self._cursor.get("handed over") != key(self._scope)
-        self._cursor["handed over"] = key(self._scope)
+        first = self._own.get("handed_over") != key(self._scope)
+        self._own["handed_over"] = key(self._scope)
         if first and not events:
             events = [place.event(0, "host", "message", text)]
         for event in events:
             yield event._replace(key=key(self._scope, key(None))) if first else event
-
-    def _output(self, call: object, output: str) -> Iterator[Item]:
-        if asked := self._bookmarks.record(call):
-            answers, result_key = planning.answers(asked, output), key(self._scope, key(call))
-            if events := questions.exchange(self._place(call), "result", answers, result_key):
-                yield from events
-                return
-        for script, line_start, items in self._cursor.get("scripts", ()):
-            if script == key(call):
-                yield from self._script(
-                    call, line_start, self._cursor.get("items", 0) - items, output
-                )
-                return
-        text, status, process = code_mode.unwrapped(output)
-        polled = dict(self._cursor.get("polls", ())).get(key(call))
-        started_by = dict(self._cursor.get("running", ())).get(polled, 0)
-        if process:
-            if not polled:
-                self._note("running", (key(process), key(call)))
-            text = f"Process running with session ID {process}\n{text}"
-            yield (
-                self._place(call)
-                .result("so far", call, text, None)
-                ._replace(call=started_by or key(call))
-            )
-        else:
-            yield from self._finished(call, text, status, started_by)
-
-    def _script(self, call: object, line_start: int, items: int, output: str) -> Iterator[Item]:
-        """Code mode: keep the JavaScript and its printout only if some call in it left no item."""
-        record = next(
-            record
-            for record in jsonl.records(self._path, {"offset": line_start})
-            if isinstance(record, dict)
-        )
-        script = record["payload"]["input"]
-        tools = re.findall(r"\btools\.(\w+)\(", script)
-        if tools and len(tools) <= items:
-            return
-        yield self._called(call, *code_mode.described(script, tools))
-        yield from self._finished(call, *code_mode.unwrapped(output)[:2])
 
     def _compaction(self, payload: Any) -> Iterator[Item]:
         cards.compacted(self._cursor)
@@ -377,7 +267,7 @@ class Reader:
             for part in (blocks, *([b] for b in blocks))
         )
         yield from self._surviving_prompts(contents, text_of(payload.get("message")))
-        count = self._cursor["compactions"] = self._cursor.get("compactions", 0) + 1
+        count = self._own["compactions"] = self._own.get("compactions", 0) + 1
         place = self._unnamed(f"compaction {payload.get('window_number', count)}")
         yield place.event(0, "host", "compaction", "The context was compacted.", kept=kept)
         # After a fixed first line. A remote compaction has none that can be read.
@@ -387,14 +277,14 @@ class Reader:
     def _surviving_prompts(self, contents: list[Any], summary: str) -> Iterator[Item]:
         """Prompts that a compaction kept and that no earlier record holds."""
         for blocks in contents:
-            if self._subagent or "prompts" not in self._cursor:
+            if self._subagent or "prompts" not in self._own:
                 return
             texts = [own_words(text_of([block])).strip() for block in blocks]
             typed = [
                 text for text in texts if text and not text.startswith(("<", _SUMMARY, *_FROM_HOST))
             ]
             text = "\n".join(typed)
-            known = any(_opening(part) in self._cursor["prompts"] for part in (text, *typed))
+            known = any(_opening(part) in self._own["prompts"] for part in (text, *typed))
             if text and text != summary.strip() and not known:
                 self._remember_prompt(text)
                 yield self._place(f"{key('kept', text):x}").event(0, "user", "message", text)
@@ -402,12 +292,3 @@ class Reader:
 
 def _opening(prompt: str) -> int:
     return key(prompt.strip()[:_OPENING_CHARS])
-
-
-def _folder_of(cwd: str) -> str:
-    """An item gives its folder as a path or as a file URL."""
-    if not cwd.startswith("file://"):
-        return cwd
-    from urllib.parse import unquote
-
-    return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(cwd.removeprefix("file://")))

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from moorline.hosts import jsonl
 from moorline.hosts.base import field
+from moorline.hosts.codex import cards
 from moorline.hosts.events import key
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, Rewind, Transcript
@@ -14,6 +15,11 @@ from moorline.records import Cursor, Item, Rewind, Transcript
 _PREFIX = len("rollout-2026-01-01T00-00-00-")
 _WHOLE = float("inf")
 _LONGEST_CHAIN = 200
+
+
+class RolloutsCursor(jsonl.FileCursor, total=False):
+    layout: int  # a checksum of the files that make up the thread
+    part: int  # which of them is being read
 
 
 class Rollout(NamedTuple):
@@ -118,16 +124,17 @@ def read(home: Path, transcript: Transcript, cursor: Cursor) -> Iterator[list[It
 
     parts = _parts(home, transcript)
     layout = _layout(parts)
-    if cursor.get("layout") != layout:
+    place = cast(RolloutsCursor, cursor)
+    if place.get("layout") != layout:
         cursor.clear()
-    jsonl.check_place(parts[cursor.get("part", 0)].rollout.path, cursor)
-    cursor["layout"] = layout
-    for number in range(cursor.get("part", 0), len(parts)):
+    jsonl.check_place(parts[place.get("part", 0)].rollout.path, cursor)
+    place["layout"] = layout
+    for number in range(place.get("part", 0), len(parts)):
         part = parts[number]
-        if number != cursor.setdefault("part", number):
-            cursor.update(part=number, offset=0, line=0)
+        if number != place.setdefault("part", number):
+            place.update({"part": number, "offset": 0, "line": 0})
             if part.after_revert:
-                cursor["card"] = ""
+                cards.reverted(cursor)
                 yield [Rewind()]
         opening = [
             record

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypedDict, cast
 
 from moorline.hosts import jsonl, questions
 from moorline.hosts.base import field
@@ -75,6 +75,12 @@ def user_turn(place: Place, text: str) -> Iterator[Item]:
         yield place.event(0, "user", "message", text)
 
 
+class GeminiCursor(TypedDict, total=False):
+    copying: bool  # a compression is writing the kept turns again
+    said: list[int]  # checksums of what was read lately
+    calls_seen: list[int]
+
+
 class _Reader:
     """A message is written again each time it changes.
 
@@ -82,9 +88,10 @@ class _Reader:
     """
 
     def __init__(self, session: str, subagent: bool, cursor: Cursor) -> None:
-        self._session, self._subagent, self._cursor = session, subagent, cursor
+        self._session, self._subagent = session, subagent
+        self._cursor = cast(GeminiCursor, cursor)
 
-    def _is_new(self, group: str, *identity: object) -> bool:
+    def _is_new(self, group: Literal["said", "calls_seen"], *identity: object) -> bool:
         seen = self._cursor.setdefault(group, [])
         if key(*identity) in seen:
             return False
@@ -130,7 +137,7 @@ class _Reader:
                     0, "agent", "message", text, action="task" if record["type"] == "user" else ""
                 )
         for call in record.get("toolCalls") or ():
-            if call["status"] in _FINISHED and self._is_new("calls seen", call["id"]):
+            if call["status"] in _FINISHED and self._is_new("calls_seen", call["id"]):
                 place = place._replace(record=str(call["id"]))
                 yield place.call("call", call["id"], call["name"], call.get("args"))
                 for part in (call.get("result") or [])[:1]:

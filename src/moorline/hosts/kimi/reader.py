@@ -25,7 +25,7 @@ def _parse(record: Record, transcript: Transcript, cursor: Cursor) -> Iterator[I
     kind, time = record["type"], seconds(record.get("time"))
     # Keyed by time and line, without the session, so that a fork's copy of the file gives the same
     # events.
-    place = Place(str(time or session), str(cursor["line"]), time)
+    place = Place(str(time or session), str(jsonl.place_of(cursor)["line"]), time)
     if kind == "context.append_message":
         yield from _message(record["message"], place, cursor, subagent="/" in session)
     elif kind == "context.append_loop_event":
@@ -36,7 +36,7 @@ def _parse(record: Record, transcript: Transcript, cursor: Cursor) -> Iterator[I
     elif kind == "context.undo":
         yield from undo_turns(cursor, record.get("count", 1))
     elif kind == "context.clear":
-        yield from undo_turns(cursor, len(cursor.get("turns", ())))
+        yield from undo_turns(cursor)
     elif kind.startswith("context.") and kind not in _BOOKKEEPING:
         yield jsonl.unknown(kind)
 
