@@ -51,6 +51,13 @@ def record(error: BaseException) -> None:
         files.replace(path(), "".join(lines).encode())
 
 
+def reported(error: Exception) -> MoorlineError:
+    """Record a bug, and return what to tell the user."""
+    record(error)
+    cause = f"A bug in moorline stopped this ({type(error).__name__})"
+    return MoorlineError(cause, "`moorline doctor` shows what to report")
+
+
 def recent() -> list[Crash]:
     crashes = []
     for line in path().read_bytes().splitlines() if path().exists() else ():

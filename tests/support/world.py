@@ -76,6 +76,7 @@ class World:
         )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert "Traceback" not in done.stderr, done.stderr
+        assert "A bug in moorline" not in done.stderr, (self.data / "crashes.log").read_text()
         assert status is None or done.returncode == status, (
             done.returncode,
             done.stdout,

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from moorline import crashes
 from moorline.errors import Invalid, MoorlineError, Unwritable
 from moorline.operations.installation import Installation, Progress
 from moorline.operations.memory import Memory
@@ -66,6 +67,10 @@ class Command(click.Command):
             elif isinstance(error, Unwritable) and self.tool:
                 message += f" In an agent's sandbox, use the MCP tool {self.tool} instead."
             raise click.ClickException(visible(message)) from None
+        except (click.ClickException, click.Abort, click.exceptions.Exit, EOFError):
+            raise
+        except Exception as error:
+            raise click.ClickException(str(crashes.reported(error))) from None
 
 
 class Group(Command, click.Group):

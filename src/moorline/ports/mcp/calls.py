@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from moorline import crashes
 from moorline.errors import MoorlineError
 from moorline.limits import REPLY_BYTES
 from moorline.operations import tool_calls
@@ -55,6 +56,8 @@ class Tools:
                 return _with_findings(text, admitted), False
         except MoorlineError as error:
             return clip(str(error), _ERROR_BYTES), True
+        except Exception as error:
+            return str(crashes.reported(error)), True
 
 
 def _with_findings(text: str, admitted: tool_calls.Admitted) -> str:
