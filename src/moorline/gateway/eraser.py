@@ -4,6 +4,7 @@ It leaves no byte behind in any store, index, log or derived file within its rea
 tombstones keep a later sync, import or restore from bringing the text back.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +37,7 @@ class Erasure(NamedTuple):
     literals: Sequence[Trace] = ()
     # Every note but the personal ones, and every event. Later events are archived again.
     everything_until: float | None = None
+    events_until: float = 0.0  # what is left of an earlier `everything_until`
     # Keys of events past their retention. A time stands in for their tombstones.
     expired: Sequence[int] = ()
     expired_before: float = 0.0
@@ -86,10 +88,11 @@ def already_erased(store: NoteStore) -> Erasure:
     """All that a store's tombstones stand for, to be erased again from an older copy."""
     return Erasure(
         "restore",
-        notes=store.tombstones("note"),
+        notes=[*store.tombstones("note"), *store.tombstones("cleared note")],
         events=store.tombstones("event"),
         sessions=store.tombstones("session"),
         literals=store.traces(),
+        events_until=store.setting(settings.FORGOTTEN_UNTIL),
     )
 
 
@@ -166,13 +169,16 @@ def _delete_notes(store: NoteStore, erasure: Erasure, cited: set[str], *, person
     revisions = store.every_revision()
     uuids = {note.pointer: note.uuid for note in revisions}
     if erasure.everything_until is not None and not personal:
-        doomed = set(uuids)  # with no tombstones, so that an export can be imported afresh
+        doomed = set(uuids)
+        # It keeps them out of a restore, and still lets the user import an export afresh.
+        store.add_tombstones("cleared note", uuids.values())
     else:
         wanted = set(erasure.notes)
         named = {pointer for pointer, uuid in uuids.items() if uuid in wanted}
         doomed = repeats.with_repeats(revisions, named | repeats.dreamed_from(revisions, cited))
         doomed.intersection_update(uuids)
-        store.add_tombstones("note", [uuids[pointer] for pointer in doomed])
+        cleared = set(store.tombstones("cleared note"))
+        store.add_tombstones("note", {uuids[pointer] for pointer in doomed} - cleared)
     for pointer in doomed:
         store.delete(number(pointer))
     return len(doomed)
@@ -190,7 +196,10 @@ def _with_own_topic(store: NoteStore, cleaned: Note, before: Note) -> Note:
 
 def _erase_history(archive: Archive, erasure: Erasure, keys: set[int]) -> int:
     """How many events went or changed."""
-    ids = Intake(archive).with_keys([*keys, *erasure.expired])
+    intake = Intake(archive)
+    ids = intake.with_keys([*keys, *erasure.expired])
+    if erasure.events_until:
+        ids = sorted({*ids, *intake.older_than(math.nextafter(erasure.events_until, math.inf))})
     if erasure.expired_before:
         history.expire(archive, ids, erasure.expired_before)
     elif ids:

@@ -211,6 +211,7 @@ class NoteStore(Database):
                 actor,
             )
             self._make_current(id, note)
+            self.run("DELETE FROM tombstones WHERE kind = 'cleared note' AND value = ?", note.uuid)
         return note.with_text(self.hide) if self.hide else note
 
     def next_pointer(self) -> str:
