@@ -14,6 +14,7 @@ from moorline.hosts.base import Host
 from moorline.hosts.wiring.steps import Step
 
 _MARKETPLACE = (".claude-plugin", ".agents", "adapters/plugin")
+_LOOSE_FILES = ("registry.db*", ".creating", "audit*.log", "crashes.log", "before-restore-*.zip")
 
 
 class Plan(NamedTuple):
@@ -135,7 +136,7 @@ class Installer:
         for folder in (projects, home.personal.parent, _marketplace(gate), pins):
             if folder.exists():
                 shutil.rmtree(folder)
-        for pattern in ("registry.db*", "audit*.log", "crash*.log", "before-restore-*.zip"):
+        for pattern in _LOOSE_FILES:
             for path in home.data.glob(pattern):
                 path.unlink()
 
