@@ -210,5 +210,5 @@ def test_a_page_is_flagged_when_its_note_is_retracted_and_goes_when_it_is_forgot
         assert memory.notes.get(page.pointer).stale == ""
         memory.notes.retract("n1")
         assert memory.notes.get(page.pointer).stale == "n1 has changed"
-        assert memory.forget.note("n1").notes == 2
+        assert memory.forget.note("n1").notes == 3  # with its page, and the index of pages
     assert scripted.files_holding("xylophon") == []

@@ -107,13 +107,13 @@ def test_upgrading_during_a_live_session(scripted, package):
 
         rewrite(
             package / "store/notes.py",
-            '        """,\n    ),\n)',
-            '        """,\n        "ALTER TABLE notes ADD later",\n    ),\n)',
+            "_to_version_2),",
+            '_to_version_2, statements("ALTER TABLE notes ADD later")),',
         )
         world.run("trust")
         assert "Before" in world.hook()
         assert "Restart the agent's session" in tools.error("mem_context")
-    assert (world.store / "notes.db.v1.bak").exists()
+    assert (world.store / "notes.db.v2.bak").exists()
 
 
 def test_the_launcher_gives_the_install_command_and_looks_in_local_bin(world):

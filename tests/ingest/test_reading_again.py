@@ -13,6 +13,7 @@ from moorline.operations import catching_up
 from moorline.records import RawEvent, SessionFact
 from moorline.store.index import Indexes
 from moorline.store.intake import Intake
+from moorline.store.lookup import Lookup
 from tests.support.transcripts import Claude, Codex, legacy_codex
 
 
@@ -90,9 +91,9 @@ def test_a_new_reader_adds_corrects_and_retires_with_no_pointer_changed(world, s
     assert after["garbled walrus"] == before["mojibake"]
     with world.open() as memory:
         assert [hit.speaker for hit in memory.recall.search("walrus")] == ["user"]
-        index = Indexes(memory._access.archive)
+        index = Lookup(memory._access.archive)
         assert index.matching("mojibake", 5) == []
-        index.check()
+        Indexes(memory._access.archive).check()
 
 
 def test_what_the_transcript_has_lost_stays_in_its_place(world, session):
@@ -107,7 +108,9 @@ def test_a_forgotten_record_does_not_return_under_a_new_key(scripted, session):
     saying(session, "one", "rekeyed secret", "two")
     before = archive_with_old_reader(scripted)
     with scripted.open() as memory:
-        memory._access.notes.bury("event", Intake(memory._access.archive).keys([before["raw"]]))
+        memory._access.notes.add_tombstones(
+            "event", Intake(memory._access.archive).keys([before["raw"]])
+        )
         erasure.delete(memory._access.archive, [before["raw"]])
     assert synced(scripted, session) == ["one", "two"]
 

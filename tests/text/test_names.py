@@ -52,7 +52,7 @@ def test_mentions_are_files_symbols_and_labels_but_not_words():
 @pytest.mark.parametrize(
     ("text", "quote", "widened"),
     [
-        ("Hi. Never push to main. Thanks.", "push to main", "Never push to main."),
+        ("Hello. Never push to main. Thanks.", "push to main", "Never push to main."),
         ("Do not ever\npush to main.", "push to main", "Do not ever push to main."),
         (
             "Never do these:\n- drop tables\n- push to main",
