@@ -45,11 +45,16 @@ else
     case $program in /*) ;; *) program=${HOME:-}/.local/bin/moorline ;; esac  # never one from the working tree
     [ -x "$program" ] || fail "It is not installed. In a clone of its repository, run: uv tool install ."
 fi
-[ -n "$part" ] || exec "$program" "$@"
+IFS=' ' read -r interpreter _ <"$program"
+case $interpreter in
+    '#!'/*) [ -x "${interpreter#??}" ] || fail "Its Python is gone. Install moorline again, then run: moorline install" ;;
+esac
+
+[ "$port" = hook ] || exec "$program" "$@"
 
 # A marketplace may update this plugin before the package. moorline 0.1 takes --part for a piece of
 # the host's name, and says so before it reads the payload. Its one card then comes from the first hook.
-reply=$("$program" "$@")
+reply=$("$program" "$@") || fail "It could not be started. Install moorline again, then run: moorline install"
 case $reply in
     "{\"systemMessage\": \"moorline: '$host --part "*)
         [ "$part" = 2 ] || exec "$program" hook "$host"

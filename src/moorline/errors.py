@@ -35,6 +35,10 @@ class Off(Refused):
     """The user turned memory off for this folder. Hooks stay silent and nothing is logged."""
 
 
+class Unsure(Refused):
+    """A folder may or may not be a known project's, and the user must say."""
+
+
 class Invalid(MoorlineError):
     """The request or a file is malformed, or past a limit."""
 

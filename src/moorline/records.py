@@ -19,7 +19,7 @@ Scope = Literal["project", "personal"]
 Status = Literal["active", "retracted", "superseded"]
 Actor = Literal["user", "agent"]
 Author = Literal[Actor, "dream", "import"]
-FactName = Literal["branch", "folder", "title", "pull request", "continues"]
+FactName = Literal["branch", "folder", "title", "pull request", "continues", "launched"]
 SPEAKERS: tuple[str, ...] = get_args(Speaker)
 KINDS: tuple[str, ...] = get_args(Kind)
 
@@ -52,6 +52,28 @@ class Origin(NamedTuple):
 
     folder: str
     parent: str = ""
+    moved_to: str = ""  # where the user has since taken the session
+    remote: str = ""  # the URL of the repository's remote, as the host recorded it
+
+    @property
+    def latest(self) -> str:
+        return self.moved_to or self.folder
+
+
+class Claim(NamedTuple):
+    """A project's share of a transcript. `holds` judges each folder that the session moves to."""
+
+    folder: str
+    from_start: bool
+    holds: Callable[[str], bool]
+
+
+class Marks(NamedTuple):
+    """What tells a repository from others. Any of them may be missing."""
+
+    birth: str = ""  # the same for as long as its git directory lives, wherever that is moved
+    remote: str = ""  # a hash
+    commits: tuple[str, ...] = ()
 
 
 class RawEvent(NamedTuple):
@@ -92,7 +114,8 @@ class SessionFact(NamedTuple):
     """Something that a host records about a session, outside its conversation.
 
     `folder` is where the agent works, `pull request` is a URL, and `continues` is the id of the
-    session whose work this one carries on. A later fact of the same name outranks an earlier one.
+    session whose work this one carries on. `launched` is the folder by which the session is this
+    project's. A later fact of the same name outranks an earlier one.
     """
 
     name: FactName
@@ -100,7 +123,13 @@ class SessionFact(NamedTuple):
     time: float = 0.0
 
 
-Item = RawEvent | Rewind | Skip | SessionFact
+class Move(NamedTuple):
+    """The user took the session to another folder, which may be another project's."""
+
+    folder: str
+
+
+Item = RawEvent | Rewind | Skip | SessionFact | Move
 
 
 class Event(NamedTuple):
@@ -239,6 +268,7 @@ class Caller(NamedTuple):
     host: str = ""
     session: str = ""
     process: int = 0  # the host's process id
+    launched: str = ""  # where that process began, if its session may since have moved
 
 
 class HookRequest(NamedTuple):

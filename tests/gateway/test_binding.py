@@ -75,8 +75,9 @@ def test_a_repository_at_home_binds_only_home_and_git_init_keeps_the_project(wor
 
 
 @pytest.mark.parametrize("moved", ["renamed", "elsewhere/shop"])
-def test_doctor_prints_the_command_that_relinks_a_moved_repository(scripted, session, moved):
+def test_doctor_prints_the_command_that_relinks_a_moved_plain_folder(scripted, session, moved):
     world = scripted
+    shutil.rmtree(world.project / ".git")
     world.run("note", "add", "Kept", "x")
     session.user("Before the move").save()
     target = world.home / moved
@@ -86,6 +87,7 @@ def test_doctor_prints_the_command_that_relinks_a_moved_repository(scripted, ses
     else:
         world.project.rename(target)
     assert "Run: moorline project link shop\n" in world.run("doctor", cwd=target).stdout
+    assert "run: moorline project link shop" in world.reply(cwd=target)["systemMessage"]
     world.run("project", "link", "shop", cwd=target)
     card = world.card(session, cwd=target)
     assert "Kept" in card

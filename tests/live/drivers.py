@@ -123,12 +123,15 @@ class ClaudeCode(Driver):
             yield Conversation(say, lambda: say("/compact"))
 
     @contextmanager
-    def terminal(self, *arguments):
+    def terminal(self, *arguments, trusted=()):
         """The interactive program, past its first-run questions."""
         answered = {
             "hasCompletedOnboarding": True,
             "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
-            "projects": {str(self.world.project): {"hasTrustDialogAccepted": True}},
+            "projects": {
+                str(folder): {"hasTrustDialogAccepted": True}
+                for folder in (self.world.project, *trusted)
+            },
         }
         self.world.write(".claude.json", json.dumps(answered))
         ours, theirs = pty.openpty()

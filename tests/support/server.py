@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import anyio.from_thread
 import mcp
-from mcp.types import Implementation
+from mcp.types import Implementation, ListRootsResult, Root
 
 
 class Tools:
@@ -29,13 +29,27 @@ class Tools:
 
 
 @contextmanager
-def serving(world, client="claude-code", mode="auto", cwd=None, command=("moorline", "mcp"), **env):
+def serving(
+    world,
+    client="claude-code",
+    mode="auto",
+    cwd=None,
+    command=("moorline", "mcp"),
+    roots=None,
+    **env,
+):
+    async def list_roots(context):
+        return ListRootsResult(roots=[Root(uri=root.as_uri()) for root in roots])
+
     program = command[0] if "/" in command[0] else str(world.root / "bin" / command[0])
     parameters = mcp.StdioServerParameters(
         command=program, args=list(command[1:]), cwd=cwd or world.project, env={**world.env, **env}
     )
     connection = mcp.Client(
-        parameters, mode=mode, client_info=Implementation(name=client, version="0")
+        parameters,
+        mode=mode,
+        client_info=Implementation(name=client, version="0"),
+        list_roots_callback=list_roots if roots else None,
     )
     with (
         anyio.from_thread.start_blocking_portal() as portal,

@@ -114,6 +114,12 @@ class Claude(Lines):
         self.add("system", subtype="compact_boundary", parentUuid=None, logicalParentUuid=self.leaf)
         return self.add("user", summary, isCompactSummary=True)
 
+    def move(self, folder):
+        """What `/cd` does."""
+        self.path.unlink(missing_ok=True)
+        self.cwd = str(folder)
+        return self._append({"type": "relocated", "sessionId": self.id, "relocatedCwd": self.cwd})
+
     def fork(self, start=0):
         fork = Claude(self.world, cwd=self.cwd)
         fork.records, fork.leaf = (

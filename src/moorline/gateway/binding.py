@@ -1,16 +1,17 @@
 """Rule 3. A request is bound twice, by its folder and by its session, and the two must agree."""
 
 import os
-import re
+from functools import cache
 from pathlib import Path
 
 from moorline.errors import Refused
+from moorline.gateway import identity, marks
 from moorline.gateway.policy import Policy
 from moorline.gateway.probe import Tree, probe, worktrees
 from moorline.hosts import HOSTS
 from moorline.hosts.base import is_storable
-from moorline.records import Origin, Transcript
-from moorline.store.registry import Project, Registry
+from moorline.records import Claim, Origin, Transcript
+from moorline.store.registry import Owner, Project, Registry
 
 
 def tree_of(folder: str) -> Tree:
@@ -34,18 +35,26 @@ def tree_of(folder: str) -> Tree:
     return tree
 
 
-def project_at(tree: Tree, registry: Registry, policy: Policy) -> Project:
+def check_admitted(tree: Tree, policy: Policy) -> None:
     if not policy.admits(tree.root):
-        raise Refused(
-            "binding",
-            f"{tree.root} is not on the policy's allow-list",
-            "Add it to `allow` in the policy",
-        )
-    name = re.sub(r"[^\w.-]+", "-", os.path.basename(tree.root))[:40].strip("-") or "root"
-    project = registry.at(tree.root) or registry.register(tree.root, name)
-    if tree.top != tree.root:
-        registry.remember_worktree(tree.top, tree.root)
-    return project
+        cause = f"{tree.root} is not on the policy's allow-list"
+        raise Refused("binding", cause, "Add it to `allow` in the policy")
+
+
+def root_of(folder: str, registry: Registry) -> str:
+    """A folder that is gone, as worktrees often are, is placed as it was last probed."""
+    if not os.path.isabs(folder):
+        return ""
+    real = Path(os.path.realpath(folder))
+    for path in map(str, (real, *real.parents)):
+        if os.path.exists(path):
+            break
+        if root := registry.worktree_root(path):
+            return root
+        if registry.folder(path):
+            return path
+    places = probe(folder).places()
+    return next(filter(registry.folder, places), places[0])
 
 
 class Binding:
@@ -53,74 +62,101 @@ class Binding:
 
     def __init__(self, project: Project, registry: Registry, policy: Policy) -> None:
         self._project, self._registry, self._policy = project, registry, policy
+        self.root_of = cache(lambda folder: root_of(folder, registry))
+        self._is_here_now = cache(self._recognised_at)
 
     def folders(self) -> list[str]:
         """Everywhere that this project's sessions may have been launched."""
         live = [top for root in self._project.folders for top in worktrees(root)]
-        return list(
-            dict.fromkeys(
-                [*self._project.folders, *live, *self._registry.worktrees(self._project.id)]
-            )
-        )
+        remembered = self._registry.worktrees(self._project.id)
+        return list(dict.fromkeys([*self._project.folders, *live, *remembered]))
 
-    def root_of(self, folder: str) -> str:
-        """A folder that is gone, as worktrees often are, is placed as it was last probed."""
-        if not os.path.isabs(folder):
-            return ""
-        for path in map(
-            str, (Path(os.path.realpath(folder)), *Path(os.path.realpath(folder)).parents)
-        ):
-            if os.path.exists(path):
-                break
-            if root := self._registry.worktree_root(path) or (self._registry.at(path) and path):
-                return root
-        return probe(folder).root
+    def remotes(self) -> set[str]:
+        folders = self._registry.folders_of(self._project.id)
+        return {folder.marks.remote for folder in folders} - {""}
 
-    def _owner(self, transcript: Transcript, origin: Origin) -> str:
-        recorded = self._registry.owner(transcript.host, origin.parent or transcript.session)
-        return recorded or self.root_of(origin.folder)
+    def holds(self, folder: str) -> bool:
+        """Whether what is done in a folder now is this project's, and may be kept."""
+        root = self.root_of(folder)
+        return self._is_here_now(root) and not self._policy.excludes(os.path.realpath(folder))
 
-    def owns(self, transcript: Transcript, origin: Origin) -> bool:
-        root = self._owner(transcript, origin)
-        if root not in self._project.folders or self._policy.excludes(
-            os.path.realpath(origin.folder or root)
-        ):
+    def _recognised_at(self, root: str) -> bool:
+        holder = self._registry.folder(root)
+        if not holder or holder.project != self._project.id:
+            return False
+        if not os.path.exists(root):
+            return True
+        try:  # another repository may have come, and have asked for no memory yet
+            found = identity.recognise(probe(root), self._registry).project
+        except Refused:
+            return False
+        return found is not None and found.id == self._project.id
+
+    def _owner(self, transcript: Transcript, origin: Origin) -> Owner:
+        """Its `project` is empty if the session is not known to be any project's."""
+        host, session = transcript.host, origin.parent or transcript.session
+        if recorded := self._registry.owner(host, session):
+            return recorded
+        root = self.root_of(origin.folder)
+        if project := self._registry.started_in(host, session, root):
+            return Owner(project, root)
+        holder = self._registry.folder(root)
+        if holder and holder.project != self._project.id and root not in self._project.folders:
+            return Owner(holder.project, root)
+        if holder and transcript.modified > holder.since and self._is_here_now(root):
+            return Owner(self._project.id, root)
+        in_doubt = root in self._project.folders or not os.path.exists(root)
+        if in_doubt and marks.of_remote(origin.remote) in self.remotes():
+            return Owner(self._project.id, root)
+        return Owner("", root)
+
+    def _began_here(self, transcript: Transcript, origin: Origin) -> bool:
+        owner = self._owner(transcript, origin)
+        if owner.project != self._project.id:
             return False
         if not origin.parent and not self._registry.owner(transcript.host, transcript.session):
-            self._registry.own(transcript.host, transcript.session, root)
-        return True
+            self._registry.own(transcript.host, transcript.session, owner)
+        return not self._policy.excludes(os.path.realpath(origin.folder or owner.root))
+
+    def claim(self, transcript: Transcript, origin: Origin) -> Claim | None:
+        """How much of a transcript is this project's, if any is."""
+        if origin.parent and origin.moved_to:  # a subagent stays where it was started
+            return Claim(origin.moved_to, True, self.holds) if self.holds(origin.moved_to) else None
+        if self._began_here(transcript, origin):
+            return Claim(origin.folder, True, self.holds)
+        if origin.moved_to and self.holds(origin.moved_to):
+            return Claim(origin.moved_to, False, self.holds)
+        return None
 
     def adopt(self, transcript: Transcript, origin: Origin) -> None:
         """Take a file that the user named, unless it belongs to another folder on this machine."""
-        root = self._owner(transcript, origin)
-        if root not in self._project.folders and not (
-            os.path.exists(root) or self._registry.at(root)
-        ):
-            self._registry.own(
-                transcript.host, origin.parent or transcript.session, self._project.folders[0]
-            )
-        elif not self.owns(transcript, origin):
-            raise Refused(
-                "binding",
-                f"{transcript.path} belongs to {root}",
-                "Run `moorline sync` in that folder",
-            )
+        owner = self._owner(transcript, origin)
+        is_free = owner.root in self._project.folders or not os.path.exists(owner.root)
+        if not owner.project and is_free:
+            ours = Owner(self._project.id, self._project.folders[0])
+            self._registry.own(transcript.host, origin.parent or transcript.session, ours)
+        elif not self.claim(transcript, origin):
+            cause = f"{transcript.path} belongs to {owner.root}"
+            raise Refused("binding", cause, "Run `moorline sync` in that folder")
 
     def agree(self, host: str, session: str, transcript: Transcript | None) -> None:
-        """Refuse a session that began in another project.
-
-        One that is unknown leaves the folder to bind alone.
-        """
-        root = self._registry.owner(host, session)
+        """Refuse a session that is another project's. One that is unknown is left to its folder."""
         try:
-            origin = HOSTS[host].origin(transcript) if transcript and not root else None
+            origin = HOSTS[host].origin(transcript) if transcript else None
         except OSError:
             origin = None
-        root = root or (self._owner(transcript, origin) if transcript and origin else "")
-        if root and root not in self._project.folders:
-            raise Refused(
-                "binding",
-                f"This session began in {root}, which is not in project {self._project.name}",
-                "Resume it there, or start a new session here. If the "
-                "project has moved, run `moorline doctor`",
-            )
+        owner = self._registry.owner(host, session)
+        if transcript and origin:
+            if origin.moved_to and self.holds(origin.moved_to):
+                return
+            owner = self._owner(transcript, origin)
+        if not owner or not owner.root or owner.project == self._project.id:
+            return
+        if not owner.project and owner.root in self._project.folders:
+            return  # it was last written before this project came to its path
+        raise Refused(
+            "binding",
+            f"This session began in {owner.root}, in another project than {self._project.name}",
+            "Resume it there, or start a new session here. If the project has moved, run "
+            "`moorline doctor`",
+        )

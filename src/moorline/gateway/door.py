@@ -10,17 +10,18 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from moorline import files, home
 from moorline.errors import MoorlineError, Off, Refused
-from moorline.gateway import binding, consent, patterns, policy, trust
+from moorline.gateway import binding, callers, consent, identity, marks, patterns, policy, trust
 from moorline.gateway.audit import Audit
+from moorline.gateway.probe import Tree
 from moorline.hosts import HOSTS
 from moorline.ingest.cleaning import Cleaner
 from moorline.limits import HOOK_LOCK_SECONDS, LOCK_SECONDS
 from moorline.recall.staleness import Watch
-from moorline.records import Actor, Caller, Transcript
+from moorline.records import Actor, Caller, Session, Transcript
 from moorline.store.archive import Archive
 from moorline.store.database import unwritable
 from moorline.store.notes import NoteStore, number
@@ -39,6 +40,8 @@ class Gate:
         self.redact = Redactor()
         self.wait = HOOK_LOCK_SECONDS if port == "hook" else LOCK_SECONDS
         self.opened = ExitStack()
+        self.in_agents_shell = port in ("cli", "api") and consent.actor() == "agent"
+        self.is_the_users = port in ("cli", "api") and not self.in_agents_shell
         with self.audited("enter"):
             self.policy = policy.load(self.home.policy)
         self.redact = Redactor(self.policy.secret_patterns)
@@ -58,6 +61,16 @@ class Gate:
     @cached_property
     def registry(self) -> Registry:
         return self.opened.enter_context(Registry(self.home.registry, self.wait))
+
+    def registry_if_any(self) -> Registry | None:
+        """A request that is refused in silence must leave no file behind."""
+        return self.registry if self.home.registry.exists() else None
+
+    def keep_from_agents(self, deed: str) -> None:
+        """For what reaches into every project."""
+        if not self.is_the_users:
+            cause = f"{deed} reaches other projects, and so is not for an agent"
+            raise Refused("binding", cause, "Ask the user to run it in a terminal")
 
     @cached_property
     def audit(self) -> Audit:
@@ -80,8 +93,9 @@ class Gate:
     def describe(self, project: Project) -> None:
         """Say in a project's own folder whose it is, so that a lost registry can be rebuilt."""
         path = self.home.project(project.id) / "project.json"
+        places = self.registry.folders_of(project.id)
         try:
-            files.replace(path, json.dumps(project._asdict()).encode())
+            files.replace(path, json.dumps({**project._asdict(), "places": places}).encode())
         except OSError as error:
             raise unwritable(path, error.strerror) from None
 
@@ -99,20 +113,21 @@ class Access:
     """One request's handle on one project's memory."""
 
     def __init__(
-        self, gate: Gate, project: Project, folder: Path, caller: Caller, *, off: bool
+        self, gate: Gate, project: Project, tree: Tree, caller: Caller, *, off: bool
     ) -> None:
         self.gate = gate
         self.project = project
-        self.folder = folder
+        self.tree = tree
+        self.folder = Path(tree.top)
         self.caller = caller
         self.off = off
         self.closed = False
         self.lock = threading.RLock()  # its connections serve one thread at a time
         self.policy = gate.policy
-        self.actor: Actor = "agent" if gate.port in ("hook", "mcp") else consent.actor()
+        self.actor: Actor = "user" if gate.is_the_users else "agent"
         self.store = gate.home.project(project.id)
         self.binding = binding.Binding(project, gate.registry, gate.policy)
-        self.watch = Watch(folder, lambda pointer: self.notes.get(number(pointer)))
+        self.watch = Watch(self.folder, lambda pointer: self.notes.get(number(pointer)))
 
     @cached_property
     def audit(self) -> Audit:
@@ -159,7 +174,16 @@ class Access:
 
     def history_view(self) -> ArchiveView:
         """The archive as it may be shown."""
-        return ArchiveView(self.archive, patterns.hider(self.archive, self.gate.redact))
+        hide = patterns.hider(self.archive, self.gate.redact)
+        return ArchiveView(self.archive, hide, self._excluded_sessions())
+
+    def _excluded_sessions(self) -> list[Session]:
+        """Those that were archived before the policy excluded their folder."""
+        if not self.policy.exclude or self.off:
+            return []
+        folders = self.archive.launch_folders()
+        excluded = [path for path in folders if self.policy.excludes(os.path.realpath(path))]
+        return self.archive.launched_in(excluded)
 
     def check_still_on(self) -> None:
         """A program may keep its handle for longer than memory stays on."""
@@ -184,41 +208,63 @@ def switched_off(
     rules: policy.Policy, folder: str, root: str, project: Project | None
 ) -> Off | None:
     if not rules.enabled or rules.excludes(os.path.realpath(folder)) or rules.excludes(root):
-        return Off(
-            "policy",
-            f"Memory is off for {root}",
-            "To turn it on, change `enabled` or `exclude` in the policy",
-        )
+        remedy = "To turn it on, change `enabled` or `exclude` in the policy"
+        return Off("policy", f"Memory is off for {root}", remedy)
     if project and project.off:
-        return Off(
-            "policy",
-            f"Memory is off for {project.name}",
-            "The user can turn it on with `moorline project on`",
-        )
+        remedy = "The user can turn it on with `moorline project on`"
+        return Off("policy", f"Memory is off for {project.name}", remedy)
     return None
+
+
+class Standing(NamedTuple):
+    """What is known of a folder, before anything is written about it."""
+
+    found: identity.Recognition
+    off: Off | None
+
+
+def standing(gate: Gate, folder: str) -> Standing:
+    tree = binding.tree_of(folder)
+    registry = gate.registry_if_any()
+    off = switched_off(gate.policy, folder, tree.root, None)
+    try:
+        if not registry:
+            return Standing(identity.Recognition(tree, marks.read(tree)), off)
+        found = identity.recognise(tree, registry)
+    except Refused as doubt:
+        raise off or doubt from None
+    # The first release made several projects of some layouts. One that is off stands for all.
+    same = [found.project]
+    if found.project and len(found.tree.places()) > 1:
+        same += map(registry.at, found.tree.places())
+    for project in same:
+        off = off or switched_off(gate.policy, folder, tree.root, project)
+    return Standing(found, off)
 
 
 def enter(gate: Gate, caller: Caller, *, hint: str = "", even_if_off: bool = False) -> Access:
     """`hint` is where the host says that the caller's transcript is."""
     with gate.audited("enter"):
-        tree = binding.tree_of(os.path.abspath(caller.folder))
-        known = gate.registry.at(tree.root) if gate.home.registry.exists() else None
-        off = switched_off(gate.policy, caller.folder, tree.root, known)
+        caller = callers.after_moves(
+            caller, gate.registry_if_any(), hint, is_server=gate.port == "mcp"
+        )
+        found, off = standing(gate, caller.folder)
+        if gate.in_agents_shell:
+            callers.check_shell(found.tree, found.project, gate.registry_if_any())
         # What is already stored can still be forgotten, and a project can be turned on again.
-        if off and not (even_if_off and known):
+        if off and not (even_if_off and found.project):
             raise off
         gate.check_trust()
-        project = binding.project_at(tree, gate.registry, gate.policy)
-        if not known:
+        binding.check_admitted(found.tree, gate.policy)
+        project = identity.record(found, gate.registry)
+        if project != found.project:
             gate.describe(project)
     host, session = gate.registry.served(project.id, caller.process)
     if gate.port == "mcp" and session and not caller.session and caller.host in ("", host):
         caller = caller._replace(host=host, session=session)
-    access = Access(gate, project, Path(tree.top), caller, off=bool(off))
+    access = Access(gate, project, found.tree, caller, off=bool(off))
     with gate.audited("enter", access.audit):
-        if (
-            caller.session
-            and gate.registry.owner(caller.host, caller.session) not in project.folders
-        ):
+        owner = gate.registry.owner(caller.host, caller.session)
+        if caller.session and (not owner or owner.project != project.id):
             access.binding.agree(caller.host, caller.session, access.transcript(hint))
     return access

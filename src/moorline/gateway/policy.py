@@ -1,6 +1,8 @@
 """The user's policy: its keys, their defaults, and the folders that it covers."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -37,21 +39,36 @@ class Policy(NamedTuple):
     wiki_bytes: int = 100_000
 
     def excludes(self, folder: str) -> bool:
-        return _matches(folder, self.exclude)
+        if _matches(folder, self.exclude):
+            return True
+        return _matches(folder, self.exclude, str.casefold) and _ignores_case(folder)
 
     def admits(self, root: str) -> bool:
         return not self.allow_list_only or _matches(root, self.allow)
 
 
-def _matches(folder: str, patterns: tuple[str, ...]) -> bool:
+def _matches(
+    folder: str, patterns: tuple[str, ...], spelled: Callable[[str], str] = os.path.normcase
+) -> bool:
     """Whether a pattern fits the folder or one above it."""
     if not patterns:
         return False
-    paths = [str(path) for path in (Path(folder), *Path(folder).parents)]
-    for pattern in map(_expanded, patterns):
+    paths = [spelled(str(path)) for path in (Path(folder), *Path(folder).parents)]
+    for pattern in map(spelled, map(_expanded, patterns)):
         # Equality too, since a folder's own name may hold "[".
         if any(path == pattern or fnmatchcase(path, pattern) for path in paths):
             return True
+    return False
+
+
+def _ignores_case(folder: str) -> bool:
+    """Whether the folder, or one above it, answers to its name in the other case as well."""
+    for path in (Path(folder), *Path(folder).parents):
+        with suppress(OSError):
+            if path.name != path.name.swapcase() and path.samefile(
+                path.with_name(path.name.swapcase())
+            ):
+                return True
     return False
 
 

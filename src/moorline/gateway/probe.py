@@ -1,4 +1,4 @@
-"""Which project a folder is in, read from git's own files.
+"""Which repository a folder is in, read from git's own files.
 
 The hook runs no other program, git included.
 """
@@ -7,52 +7,78 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from moorline import checkouts
 from moorline.hosts.base import entries
+
+_BARE = ".bare"  # the usual name of a bare repository that has its worktrees beside it
 
 
 class Tree(NamedTuple):
-    root: str  # the repository's main folder, which is the project's identity
+    root: str  # the repository's main folder
     top: str  # the working tree that the folder is in: another folder, in a linked worktree
+    git: str = ""  # git's common directory; empty outside git
+
+    def places(self) -> list[str]:
+        """The paths that stand for the repository in the registry, the most telling first.
+
+        A git directory that is kept apart is one of them: it is all that a worktree leads to.
+        """
+        if not self.git or self.git in (self.root, os.path.join(self.root, ".git")):
+            return [self.root]
+        if self.top == self.root:
+            return [self.root, self.git]
+        return [self.git, self.root]
 
 
 def probe(folder: str) -> Tree:
     start, home = Path(os.path.realpath(folder)), Path(os.path.realpath(Path.home()))
     for top in (start, *start.parents):
-        if (
-            top == home and top != start
-        ):  # a dotfiles repository does not make everything one project
-            break
+        if top == home and top != start:
+            break  # a dotfiles repository does not make everything one project
         if os.path.isdir(top / ".git"):
-            return Tree(str(top), str(top))
+            return Tree(str(top), str(top), os.path.realpath(top / ".git"))
         if os.path.isfile(top / ".git"):
-            return Tree(str(_main_folder(top)), str(top))
+            return _behind_git_file(top)
+        for git in (top / _BARE, top):
+            if checkouts.is_git_directory(git) and git.name != ".git":
+                return _of_git_directory(git)
     return Tree(str(start), str(start))
 
 
-def _pointed_to(file: Path) -> Path | None:
-    try:
-        with file.open("rb") as opened:
-            target = os.fsdecode(opened.readline(4_096)).removeprefix("gitdir:").strip()
-        return Path(os.path.realpath(file.parent / target))
-    except (OSError, ValueError):
-        return None
+def _of_git_directory(git: Path) -> Tree:
+    root = str(_main_folder(git))
+    return Tree(root, root, str(git))
 
 
-def _main_folder(top: Path) -> Path:
-    private = _pointed_to(top / ".git")
-    common = private and _pointed_to(
-        private / "commondir"
-    )  # a submodule has none, and is its own project
-    # Anyone can ship a .git file, so it counts only if the repository lists this worktree in turn.
-    if (
-        not (private and common)
-        or private.parent.parent != common
-        or _pointed_to(private / "gitdir") != top / ".git"
-    ):
-        return top
-    return common.parent if common.name == ".git" else common
+def _behind_git_file(top: Path) -> Tree:
+    """Anyone can ship a .git file, so it counts only if the repository does not gainsay it."""
+    alone = Tree(str(top), str(top))
+    private = checkouts.pointed_to(top / ".git")
+    if not private:
+        return alone
+    if common := checkouts.pointed_to(private / "commondir"):
+        listed_as = checkouts.pointed_to(private / "gitdir")
+        # `mv` of a worktree leaves the repository listing a folder that is gone.
+        is_listed = listed_as and (listed_as == top / ".git" or not os.path.lexists(listed_as))
+        if private.parent.parent != common or not is_listed:
+            return alone
+        return Tree(str(_main_folder(common)), str(top), str(common))
+    if checkouts.is_git_directory(private) and _main_folder(private) in (top, private):
+        return Tree(str(top), str(top), str(private))
+    return alone
+
+
+def _main_folder(git: Path) -> Path:
+    """The git directory itself, if it is bare or does not say where its working tree is."""
+    if git.name in (".git", _BARE) or checkouts.pointed_to(git.parent / ".git") == git:
+        return git.parent
+    if worktree := checkouts.config(git).get("core.worktree"):  # a submodule's
+        return Path(os.path.realpath(git / worktree))
+    return git
 
 
 def worktrees(root: str) -> list[str]:
-    links = (_pointed_to(Path(entry.path, "gitdir")) for entry in entries(f"{root}/.git/worktrees"))
+    git = probe(root).git
+    listed = entries(os.path.join(git, "worktrees")) if git else []
+    links = (checkouts.pointed_to(Path(entry.path, "gitdir")) for entry in listed)
     return [str(link.parent) for link in links if link]

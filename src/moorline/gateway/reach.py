@@ -54,7 +54,8 @@ def of_project(access: Access, *, history: bool = True) -> Reach:
             continue
         folder = gate.home.project(project.id)
         former = _former_folders(gate, project)
-        shared = not set(former).isdisjoint(access.project.folders)
+        given_up = set(former) - set(project.folders)
+        shared = not given_up.isdisjoint(access.project.folders)
         if shared and not project.folders:
             places.append(_place_in(gate, folder, history=history))
             copies += _set_aside(gate, [folder])

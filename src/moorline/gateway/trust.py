@@ -82,6 +82,9 @@ def drift(home: Home) -> list[str]:
 
     The first use of an installation trusts it.
     """
+    if not files.PACKAGE.is_dir():
+        cause = "moorline was reinstalled or removed while this was running"
+        raise Refused("trust", cause, "Restart the agent's session")
     record = _record(home, os.path.realpath(sys.prefix))
     if not os.path.lexists(record):
         _pin(home, os.path.realpath(sys.prefix), _installation())

@@ -7,10 +7,15 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import TYPE_CHECKING, Any
 
+from moorline.errors import Refused
 from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
 
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
+
+
+PROJECT_VARIABLE = "MOORLINE_PROJECT"
+ROOTS_META = "moorline/roots"  # the server adds the client's root folders to a call under this key
 
 
 class Host:
@@ -24,6 +29,7 @@ class Host:
         True  # False if the hook runs before the compaction is in the transcript
     )
     continues_after_clear = False  # True if a cleared session may carry on the one before
+    sessions_move = False  # True if the user can take a session to another folder
     impatient = False  # True if it gives up on an MCP server sooner than the SDK can be imported
 
     def home(self) -> Path:
@@ -73,10 +79,17 @@ class Host:
         """
         return None
 
+    def has_moved(self, transcript: Transcript) -> bool:
+        """Whether `read` will yield a `Move` anywhere in the transcript."""
+        return False
+
+    def is_borrowed(self, payload: Mapping[str, Any]) -> bool:
+        """Whether another program has found this host's hook in its settings, and is running it."""
+        return False
+
     def request(self, payload: Mapping[str, Any]) -> HookRequest:
-        caller = Caller(
-            field(payload, "cwd") or os.getcwd(), self.name, field(payload, "session_id")
-        )
+        folder = field(payload, "cwd") or working_directory()
+        caller = Caller(folder, self.name, field(payload, "session_id"))
         return HookRequest(
             caller,
             field(payload, "source"),
@@ -110,7 +123,11 @@ class Host:
         return False
 
     def caller(self, meta: Mapping[str, Any]) -> Caller:
-        return Caller(os.getcwd(), self.name, process=os.getppid())
+        return Caller(server_folder(meta), self.name, process=os.getppid())
+
+    def shell_session(self) -> str:
+        """The session whose agent is running this command, if the host says."""
+        return ""
 
     def launch_session(self) -> str:
         """The session in which this MCP server was started, if the host says."""
@@ -130,6 +147,42 @@ class Host:
     def own_notes(self, root: str) -> Path | None:
         """The folder of Markdown notes that the host keeps by itself for a project."""
         return None
+
+
+def working_directory() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        cause = "The folder that moorline was started in is gone"
+        raise Refused("binding", cause, "Start the agent again in the project's folder") from None
+
+
+def named_folder() -> str:
+    """The project that the host's settings name for the server, if they do."""
+    folder = os.environ.get(PROJECT_VARIABLE, "")
+    return folder if os.path.isabs(folder) else ""  # a host may leave ${workspaceFolder} as it is
+
+
+def is_shared_folder(folder: str) -> bool:
+    """Editors start the servers of every project in one of these."""
+    real = Path(os.path.realpath(folder))
+    return real in (Path(real.anchor), Path(os.path.realpath(Path.home())))
+
+
+def server_folder(meta: Mapping[str, Any]) -> str:
+    """Where an MCP caller is, for a host that does not say with each call."""
+    if folder := named_folder():
+        return folder
+    if not is_shared_folder(folder := working_directory()):
+        return folder
+    if len(roots := meta.get(ROOTS_META, ())) == 1:
+        return str(roots[0])
+    raise Refused(
+        "binding",
+        f"The server was started in {folder}, and the host names no one project",
+        f"Run `moorline install` again, or set {PROJECT_VARIABLE} to the project's folder in the "
+        "server's settings",
+    )
 
 
 def field(payload: Mapping[str, Any], name: str) -> str:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from moorline.hosts.base import Host
+from moorline.hosts.base import PROJECT_VARIABLE, Host
 
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
@@ -27,8 +27,10 @@ class Cursor(Host):
             home / "rules" / "moorline.mdc",
             f"---\nalwaysApply: true\n---\n{files.template('rules.md')}\n",
         )
+        # Cursor starts a global server in the home folder.
+        server = {**bundled.server(executable), "env": {PROJECT_VARIABLE: "${workspaceFolder}"}}
         return [
-            Setting(home / "mcp.json", "mcpServers.moorline", bundled.server(executable)),
+            Setting(home / "mcp.json", "mcpServers.moorline", server),
             rules,
             bundled.skill(home),
         ]

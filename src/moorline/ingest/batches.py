@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypedDict, cast
 
 from moorline.hosts import HOSTS
+from moorline.ingest import moves
 from moorline.ingest.cleaning import Cleaner
-from moorline.records import Cursor, Item, RawEvent, Rewind, SessionFact, Skip, Transcript
+from moorline.records import Claim, Cursor, RawEvent, Rewind, SessionFact, Skip, Transcript
 
 # Raise it when a reader yields more, less or other than before: transcripts are then read again.
 READER_VERSION = 2
@@ -40,13 +41,13 @@ class Batch(NamedTuple):
 
 
 def batches(
-    transcript: Transcript, cursor: Cursor, cleaner: Cleaner, deadline: float
+    transcript: Transcript, cursor: Cursor, claim: Claim, cleaner: Cleaner, deadline: float
 ) -> Iterator[Batch]:
     """Read on from `cursor` until the end or the monotonic `deadline`. No lock is held."""
     batch: list[Storable] = []
     weight = 0
     for items in HOSTS[transcript.host].read(transcript, cursor):
-        for item in items:
+        for item in moves.within(claim, items, cursor):
             if kept := _admit(item, cast(IngestCursor, cursor), cleaner):
                 batch.append(kept)
                 weight += _ITEM_CHARS + len(getattr(kept, "text", ""))
@@ -62,7 +63,7 @@ def _saved(cursor: Cursor) -> str:
     return json.dumps({**cursor, "reader": READER_VERSION})
 
 
-def _admit(item: Item, cursor: IngestCursor, cleaner: Cleaner) -> Storable | None:
+def _admit(item: Storable | Skip, cursor: IngestCursor, cleaner: Cleaner) -> Storable | None:
     """An item as it will be stored, if it will be.
 
     A result's `call` becomes the key of its call's event.

@@ -12,7 +12,7 @@ from moorline.hosts import HOSTS, jsonl
 from moorline.ingest.batches import READER_VERSION, Batch, batches, decoded
 from moorline.ingest.cleaning import Cleaner
 from moorline.ingest.writing import Writer
-from moorline.records import Cursor
+from moorline.records import Claim, Cursor
 from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.intake import NO_CURSOR, Intake
@@ -33,11 +33,11 @@ class _Overtaken(Exception):
 
 class Reading:
     def __init__(
-        self, archive: Archive, notes: NoteStore, redact: Redactor, writer: Writer
+        self, archive: Archive, notes: NoteStore, redact: Redactor, writer: Writer, claim: Claim
     ) -> None:
         self._archive, self._notes, self._redact = archive, notes, redact
         self._writer, self._transcript = writer, writer.transcript
-        self._intake = Intake(archive)
+        self._intake, self._claim = Intake(archive), claim
         self.skipped = 0
         self.at_end = False  # whether the newest lines are archived
 
@@ -65,6 +65,8 @@ class Reading:
         self._start_over_if_outdated()
         if deadline != NEVER and (midway := self._midway()) is not None:
             backlog = self._unread_bytes(json.loads(self._cursor(SETTLED)), midway)
+            if backlog > _SAFE_BYTES and HOSTS[self._transcript.host].has_moved(self._transcript):
+                backlog = 0  # only a read from the start knows whose the newest lines are
             if backlog > _SAFE_BYTES and not self.at_end:
                 self.at_end = self._read_ahead(midway, deadline)
             if backlog > _SAFE_BYTES and not self.at_end:
@@ -116,7 +118,7 @@ class Reading:
         """Read into a zone of the session, from its `stored` cursor. True at the end."""
         erasures = self._notes.setting(settings.ERASURES)
         cleaner = Cleaner(self._redact, self._notes.traces())
-        for batch in batches(self._transcript, json.loads(stored), cleaner, deadline):
+        for batch in batches(self._transcript, json.loads(stored), self._claim, cleaner, deadline):
             if batch.items or batch.cursor != stored or self._settles(batch, zone):
                 with self._archive.transaction():
                     if (stored, erasures) != (

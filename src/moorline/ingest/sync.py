@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 
 from moorline.errors import Busy
 from moorline.hosts import HOSTS
+from moorline.ingest.cleaning import Cleaner
 from moorline.ingest.reading import NEVER as NEVER
 from moorline.ingest.reading import Reading
 from moorline.ingest.writing import Writer
-from moorline.records import Origin, SyncReport, Transcript
+from moorline.records import Claim, Origin, SessionFact, SyncReport, Transcript
 from moorline.store.archive import Archive
 from moorline.store.intake import Intake
 from moorline.store.notes import NoteStore
@@ -29,7 +30,7 @@ def unreported(stage: str, done: int, total: int) -> None:
 
 
 class Archiver:
-    """`owns` says whether a transcript belongs to this project.
+    """`claim` says how much of a transcript belongs to this project.
 
     Events before `horizon` are left out.
     """
@@ -39,10 +40,11 @@ class Archiver:
         archive: Archive,
         notes: NoteStore,
         redact: Redactor,
-        owns: Callable[[Transcript, Origin], bool],
+        claim: Callable[[Transcript, Origin], Claim | None],
         horizon: float = 0.0,
     ) -> None:
-        self._archive, self._notes, self._redact, self._owns = archive, notes, redact, owns
+        self._archive, self._notes, self._redact = archive, notes, redact
+        self._claim = claim
         self._horizon = horizon
         self._intake = Intake(archive)
         self._skipped = 0
@@ -134,11 +136,14 @@ class Archiver:
         if time.monotonic() > deadline:
             return 0, False
         origin = HOSTS[transcript.host].origin(transcript)
-        if not origin or not self._owns(transcript, origin):
+        claim = self._claim(transcript, origin) if origin else None
+        if not origin or not claim:
+            if origin:
+                self._note_launch(transcript, origin.folder)
             self._ended.add(transcript)
             return 0, True
         writer = Writer(self._archive, self._notes, transcript, origin, self._horizon)
-        reading = Reading(self._archive, self._notes, self._redact, writer)
+        reading = Reading(self._archive, self._notes, self._redact, writer, claim)
         try:
             finished = reading.run(deadline, newest_may_do=newest_may_do)
         except MemoryError:
@@ -147,4 +152,15 @@ class Archiver:
             self._skipped += reading.skipped
             if reading.at_end:
                 self._ended.add(transcript)
+        self._note_launch(transcript, claim.folder)
         return writer.added, finished
+
+    def _note_launch(self, transcript: Transcript, folder: str) -> None:
+        """So that an archived session can be hidden if the policy excludes its folder later."""
+        session = self._archive.session(transcript.host, transcript.session)
+        if not session or session.parent or not folder:
+            return
+        if all(fact.name != "launched" for fact in self._archive.facts(session.id)):
+            value = Cleaner(self._redact, self._notes.traces()).field(folder)
+            with self._archive.transaction():
+                self._intake.add_fact(session.id, SessionFact("launched", value, session.updated))

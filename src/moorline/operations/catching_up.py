@@ -25,9 +25,12 @@ from moorline.text.dates import DAY
 
 _Result = TypeVar("_Result")
 LIVE_SECONDS = 600
+# How many of the newest sessions are looked for in other folders, if they are not in this one.
+_SOUGHT_IN_PASSING = 3
+_SOUGHT_BY_SYNC = 500
 
 
-def listed(access: Access) -> tuple[list[Transcript], list[str]]:
+def listed(access: Access, sought: int = _SOUGHT_IN_PASSING) -> tuple[list[Transcript], list[str]]:
     """Every transcript that may be this project's, and why any host's could not be listed."""
     folders, transcripts, problems = access.binding.folders(), [], []
     for host in HOSTS.values():
@@ -35,7 +38,20 @@ def listed(access: Access) -> tuple[list[Transcript], list[str]]:
             transcripts += host.transcripts(folders)
         except OSError as error:
             problems.append(f"{host.title}'s history was not read: {error}")
+    if access.gate.port != "mcp":
+        transcripts += _moved_away(access, transcripts, sought)
     return transcripts, problems
+
+
+def _moved_away(access: Access, known: list[Transcript], sought: int) -> list[Transcript]:
+    """Transcripts of sessions that began here, and that the user took to another folder."""
+    still_here = {(transcript.host, transcript.session) for transcript in known}
+    found = []
+    for host, session in access.gate.registry.newest_starts(access.project.id, sought):
+        if HOSTS[host].sessions_move and (host, session) not in still_here:
+            with suppress(OSError):
+                found.append(HOSTS[host].find(session))
+    return list(filter(None, found))
 
 
 def live(access: Access) -> list[Transcript]:
@@ -60,16 +76,15 @@ def live_sessions(access: Access, sources: Sources) -> list[Session]:
 
 def archiver(access: Access) -> Archiver:
     # Which transcripts are this project's, and how much of them, depends on these.
-    scope = fingerprint(
-        repr((sorted(access.project.folders), access.policy.exclude, READER_VERSION))
-    )
+    places = sorted([*access.binding.folders(), *access.binding.remotes()])
+    scope = fingerprint(repr((places, access.policy.exclude, READER_VERSION)))
     if access.archive.setting(settings.SCOPE) != scope:
         with access.archive.transaction():
             Intake(access.archive).look_again()
             access.archive.set(settings.SCOPE, scope)
     _correct_forgotten_until(access)
     horizon = retention.horizon(access)
-    return Archiver(access.archive, access.notes, access.gate.redact, access.binding.owns, horizon)
+    return Archiver(access.archive, access.notes, access.gate.redact, access.binding.claim, horizon)
 
 
 def _correct_forgotten_until(access: Access) -> None:
@@ -93,9 +108,11 @@ def _sync(
     access: Access, reader: Archiver, deadline: float, progress: Progress = unreported
 ) -> tuple[SyncReport, list[Transcript]]:
     """The report, and the caller's transcripts: all of them, if its session is unknown."""
-    transcripts, problems = (
-        (live(access), []) if access.policy.history == "transient" else listed(access)
-    )
+    if access.policy.history == "transient":
+        transcripts, problems = live(access), list[str]()
+    else:
+        sought = _SOUGHT_BY_SYNC if deadline == NEVER else _SOUGHT_IN_PASSING
+        transcripts, problems = listed(access, sought)
     own = access.caller.session
     transcripts.sort(key=lambda t: (t.session == own, t.modified), reverse=deadline != NEVER)
     report = reader.sync(transcripts, deadline, progress)

@@ -8,29 +8,31 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from shlex import quote
+from typing import Any, Literal, NamedTuple
 
 from moorline import crashes
-from moorline.errors import Damaged, MoorlineError
-from moorline.gateway import audit, binding, trust
-from moorline.gateway.door import Access, Gate, enter, switched_off
+from moorline.errors import Damaged, MoorlineError, Off, Refused
+from moorline.gateway import audit, identity, trust
+from moorline.gateway.door import Access, Gate, enter, standing
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.ingest import indexing
-from moorline.operations import catching_up, installing, projects
-from moorline.records import Caller
+from moorline.operations import catching_up, installing, survey
+from moorline.records import Caller, Marks
 from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.database import Database, set_aside
 from moorline.store.index import Indexes
 from moorline.store.intake import Intake
 from moorline.store.notes import NoteStore, number
-from moorline.store.registry import Project, Registry
+from moorline.store.registry import Folder, Project, Registry
 from moorline.text import dates
 from moorline.text.budget import counted
 
-_OLDEST_SQLITE = (3, 40)
+_OLDEST_SQLITE = (3, 37)
 _CRASHES_SHOWN = 3
+_STRAYS_SHOWN = 10
 _AUDIT_ENTRIES = 10**6
 
 
@@ -45,7 +47,7 @@ def examine(folder: str, *, repair: bool) -> Iterator[Finding]:
     if sqlite3.sqlite_version_info >= _OLDEST_SQLITE:
         yield Finding("ok", "sqlite", sqlite3.sqlite_version)
     else:
-        yield Finding("fail", "sqlite", f"{sqlite3.sqlite_version}; 3.40 or newer is needed")
+        yield Finding("fail", "sqlite", f"{sqlite3.sqlite_version}; 3.37 or newer is needed")
     try:
         with Gate("cli") as gate:
             yield _policy(gate)
@@ -123,34 +125,68 @@ def _registry(gate: Gate, *, repair: bool) -> Iterator[Finding]:
         repair=repair,
     )
     if finding.status == "warn":
-        for path in sorted(
-            gate.home.data.glob("projects/*/project.json"), key=os.path.getmtime, reverse=True
-        ):
-            with suppress(ValueError, TypeError):
-                gate.registry.adopt(Project(**json.loads(path.read_bytes())))
+        descriptions = gate.home.data.glob("projects/*/project.json")
+        for path in sorted(descriptions, key=os.path.getmtime, reverse=True):
+            with suppress(ValueError, TypeError, LookupError):
+                _register_again(gate.registry, json.loads(path.read_bytes()))
         gate.audit.log("repair", set_aside="registry")
     yield finding
+
+
+def _register_again(registry: Registry, description: dict[str, Any]) -> None:
+    places = description.pop("places", [])
+    project = Project(**description)
+    folders = [Folder(*place[:-1])._replace(marks=Marks(*place[-1])) for place in places]
+    registry.adopt(project, folders or [Folder(path, project.id) for path in project.folders])
 
 
 def _project(
     gate: Gate, folder: str, skips: dict[str, Counter[str]], *, repair: bool
 ) -> Iterator[Finding]:
-    root = binding.tree_of(os.path.abspath(folder)).root
-    project = gate.registry.at(root)
-    if off := switched_off(gate.policy, folder, root, project):
+    try:
+        found, off = standing(gate, folder)
+    except Off as error:
+        off = error
+    except Refused as error:
+        yield Finding("fail", "project", f"{error.cause}. {error.remedy}.")
+        return
+    if off:
         yield Finding("warn", "project", f"{off.cause}. {off.remedy}.")
         return
-    if old := projects.moved_from(gate, root):
-        moved = f"This looks like {old.name}, moved from {old.folders[0]}"
-        yield Finding("warn", "project", f"{moved}. Run: moorline project link {old.name}")
-    elif project:
-        yield Finding("ok", "project", f"{project.name} at {root}")
-    elif gate.policy.admits(root):
-        yield Finding("ok", "project", f"nothing is stored for {root} yet")
-    else:
-        yield Finding("fail", "project", f"{root} is not on the policy's allow-list.")
-    if project:
+    yield _identity(gate, found)
+    if found.project:
         yield from _stores(enter(gate, Caller(folder)), skips, repair=repair)
+    if gate.is_the_users:
+        yield from _strays(gate)
+
+
+def _identity(gate: Gate, found: identity.Recognition) -> Finding:
+    root, registry = found.tree.root, gate.registry
+    others = {registry.at(path) for path in found.tree.places()} - {None, found.project}
+    moved = identity.moved_from(root, registry.folders())
+    old = registry.named(moved.project) if moved else None
+    if moved and old and old != found.project:
+        detail = f"This looks like {old.name}, moved from {moved.path}"
+        return Finding("warn", "project", f"{detail}. Run: moorline project link {old.name}")
+    if found.project and len(found.tree.places()) > 1 and (other := next(iter(others), None)):
+        detail = f"This repository's memory is split between {found.project.name} and {other.name}"
+        return Finding("warn", "project", f"{detail}. `moorline project link NAME` keeps one.")
+    if found.project:
+        return Finding("ok", "project", f"{found.project.name} at {root}")
+    if gate.policy.admits(root):
+        return Finding("ok", "project", f"nothing is stored for {root} yet")
+    return Finding("fail", "project", f"{root} is not on the policy's allow-list.")
+
+
+def _strays(gate: Gate) -> Iterator[Finding]:
+    strays = survey.strays(gate)
+    for folder, count in strays.most_common(_STRAYS_SHOWN):
+        what = f"{counted(count, 'session')} ran in {folder}, which is gone"
+        remedy = f"In the project that it was part of, run: moorline project adopt {quote(folder)}"
+        yield Finding("warn", "sessions", f"{what}. {remedy}")
+    if len(strays) > _STRAYS_SHOWN:
+        more = counted(len(strays) - _STRAYS_SHOWN, "more folder")
+        yield Finding("warn", "sessions", f"The same holds for {more}.")
 
 
 def _stores(access: Access, skips: dict[str, Counter[str]], *, repair: bool) -> Iterator[Finding]:

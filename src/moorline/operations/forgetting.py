@@ -166,7 +166,7 @@ class Forget(Operations):
             reader = HOSTS[transcript.host]
             try:
                 origin = reader.origin(transcript)
-                if origin and self._access.binding.owns(transcript, origin):
+                if origin and self._access.binding.claim(transcript, origin):
                     found += [transcript, *reader.children(transcript)]
             except OSError:
                 found.append(transcript)

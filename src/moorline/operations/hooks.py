@@ -20,7 +20,11 @@ def answer(host_name: str, part: Part, payload: Callable[[], dict[str, Any]]) ->
     host = Host()
     try:
         host = hosts.named(host_name)
-        return host.reply(inject(host, host.request(payload()), part), "")
+        given = payload()
+        if host.is_borrowed(given):
+            return {}
+        text, notice = inject(host, host.request(given), part)
+        return host.reply(text, notice and f"moorline: {notice}")
     except Off:
         return {}
     except Exception as error:

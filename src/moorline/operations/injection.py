@@ -17,6 +17,7 @@ from moorline.recall.wording import Part as Part
 from moorline.recall.wording import Wording
 from moorline.records import HookRequest, LoggedSummary, Session, Transcript
 from moorline.store.intake import Intake
+from moorline.store.registry import Owner
 from moorline.text.budget import size
 
 _INDEX_SECONDS = 0.3  # at startup, so that the backlog is small when the first search comes
@@ -24,7 +25,8 @@ _INDEX_SECONDS = 0.3  # at startup, so that the backlog is small when the first 
 _NO_HANDOFF = ("clear", "resume", "fork")
 
 
-def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> str:
+def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> tuple[str, str]:
+    """The text for the agent, and any notice for the user."""
     with Gate("hook") as gate:
         with gate.audited("inject"):
             if not host.has_hook or request.event not in ("", "SessionStart"):
@@ -37,25 +39,26 @@ def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> str:
             # Claude Code hands a background hook's text to the parent, even when a subagent
             # compacted.
             if part is Part.SECOND:
-                return ""
+                return "", ""
             part = Part.ONLY
         access = enter(gate, request.caller, hint=request.transcript)
         with gate.audited("inject", access.audit):
             text = _Hook(access, host, request, part).text()
             if text or part is not Part.SECOND:
                 access.audit.log("inject", source=request.source, bytes=size(text))
-        if part is not Part.SECOND:  # by the time that it ends, the host may be in another session
-            record_delivery(access, request.caller.process)
-        return text
+        if part is Part.SECOND:  # by the time that it ends, the host may be in another session
+            return text, ""
+        record_delivery(access, request.caller.process)
+        return text, gate.registry.take_notice(access.project.id)
 
 
 def record_delivery(access: Access, process: int) -> None:
-    """For `doctor`, and so that the server in the same `process` can learn its session."""
+    """For `doctor`, and so that the server in the same process can learn its session."""
+    session = access.gate.redact(access.caller.session)
+    caller = access.caller._replace(session=session, process=process)
+    owner = Owner(access.project.id, access.binding.root_of(str(access.folder)))
     with suppress(Busy):
-        session = access.gate.redact(access.caller.session)
-        access.gate.registry.record_delivery(
-            access.project.id, access.caller.host, process, session, time.time()
-        )
+        access.gate.registry.record_delivery(owner, caller, time.time())
 
 
 def wording_of(access: Access) -> Wording:

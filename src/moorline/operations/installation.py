@@ -9,8 +9,9 @@ from moorline.errors import Invalid, MoorlineError
 from moorline.gateway import consent, models, trust
 from moorline.gateway.door import Gate, enter
 from moorline.ingest.sync import Progress as Progress
-from moorline.operations import projects
+from moorline.operations import projects, survey
 from moorline.operations.memory import Memory
+from moorline.operations.projects import ProjectInfo
 from moorline.records import Caller, SyncReport
 from moorline.text.budget import counted
 
@@ -27,6 +28,7 @@ class Installation:
 
     def __init__(self) -> None:
         self._gate = Gate("cli")
+        self.notice = ""  # what the user has yet to be told of the project that was opened
 
     def __enter__(self) -> Self:
         return self
@@ -48,14 +50,32 @@ class Installation:
         return consent.ask(question)
 
     def open(self, folder: str, *, even_if_off: bool = False) -> Memory:
-        return Memory(enter(self._gate, Caller(folder), even_if_off=even_if_off))
+        access = enter(self._gate, Caller(folder), even_if_off=even_if_off)
+        if self._gate.is_the_users:
+            self.notice = self._gate.registry.take_notice(access.project.id)
+        return Memory(access)
 
-    def projects(self) -> list[projects.ProjectInfo]:
+    def projects(self) -> list[ProjectInfo]:
+        with self._gate.audited("projects"):
+            self._gate.keep_from_agents("Listing projects")
         return [projects.info(self._gate, one) for one in self._gate.registry.projects()]
+
+    def link(self, folder: str, name: str) -> ProjectInfo:
+        with self._gate.audited("link"):
+            return projects.link(self._gate, folder, name)
+
+    def separate(self, folder: str) -> ProjectInfo:
+        with self._gate.audited("new"):
+            return projects.separate(self._gate, folder)
 
     def with_history(self) -> tuple[dict[str, int], list[str]]:
         """The count of sessions that hosts have for each project's folder; and problems."""
-        return projects.with_history(self._gate)
+        return survey.with_history(self._gate)
+
+    def sync(self, folder: str, progress: Progress) -> SyncReport:
+        """It gives no stored text, and so an agent may ask for it in any project."""
+        self._gate.in_agents_shell = False
+        return Memory(enter(self._gate, Caller(folder))).history.sync(progress=progress)
 
     def installer(self) -> "Installer":
         from moorline.operations.installing import Installer
@@ -94,13 +114,16 @@ class Installation:
         from moorline.operations import redacting
 
         with self._gate.audited("redact"):
+            self._gate.keep_from_agents("Redacting")
             return redacting.redact(self._gate, show, dry_run=dry_run)
 
     def back_up(self, file: Path) -> list[str]:
         """Return the reason for each store that was left out."""
         from moorline.operations import backups
 
-        return backups.back_up(self._gate, file)
+        with self._gate.audited("backup"):
+            self._gate.keep_from_agents("A backup")
+            return backups.back_up(self._gate, file)
 
     def restore(self, file: Path) -> Path:
         """Return the backup of what was replaced."""
@@ -129,7 +152,7 @@ def sync_each(
     for folder in folders:
         try:
             with Installation() as installation, display() as progress:
-                reports.append(installation.open(folder).history.sync(progress=progress))
+                reports.append(installation.sync(folder, progress))
         except MoorlineError as error:
             problems.append(f"{folder}: {str(error).removesuffix('.')}")
     for report in reports:

@@ -1,11 +1,16 @@
 """What a port needs to know about hosts before it has a request. It opens no memory."""
 
+from contextlib import suppress
 from typing import Any
 
 from moorline import hosts
+from moorline.errors import Refused
+from moorline.hosts import base
 from moorline.hosts.codex import SANDBOX_META
 
 NAMES = tuple(hosts.HOSTS)
+PROJECT_VARIABLE = base.PROJECT_VARIABLE
+ROOTS_META = base.ROOTS_META
 # Announced by the MCP server, so that a host says where its agent is working.
 MCP_CAPABILITIES: dict[str, dict[str, Any]] = {SANDBOX_META: {}}
 
@@ -14,3 +19,10 @@ def is_impatient(client: str) -> bool:
     """Whether the MCP client of this name gives up on a server before the SDK has loaded."""
     host = hosts.by_client(client)
     return host is not None and host.impatient
+
+
+def needs_roots() -> bool:
+    """Whether only the client's root folders can say which project the server is for."""
+    with suppress(Refused):  # the call itself meets the same failure
+        return not base.named_folder() and base.is_shared_folder(base.working_directory())
+    return False

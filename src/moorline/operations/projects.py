@@ -1,15 +1,15 @@
 """Which folders a project has, whose notes it may read, and whether it has memory at all."""
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
-from moorline.errors import Invalid, NotFound, Refused
-from moorline.gateway import binding
+from moorline.errors import Invalid, NotFound, Unsure
+from moorline.gateway import binding, identity
 from moorline.gateway.door import Gate, switched_off
-from moorline.gateway.probe import probe
-from moorline.hosts import HOSTS
+from moorline.gateway.probe import Tree, probe
 from moorline.operations.base import Operations, operation
-from moorline.store.registry import Project, inode
+from moorline.store.registry import Project
 
 
 class ProjectInfo(NamedTuple):
@@ -38,26 +38,11 @@ class Projects(Operations):
 
     _works_while_off = True
 
-    def _named(self, name: str) -> Project:
-        registry = self._access.gate.registry
-        project = (
-            registry.named(name)
-            or registry.at(os.path.realpath(name))
-            or registry.at(probe(name).root if os.path.isdir(name) else "")
-        )
-        if not project:
-            raise NotFound(
-                f"There is no project {name[:200]}", "`moorline project list` shows them"
-            )
-        return project
-
     @operation
     def current(self) -> ProjectInfo:
-        registry = self._access.gate.registry
-        return info(
-            self._access.gate,
-            registry.at(probe(str(self._access.folder)).root) or self._access.project,
-        )
+        gate = self._access.gate
+        here = filter(None, map(gate.registry.at, self._access.tree.places()))
+        return info(gate, next(here, self._access.project))
 
     @operation
     def link(self, project: str) -> ProjectInfo:
@@ -65,27 +50,27 @@ class Projects(Operations):
 
         Stores are never merged: what this folder had stays where it is.
         """
-        access, target = self._access, self._named(project)
-        root = probe(str(access.folder)).root
-        if target.id == access.project.id:
-            raise Invalid(
-                f"{root} is already in {target.name}",
-                "Run this in the folder to add, and name the project to join",
-            )
-        held = access.notes.count()
-        left = f" Its {held} notes stay with project {access.project.name}." if held else ""
-        access.gate.confirm("Linking", f"Give {root} the memory of project {target.name}?{left}")
-        access.gate.registry.link(root, target.id)
-        access.gate.describe(target._replace(folders=(*target.folders, root)))
-        access.gate.audit.log(
-            "link", folder=root, project=target.name, previous=access.project.name
-        )
+        return link(self._access.gate, str(self._access.folder), project)
+
+    @operation
+    def adopt(self, folder: str | Path) -> ProjectInfo:
+        """Take the sessions that ran in a folder that is gone, such as a removed worktree."""
+        access, path = self._access, os.path.realpath(Path(folder).expanduser())
+        registry = access.gate.registry
+        if os.path.exists(path):
+            raise Invalid(f"{path} still exists", "Run `moorline project link` there instead")
+        if owner := registry.at(binding.root_of(path, registry)):
+            remedy = f"To take all of it, run `moorline project link {owner.name}` here"
+            raise Invalid(f"{path} is in project {owner.name} already", remedy)
+        access.gate.confirm("Adopting", f"Add the sessions of {path} to {access.project.name}?")
+        registry.remember_worktree(path, access.tree.root)
+        access.audit.log("adopt", folder=path)
         return self.current()
 
     @operation
     def grant(self, project: str) -> ProjectInfo:
         """Let this project read `project`'s notes, as `name:n7`."""
-        access, other = self._access, self._named(project)
+        access, other = self._access, _named(self._access.gate, project)
         if other.id == access.project.id:
             raise Invalid(
                 f"This is project {other.name}", "Name the project whose notes this one should read"
@@ -99,7 +84,7 @@ class Projects(Operations):
 
     @operation
     def revoke(self, project: str) -> ProjectInfo:
-        other = self._named(project)
+        other = _named(self._access.gate, project)
         self._access.gate.registry.revoke(self._access.project.id, other.id)
         self._access.audit.log("revoke", project=other.name)
         return self.current()
@@ -114,53 +99,64 @@ class Projects(Operations):
                 "from while it was off are archived too."
             )
             access.gate.confirm("Turning memory on", question)
-        access.gate.registry.switch(access.project.id, off=off)
-        access.gate.describe(access.project._replace(off=off))
+        registry = access.gate.registry
+        for project in filter(None, {access.project, *map(registry.at, access.tree.places())}):
+            registry.switch(project.id, off=off)
+            access.gate.describe(project._replace(off=off))
         access.audit.log("off" if off else "on")
         return self.current()
 
 
-def with_history(gate: Gate) -> tuple[dict[str, int], list[str]]:
-    """The main folder of every project that a host has history for, with its count of sessions;
-    and problems.
-    """
-    found: dict[str, int] = {}
-    problems = []
-    for host in HOSTS.values():
-        try:
-            transcripts = host.transcripts(None)
-        except OSError as error:
-            problems.append(f"{host.title}'s history was not read: {error}")
-            continue
-        for transcript in transcripts:
-            try:
-                if not (origin := host.origin(transcript)) or origin.parent:
-                    continue
-                root = binding.tree_of(origin.folder).root
-            except OSError as error:
-                problems.append(f"{transcript.path} was not read: {error.strerror or error}")
-            except Refused:
-                continue  # its folder is gone
-            else:
-                if gate.policy.admits(root) and not switched_off(
-                    gate.policy, origin.folder, root, gate.registry.at(root)
-                ):
-                    found[root] = found.get(root, 0) + 1
-    return dict(sorted(found.items())), problems
+def _named(gate: Gate, name: str) -> Project:
+    registry = gate.registry
+    project = registry.named(name) or registry.at(os.path.realpath(name))
+    if not project and os.path.isdir(name):
+        project = registry.at(probe(name).root)
+    if not project:
+        raise NotFound(f"There is no project {name[:200]}", "`moorline project list` shows them")
+    return project
 
 
-def moved_from(gate: Gate, root: str) -> Project | None:
-    """A project whose folder is gone, and that had this folder's inode, or else its name."""
-    gone = [
-        project
-        for project in gate.registry.projects()
-        if project.folders and not any(map(os.path.exists, project.folders))
-    ]
-    renamed = set(gate.registry.seen_as(inode(root)))
-    for project in gone:
-        if renamed.intersection(project.folders):
-            return project
-    for project in gone:
-        if os.path.basename(root) in map(os.path.basename, project.folders):
-            return project
-    return None
+def _recognised(gate: Gate, tree: Tree) -> Project | None:
+    """The project that a folder surely is. What the policy forbids is refused."""
+    if off := switched_off(gate.policy, tree.top, tree.root, None):
+        raise off
+    binding.check_admitted(tree, gate.policy)
+    try:
+        return identity.recognise(tree, gate.registry).project
+    except Unsure:
+        return None
+
+
+def link(gate: Gate, folder: str, name: str) -> ProjectInfo:
+    tree, target = binding.tree_of(folder), _named(gate, name)
+    current, registry = _recognised(gate, tree), gate.registry
+    holders = [registry.at(path) for path in tree.places()]
+    if current == target and all(holder == target for holder in holders):
+        remedy = "Run this in the folder to add, and name the project to join"
+        raise Invalid(f"{tree.root} is already in {target.name}", remedy)
+    question = f"Give {tree.root} the memory of project {target.name}?"
+    if current and current.id != target.id:
+        question += f" What it has stored stays with project {current.name}."
+    gate.confirm("Linking", question)
+    with registry.transaction():
+        for path, holder in zip(tree.places(), holders, strict=True):
+            if current and holder and holder.id != target.id:
+                registry.hand_over(path, holder.id, target.id)
+        target = identity.place(tree, target.id, registry)
+    gate.describe(target)
+    previous = current.name if current else ""
+    gate.audit.log("link", folder=tree.root, project=target.name, previous=previous)
+    return info(gate, target)
+
+
+def separate(gate: Gate, folder: str) -> ProjectInfo:
+    """Make a folder a new project. The one that it was taken for keeps what it has stored."""
+    tree, registry = binding.tree_of(folder), gate.registry
+    _recognised(gate, tree)
+    gate.confirm("Starting a project", f"Make {tree.root} a new project, with no memory yet?")
+    with registry.transaction():
+        project = identity.place(tree, registry.create(identity.name_for(tree)), registry)
+    gate.describe(project)
+    gate.audit.log("new", folder=tree.root, project=project.name)
+    return info(gate, project)

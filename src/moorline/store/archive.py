@@ -151,6 +151,19 @@ class Archive(Database):
         sql = "SELECT name, value, time FROM facts WHERE session = ? ORDER BY time, rowid"
         return [SessionFact(*row) for row in self.rows(sql, session)]
 
+    def launch_folders(self) -> list[str]:
+        return self.column("SELECT DISTINCT value FROM facts WHERE name = 'launched'")
+
+    def launched_in(self, folders: Sequence[str]) -> list[Session]:
+        """With their subagents."""
+        rows = self.rows(
+            "WITH launched AS (SELECT s.name FROM facts f JOIN sessions s ON s.id = f.session "
+            "WHERE f.name = 'launched' AND f.value IN (SELECT value FROM json_each(?))) "
+            "SELECT * FROM sessions WHERE name IN launched OR parent IN launched",
+            json.dumps(folders),
+        )
+        return [Session(*row) for row in rows]
+
     def continued(self, session: int) -> str:
         """The name of the session whose work this one carries on, if there is one."""
         names = [fact.value for fact in self.facts(session) if fact.name == "continues"]

@@ -62,8 +62,8 @@ class Intake:
         """For each host, the records that could not be read, by reason."""
         found: dict[str, Counter[str]] = {}
         sql = (
-            "SELECT host, cursor -> 'skips' AS skips FROM cursors WHERE skips NOT "
-            "NULL AND NOT instr(key, ?)"
+            "SELECT host, json_extract(cursor, '$.skips') AS skips FROM cursors "
+            "WHERE skips NOT NULL AND NOT instr(key, ?)"
         )
         for host, skips in self._db.rows(sql, _AHEAD):
             found.setdefault(host, Counter()).update(json.loads(skips))

@@ -1,11 +1,14 @@
 """registry.db: which folders and sessions belong to which project."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from moorline.limits import LOCK_SECONDS
+from moorline.records import Caller, Marks
 from moorline.store.database import Database, Format, statements
+from moorline.text.budget import fingerprint
 
 _TO_VERSION_1 = statements(
     """CREATE TABLE projects (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE,
@@ -19,10 +22,31 @@ _TO_VERSION_1 = statements(
         process INTEGER NOT NULL, session TEXT NOT NULL, time REAL NOT NULL,
         PRIMARY KEY (project, host, process))""",
 )
+_TO_VERSION_2 = statements(
+    "ALTER TABLE folders RENAME TO old_folders",
+    """CREATE TABLE folders (path TEXT NOT NULL, project TEXT NOT NULL, inode TEXT NOT NULL,
+        present INTEGER NOT NULL DEFAULT 1, since REAL NOT NULL DEFAULT 0,
+        birth TEXT NOT NULL DEFAULT '', remote TEXT NOT NULL DEFAULT '',
+        commits TEXT NOT NULL DEFAULT '', PRIMARY KEY (path, project))""",
+    "INSERT INTO folders (path, project, inode) SELECT * FROM old_folders ORDER BY rowid",
+    "DROP TABLE old_folders",
+    "CREATE UNIQUE INDEX one_project_at_a_path ON folders (path) WHERE present",
+    "CREATE INDEX folders_of_projects ON folders (project)",
+    "CREATE INDEX worktrees_of_roots ON worktrees (root)",
+    "ALTER TABLE projects ADD COLUMN notice TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE owners ADD COLUMN project TEXT NOT NULL DEFAULT ''",
+    "UPDATE owners SET project = coalesce((SELECT project FROM folders WHERE path = root), '')",
+    """CREATE TABLE starts (host TEXT NOT NULL, session TEXT NOT NULL, root TEXT NOT NULL,
+        project TEXT NOT NULL, time REAL NOT NULL, PRIMARY KEY (host, session, root))""",
+    "CREATE INDEX starts_of_projects ON starts (project, time)",
+    "ALTER TABLE deliveries ADD COLUMN launched TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE deliveries ADD COLUMN folder TEXT NOT NULL DEFAULT ''",
+    "CREATE INDEX deliveries_by_process ON deliveries (process)",
+)
 FORMAT = Format(
     application_id=0x6D6C7267,  # "mlrg"
     precious=True,
-    migrations=(_TO_VERSION_1,),
+    migrations=(_TO_VERSION_1, _TO_VERSION_2),
 )
 
 
@@ -33,56 +57,115 @@ class Project(NamedTuple):
     folders: tuple[str, ...]
 
 
+class Folder(NamedTuple):
+    """A path at which a project is or was. Projects may take turns at one path."""
+
+    path: str
+    project: str
+    inode: str = ""
+    present: bool = True
+    since: float = 0.0  # when it took the path over from another project
+    marks: Marks = Marks()
+
+
+class Owner(NamedTuple):
+    project: str
+    root: str  # the folder in which the session began
+
+
+class Delivery(NamedTuple):
+    """The session that the hook last served in one process of a host, and where."""
+
+    host: str
+    session: str
+    folder: str
+
+
 class Registry(Database):
     def __init__(self, path: Path, wait: float = LOCK_SECONDS) -> None:
         super().__init__(path, FORMAT, wait)
 
     def _projects(self, where: str, *parameters: object) -> list[Project]:
+        rows = self.rows(f"SELECT id, name, off FROM projects {where} ORDER BY name", *parameters)
+        paths = "SELECT path FROM folders WHERE project = ? ORDER BY rowid"
         return [
-            Project(
-                id,
-                name,
-                bool(off),
-                tuple(self.column("SELECT path FROM folders WHERE project = ?", id)),
-            )
-            for id, name, off in self.rows(
-                f"SELECT id, name, off FROM projects {where} ORDER BY name", *parameters
-            )
+            Project(id, name, bool(off), tuple(self.column(paths, id))) for id, name, off in rows
         ]
 
     def projects(self) -> list[Project]:
         return self._projects("")
 
     def at(self, root: str) -> Project | None:
-        return next(
-            iter(self._projects("WHERE id = (SELECT project FROM folders WHERE path = ?)", root)),
-            None,
-        )
+        """The project that was last seen at a path."""
+        where = "WHERE id = (SELECT project FROM folders WHERE path = ? AND present)"
+        return next(iter(self._projects(where, root)), None)
 
     def named(self, name: str) -> Project | None:
-        return next(iter(self._projects("WHERE ? IN (name, id)", name)), None)
+        return next(iter(self._projects("WHERE name = ? OR id = ?", name, name)), None)
 
-    def register(self, root: str, name: str) -> Project:
-        """The project at `root`, made if there is none. A name that is taken gets a number."""
+    def _folders(self, where: str, *parameters: object) -> list[Folder]:
+        rows = self.rows(f"SELECT * FROM folders {where} ORDER BY rowid", *parameters)
+        return [
+            Folder(path, id, inode, bool(present), since, Marks(birth, remote, tuple(ids.split())))
+            for path, id, inode, present, since, birth, remote, ids in rows
+        ]
+
+    def folders(self) -> list[Folder]:
+        return self._folders("")
+
+    def folders_of(self, project: str) -> list[Folder]:
+        return self._folders("WHERE project = ?", project)
+
+    def folder(self, path: str) -> Folder | None:
+        return next(iter(self._folders("WHERE path = ? AND present", path)), None)
+
+    def create(self, name: str, notice: str = "") -> str:
+        """The id of a new project, which has no folder yet. A name that is taken gets a number."""
+        id, number, free_name = os.urandom(8).hex(), 1, name
+        while self.named(free_name):
+            number += 1
+            free_name = f"{name}-{number}"
+        self.run("INSERT INTO projects VALUES (?, ?, 0, ?)", id, free_name, notice)
+        return id
+
+    def take_notice(self, project: str) -> str:
+        """What the user has yet to be told about a project. It is given once."""
+        notice: str = self.value("SELECT notice FROM projects WHERE id = ?", project)
+        if notice:
+            with self.if_free():
+                self.leave_notice(project, "")
+        return notice
+
+    def leave_notice(self, project: str, notice: str) -> None:
+        self.run("UPDATE projects SET notice = ? WHERE id = ?", notice, project)
+
+    def put(self, folder: Folder) -> None:
+        """A project that was present at the same path gives way."""
+        path, project, inode, present, since, (birth, remote, commits) = folder
         with self.transaction():
-            if not (project := self.at(root)):
-                taken = set(self.column("SELECT name FROM projects"))
-                names = (
-                    f"{name}-{number}" if number > 1 else name
-                    for number in range(1, len(taken) + 2)
-                )
-                project = Project(
-                    os.urandom(8).hex(), next(n for n in names if n not in taken), False, (root,)
-                )
-                self.run("INSERT INTO projects (id, name) VALUES (?, ?)", project.id, project.name)
-                self.link(root, project.id)
-        return project
+            if present:
+                sql = "UPDATE folders SET present = 0 WHERE path = ? AND project != ?"
+                self.run(sql, path, project)
+            self.run(
+                "INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) "
+                "ON CONFLICT (path, project) DO UPDATE SET inode = ?3, present = ?4, since = ?5, "
+                "birth = ?6, remote = ?7, commits = ?8",
+                *(path, project, inode, present, since, birth, remote, " ".join(commits)),
+            )
+
+    def hand_over(self, path: str, old: str, new: str) -> None:
+        """Take a folder from one project, and give the sessions that began there to another."""
+        self.run("DELETE FROM folders WHERE path = ? AND project = ?", path, old)
+        for table in ("owners", "starts"):
+            self.run(
+                f"UPDATE {table} SET project = ? WHERE root = ? AND project = ?", new, path, old
+            )
 
     def carry_over(self, newer: "Registry") -> None:
         """Take the projects and restrictions of the registry that this backup is to replace."""
         with self.transaction():
             for project in newer.projects():
-                self.adopt(project)
+                self.adopt(project, newer.folders_of(project.id))
                 still_granted = {owner.id for owner in newer.granted(project.id)}
                 for owner in self.granted(project.id):
                     if owner.id not in still_granted:
@@ -92,25 +175,18 @@ class Registry(Database):
                     for same in filter(None, [project, *map(self.at, project.folders)]):
                         self.switch(same.id, off=True)
 
-    def adopt(self, project: Project) -> None:
-        """Take in a project from another registry, with those of its folders that no project here
-        has.
-        """
+    def adopt(self, project: Project, folders: Iterable[Folder]) -> None:
+        """Take in a project from another registry. No project here gives way to it."""
         with self.transaction():
             name = f"{project.name}-{project.id[:4]}" if self.named(project.name) else project.name
-            self.run(
-                "INSERT OR IGNORE INTO projects VALUES (?, ?, ?)", project.id, name, project.off
-            )
-            for folder in project.folders:
-                if not self.at(folder):
-                    self.link(folder, project.id)
-
-    def link(self, root: str, project: str) -> None:
-        self.run("INSERT OR REPLACE INTO folders VALUES (?, ?, ?)", root, project, inode(root))
-
-    def seen_as(self, inode: str) -> list[str]:
-        """Registered folders that had this inode: a rename keeps it."""
-        return self.column("SELECT path FROM folders WHERE inode = ?", inode)
+            sql = "INSERT OR IGNORE INTO projects VALUES (?, ?, ?, '')"
+            self.run(sql, project.id, name, project.off)
+            for folder in folders:
+                holder = self.folder(folder.path)
+                if not holder:
+                    self.put(folder)
+                elif holder.project != project.id and holder.marks.birth != folder.marks.birth:
+                    self.put(folder._replace(present=False))
 
     def switch(self, project: str, *, off: bool) -> None:
         self.run("UPDATE projects SET off = ? WHERE id = ?", off, project)
@@ -125,7 +201,7 @@ class Registry(Database):
 
     def worktrees(self, project: str) -> list[str]:
         return self.column(
-            "SELECT w.path FROM worktrees w JOIN folders f ON f.path = root WHERE project = ?",
+            "SELECT w.path FROM folders f JOIN worktrees w ON f.path = root WHERE project = ?",
             project,
         )
 
@@ -138,30 +214,46 @@ class Registry(Database):
     def granted(self, reader: str) -> list[Project]:
         return self._projects("WHERE id IN (SELECT owner FROM grants WHERE reader = ?)", reader)
 
-    def owner(self, host: str, session: str) -> str | None:
-        """The root folder in which a session began.
+    def owner(self, host: str, session: str) -> Owner | None:
+        sql = "SELECT project, root FROM owners WHERE host = ? AND session = ?"
+        return next(map(Owner._make, self.rows(sql, host, session)), None)
 
-        Its project is looked up, so that a link carries it along.
-        """
-        root: str | None = self.value(
-            "SELECT root FROM owners WHERE host = ? AND session = ?", host, session
+    def own(self, host: str, session: str, owner: Owner) -> None:
+        sql = "INSERT OR IGNORE INTO owners (host, session, project, root) VALUES (?, ?, ?, ?)"
+        self.run(sql, host, session, *owner)
+
+    def started_in(self, host: str, session: str, root: str) -> str | None:
+        """The project that was at `root` when the hook served this session there."""
+        sql = "SELECT project FROM starts WHERE host = ? AND session = ? AND root = ?"
+        project: str | None = self.value(sql, host, session, root)
+        return project
+
+    def newest_starts(self, project: str, limit: int) -> list[tuple[str, str]]:
+        """Each host and session."""
+        sql = "SELECT host, session FROM starts WHERE project = ? ORDER BY time DESC LIMIT ?"
+        return self.rows(sql, project, limit)
+
+    def record_delivery(self, owner: Owner, caller: Caller, time: float) -> None:
+        with self.transaction():
+            self.run(
+                "INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, ?, ?, ?, ?)",
+                *(owner.project, caller.host, caller.process, caller.session, time),
+                *(fingerprint(caller.launched), caller.folder),
+            )
+            self.run(
+                "INSERT OR IGNORE INTO starts VALUES (?, ?, ?, ?, ?)",
+                *(caller.host, caller.session, owner.root, owner.project, time),
+            )
+
+    def last_delivery_to(self, caller: Caller) -> Delivery | None:
+        """In whichever project. A process id is used again, so the launch folder must agree too."""
+        rows = self.rows(
+            "SELECT host, session, folder FROM deliveries WHERE process = ? AND process > 0 "
+            "AND launched = ? ORDER BY time DESC",
+            caller.process,
+            fingerprint(caller.launched),
         )
-        return root
-
-    def own(self, host: str, session: str, root: str) -> None:
-        self.run("INSERT OR IGNORE INTO owners VALUES (?, ?, ?)", host, session, root)
-
-    def record_delivery(
-        self, project: str, host: str, process: int, session: str, time: float
-    ) -> None:
-        self.run(
-            "INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, ?, ?)",
-            project,
-            host,
-            process,
-            session,
-            time,
-        )
+        return next(map(Delivery._make, rows), None)
 
     def served(self, project: str, process: int) -> tuple[str, str]:
         """The host and session that the hook last served in this process."""

@@ -1,8 +1,8 @@
 """The stores as readers get them: with no way to write, and with new secret patterns applied."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
-from moorline.records import Event, SessionFact
+from moorline.records import Event, Session, SessionFact
 from moorline.store.archive import Archive
 from moorline.store.lookup import Lookup
 from moorline.store.notes import NoteStore
@@ -11,21 +11,40 @@ Hide = Callable[[str], str] | None
 
 
 class ArchiveView:
-    """`hide` applies the secret patterns that the stored text may not have been through."""
+    """`hide` applies the secret patterns that the stored text may not have been through.
 
-    def __init__(self, archive: Archive, hide: Hide = None) -> None:
+    Nothing of the `excluded` sessions is shown.
+    """
+
+    def __init__(
+        self, archive: Archive, hide: Hide = None, excluded: Collection[Session] = ()
+    ) -> None:
         self._archive, self._hide = archive, hide
+        self._excluded = {(session.host, session.name) for session in excluded}
         self.lookup = Lookup(archive, hide)
         self.said_with = archive.said_with
         self.span = archive.span
         self.count = archive.count
-        self.session = archive.session
-        self.sessions = archive.sessions
-        self.sessions_named = archive.sessions_named
         self.short_name = archive.short_name
         self.continued = archive.continued
         self.outline = archive.outline
         self.kept_at = archive.kept_at
+
+    def session(self, host: str, name: str) -> Session | None:
+        return None if (host, name) in self._excluded else self._archive.session(host, name)
+
+    def sessions(self, limit: int = -1, *, subagents: bool = False) -> list[Session]:
+        """Newest first."""
+        if not self._excluded:
+            return self._archive.sessions(limit, subagents=subagents)
+        shown = self._shown(self._archive.sessions(subagents=subagents))
+        return shown if limit < 0 else shown[:limit]
+
+    def sessions_named(self, name: str) -> list[Session]:
+        return self._shown(self._archive.sessions_named(name))
+
+    def _shown(self, sessions: list[Session]) -> list[Session]:
+        return [one for one in sessions if (one.host, one.name) not in self._excluded]
 
     def shows(self, archive: Archive) -> bool:
         return archive is self._archive
@@ -38,7 +57,7 @@ class ArchiveView:
 
     def by_key(self, key: int) -> Event | None:
         event = self._archive.by_key(key)
-        return next(self._hidden([event])) if event else None
+        return next(self._hidden([event]), None) if event else None
 
     def between(self, first: int, last: int) -> list[Event]:
         return list(self._hidden(self._archive.between(first, last)))
@@ -57,6 +76,8 @@ class ArchiveView:
 
     def _hidden(self, events: Iterable[Event]) -> Iterator[Event]:
         for event in events:
+            if (event.host, event.session) in self._excluded:
+                continue
             if self._hide:
                 paths = tuple(map(self._hide, event.paths))
                 text, tool = self._hide(event.text), self._hide(event.tool)

@@ -7,21 +7,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from moorline.hosts import jsonl
-from moorline.hosts.base import Host, entries, field, folder_from, in_files, inside
+from moorline.hosts.base import Host, entries, field, folder_from, in_files, inside, server_folder
+from moorline.hosts.claude_code import folders
+from moorline.hosts.claude_code.folders import chosen_name, folder_name
 from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
 
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
 
-_FOLDER_NAME_CHARS = 200  # a longer name is cut here and given a hash
 _SESSION = r"([\w.-]+?)(?:/(agent-[\w.-]+))?"
+_SUFFIX = ".jsonl"
 
 
-def folder_name(launched_in: str) -> str:
-    """Each UTF-16 unit outside [A-Za-z0-9] becomes a hyphen, so two projects can share a folder."""
-    return re.sub(r"[^A-Za-z0-9]", lambda found: "-" * (1 + (ord(found[0]) > 0xFFFF)), launched_in)[
-        :_FOLDER_NAME_CHARS
-    ]
+def _split(path: str) -> tuple[str, str]:
+    """The path of a subagent's parent less its suffix, and its own name. A parent has no name."""
+    parent, subagents, _ = path.rpartition(f"{os.sep}subagents{os.sep}")
+    stem = Path(path).stem
+    if subagents and stem.startswith("agent-"):
+        return parent, stem
+    return path.removesuffix(_SUFFIX), ""
 
 
 class ClaudeCode(Host):
@@ -33,6 +37,7 @@ class ClaudeCode(Host):
     has_hook = True
     logs_compaction_first = False
     continues_after_clear = True
+    sessions_move = True
 
     def home(self) -> Path:
         return folder_from("CLAUDE_CONFIG_DIR", ".claude")
@@ -41,51 +46,61 @@ class ClaudeCode(Host):
         return os.path.realpath(self.home() / "projects")
 
     def _in_folder(self, folder: str, prefix: str = "") -> list[tuple[str, str, str]]:
-        return [
-            (name := prefix + entry.name[:-6], name, entry.path)
-            for entry in entries(folder)
-            if entry.name.endswith(".jsonl") and not entry.is_symlink()
-        ]
+        files = []
+        for entry in entries(folder):
+            if entry.name.endswith(_SUFFIX) and not entry.is_symlink():
+                name = prefix + entry.name.removesuffix(_SUFFIX)
+                files.append((name, name, entry.path))
+        return files
 
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
-        starts = ("",) if folders is None else tuple(map(folder_name, folders))
-        matching = [
-            entry.path for entry in entries(self._projects()) if entry.name.startswith(starts)
-        ]
-        return in_files(
-            self.name, [file for folder in matching for file in self._in_folder(folder)]
-        )
+        names = [""] if folders is None else [*map(folder_name, folders)]
+        starts = tuple(map(os.path.normcase, [*names, *filter(None, [chosen_name()])]))
+        files = []
+        for entry in entries(self._projects()):
+            if os.path.normcase(entry.name).startswith(starts):
+                files += self._in_folder(entry.path)
+        return in_files(self.name, files)
 
     def children(self, transcript: Transcript) -> list[Transcript]:
-        folders = [folder for folder, _, _ in os.walk(f"{transcript.path[:-6]}/subagents")]
-        files = [
-            file for folder in folders for file in self._in_folder(folder, f"{transcript.session}/")
-        ]
+        top = os.path.join(transcript.path.removesuffix(_SUFFIX), "subagents")
+        files = []
+        for folder, _, _ in os.walk(top):
+            files += self._in_folder(folder, f"{transcript.session}/")
         return in_files(self.name, [file for file in files if "/agent-" in file[0]])
 
     def find(self, session: str, hint: str = "") -> Transcript | None:
         if not (parts := re.fullmatch(_SESSION, session)):
             return None
-        projects = self._projects()
-        # EnterWorktree moves the file, and a hook may then be given a path that does not exist.
-        paths = [f"{entry.path}/{parts[1]}.jsonl" for entry in entries(projects)]
-        if os.path.isfile(hint) and inside(hint, [projects]):
-            paths = [hint]
+        paths = self._paths_of(parts[1], hint)
         if parts[2]:
-            paths = [f"{path[:-6]}/subagents/{parts[2]}.jsonl" for path in paths]
-        files = [(self._name(path), session, path) for path in paths if os.path.isfile(path)]
-        return next(
-            iter(in_files(self.name, [file for file in files if inside(file[2], [projects])])), None
-        )
+            subagent = os.path.join("subagents", parts[2] + _SUFFIX)
+            paths = [os.path.join(path.removesuffix(_SUFFIX), subagent) for path in paths]
+        files = [(self._name(path), session, path) for path in paths if self._is_history(path)]
+        return next(iter(in_files(self.name, files)), None)
+
+    def _paths_of(self, session: str, hint: str) -> list[str]:
+        """After a move, a hook may be given a path that does not exist."""
+        projects, name = self._projects(), session + _SUFFIX
+        usual = os.path.join(projects, folder_name(os.environ.get("CLAUDE_PROJECT_DIR", "")), name)
+        for likely in (hint, usual):
+            if self._is_history(likely):
+                return [likely]
+        return [os.path.join(entry.path, name) for entry in entries(projects)]
+
+    def _is_history(self, path: str) -> bool:
+        """A project's folder may be a symlink that the user made. Nothing in it may lead out."""
+        if not os.path.isfile(path):
+            return False
+        projects = self._projects()
+        for folder in Path(os.path.abspath(path)).parents:
+            if os.path.realpath(folder.parent) == projects:
+                return inside(path, [os.path.realpath(folder)])
+        return False
 
     def _name(self, path: str) -> str:
-        parent, subagents, _ = path.rpartition("/subagents/")
-        stem = Path(path).stem
-        return (
-            f"{os.path.basename(parent)}/{stem}"
-            if subagents and stem.startswith("agent-")
-            else stem
-        )
+        session, agent = _split(path)
+        return f"{os.path.basename(session)}/{agent}" if agent else Path(path).stem
 
     def identify(self, path: str) -> list[Transcript]:
         messages = (
@@ -96,19 +111,30 @@ class ClaudeCode(Host):
         return in_files(self.name, [(self._name(path), self._name(path), path)])
 
     def origin(self, transcript: Transcript) -> Origin | None:
-        parent, _, child = transcript.session.partition("/")
-        # A subagent's own cwd is wherever the agent had moved to; it belongs where its parent was
-        # launched.
-        paths = [transcript.path.rpartition("/subagents/")[0] + ".jsonl"] if child else []
-        for path in filter(os.path.isfile, [*paths, transcript.path]):
-            for record in jsonl.head(path, 2_000):
-                if folder := field(record, "cwd"):
-                    if transcript.session.startswith(
-                        "agent-"
-                    ):  # 2.0 kept subagents beside their parents
-                        return Origin(folder, field(record, "sessionId"))
-                    return Origin(folder, parent if child else "")
-        return None
+        first = folders.first_record(transcript.path)
+        folder = field(first, "cwd")
+        if "/" in transcript.session:
+            return self._subagents_origin(transcript, folder)
+        if not folder:
+            return None
+        if transcript.session.startswith("agent-"):  # 2.0 kept subagents beside their parents
+            return Origin(folder, field(first, "sessionId"))
+        if folders.is_named_after(transcript.path, folder):
+            return Origin(folder)
+        return Origin(folder, moved_to=folders.last_move(transcript.path))
+
+    def _subagents_origin(self, transcript: Transcript, own_folder: str) -> Origin | None:
+        """Its own folder is wherever the agent had gone, and counts only if the session moved."""
+        parent, path = transcript.session.partition("/")[0], _split(transcript.path)[0] + _SUFFIX
+        launched = field(folders.first_record(path), "cwd") if os.path.isfile(path) else ""
+        if not launched:
+            return Origin(own_folder, parent) if own_folder else None
+        if own_folder != launched and folders.last_move(path):
+            return Origin(launched, parent, own_folder) if own_folder else None
+        return Origin(launched, parent)
+
+    def has_moved(self, transcript: Transcript) -> bool:
+        return bool(folders.last_move(transcript.path))
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
         from moorline.hosts.chain import Chain
@@ -119,17 +145,19 @@ class ClaudeCode(Host):
     def midway(self, transcript: Transcript) -> Cursor | None:
         return {}
 
+    def is_borrowed(self, payload: Mapping[str, Any]) -> bool:
+        return "workspace_roots" in payload or "cursor_version" in payload  # Cursor's CLI
+
     def request(self, payload: Mapping[str, Any]) -> HookRequest:
         request = super().request(payload)
-        process = os.environ.get("CLAUDE_PID", "")
-        caller = request.caller._replace(
-            folder=os.environ.get("CLAUDE_PROJECT_DIR")
-            or request.caller.folder,  # `cwd` follows the agent's `cd`
-            process=int(process[:18]) if process.isdecimal() else 0,
-        )
-        agent = field(
-            payload, "agent_id"
-        )  # a subagent's compaction comes with its parent's id and path
+        caller = request.caller._replace(launched=request.caller.folder)
+        if launched := os.environ.get("CLAUDE_PROJECT_DIR"):
+            folder = folders.of_hook(launched, caller.folder, request.transcript, request.source)
+            caller = caller._replace(folder=folder, launched=launched)
+        if (process := os.environ.get("CLAUDE_PID", "")).isdecimal():
+            caller = caller._replace(process=int(process[:18]))
+        # A subagent's compaction comes with its parent's id and path.
+        agent = field(payload, "agent_id")
         subagent = f"{caller.session}/agent-{agent}" if agent else ""
         return request._replace(caller=caller, subagent=subagent, turn=field(payload, "prompt_id"))
 
@@ -144,15 +172,22 @@ class ClaudeCode(Host):
     def caller(self, meta: Mapping[str, Any]) -> Caller:
         # CLAUDE_CODE_SESSION_ID is fixed when the server starts, and wrong after /clear and under
         # --continue.
-        return Caller(
-            os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd(), self.name, process=os.getppid()
-        )
+        folder = os.environ.get("CLAUDE_PROJECT_DIR") or server_folder(meta)
+        return Caller(folder, self.name, process=os.getppid(), launched=folder)
 
     def launch_session(self) -> str:
         return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
 
+    def shell_session(self) -> str:
+        return self.launch_session()
+
     def own_notes(self, root: str) -> Path | None:
-        return self.home() / "projects" / folder_name(root) / "memory"
+        from moorline.hosts.wiring.steps import settings
+
+        for file in (Path(root, ".claude", "settings.local.json"), self.home() / "settings.json"):
+            if chosen := field(settings(file), "autoMemoryDirectory"):
+                return Path(chosen).expanduser()
+        return self.home() / "projects" / (chosen_name() or folder_name(root)) / "memory"
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.claude_code.wiring import steps

@@ -13,7 +13,7 @@ from moorline.hosts.claude_code.queue import Queue
 from moorline.hosts.events import Place, key, rooted, text_of, without
 from moorline.hosts.jsonl import Record
 from moorline.limits import LINE_BYTES
-from moorline.records import Cursor, FactName, Item, Transcript
+from moorline.records import Cursor, FactName, Item, Move, Transcript
 from moorline.text.dates import seconds
 
 _BOOKKEEPING = frozenset(
@@ -21,7 +21,7 @@ _BOOKKEEPING = frozenset(
     api-request-shape
     atis-latch bridge-session call-started cost-state custom-title declined-call
     file-history-delta file-history-snapshot last-prompt
-    mode permission-mode pr-link progress relocated summary tag tools-used
+    mode permission-mode pr-link progress summary tag tools-used
     worktree-state""".split()
 )
 _READ_WITH_THEIR_RESULTS = ("AskUserQuestion", "ExitPlanMode", "TaskCreate")
@@ -74,6 +74,9 @@ class Reader:
     def _items(self, record: Record, cursor: Cursor, bookmarks: Bookmarks) -> Iterator[Item]:
         kind = record["type"]
         if kind in _BOOKKEEPING or _own(cursor).get("warmup"):
+            return
+        if kind == "relocated":
+            yield Move(field(record, "relocatedCwd"))
             return
         uuid = record.get("uuid")
         place = Place(

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from moorline.hosts.claude_code import folder_name
+from moorline.hosts.claude_code.folders import folder_name
 from moorline.text import dates
 
 SESSION = "5e1f7e57-0000-4000-8000-000000000001"

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from moorline.errors import Refused
 from moorline.hosts import jsonl
-from moorline.hosts.base import Host, field, folder_from, in_files, inside
+from moorline.hosts.base import Host, field, folder_from, in_files, inside, working_directory
 from moorline.hosts.codex import cards, projection, rollouts
 from moorline.records import Caller, Cursor, Item, Origin, Transcript
 
@@ -34,7 +34,8 @@ class Codex(Host):
 
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
         threads = projection.threads(self.home())
-        wanted = cache(lambda folder: inside(folder, folders))
+        # A folder that is gone may have been a worktree, which `origin` shows by its remote.
+        wanted = cache(lambda folder: inside(folder, folders) or not os.path.isdir(folder))
         latest = {
             file.thread: file.path for file in rollouts.listed(self.home())
         }  # a revert starts a newer file
@@ -69,7 +70,11 @@ class Codex(Host):
             thread = projection.threads(self.home()).get(transcript.session)
             return thread and Origin(thread.folder, thread.parent)
         meta = rollouts.session_meta(transcript.path)
-        return Origin(meta["cwd"], rollouts.parent_of(meta)) if field(meta, "cwd") else None
+        if not field(meta, "cwd"):
+            return None
+        git = meta.get("git")
+        remote = field(git, "repository_url") if isinstance(git, dict) else ""
+        return Origin(meta["cwd"], rollouts.parent_of(meta), remote=remote)
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
         if projection.holds(transcript):
@@ -93,7 +98,7 @@ class Codex(Host):
         except jsonl.MALFORMED:
             transcript = self.find(thread) if thread else None
             origin = transcript and self.origin(transcript)
-            folder = origin.folder if origin else os.getcwd()
+            folder = origin.folder if origin else working_directory()
         if inside(folder, [os.path.realpath(self.home() / "plugins")]):
             raise Refused(
                 "binding",
@@ -101,6 +106,9 @@ class Codex(Host):
                 "Restart the session",
             )
         return Caller(folder, self.name, thread)
+
+    def shell_session(self) -> str:
+        return os.environ.get(self.shell_marker, "")
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.codex.wiring import steps

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from moorline.hosts import jsonl
 from moorline.hosts.base import Host, entries, field, folder_from, in_files
-from moorline.hosts.claude_code import folder_name
+from moorline.hosts.claude_code.folders import folder_name
 from moorline.records import Cursor, Item, Origin, Transcript
 
 if TYPE_CHECKING:

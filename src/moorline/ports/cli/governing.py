@@ -11,6 +11,7 @@ from moorline.operations.projects import ProjectInfo
 from moorline.ports.cli.shared import (
     Group,
     command,
+    folder,
     json_option,
     limit_option,
     opened,
@@ -32,7 +33,7 @@ def project() -> None:
 def _described(info: ProjectInfo) -> str:
     lines = [
         f"{info.name}{' (off)' if info.off else ''}",
-        *(f"  folder: {folder}" for folder in info.folders),
+        *(f"  folder: {path}" for path in info.folders),
         f"  store: {info.store}",
     ]
     if info.granted:
@@ -65,7 +66,24 @@ def list_(as_json: bool) -> None:
 @json_option
 def link(name: str, as_json: bool) -> None:
     """Add this folder to project NAME, as after a move. Stores are not merged."""
-    _show(as_json, opened().projects.link(name))
+    with Installation() as installation:
+        _show(as_json, installation.link(folder(), name))
+
+
+@project.command(example="project new")
+@json_option
+def new(as_json: bool) -> None:
+    """Make this folder a project of its own, with no memory yet."""
+    with Installation() as installation:
+        _show(as_json, installation.separate(folder()))
+
+
+@project.command(example="project adopt ~/src/shop-refunds")
+@click.argument("gone", metavar="FOLDER")
+@json_option
+def adopt(gone: str, as_json: bool) -> None:
+    """Take the sessions of a FOLDER that is gone, such as a removed worktree."""
+    _show(as_json, opened().projects.adopt(gone))
 
 
 @project.command(example="project grant shop-api")

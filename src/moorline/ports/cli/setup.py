@@ -1,9 +1,11 @@
 """Commands that check the installation, and those that hosts and shells run."""
 
 import contextlib
+import os
 
 import click
 
+from moorline.operations import known_hosts
 from moorline.ports.cli.history import replay_table
 from moorline.ports.cli.shared import command, folder, json_option, report, say, styled
 from moorline.text.budget import size, visible
@@ -87,5 +89,7 @@ def mcp() -> None:
     """Serve the MCP tools on standard input and output."""
     from moorline.ports.mcp import serve
 
+    if folder() != os.curdir:
+        os.environ[known_hosts.PROJECT_VARIABLE] = os.path.abspath(folder())
     with contextlib.chdir(folder()):
         serve()

@@ -92,6 +92,7 @@ def opened(*, even_if_off: bool = False) -> Memory:
     installation = click.get_current_context().with_resource(Installation())
     memory = installation.open(folder(), even_if_off=even_if_off)
     warn(installation.warning)
+    warn(installation.notice)
     return memory
 
 

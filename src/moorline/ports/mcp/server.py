@@ -1,19 +1,36 @@
 """The tools, served by the `mcp` SDK."""
 
+import warnings
+from contextlib import suppress
 from typing import Any
+from urllib.request import url2pathname
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from moorline import __version__
-from moorline.operations import tool_calls
+from moorline.operations import known_hosts, tool_calls
 from moorline.operations.known_hosts import MCP_CAPABILITIES
 from moorline.ports.mcp.calls import Tools
 from moorline.ports.mcp.tools import INSTRUCTIONS, TOOLS
 from moorline.ports.mcp.wire import Wire
+
+_ROOTS_SECONDS = 5
+
+
+async def _roots(context: ServerRequestContext[Any]) -> list[str]:
+    """The client's root folders, if they are needed. Protocols from 2026 on have none."""
+    client = context.session.client_params
+    if not client or not client.capabilities.roots or not known_hosts.needs_roots():
+        return []
+    with anyio.move_on_after(_ROOTS_SECONDS), suppress(MCPError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that roots are deprecated
+        listed = await context.session.list_roots()
+        return [url2pathname(root.uri.path or "") for root in listed.roots]
+    return []
 
 
 def build() -> Server[Any]:
@@ -30,7 +47,8 @@ def build() -> Server[Any]:
     ) -> types.CallToolResult:
         client = context.session.client_params
         name = client.client_info.name if client and client.client_info else ""
-        arguments = (call.name, call.arguments or {}, name, dict(context.meta or {}))
+        meta = {**(context.meta or {}), known_hosts.ROOTS_META: await _roots(context)}
+        arguments = (call.name, call.arguments or {}, name, meta)
         text, failed = await anyio.to_thread.run_sync(tools.call, *arguments)
         # Text only: given structured content too, both main hosts show the model just that.
         return types.CallToolResult(

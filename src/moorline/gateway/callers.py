@@ -1,0 +1,66 @@
+"""Rule 3: where a caller is, which may not be where its process began."""
+
+import os
+
+from moorline.errors import Refused
+from moorline.gateway import identity
+from moorline.gateway.probe import Tree, probe
+from moorline.hosts import HOSTS
+from moorline.hosts.base import Host
+from moorline.records import Caller, Origin
+from moorline.store.registry import Project, Registry
+
+
+def after_moves(caller: Caller, registry: Registry | None, hint: str, *, is_server: bool) -> Caller:
+    """The caller in the folder that the user has taken its session to.
+
+    A server is told nothing of such a move, and goes by the hook's last word and the transcript.
+    """
+    if not caller.launched:
+        return caller
+    host, session = HOSTS[caller.host], caller.session
+    if is_server:
+        served = registry.last_delivery_to(caller) if registry else None
+        session = served.session if served else host.launch_session()
+        if served:
+            caller = caller._replace(folder=served.folder, session=served.session)
+    origin = _origin(host, session, hint)
+    if origin and origin.moved_to:
+        return caller._replace(folder=origin.moved_to)
+    if origin and is_server and os.path.isdir(origin.folder):
+        # It has come back, or it moved before anything was logged.
+        is_known = registry and registry.owner(caller.host, session)
+        if caller.folder != caller.launched or not is_known:
+            return caller._replace(folder=origin.folder)
+    return caller
+
+
+def _origin(host: Host, session: str, hint: str = "") -> Origin | None:
+    try:
+        transcript = host.find(session, hint) if session else None
+        return host.origin(transcript) if transcript else None
+    except OSError:
+        return None  # catching up meets the same failure, and reports it
+
+
+def shell_folder() -> str:
+    """Where the agent whose shell this is belongs. Its working directory is its own to change."""
+    for host in HOSTS.values():
+        origin = _origin(host, host.shell_session())
+        if origin and os.path.isdir(origin.latest):
+            return origin.latest
+    return os.curdir
+
+
+def check_shell(tree: Tree, project: Project | None, registry: Registry | None) -> None:
+    """Keep an agent's shell to the agent's own project."""
+    own = probe(shell_folder())
+    if not set(own.places()).isdisjoint(tree.places()):
+        return
+    if project and registry and identity.recognise(own, registry).project == project:
+        return
+    raise Refused(
+        "binding",
+        f"An agent in {own.root} may not use the memory of {tree.root}",
+        "Ask the user to run this in a terminal, or to run `moorline project grant`",
+    )

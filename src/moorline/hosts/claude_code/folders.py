@@ -1,0 +1,65 @@
+"""Claude Code keeps a session's transcript in a folder that is named after where the session is.
+
+`/cd` and EnterWorktree move the file, and log a `relocated` record. Neither restarts the MCP
+server or changes CLAUDE_PROJECT_DIR.
+"""
+
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from moorline.hosts import jsonl
+from moorline.hosts.base import field
+
+_NAME_CHARS = 200  # a longer name is cut here and given a hash
+_RELOCATED = b'"relocatedCwd":'  # inside a JSON string, its quotation marks would be escaped
+_HEAD_RECORDS = 2_000
+
+
+def folder_name(launched_in: str) -> str:
+    """Each UTF-16 unit outside [A-Za-z0-9] becomes a hyphen, so two projects can share a folder."""
+    name = re.sub(r"[^A-Za-z0-9]", lambda found: "-" * (1 + (ord(found[0]) > 0xFFFF)), launched_in)
+    return name[:_NAME_CHARS]
+
+
+def chosen_name() -> str:
+    """The name that the user has set in place of the derived one."""
+    name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME", "")
+    return name if name.replace("-", "_").isidentifier() or name.isalnum() else ""
+
+
+def is_named_after(transcript: str, folder: str) -> bool:
+    name = os.path.basename(os.path.dirname(transcript))
+    return name[:_NAME_CHARS].lower() == folder_name(folder).lower()
+
+
+def of_hook(launched: str, cwd: str, transcript: str, source: str) -> str:
+    """Where a session is, going by its hook alone. `cwd` follows the agent's own `cd` too."""
+    if not transcript or is_named_after(transcript, launched):
+        return launched
+    for folder in map(str, (Path(cwd), *Path(cwd).parents)):
+        if is_named_after(transcript, folder):
+            return folder
+    return cwd if chosen_name() and source == "clear" else launched
+
+
+def first_record(path: str) -> jsonl.Record:
+    """The first that says where it was written; empty if there is none yet."""
+    return next((one for one in jsonl.head(path, _HEAD_RECORDS) if field(one, "cwd")), {})
+
+
+def last_move(path: str) -> str:
+    """The folder that a transcript was last taken to, if it ever was."""
+    import mmap
+
+    with suppress(ValueError, TypeError, AttributeError), open(path, "rb") as file:
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            found = content.rfind(_RELOCATED)
+            if found < 0:
+                return ""
+            content.seek(content.rfind(b"\n", 0, found) + 1)
+            record = json.loads(content.readline())
+        return field(record, "relocatedCwd") if record.get("type") == "relocated" else ""
+    return ""

@@ -1,0 +1,72 @@
+"""Where the hosts' sessions ran, across every project."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+
+from moorline.errors import Refused, Unsure
+from moorline.gateway import binding, marks
+from moorline.gateway.door import Gate, standing
+from moorline.hosts import HOSTS
+from moorline.records import Origin, Transcript
+
+
+def _origins(problems: list[str]) -> Iterator[tuple[Transcript, Origin]]:
+    for host in HOSTS.values():
+        try:
+            transcripts = host.transcripts(None)
+        except OSError as error:
+            problems.append(f"{host.title}'s history was not read: {error}")
+            continue
+        for transcript in transcripts:
+            try:
+                origin = host.origin(transcript)
+            except OSError as error:
+                problems.append(f"{transcript.path} was not read: {error.strerror or error}")
+                continue
+            if origin and not origin.parent:
+                yield transcript, origin
+
+
+def with_history(gate: Gate) -> tuple[dict[str, int], list[str]]:
+    """The count of sessions for each project's main folder; and problems."""
+    problems: list[str] = []
+
+    @cache
+    def root_of(folder: str) -> str:
+        try:
+            found, off = standing(gate, folder)
+        except Unsure as doubt:
+            problems.append(str(doubt).removesuffix("."))
+            return ""
+        except Refused:  # it is off, or its folder is gone
+            return ""
+        return "" if off or not gate.policy.admits(found.tree.root) else found.tree.root
+
+    counts = Counter[str]()
+    for _, origin in _origins(problems):
+        counts.update({root_of(origin.folder), root_of(origin.latest)} - {""})
+    return dict(sorted(counts.items())), problems
+
+
+def strays(gate: Gate) -> Counter[str]:
+    """Folders that are gone and that no project claims, with their counts of sessions."""
+    registry = gate.registry
+    remotes = {folder.marks.remote for folder in registry.folders()} - {""}
+
+    @cache
+    def is_stray(folder: str) -> bool:
+        if not os.path.isabs(folder) or gate.policy.excludes(folder):
+            return False
+        root = binding.root_of(folder, registry)
+        return not os.path.exists(root) and not registry.folder(root)
+
+    counts = Counter[str]()
+    for transcript, origin in _origins([]):
+        is_placed = marks.of_remote(origin.remote) in remotes
+        if is_placed or registry.owner(transcript.host, transcript.session):
+            continue
+        if is_stray(origin.folder):
+            counts[origin.folder] += 1
+    return counts
