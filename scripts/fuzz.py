@@ -12,32 +12,10 @@ import timeit
 from pathlib import Path
 
 _AWKWARD = [
-    *(
-        "a",
-        "a1B",
-        " ",
-        "\n",
-        "eyJ",
-        "eyJaaaaaaaa.",
-        "sk-",
-        "ghp_",
-        "SG.",
-        "key-",
-        "://a:",
-        "bearer ",
-        "password=",
-        'token="',
-    ),
-    *(
-        "password is ",
-        "curl -u ",
-        "mysql ",
-        "<private>",
-        "secret_",
-        "-----BEGIN PRIVATE KEY-----",
-        "/ABSK",
-        "?sig=",
-    ),
+    *("a", "a1B", " ", "\n", "|", "eyJ", "eyJaaaaaaaa.", "sk-", "sk_", "ghp_", "SG.", "/ABSK"),
+    *("key-", "key ", "://a:", "://a:b@", "?sig=", "bearer ", "password=", 'token="', "secret_"),
+    *("password is ", "| password |\n", "密码", "cookie: a=", "curl -u ", "mysql -p", "echo a "),
+    *("<private>", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----"),
 ]
 
 
@@ -65,7 +43,7 @@ def readers(scratch):
     from moorline.hosts.opencode import reader as opencode
     from moorline.ingest.batches import batches
     from moorline.ingest.cleaning import Cleaner
-    from moorline.records import Transcript
+    from moorline.records import Claim, Transcript
     from moorline.text.secrets import Redactor
     from tests.support.transcripts import EVERY_HOST
     from tests.support.world import World
@@ -94,7 +72,7 @@ def readers(scratch):
         transcript = Transcript(name, "k", "s", str(path), "", 0)
         HOSTS[name].identify(str(path))
         HOSTS[name].origin(transcript)
-        list(batches(transcript, {}, cleaner, float("inf")))
+        list(batches(transcript, {}, Claim("", True, bool), cleaner, float("inf")))
 
     return (
         one,

@@ -1,0 +1,52 @@
+"""Taking credentials out of text.
+
+A credential is known in one of three ways: by its own format (`formats`), by what a name says of
+its value (`cues`, `named`, `prose`), or by its place in a URL or a command (`places`). Whether a
+value is a secret or just code is for `values` to say.
+
+Every search starts at a literal and looks a bounded way around it, so time is linear in the text.
+The work is done on bytes, where lower-casing keeps every offset.
+"""
+
+import re
+from collections.abc import Sequence
+
+from moorline.text.secrets.private import drop_private
+
+__all__ = ["VERSION", "Redactor", "drop_private"]
+
+VERSION = 2  # raise it whenever more is found, so that stored text is hidden by it too
+
+
+class Redactor:
+    """Removes credentials, private spans and the policy's own patterns from text."""
+
+    def __init__(self, patterns: Sequence[str] = ()) -> None:
+        self.patterns = tuple(patterns)
+
+    def kind_in(self, text: str) -> str | None:
+        """The kind of the first credential in `text`, if it holds one."""
+        if secrets := _find(text.encode(errors="replace")):
+            return secrets[0][2]
+        unmarked = text.replace("[redacted]", " ")
+        if any(re.search(pattern, unmarked) for pattern in self.patterns):
+            return "match of a policy pattern"
+        return None
+
+    def __call__(self, text: str) -> str:
+        raw = drop_private(text).encode(errors="replace")
+        pieces, position = [], 0
+        for start, end, kind in _find(raw):
+            pieces += [raw[position:start], b"[redacted %s]" % kind.encode()]
+            position = end
+        text = b"".join([*pieces, raw[position:]]).decode(errors="replace")
+        for pattern in self.patterns:
+            text = re.sub(pattern, "[redacted]", text)
+        return text
+
+
+def _find(raw: bytes) -> Sequence[tuple[int, int, str]]:
+    # A hook that has nothing new to read is spared compiling the patterns.
+    import moorline.text.secrets.finding as finding
+
+    return finding.find(raw)

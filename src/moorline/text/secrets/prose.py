@@ -1,0 +1,115 @@
+"""A value near a cue, in a sentence of any language or under a table's heading.
+
+No grammar is known here, so the value has to look like a secret on its own.
+"""
+
+import re
+
+from moorline.text.secrets import values
+from moorline.text.secrets.cues import Name, Says
+from moorline.text.secrets.values import JUDGED_BYTES, Secret
+
+_REACH = 100  # bytes between a cue and its value
+_SHORTEST_PASSWORD = 7
+_SHORTEST_KEY = 20
+_WORD = re.compile(rb"""[^\s"'`\\\x80-\xff]+""")
+_COULD_BE_ONE = re.compile(rb"[A-Za-z][!@#$%^&*+._-]?\d|\d[A-Za-z]|[a-z][A-Z]{2}|[a-z][!@#$%&]\w")
+_IN_A_SENTENCE = re.compile(rb"[(*]*[\w@./-]*[)*,:.?!]*|[-=]>")
+_NEXT_LINE = re.compile(rb"\s{1,9}(?:```\w*\s{1,9})?(\S+)[ \t]*(?:\r?\n|\Z)")
+_OTHER_THING = re.compile(
+    rb"\b(?:commit|sha\d*|hash|id|uuid|fingerprint|checksum|digest|version|ticket|branch|request"
+    rb"|session|user|username|public|in|see)\W*$",
+    re.IGNORECASE,
+)
+_JUST_BEFORE = re.compile(rb"""([^\s"'`]+)["'`]? (?:as|is|for) (?:the |my |a |our )?(?:\w+ )?$""")
+_NOT_A_PASSWORD = re.compile(rb"[A-Z]+-\d+|#\d+|.*(?:@\w+\.\w|\w[/=]\w|\.\w+:\d|_\w+_).*")
+_TABLE_ROWS = 50
+
+
+def around(raw: bytes, name: Name) -> list[Secret]:
+    is_word = name.text.isalpha() or not name.text.isascii() or name.text[-4:].lower() == b"-key"
+    if not is_word or name.text.lower() in (b"pass", b"auth", b"keys", b"pwd"):
+        return []
+    if raw[name.end : name.end + 2] == b" |":
+        return _in_column(raw, name)
+    found = _later(raw, name) or _earlier(raw, name)
+    return [found] if found else []
+
+
+def _later(raw: bytes, name: Name) -> Secret | None:
+    if raw[name.end : name.end + 1] in b"([=]_.;\"'" and name.text.isascii():
+        return None  # code, or the mark of an earlier redaction
+    limit = name.end + _REACH + JUDGED_BYTES
+    line_end = raw.find(b"\n", name.end, limit)
+    if line_end >= 0:
+        alone_below = _NEXT_LINE.match(raw, line_end, limit)
+        limit = alone_below.end(1) if alone_below else line_end
+    if not _COULD_BE_ONE.search(raw, name.end, limit):
+        return None
+    if raw[max(name.start - 7, 0) : name.start].lower() == b"public ":
+        return None
+    for word in _WORD.finditer(raw, name.end, limit):
+        if word.start() > name.end + _REACH:
+            break
+        is_other = _OTHER_THING.search(raw, max(name.end, word.start() - 16), word.start())
+        if not is_other and (secret := _secret_at(raw, word.start(), name)):
+            return secret
+        if not _IN_A_SENTENCE.fullmatch(word[0]):
+            break
+    return None
+
+
+def _earlier(raw: bytes, name: Name) -> Secret | None:
+    """As in "use § as the password"."""
+    near = raw[max(name.start - 24, 0) : name.start]
+    if b"s " not in near and b" for " not in near:
+        return None
+    word = _JUST_BEFORE.search(raw, max(name.start - _REACH, 0), name.start)
+    return _secret_at(raw, word.start(), name) if word else None
+
+
+def _in_column(raw: bytes, name: Name) -> list[Secret]:
+    heading = raw.rfind(b"\n", max(name.start - JUDGED_BYTES, 0), name.start) + 1
+    if name.start - heading > JUDGED_BYTES:
+        return []
+    column = raw.count(b"|", heading, name.start)
+    cell = re.compile(rb"[^\n]{0,400}\n(?:[^|\n]{0,200}\|){%d}[ `]{0,40}" % column)
+    found, position = [], name.end
+    for _ in range(_TABLE_ROWS):
+        row = cell.match(raw, position)
+        if not row:
+            break
+        position = row.end()
+        if secret := _secret_at(raw, position, name):
+            found.append(secret)
+    return found
+
+
+def _secret_at(raw: bytes, start: int, name: Name) -> Secret | None:
+    word = _WORD.match(raw, start, start + JUDGED_BYTES)
+    if not word:
+        return None
+    value = word[0].lstrip(b"(*:")
+    start = word.end() - len(value)
+    value = value.rstrip(b".,;:)?*")
+    if not _looks_secret(value, name.says):
+        return None
+    if len(word[0]) == JUDGED_BYTES and (whole := _WORD.match(raw, start)):
+        return Secret(start, whole.end(), name.kind)
+    return Secret(start, start + len(value), name.kind)
+
+
+def _looks_secret(value: bytes, says: Says) -> bool:
+    if len(value) < (_SHORTEST_PASSWORD if says is Says.PASSWORD else _SHORTEST_KEY):
+        return False
+    if values.is_stand_in(value) or values.is_location(value) or values.is_expression(value):
+        return False
+    if says is Says.PASSWORD:
+        if _NOT_A_PASSWORD.fullmatch(value) or re.fullmatch(rb"[0-9a-f]{7,12}|\w+[a-z]!", value):
+            return values.is_chosen(value) and value.endswith(b"!") and not value[:-1].isalpha()
+        return values.is_chosen(value) or values.is_generated(value)
+    if values.is_labelled_hash(value):
+        return False
+    if says is Says.PERHAPS and values.is_hexadecimal(value) and len(value) != 32:
+        return False
+    return bool(re.fullmatch(rb"[\w+/.~-]+=*", value)) and values.is_generated(value)
