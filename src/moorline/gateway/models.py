@@ -57,10 +57,9 @@ def chat(access: Access, *, light: bool = False) -> Chat | None:
     from moorline.models.endpoint import Endpoint
 
     name = (light and policy.model_light_name) or policy.model_name
-    key = os.environ.get(policy.model_key_variable, "")
-    return Endpoint(
-        _permitted(policy.model_url, policy), name, key, policy.model_timeout_seconds
-    ).chat
+    url = _permitted(policy.model_url, policy)
+    timeout, max_tokens = policy.model_timeout_seconds, policy.model_max_tokens
+    return Endpoint(url, name, policy.model_key_variable, timeout, max_tokens).chat
 
 
 def missing(access: Access) -> ModelError:
@@ -79,10 +78,8 @@ def embedder(access: Access) -> Embedder | None:
         return _local(name)
     from moorline.models.endpoint import Endpoint
 
-    key = os.environ.get(policy.model_key_variable, "")
-    return Endpoint(
-        _permitted(policy.embedding_url, policy), name, key, policy.model_timeout_seconds
-    )
+    url = _permitted(policy.embedding_url, policy)
+    return Endpoint(url, name, policy.model_key_variable, policy.model_timeout_seconds)
 
 
 def no_extra(error: ImportError) -> ModelError:

@@ -32,6 +32,7 @@ class Policy(NamedTuple):
     model_key_variable: str = ""
     model_allow_remote: bool = False
     model_timeout_seconds: int = 120
+    model_max_tokens: int = 4_000
     model_context_bytes: int = 12_000
     model_index_questions: bool = False
     embedding_model: str = ""

@@ -1,49 +1,93 @@
 """An OpenAI-compatible endpoint, such as Ollama's or llama.cpp's."""
 
-import http.client
 import json
-import socket
-import threading
+import os
+import time
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+from http.client import HTTPException
 from typing import Any
 from urllib.parse import urlsplit
 
 from moorline.errors import ModelError
-from moorline.limits import MODEL_REPLY_BYTES
+from moorline.models import http
+from moorline.text.budget import clip, one_line, visible
+from moorline.text.secrets import Redactor
 
-_MOST_TOKENS = 600
+_TRIES_WHEN_BUSY = 4
+_MESSAGE_BYTES = 300
+_SHORTEST_EMBEDDED = 40  # characters
+_ABOUT_THE_INPUT = (400, 413, 422, 500)  # llama.cpp answers 500 to a text over its batch size
+
+
+class _Rejected(ModelError):
+    """The server answered, and said no."""
+
+    status = 0
+    said = ""
 
 
 class Endpoint:
-    """Called, it embeds; `chat` completes.
+    """Called, it embeds; `chat` completes."""
 
-    `http.client` follows no redirect and uses no proxy, which rule 8 needs.
-    """
-
-    def __init__(self, url: str, name: str, key: str, timeout: float) -> None:
-        self._url, self.name, self._key, self._timeout = (
-            urlsplit(url.rstrip("/")),
-            name,
-            key,
-            timeout,
-        )
+    def __init__(
+        self, url: str, name: str, key_variable: str, timeout: float, max_tokens: int = 0
+    ) -> None:
+        self.name = name
+        self._url = urlsplit(url.rstrip("/"))
+        self._key_variable = key_variable
+        self._timeout = timeout
+        self._max_tokens = max_tokens
+        self._options: dict[str, int] = {"temperature": 0, "max_tokens": max_tokens}
 
     def chat(self, system: str, prompt: str) -> str:
         messages = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
-        reply = self._post(
-            "chat/completions", {"messages": messages, "temperature": 0, "max_tokens": _MOST_TOKENS}
-        )
+        reply = self._complete(messages)
         try:
-            return (
-                str(reply["choices"][0]["message"]["content"] or "")
-                .rpartition("</think>")[2]
-                .strip()
-            )
-        except (LookupError, TypeError):
+            choice = reply["choices"][0]
+            content = str(choice["message"].get("content") or "")
+        except (LookupError, TypeError, AttributeError):
             raise self._failed("its reply is not a chat completion") from None
+        answer = content.rpartition("</think>")[2].strip()
+        is_still_thinking = not answer or answer.startswith("<think>")
+        if is_still_thinking and choice.get("finish_reason") == "length":
+            why = f"it spent all {self._max_tokens:,} tokens before it answered"
+            raise self._failed(why, "Raise `max_tokens` under [model] in the policy")
+        return answer
+
+    def _complete(self, messages: list[dict[str, str]]) -> Any:
+        """A reasoning model refuses options that others need. What it names is left out."""
+        while True:
+            try:
+                return self._post("chat/completions", {"messages": messages, **self._options})
+            except _Rejected as error:
+                refused = [name for name in self._options if name in error.said]
+                if error.status not in (400, 422) or not refused:
+                    raise
+                value = self._options.pop(refused[0])
+                if refused[0] == "max_tokens" and "max_completion_tokens" in error.said:
+                    self._options["max_completion_tokens"] = value
 
     def __call__(self, texts: Sequence[str]) -> list[list[float]]:
+        try:
+            return self._embeddings(texts)
+        except _Rejected as error:
+            if error.status not in _ABOUT_THE_INPUT:
+                raise
+        (sample,) = self._embeddings(["text"])  # if this fails too, the texts are not the cause
+        return [self._shortened(text) or [0.0] * len(sample) for text in texts]
+
+    def _shortened(self, text: str) -> list[float] | None:
+        while True:
+            with suppress(_Rejected):
+                return self._embeddings([text])[0]
+            if len(text) <= _SHORTEST_EMBEDDED:
+                return None
+            text = text[: len(text) // 2]
+
+    def _embeddings(self, texts: Sequence[str]) -> list[list[float]]:
         reply = self._post("embeddings", {"input": list(texts)})
         try:
             vectors = [[float(value) for value in item["embedding"]] for item in reply["data"]]
@@ -54,54 +98,79 @@ class Endpoint:
         return vectors
 
     def _post(self, path: str, body: dict[str, Any]) -> Any:
-        kind = (
-            http.client.HTTPSConnection
-            if self._url.scheme == "https"
-            else http.client.HTTPConnection
-        )
-        headers = {
-            "Content-Type": "application/json",
-            **({"Authorization": f"Bearer {self._key}"} if self._key else {}),
-        }
-        late = threading.Event()
+        deadline = time.monotonic() + self._timeout
+        response = self._send(path, body)
+        for attempt in range(1, _TRIES_WHEN_BUSY):
+            wait = _wait_asked_for(response, attempt)
+            if wait is None or time.monotonic() + wait > deadline:
+                break
+            time.sleep(wait)
+            response = self._send(path, body)
+        if response.status != HTTPStatus.OK:
+            raise self._rejected(response)
         try:
-            with closing(
-                kind(self._url.hostname or "", self._url.port, timeout=self._timeout)
-            ) as connection:
-                connection.connect()
-                # A socket's timeout is for each read, so a reply that trickles in would never trip
-                # it.
-                timer = threading.Timer(self._timeout, _hang_up, (connection.sock, late))
-                timer.start()
-                try:
-                    connection.request(
-                        "POST",
-                        f"{self._url.path}/{path}",
-                        json.dumps({"model": self.name, **body}),
-                        headers,
-                    )
-                    response = connection.getresponse()
-                    raw = response.read(MODEL_REPLY_BYTES)
-                finally:
-                    timer.cancel()
-            if response.status != 200:
-                raise self._failed(f"it answered with HTTP status {response.status}")
-            return json.loads(raw)
-        except (OSError, http.client.HTTPException, ValueError) as error:
-            if late.is_set() or isinstance(error, TimeoutError):
-                raise self._failed(f"it did not answer within {self._timeout} seconds") from None
-            raise self._failed(
-                "its reply is not JSON" if isinstance(error, ValueError) else str(error)
-            ) from None
+            return json.loads(response.body)
+        except ValueError:
+            raise self._failed("its reply is not JSON") from None
 
-    def _failed(self, why: str) -> ModelError:
-        return ModelError(
-            f"The model at {self._url.hostname}:{self._url.port or ''} failed: {why}",
-            "Check that it is running, and [model] in the policy",
-        )
+    def _send(self, path: str, body: dict[str, Any]) -> http.Response:
+        url = self._url._replace(path=f"{self._url.path}/{path}")
+        try:
+            return http.post(url, {"model": self.name, **body}, self._key(), self._timeout)
+        except TimeoutError:
+            why = f"it did not answer within {self._timeout} seconds"
+            raise self._failed(why, "Raise `timeout_seconds` under [model] in the policy") from None
+        except (OSError, HTTPException) as error:
+            remedy = "Check that it is running, and [model] in the policy"
+            raise self._failed(str(error), remedy) from None
+
+    def _key(self) -> str:
+        return os.environ.get(self._key_variable, "").strip()
+
+    def _rejected(self, response: http.Response) -> _Rejected:
+        said = _message_in(response.body)
+        if self._key():
+            said = said.replace(self._key(), "[redacted]")
+        why = f"it answered with HTTP status {response.status}"
+        if said:
+            why += f", {json.dumps(clip(said, _MESSAGE_BYTES), ensure_ascii=False)}"
+        error = _Rejected(self._cause(why), self._remedy(response))
+        error.status, error.said = response.status, said
+        return error
+
+    def _remedy(self, response: http.Response) -> str:
+        if response.status == HTTPStatus.TOO_MANY_REQUESTS:
+            return "Try again later"
+        if response.status not in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            return "Check [model] in the policy"
+        if self._key_variable and not self._key():
+            return (
+                f"{self._key_variable} is not set for moorline. Codex passes its servers only a "
+                "fixed list of variables, so there name it MOORLINE_MODEL_KEY"
+            )
+        return "Check the key that `key_variable` under [model] names"
+
+    def _cause(self, why: str) -> str:
+        return f"The model at {self._url.hostname}:{self._url.port or ''} failed: {why}"
+
+    def _failed(self, why: str, remedy: str = "Check [model] in the policy") -> ModelError:
+        return ModelError(self._cause(why), remedy)
 
 
-def _hang_up(connection: socket.socket, late: threading.Event) -> None:
-    late.set()
-    with suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)
+def _message_in(body: bytes) -> str:
+    said = body.decode(errors="replace")
+    with suppress(ValueError, LookupError, TypeError):
+        error = json.loads(said)["error"]
+        said = str(error["message"] if isinstance(error, dict) else error)
+    return visible(one_line(Redactor()(said[: 10 * _MESSAGE_BYTES])))
+
+
+def _wait_asked_for(response: http.Response, attempt: int) -> float | None:
+    """`Retry-After` is a number of seconds or a date."""
+    if response.status not in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+        return None
+    with suppress(ValueError):
+        return max(0.0, float(response.retry_after))
+    with suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(response.retry_after).timestamp() - time.time())
+    return attempt if response.status == HTTPStatus.TOO_MANY_REQUESTS else None

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from moorline import hosts, limits
-from moorline.errors import Invalid, NotFound
+from moorline.errors import Invalid, ModelError, NotFound
 from moorline.files import read_text
 from moorline.gateway import models, pointers
 from moorline.gateway.door import Access
@@ -119,8 +119,12 @@ class Recall(Operations):
                     filters._replace(scope="project"),
                 )
             if embedder:
-                catching_up.embed(access, embedder, time.monotonic() + limits.CATCH_UP_SECONDS)
-            return search.search(sources, query, limit, filters, embedder)
+                try:
+                    catching_up.embed(access, embedder, time.monotonic() + limits.CATCH_UP_SECONDS)
+                    return search.search(sources, query, limit, filters, embedder)
+                except ModelError as error:
+                    self.gap = f"only keywords were searched. {str(error).removesuffix('.')}"
+            return search.search(sources, query, limit, filters)
 
         return self._reading(read)
 
