@@ -12,7 +12,9 @@ from moorline.errors import Invalid, Refused
 from moorline.home import Home
 from moorline.store.database import unwritable
 
-_TRUST_AGAIN = "If you upgraded moorline, run `moorline trust`; if not, reinstall it"
+_TRUST_AGAIN = (
+    "If you upgraded moorline, run `moorline install` or `moorline trust`; if not, reinstall it"
+)
 
 
 def executable() -> Path:

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorline import files, hosts
-from moorline.errors import Invalid, NotFound
+from moorline.errors import Invalid, NotFound, Refused
 from moorline.gateway import trust
 from moorline.gateway.door import Gate
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.hosts.wiring.steps import Step
+from moorline.text.budget import counted
 
 _MARKETPLACE = (".claude-plugin", ".agents", "adapters/plugin")
 _LOOSE_FILES = ("registry.db*", ".creating", "audit*.log", "crashes.log", "before-restore-*.zip")
@@ -27,6 +28,11 @@ class Plan(NamedTuple):
     @property
     def wired(self) -> bool:
         return any(state != "missing" for _, state in self.steps)
+
+    @property
+    def adds(self) -> bool:
+        """Whether a step is new, and not just one to bring up to date."""
+        return any(state == "missing" and not step.permits for step, state in self.steps)
 
     def pending(self, *, permits: bool) -> list[Step]:
         return [step for step, state in self.steps if state != "done" and step.permits == permits]
@@ -77,14 +83,31 @@ class Installer:
     def plans_to_uninstall(self, names: Sequence[str]) -> list[Plan]:
         return [plan for plan in self._plans(names) if plan.wired or plan.problem]
 
-    def check_trust(self) -> str:
-        """A warning, if the hosts would be wired to an installation that is not trusted."""
-        self._gate.check_trust()
-        return self._gate.warning
+    def trust_upgrade(self) -> str:
+        """Ask the user to trust what has changed. If they do not, return a warning."""
+        gate = self._gate
+        if not (changed := trust.drift(gate.home)):
+            return ""
+        subject = str(trust.executable())
+        try:
+            with gate.audited("trust"):
+                question = f"Trust {subject}, with changes in {counted(len(changed), 'file')}?"
+                gate.confirm("Trusting", question)
+        except Refused:
+            gate.check_trust()
+            return gate.warning
+        trust.trust_installation(gate.home)
+        gate.audit.log("trust", subject=subject)
+        return ""
 
-    def install(self, plans: Sequence[Plan], *, allow_tools: bool) -> list[Plan]:
-        """Take the pending steps. Each plan comes back with its `problem`, if it met one."""
-        return self._carry_out("install", plans, lambda plan: self._wire(plan, allow_tools))
+    def install(self, plans: Sequence[Plan], *, permitted: Sequence[Host]) -> list[Plan]:
+        """Take the pending steps. Each plan comes back with its `problem`, if it met one.
+
+        In the `permitted` hosts, the tools may then run unasked.
+        """
+        return self._carry_out(
+            "install", plans, lambda plan: self._wire(plan, plan.host in permitted)
+        )
 
     def uninstall(self, plans: Sequence[Plan]) -> list[Plan]:
         return self._carry_out("uninstall", plans, _unwire)

@@ -20,6 +20,7 @@ _COMMAND_SECONDS = 120
 
 class Step(Protocol):
     description: str
+    undoing: str  # what `undo` does
     permits: bool  # it lets the tools run unasked, which is offered and not assumed
 
     def state(self) -> str:
@@ -94,20 +95,18 @@ class Setting:
         command: Sequence[str] = (),
         permits: bool = False,
     ) -> None:
-        self._path, self._keys, self._value, self._comments, self._item = (
-            path,
-            keys.split("."),
-            value,
-            comments,
-            item,
-        )
+        self._path, self._keys, self._value = path, keys.split("."), value
+        self._comments, self._item = comments, item
         self._command = command if command and shutil.which(command[0]) else ()
         self.permits = permits
-        self.description = (
-            f"run `{shlex.join(command)}`"
-            if self._command
-            else f"{'add to' if item else 'set'} {keys} in {path}"
-        )
+        if item:
+            self.description = f"add to {keys} in {path}"
+            self.undoing = f"take moorline out of {keys} in {path}"
+        else:
+            self.description = f"set {keys} in {path}"
+            self.undoing = f"remove {keys} from {path}"
+        if self._command:
+            self.description = f"run `{shlex.join(command)}`"
 
     def _found(self) -> tuple[list[str | int], Any]:
         """The entry's path and value. The value is None if it is absent."""
@@ -184,15 +183,12 @@ class OwnFile:
     def __init__(self, path: Path, content: str) -> None:
         self._path, self._content = path, content.encode()
         self.description = f"write {path}"
+        self.undoing = f"delete {path}"
 
     def state(self) -> str:
-        return (
-            "missing"
-            if not self._path.exists()
-            else "done"
-            if self._path.read_bytes() == self._content
-            else "outdated"
-        )
+        if not self._path.exists():
+            return "missing"
+        return "done" if self._path.read_bytes() == self._content else "outdated"
 
     def apply(self) -> None:
         files.replace(self._path, self._content, 0o644)
@@ -215,6 +211,7 @@ class Rules:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.description = f"add the rules block to {path}"
+        self.undoing = f"take the rules block out of {path}"
 
     def state(self) -> str:
         text = (
@@ -258,6 +255,7 @@ class Command:
     def __init__(self, state: Callable[[], str], add: list[str], remove: list[str]) -> None:
         self._state, self._add, self._remove = state, add, remove
         self.description = f"run `{shlex.join(add)}`"
+        self.undoing = f"run `{shlex.join(remove)}`"
 
     def state(self) -> str:
         return self._state()

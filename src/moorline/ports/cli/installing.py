@@ -45,36 +45,44 @@ def install(
 ) -> None:
     """Connect your agents: every one found, or each HOST named.
 
-    Without a terminal it wires them, and takes "no" for the other two questions.
+    Without a terminal it wires them, and takes "no" for the other two questions. After an
+    upgrade, run it again: it asks only whether to trust the new version.
     """
     with Installation() as installation:
         installer = installation.installer()
         plans = installer.plans_to_install(names)
-        _preview_install(plans)
-        say(_PRIVACY.format(installation.data_folder))
+        is_first = not any(plan.wired for plan in plans)
+        # A host that is wired has had its questions, whatever the answers were.
+        new = [plan for plan in plans if not plan.wired]
+        _preview_install(plans, allow_tools)
+        if is_first:
+            say(_PRIVACY.format(installation.data_folder))
         if dry_run:
             return
 
-        has_changes = any(plan.pending(permits=False) for plan in plans)
-        if has_changes and not yes and installation.ask("Make these changes?") is False:
+        has_additions = any(plan.adds for plan in plans)
+        if has_additions and not yes and installation.ask("Make these changes?") is False:
             raise click.ClickException("Nothing was changed.")
-        warn(installer.check_trust())
-        if allow_tools is None and any(plan.pending(permits=True) for plan in plans):
-            question = "Let moorline's tools run without asking each time?"
-            allow_tools = yes or installation.ask(question)
+        warn(installer.trust_upgrade())
+        permitted = plans if allow_tools else []
+        if allow_tools is None and any(plan.pending(permits=True) for plan in new):
+            if yes or installation.ask("Let moorline's tools run without asking each time?"):
+                permitted = new
 
-        outcomes = installer.install(plans, allow_tools=bool(allow_tools))
+        outcomes = installer.install(plans, permitted=[plan.host for plan in permitted])
         _report_install(outcomes)
-        _offer_to_archive(installation, archive, yes=yes)
+        if is_first or archive:
+            _offer_to_archive(installation, archive, yes=yes)
     _exit_on_problem(outcomes)
     say("Start a new session in your agent. `moorline doctor` checks the wiring.")
 
 
-def _preview_install(plans: list["Plan"]) -> None:
+def _preview_install(plans: list["Plan"], allow_tools: bool | None) -> None:
     for plan in plans:
         steps = [step.description for step in plan.pending(permits=False)]
-        for step in plan.pending(permits=True):
-            steps.append(f"if you allow the tools, {step.description}")
+        if allow_tools or (allow_tools is None and not plan.wired):
+            for step in plan.pending(permits=True):
+                steps.append(f"if you allow the tools, {step.description}")
         _preview(plan, steps)
 
 
@@ -113,14 +121,16 @@ def uninstall(names: tuple[str, ...], dry_run: bool, purge: bool) -> None:
         if not plans:
             say("No agent is wired.")
         for plan in plans:
-            _preview(plan, [f"undo: {step.description}" for step in plan.to_undo()])
+            _preview(plan, [step.undoing for step in plan.to_undo()])
 
         outcomes = [] if dry_run else installer.uninstall(plans)
         for outcome in outcomes:
             _report(outcome, "disconnected")
 
         folder = installation.data_folder
-        if purge and not dry_run and not any(outcome.problem for outcome in outcomes):
+        if purge and dry_run:
+            say(f"All memory in {folder} would be erased, after asking. Nothing was changed.")
+        elif purge and not any(outcome.problem for outcome in outcomes):
             installer.purge()
             say(f"Erased the memory in {folder}.")
         else:
