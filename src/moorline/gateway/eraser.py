@@ -85,14 +85,16 @@ def erase(reach: Reach, erasure: Erasure) -> Erased:
 
 
 def already_erased(store: NoteStore) -> Erasure:
-    """All that a store's tombstones stand for, to be erased again from an older copy."""
+    """All that a store's tombstones stand for, to be erased again from an older copy.
+
+    A project that was forgotten whole is not among it: a backup is the user's way back from that.
+    """
     return Erasure(
         "restore",
-        notes=[*store.tombstones("note"), *store.tombstones("cleared note")],
+        notes=store.tombstones("note"),
         events=store.tombstones("event"),
         sessions=store.tombstones("session"),
         literals=store.traces(),
-        events_until=store.setting(settings.FORGOTTEN_UNTIL),
     )
 
 
@@ -170,7 +172,7 @@ def _delete_notes(store: NoteStore, erasure: Erasure, cited: set[str], *, person
     uuids = {note.pointer: note.uuid for note in revisions}
     if erasure.everything_until is not None and not personal:
         doomed = set(uuids)
-        # It keeps them out of a restore, and still lets the user import an export afresh.
+        # It keeps them out of a merge, and still lets the user import an export afresh.
         store.add_tombstones("cleared note", uuids.values())
     else:
         wanted = set(erasure.notes)

@@ -87,7 +87,7 @@ def restore(gate: Gate, source: Path) -> Path:
         gate.confirm(
             "Restoring",
             f"Replace the memory of {len(projects)} projects, "
-            f"and the personal notes, with {source}?",
+            f"and the personal notes, with {source}? A project that you forgot whole comes back.",
         )
         before = data / f"before-restore-{time.time_ns()}.zip"
         # Not redacted: it is the only copy left, and a pattern that only hides may be a mistake.
