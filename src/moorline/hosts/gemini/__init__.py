@@ -41,7 +41,7 @@ class Gemini(Host):
         except FileNotFoundError:
             pass
         try:
-            known = json.loads((self.home() / "projects.json").read_bytes())["projects"]
+            known = json.loads((project.parents[1] / "projects.json").read_bytes())["projects"]
             return next(
                 (
                     str(path)
@@ -56,7 +56,9 @@ class Gemini(Host):
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
         self._hashes |= {_hashed(folder): folder for folder in folders or ()}
         paths = []
-        for entry in entries(self.home() / "tmp"):
+        # Under macOS's Seatbelt it may not write to its home, and uses the cache.
+        sandboxed = self.home().parent / ".cache" / ".gemini"
+        for entry in [*entries(self.home() / "tmp"), *entries(sandboxed / "tmp")]:
             folder = self._launched_in(Path(entry.path)) if entry.is_dir() else ""
             if folder and inside(folder, folders):
                 paths += [
