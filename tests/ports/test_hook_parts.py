@@ -27,7 +27,7 @@ def given(world, transcript, part, source="compact", process="", **more):
     host = HOSTS[transcript.save().host]
     with world.entered():
         os.environ["CLAUDE_PID"] = process
-        return inject(host, host.request(payload_of(world, transcript, source, **more)), part)
+        return inject(host, host.request(payload_of(world, transcript, source, **more)), part)[0]
 
 
 def context(world, **env):

@@ -37,7 +37,8 @@ def recognise(tree: Tree, registry: Registry) -> Recognition:
     holder = next(filter(None, map(registry.folder, tree.places())), None)
     if holder and _is_still(holder, tree, now):
         return Recognition(tree, now, registry.named(holder.project))
-    known = sorted(reversed(registry.folders()), key=lambda folder: not folder.present)
+    newest_first = registry.folders()[::-1]
+    known = sorted(newest_first, key=lambda folder: not folder.present)
     if same := _known_elsewhere(tree, now, known):
         project = registry.named(same.project)
         notice = ""
@@ -124,10 +125,8 @@ def _known_elsewhere(tree: Tree, now: Marks, known: list[Folder]) -> Folder | No
 def _doubt(holder: Folder | None, now: Marks, known: list[Folder]) -> Folder | None:
     """A known folder that this one may be, for all that the marks say."""
     for folder in known:
-        if _agree(
-            folder.marks.remote, now.remote
-        ):  # and no commit in common, as in a shallow clone
-            return folder
+        if _agree(folder.marks.remote, now.remote):
+            return folder  # with no commit in common, as in a shallow clone
     if not holder:
         return None
     for folder in known:
@@ -193,7 +192,7 @@ def _refresh(found: Recognition, project: Project, registry: Registry) -> None:
         now = marks.updated(folder.marks, found.marks)
         if folder.project == project.id and now != folder.marks:
             with registry.if_free():
-                registry.put(folder._replace(marks=now, inode=inode(folder.path)))
+                registry.place(folder._replace(marks=now, inode=inode(folder.path)))
 
 
 def place(tree: Tree, id: str, registry: Registry) -> Project:
@@ -203,7 +202,7 @@ def place(tree: Tree, id: str, registry: Registry) -> Project:
     for path in tree.places():
         holder = registry.folder(path)
         since = time.time() if holder and holder.project != id else own.get(path, 0.0)
-        registry.put(Folder(path, id, inode(path), since=since, marks=now))
+        registry.place(Folder(path, id, inode(path), since=since, marks=now))
     project = registry.named(id)
     assert project
     return project

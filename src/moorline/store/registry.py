@@ -139,7 +139,7 @@ class Registry(Database):
     def leave_notice(self, project: str, notice: str) -> None:
         self.run("UPDATE projects SET notice = ? WHERE id = ?", notice, project)
 
-    def put(self, folder: Folder) -> None:
+    def place(self, folder: Folder) -> None:
         """A project that was present at the same path gives way."""
         path, project, inode, present, since, (birth, remote, commits) = folder
         with self.transaction():
@@ -184,9 +184,9 @@ class Registry(Database):
             for folder in folders:
                 holder = self.folder(folder.path)
                 if not holder:
-                    self.put(folder)
+                    self.place(folder)
                 elif holder.project != project.id and holder.marks.birth != folder.marks.birth:
-                    self.put(folder._replace(present=False))
+                    self.place(folder._replace(present=False))
 
     def switch(self, project: str, *, off: bool) -> None:
         self.run("UPDATE projects SET off = ? WHERE id = ?", off, project)

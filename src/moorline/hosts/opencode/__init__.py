@@ -67,7 +67,8 @@ class OpenCode(Host):
     def origin(self, transcript: Transcript) -> Origin | None:
         with read_only(transcript.path) as database:
             sql = "SELECT directory, coalesce(parent_id, '') FROM session WHERE id = ?"
-            return next(map(Origin._make, database.execute(sql, (transcript.session,))), None)
+            row = database.execute(sql, (transcript.session,)).fetchone()
+        return Origin(*row) if row else None
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
         from moorline.hosts.opencode import reader
