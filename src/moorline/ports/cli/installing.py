@@ -19,6 +19,7 @@ _hosts = click.argument(
 _dry_run = click.option(
     "--dry-run", is_flag=True, help="Show what would change, and change nothing."
 )
+_ALLOW_TOOLS = "Let moorline's tools run without asking each time?"
 _PRIVACY = """
 moorline copies your prompts and your agents' output to {}.
 The copy is redacted but not encrypted, and outlives the hosts' own deletion. A project is
@@ -65,9 +66,9 @@ def install(
             raise click.ClickException("Nothing was changed.")
         warn(installer.trust_upgrade())
         permitted = plans if allow_tools else []
-        if allow_tools is None and any(plan.pending(permits=True) for plan in new):
-            if yes or installation.ask("Let moorline's tools run without asking each time?"):
-                permitted = new
+        is_open = allow_tools is None and any(plan.pending(permits=True) for plan in new)
+        if is_open and (yes or installation.ask(_ALLOW_TOOLS)):
+            permitted = new
 
         outcomes = installer.install(plans, permitted=[plan.host for plan in permitted])
         _report_install(outcomes)

@@ -124,9 +124,9 @@ def find(raw: bytes) -> Iterator[Secret]:
     done = 0
     for run in _RUN.finditer(raw.translate(_IN_TOKENS)):
         start, end = run.span()
-        if raw[start - 1] == ord("\n") and start > done:  # a token may begin on the line above
-            if prefix := _PREFIX.search(raw, max(start - _SHORTEST_RUN, done), start):
-                start = prefix.start()
+        if raw[start - 1] == ord("\n"):  # a token may begin on the line above
+            prefix = _PREFIX.search(raw, max(start - _SHORTEST_RUN, done), start)
+            start = prefix.start() if prefix else start
         if end > done and (end - start > JUDGED_BYTES or not _is_plain(raw[start:end])):
             for secret in _in_run(raw, max(start, done), end):
                 done = secret.end
@@ -140,10 +140,10 @@ def _is_plain(run: bytes) -> bool:
 
 
 def _in_run(raw: bytes, position: int, end: int) -> Iterator[Secret]:
-    if (shape := _SHAPE.match(raw, position, end)) and shape.lastindex:
-        if values.is_generated(shape[shape.lastindex][:JUDGED_BYTES]):
-            position = shape.end()
-            yield Secret(*shape.span(shape.lastindex), _SHAPES[shape.lastindex - 1][0])
+    shape = _SHAPE.match(raw, position, end)
+    if shape and shape.lastindex and values.is_generated(shape[shape.lastindex][:JUDGED_BYTES]):
+        position = shape.end()
+        yield Secret(*shape.span(shape.lastindex), _SHAPES[shape.lastindex - 1][0])
     while prefix := _PREFIX.search(raw, position, end):
         position = prefix.end()
         format = _FORMATS[prefix[0]]

@@ -30,7 +30,8 @@ _CARRIERS = {
     "argument": rb"(?:, ?(?:default ?= ?)?| ?(?:\|\||\?\?|\?:) ?| or |\.unwrap_or\(|\(| )(?=%b)"
     % _QUOTE,
     # <password>§</password>, <key>Token</key><string>§</string>
-    "element": rb"(?:</key>\s{0,40}<string)?>\s{0,40}(?:<!\[cdata\[)?(?=[^<\s]{1,999}\s{0,40}[<\]])",
+    "element": rb"(?:</key>\s{0,40}<string)?>\s{0,40}(?:<!\[cdata\[)?"
+    rb"(?=[^<\s]{1,999}\s{0,40}[<\]])",
     # | Password | § |
     "cell": rb"%b\|%b(?=[^\s|]{1,999}%b\|)" % (_GAP, _GAP, _GAP),
     # --password §, requirepass §
@@ -66,9 +67,8 @@ def after(raw: bytes, lower: bytes, name: Name) -> list[Secret]:
     quote = carried["quote"]
     end = _end_of_quoted(raw, start, quote) if quote else _end_of_bare(raw, start, JUDGED_BYTES)
     value = raw[start : min(end, start + JUDGED_BYTES)]
-    if carried["element"] is not None and raw[name.start - 1 : name.start] == b"<":
-        if raw[start : start + 1] in b"@:/":  # <password> stands in for one
-            return []
+    if carried["element"] and value.startswith((b"@", b":")):
+        return []  # in an address, <password> stands in for one
     if not _is_secret(name.text, name.says, value, _carrier_of(carried, raw, name), bool(quote)):
         return []
     if not quote and end - start > JUDGED_BYTES // 2:

@@ -116,7 +116,8 @@ def _after_flag(raw: bytes, start: int) -> Secret | None:
             continue
         is_another_programs = re.search(rb"sshpass .* (?:ssh|scp) |docker run ", command)
         argument = _ARGUMENT.match(raw, match.end())
-        if argument and argument.lastindex and not is_another_programs:
-            if not values.is_stand_in(argument[argument.lastindex]):
-                return Secret(*argument.span(argument.lastindex), "password")
+        if is_another_programs or not argument or not argument.lastindex:
+            return None
+        if not values.is_stand_in(argument[argument.lastindex]):
+            return Secret(*argument.span(argument.lastindex), "password")
     return None

@@ -77,8 +77,8 @@ def is_location(value: bytes) -> bool:
 def is_expression(value: bytes) -> bool:
     if not _EXPRESSION.match(value):
         return False
-    if re.fullmatch(rb"[a-z]\w*(?:\.\w*[A-Za-z][a-z]{3}\w*)+", value):
-        return True
+    if re.fullmatch(rb"[a-z]\w*\.\w*[A-Z][a-z]{3}\w*[A-Z][a-z]{2,}", value):
+        return True  # a module's class, however many digits their names have
     callee = re.split(rb"[(\[{]", value)[0]
     is_spelled_out = len(callee) > _SHORTEST_GENERATED and not re.search(rb"\d", callee)
     return is_spelled_out or value.endswith((b")", b"]", b"(", b"[")) or not is_generated(value)
