@@ -229,3 +229,9 @@ def test_engram_notes_keep_their_fields_and_can_be_imported_twice(world, form, n
 )
 def test_a_file_that_is_not_engrams_says_so(world, content, cause):
     assert cause in world.run("import", "engram", world.write("x", content), status=1).stderr
+
+
+def test_claude_codes_memory_is_found_where_its_settings_put_it(world):
+    world.write(".claude/settings.json", '{"autoMemoryDirectory": "~/kept"}')
+    world.write("kept/tabs.md", "Makefiles need tabs.")
+    assert world.json("import", "claude-memory")["added"] == ["n1"]

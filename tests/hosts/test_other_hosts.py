@@ -103,3 +103,10 @@ def test_zcode_gets_its_notes_from_a_camel_case_payload(world):
         world.run("hook", "zcode", stdin=json.dumps({"sessionId": "z", "source": "compact"})).stdout
     )
     assert "Use tabs" in reply["hookSpecificOutput"]["additionalContext"]
+
+
+def test_gemini_is_found_in_the_cache_that_seatbelt_leaves_it(world):
+    Gemini(world).user("Under the sandbox").save()
+    (world.home / ".cache").mkdir(exist_ok=True)
+    (world.home / ".gemini").rename(world.home / ".cache/.gemini")
+    assert [event.text for event in world.events()] == ["Under the sandbox"]

@@ -210,3 +210,17 @@ def test_the_rules_script_refuses_broken_markers(world, markers):
             world, fine, script=shutil.copy(REPOSITORY / "scripts/inject-rules.sh", world.home)
         ).stderr
     )
+
+
+def test_install_does_not_repeat_a_question_that_was_answered(world, session):
+    session.user("Some history").save()
+    assert world.at_terminal("install", "gemini", typed="y\nn\nn\n")[1].count("[y/N]") == 3
+    status, printed = world.at_terminal("install", "gemini", typed="")
+    assert (status, printed.count("[y/N]")) == (0, 0)
+
+
+def test_uninstall_says_what_it_will_do(world):
+    world.run("install", "gemini")
+    printed = world.run("uninstall", "--purge", "--dry-run").stdout
+    assert "take the rules block out of" in printed
+    assert "would be erased" in printed

@@ -11,6 +11,7 @@ import pytest
 
 from moorline.records import plain
 from moorline.store import archive, notes, registry
+from moorline.store.registry import Registry
 from tests.support.world import REPOSITORY
 
 STORES = sorted((REPOSITORY / "tests/fixtures/stores").iterdir())
@@ -31,6 +32,8 @@ def test_a_released_store_opens_whole(world, fixture):
         target = world.write(world.data / script.relative_to(fixture).with_suffix(".db"), "")
         with closing(sqlite3.connect(target)) as database:
             database.executescript(script.read_text().replace("/home/user", str(world.home)))
+    with Registry(world.data / "registry.db") as registry:  # they are of the recorded repositories
+        registry.run("UPDATE folders SET birth = '', remote = '', commits = ''")
     expected = json.loads(
         (fixture / "expected.json").read_text().replace("/home/user", str(world.home))
     )

@@ -3,6 +3,7 @@
 import itertools
 import json
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -119,6 +120,8 @@ def _anthropic(handler, body):
         else Reply("ok")
     )
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text}
+    if reply.tool.startswith("mcp__"):
+        time.sleep(0.4)  # Claude Code logs a prompt a moment after it sends it; no model is quicker
     if reply.tool:
         block = {"type": "tool_use", "id": f"toolu_{next(_ids)}", "name": reply.tool, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}

@@ -13,7 +13,7 @@ from moorline.home import Home
 from moorline.store.database import unwritable
 
 _TRUST_AGAIN = (
-    "If you upgraded moorline, run `moorline install` or `moorline trust`; if not, reinstall it"
+    "If you upgraded moorline, run `moorline trust` or `moorline install`; if not, reinstall it"
 )
 
 

@@ -12,6 +12,7 @@ from moorline.gateway.door import Gate
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.hosts.wiring.steps import Step
+from moorline.operations.open_questions import OpenQuestions
 from moorline.text.budget import counted
 
 _MARKETPLACE = (".claude-plugin", ".agents", "adapters/plugin")
@@ -68,6 +69,7 @@ class Installer:
 
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
+        self.open_questions = OpenQuestions(gate.home)
 
     def _plans(self, names: Sequence[str]) -> list[Plan]:
         """For each host named, or else for every one found."""
@@ -162,6 +164,7 @@ class Installer:
         for pattern in _LOOSE_FILES:
             for path in home.data.glob(pattern):
                 path.unlink()
+        (home.config / "open-questions").unlink(missing_ok=True)
 
 
 def _unwire(plan: Plan) -> None:

@@ -6,6 +6,7 @@ import click
 
 from moorline.operations import known_hosts
 from moorline.operations.installation import Installation, sync_each
+from moorline.operations.open_questions import ARCHIVE
 from moorline.ports.cli.history import report_sync
 from moorline.ports.cli.shared import command, progress_bars, say, warn
 from moorline.text.budget import counted
@@ -53,9 +54,10 @@ def install(
         installer = installation.installer()
         plans = installer.plans_to_install(names)
         is_first = not any(plan.wired for plan in plans)
-        # A host that is wired has had its questions, whatever the answers were.
-        new = [plan for plan in plans if not plan.wired]
-        _preview_install(plans, allow_tools)
+        questions = installer.open_questions
+        unasked = [plan for plan in plans if not plan.wired or plan.host.name in questions]
+        offered = plans if allow_tools else unasked
+        _preview_install(plans, offered)
         if is_first:
             say(_PRIVACY.format(installation.data_folder))
         if dry_run:
@@ -65,23 +67,25 @@ def install(
         if has_additions and not yes and installation.ask("Make these changes?") is False:
             raise click.ClickException("Nothing was changed.")
         warn(installer.trust_upgrade())
-        permitted = plans if allow_tools else []
-        is_open = allow_tools is None and any(plan.pending(permits=True) for plan in new)
-        if is_open and (yes or installation.ask(_ALLOW_TOOLS)):
-            permitted = new
+        offered = [plan for plan in offered if plan.pending(permits=True)]
+        if offered and allow_tools is None:
+            allow_tools = yes or installation.ask(_ALLOW_TOOLS)
+        for plan in offered:
+            questions.record(plan.host.name, allow_tools)
 
-        outcomes = installer.install(plans, permitted=[plan.host for plan in permitted])
+        permitted = [plan.host for plan in offered if allow_tools]
+        outcomes = installer.install(plans, permitted=permitted)
         _report_install(outcomes)
-        if is_first or archive:
-            _offer_to_archive(installation, archive, yes=yes)
+        if is_first or archive or ARCHIVE in questions:
+            questions.record(ARCHIVE, _offer_to_archive(installation, archive, yes=yes))
     _exit_on_problem(outcomes)
     say("Start a new session in your agent. `moorline doctor` checks the wiring.")
 
 
-def _preview_install(plans: list["Plan"], allow_tools: bool | None) -> None:
+def _preview_install(plans: list["Plan"], offered: list["Plan"]) -> None:
     for plan in plans:
         steps = [step.description for step in plan.pending(permits=False)]
-        if allow_tools or (allow_tools is None and not plan.wired):
+        if plan in offered:
             for step in plan.pending(permits=True):
                 steps.append(f"if you allow the tools, {step.description}")
         _preview(plan, steps)
@@ -95,10 +99,13 @@ def _report_install(outcomes: list["Plan"]) -> None:
                 say(f"  Left for you: {advice}.")
 
 
-def _offer_to_archive(installation: Installation, archive: bool | None, *, yes: bool) -> None:
+def _offer_to_archive(
+    installation: Installation, archive: bool | None, *, yes: bool
+) -> bool | None:
+    """Return the answer, if there was one."""
     session_counts, problems = installation.with_history()
     if not session_counts:
-        return
+        return False
     say("Projects with history:")
     for folder, count in session_counts.items():
         say(f"  {folder} ({counted(count, 'session')})")
@@ -108,6 +115,7 @@ def _offer_to_archive(installation: Installation, archive: bool | None, *, yes: 
         report_sync(sync_each(list(session_counts), problems, progress_bars), as_json=False)
     else:
         say("Not archived now. `moorline sync --all` does it.")
+    return archive
 
 
 @command("uninstall codex")

@@ -65,6 +65,7 @@ _DISTINCT = (
     _Format("Pulumi token", "pul-", _HEX, 40),
     _Format("PyPI token", "pypi-Ag", _URL_SAFE, 30),
     _Format("RubyGems key", "rubygems_", _HEX, 40),
+    _Format("SendGrid key", "SG.", _DOTTED, 60),
     _Format("Sentry token", "sntrys_ sntryu_", _BASE64, 30),
     _Format("Shopify token", "shpat_ shpss_ shpca_ shppa_", _HEX, 32),
     _Format("Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xoxo- xapp-", _URL_SAFE, 15),
@@ -84,7 +85,6 @@ _COMMON = (
     _Format("crates.io token", "cio", _ALNUM, 32),
     _Format("JSON Web Token", "eyJ", _DOTTED, 24),
     _Format("Meta token", "EAAM EAAC EAAB EAAG", _ALNUM, 100),
-    _Format("SendGrid key", "SG.", _DOTTED, 36),
     _Format("token", "sk_ sk. pat_ pat. pat- tok_ sgp_ pnu_ rdme_ tfp_ CLOJARS_", _DOTTED, 28),
     _Format("token", "EZAK EZTK AQVN p8e- duffel_ shippo_ nvapi- tvly- re_ sl.", _URL_SAFE, 30),
 )
