@@ -239,6 +239,9 @@ class Hit(NamedTuple):
     flags: tuple[str, ...] = ()
     score: float = 0.0
     rung: str = ""
+    short_session: str = ""  # enough of the session's id to name it
+    session_title: str = ""
+    project: str = ""  # in a search of every project
 
 
 class Filters(NamedTuple):

@@ -3,11 +3,14 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest import mock
+
+import zstandard
 
 import moorline
 from moorline.operations import catching_up
@@ -175,8 +178,14 @@ class World:
     def files_holding(self, text):
         """moorline's files that hold `text` in any letter case, as a search index would."""
         needle = text.lower().encode()
-        return [
-            path.name
-            for path in self.data.rglob("*")
-            if path.is_file() and needle in path.read_bytes().lower()
-        ]
+        files = [path for path in self.data.rglob("*") if path.is_file()]
+        return [path.name for path in files if needle in _with_unpacked(path.read_bytes()).lower()]
+
+
+def _with_unpacked(raw):
+    """A file's bytes, and the text of every compressed body that lies whole in them."""
+    pieces = [raw]
+    for frame in re.finditer(re.escape(zstandard.FRAME_HEADER), raw):
+        with suppress(zstandard.ZstdError):
+            pieces.append(zstandard.decompress(raw[frame.start() : frame.start() + 70_000]))
+    return b"".join(pieces)

@@ -10,7 +10,7 @@ from moorline.ingest.cleaning import Cleaner
 from moorline.records import Event
 from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.index import Indexes, word_row
+from moorline.store.index import Indexes, rows_of
 from moorline.store.intake import Intake
 
 _BATCH_EVENTS = 500
@@ -68,7 +68,7 @@ def rewrite(archive: Archive, events: Sequence[Event]) -> None:
         for event in events:
             intake.rewrite(event)
             if event.id <= index.through():
-                index.add([word_row(event)], naming.name_rows(event))
+                index.add(rows_of([event]), naming.name_rows(event))
 
 
 def scrub(archive: Archive) -> None:

@@ -9,9 +9,9 @@ from moorline.ingest import naming
 from moorline.ingest.sync import NEVER, Progress, unreported
 from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.index import Indexes, word_row
+from moorline.store.index import Indexes, rows_of
 
-VERSION = 1  # raise it when `word_row` or `naming` changes, and every index is rebuilt
+VERSION = 2  # raise it when `rows_of` or `naming` changes, and every index is rebuilt
 _BATCH_EVENTS = 500
 
 
@@ -27,14 +27,12 @@ def catch_up(archive: Archive, deadline: float = NEVER, progress: Progress = unr
         erasures = archive.setting(settings.ERASURES)
         if not (events := archive.after(through, _BATCH_EVENTS)):
             break
-        words = [word_row(event) for event in events]
+        rows = rows_of(events)
         names = [row for event in events for row in naming.name_rows(event)]
         with archive.transaction():
-            if (through, erasures) == (
-                index.through(),
-                archive.setting(settings.ERASURES),
-            ):  # nobody else got there first
-                index.add(words, sorted(names))
+            # Unless another process got there first.
+            if (through, erasures) == (index.through(), archive.setting(settings.ERASURES)):
+                index.add(rows, sorted(names))
     progress("Indexing", max(end - start, 0), max(end - start, 0))
     return True
 

@@ -13,8 +13,7 @@ from moorline.limits import QUERY_CHARS
 from moorline.operations import catching_up
 from moorline.operations.base import Operations, operation
 from moorline.operations.recall import bounded
-from moorline.recall import ask
-from moorline.recall.search import search
+from moorline.recall import ask, search
 from moorline.recall.sources import Chat, Embedder
 from moorline.records import Filters
 from moorline.text import dates
@@ -72,8 +71,10 @@ class Ask(Operations):
         if embedder := embedder or models.embedder(self._access):
             catching_up.embed(self._access, embedder, NEVER)
         return stages._replace(
-            retrieve=lambda query: search(
-                sources, query[:QUERY_CHARS], _HITS_PER_QUERY, Filters(), embedder
+            retrieve=lambda query: (
+                search.answer(
+                    sources, query[:QUERY_CHARS], _HITS_PER_QUERY, Filters(), embedder
+                ).hits
             )
         )
 

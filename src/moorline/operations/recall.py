@@ -19,7 +19,7 @@ from moorline.recall.resolve import Resolver
 from moorline.recall.sources import Sources
 from moorline.records import KINDS, SPEAKERS, Event, Filters, Hit, Note, Resolution, Session
 from moorline.store.views import NotesView
-from moorline.text import dates
+from moorline.text import days
 from moorline.text.budget import size
 
 _Result = TypeVar("_Result")
@@ -46,25 +46,23 @@ def _one_of(value: str, choices: Sequence[str], what: str) -> str:
     return value
 
 
-def _start_of(since: str) -> float:
-    if not since:
-        return 0
-    return dates.seconds(dates.typed(since, "since"))
-
-
-def _end_of(until: str) -> float:
-    """A date with no time of day includes the whole of that day."""
-    if not until:
-        return 0
-    moment = dates.seconds(dates.typed(until, "until"))
-    is_midnight = moment % dates.DAY == 0
-    return moment + dates.DAY if is_midnight else moment
+def between(since: str, until: str) -> tuple[float, float]:
+    """`until` includes the whole of its day. An end that is not given is 0."""
+    start = days.typed(since, "since")[0] if since else 0
+    end = days.typed(until, "until")[1] if until else 0
+    return start, end
 
 
 class Recall(Operations):
-    """`memory.recall`. After a call, `gap` says why history was incomplete for it, if it was."""
+    """`memory.recall`. After a call, `gap` says why history was incomplete for it, if it was.
+
+    After a search, `remarks` says what was respelled or relaxed, and `unmatched` which words
+    nothing holds.
+    """
 
     gap = ""
+    remarks: tuple[str, ...] = ()
+    unmatched: tuple[str, ...] = ()
 
     def _reading(self, read: Callable[[Sources], _Result]) -> _Result:
         def noting_gap(sources: Sources) -> _Result:
@@ -103,30 +101,29 @@ class Recall(Operations):
             _one_of(speaker, SPEAKERS, "speaker"),
             _one_of(kind, (*KINDS, "note"), "kind"),
             bounded(path, limits.QUERY_CHARS, "The path"),
-            _start_of(since),
-            _end_of(until),
+            *between(since, until),
             type.lower(),
             _one_of(scope, ("project", "personal"), "scope"),
         )
         store, embedder = pointers.project_notes(access, project), models.embedder(access)
 
-        def read(sources: Sources) -> list[Hit]:
+        def read(sources: Sources) -> search.Results:
             if store is not access.notes:
-                return search.search(
-                    sources._replace(notes=NotesView(store), granted=()),
-                    query,
-                    limit,
-                    filters._replace(scope="project"),
-                )
+                granted = sources._replace(notes=NotesView(store), granted=())
+                return search.answer(granted, query, limit, filters._replace(scope="project"))
             if embedder:
                 try:
                     catching_up.embed(access, embedder, time.monotonic() + limits.CATCH_UP_SECONDS)
-                    return search.search(sources, query, limit, filters, embedder)
+                    return search.answer(sources, query, limit, filters, embedder)
                 except ModelError as error:
-                    self.gap = f"only keywords were searched. {str(error).removesuffix('.')}"
-            return search.search(sources, query, limit, filters)
+                    results = search.answer(sources, query, limit, filters)
+                    remark = f"only keywords were searched. {str(error).removesuffix('.')}"
+                    return results._replace(remarks=(*results.remarks, remark))
+            return search.answer(sources, query, limit, filters)
 
-        return self._reading(read)
+        results = self._reading(read)
+        self.remarks, self.unmatched = results.remarks, results.unmatched
+        return results.hits
 
     @operation
     def resolve(self, names: Sequence[str]) -> list[Resolution]:

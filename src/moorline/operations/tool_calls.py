@@ -16,6 +16,8 @@ from moorline.records import Resolution
 _LOADED_LATE = (
     "recall.card",
     "recall.project_files",
+    "recall.query",
+    "recall.sequels",
     "ingest.erasure",
     "models.endpoint",
     "models.program",

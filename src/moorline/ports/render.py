@@ -16,6 +16,10 @@ if TYPE_CHECKING:  # the early MCP handshake imports this module, and must not w
     from moorline.operations.recall import Relay
 
 
+_PATH_PARTS = 3
+_HEADING_BYTES = 60  # of a session's title, above its hits
+
+
 def _listed(labels: Sequence[str]) -> str:
     """The labels that are not empty, with commas between."""
     return ", ".join(filter(None, labels))
@@ -30,7 +34,7 @@ def hit(found: Hit, limit: int = 700) -> str:
     if found.source == "file":
         _, _, line_number = found.pointer.rpartition(":")
         return f"{bare(found.paths[0])}:{line_number} (file): {excerpt}"
-    day = found.date[:10]
+    day = local_day(found.date)
     if found.source == "note":
         labels = [_kind(found.kind), day]
     else:
@@ -40,8 +44,52 @@ def hit(found: Hit, limit: int = 700) -> str:
     return f"{found.pointer} ({_listed([*labels, *found.flags])}): {excerpt}"
 
 
+def local_day(iso: str) -> str:
+    return dates.local(dates.seconds(iso))[:10]
+
+
 def hits(found: Sequence[Hit]) -> str:
     return "\n".join(map(hit, found)) or "Nothing found."
+
+
+def by_session(found: Sequence[Hit]) -> list[list[Hit]]:
+    """Each session stands where its best hit does. A note stands alone."""
+    groups: dict[object, list[Hit]] = {}
+    for one in found:
+        key = (one.project, one.short_session) if one.short_session else (one.project, one.pointer)
+        groups.setdefault(key, []).append(one)
+    return list(groups.values())
+
+
+def session_heading(found: Hit) -> str:
+    where = _listed([found.project, found.host, local_day(found.date)])
+    return f"Session {bare(found.short_session)} ({where})"
+
+
+def hit_label(found: Hit, first: Hit) -> str:
+    """Under a session's heading, which gives the day of its `first` hit."""
+    labels = [found.speaker if found.kind == "message" else found.kind]
+    if local_day(found.date) != local_day(first.date):
+        labels.append(local_day(found.date))
+    if found.paths:
+        labels.append(bare("/".join(found.paths[0].split("/")[-_PATH_PARTS:]), 120))
+    return f"{found.pointer} {_listed([*labels, *found.flags])}"
+
+
+def remarks(said: Sequence[str]) -> list[str]:
+    return [f"Note: {'; '.join(said)}."] if said else []
+
+
+def search_results(found: Sequence[Hit], said: Sequence[str] = ()) -> str:
+    lines = remarks(said)
+    for group in by_session(found):
+        first = group[0]
+        if not first.short_session:
+            lines.append(f"{first.project}:{hit(first)}" if first.project else hit(first))
+            continue
+        lines.append(f"{session_heading(first)}: {quoted(first.session_title, _HEADING_BYTES)}")
+        lines += [f"  {hit_label(one, first)}: {quoted(one.text)}" for one in group]
+    return "\n".join(lines if found else ["Nothing found.", *lines])
 
 
 def resolution(result: Resolution, most: int = 3) -> str:

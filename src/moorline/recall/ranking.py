@@ -1,145 +1,201 @@
-"""Keyword ranking whose cost does not grow with the archive.
+"""Scoring passages by the query's terms in them, and in the turn and the session around them.
 
-FTS5's own BM25 scores every row that holds any word of the query, which for a common word is most
-of them. Here FTS5 only says which rows hold a term, up to a cap, and the scoring is done on the
-best of those.
+People ask in their own words, so the passage that answers often holds few of the terms, and follows
+the one that holds most. The weights were fitted on questions about real coding sessions;
+docs/benchmarks.md has the method.
 """
 
 import heapq
 import math
-from collections import defaultdict
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from moorline.recall.postings import Postings
 from moorline.records import Filters
 from moorline.store.lookup import Candidate, Lookup
 from moorline.text.dates import DAY
-from moorline.text.terms import Term
+from moorline.text.passages import PASSAGE_BITS, PROSE_KINDS
 
-# A term in more events than this is common: it ranks what rarer terms find, and its newest events.
-CAP = 1_500
-_POOL = 800
-_TYPICAL_CHARS = 600  # an event of this size is neither helped nor hurt by its length
-_LENGTH = 0.25
-# An answer often lacks the words of the question just before it. Offsets are from the event that
-# holds the term.
-_NEARBY = {1: 0.7, -1: 0.5, 2: 0.5, -2: 0.35, 3: 0.25, -3: 0.25}
-_SESSION = 1.0  # how much it counts that the other terms occur elsewhere in an event's session
-_SATURATION = 0.5
-_PERIOD = 2.0
-_PRIOR = {
-    "message": 1.0,
-    "plan": 0.9,
-    "call": 0.85,
-    "summary": 0.7,
-    "result": 0.7,
-    "compaction": 0.0,
-}
-_SUBAGENT = 0.6
+# What it is worth to have all of the query's terms, by their rarity, in each of these places.
+_OWN = 7.3
+_NEXT_PASSAGE = 4.7
+_TURN = 3.3
+_SESSION = 5.1
+_PROMPT = 2.1
+_TURN_BEFORE = 2.2
+_JUST_BEFORE = 2.4
+_JUST_AFTER = 1.0
+_IN_PERIOD = 8.0  # of a day or month that the query names
+# What a passage is worth for where it stands.
+_OPENS = 1.35
+_CLOSES_TURN = 1.35
+_PER_DOUBLING = -0.23  # of its message's length
+_SUBAGENT = -1.0
+_PRIOR = {"user": 0.7, "summary": 0.7, "plan": -0.3, "host": -0.4, "call": 0.3, "result": -0.3}
+
+_POOL = 1_000  # events whose turn and session are looked up
+_POOL_OF_TOOLS = 60
+_SHORTLIST = 150
+_BEST_TURNS, _MESSAGES_PER_TURN = 5, 20
+_PASSAGE_CHARS = 200
+_TYPICAL_TURN_EVENTS = 40
+_TYPICAL_OUTPUT_CHARS = 600
+_HALF_WAY_EVENTS = 6  # this far from a term, its nearness counts half
+
+Turn = tuple[int, int]  # a session, and the id of the user's message
 
 
-class Postings(NamedTuple):
-    term: Term
-    weight: float
-    events: set[int]
+class Scored(NamedTuple):
+    score: float
+    event: int
+    passage: int | None  # none for tool traffic, which is scored whole
 
 
-def postings(
-    index: Lookup, terms: list[Term], filters: Filters, span: tuple[int, int]
-) -> list[Postings]:
-    """For each term, its inverse document frequency and the events known to hold it."""
-    total = max(span[1] - span[0] + 1, 1)
-    required = "".join(f" AND {term.match}" for term in terms if term.required)
-    found: list[Postings] = []
-    rare: list[Postings] = []
-    common: list[Postings] = []
-    for term in terms:
-        events = index.matching(term.match + required, CAP, filters)
-        # A common term is taken to be as dense overall as it is in the newest events.
-        count = len(events) if len(events) < CAP else CAP * total / (span[1] - events[-1] + 1)
-        found.append(
-            Postings(term, math.log(1 + (max(total - count, 0) + 1) / (count + 0.5)), set(events))
+class Ranking:
+    """`nearness` is how near in meaning each event is to the query, already weighted."""
+
+    def __init__(
+        self,
+        index: Lookup,
+        found: list[Postings],
+        periods: list[tuple[float, float]],
+        nearness: Mapping[int, float],
+    ) -> None:
+        self._index, self._periods, self._nearness = index, periods, nearness
+        found = [entry for entry in found if entry.passages or entry.events]
+        whole = sum(entry.weight for entry in found)
+        self._found = [entry._replace(weight=entry.weight / whole) for entry in found]
+        self._in_passage: dict[int, float] = defaultdict(float)
+        self._in_message: dict[int, float] = defaultdict(float)
+        self._in_event: dict[int, float] = defaultdict(float)
+        self._counts: list[Counter[int]] = []  # for each term, its passages in each message
+        for _, weight, passages, events in self._found:
+            self._counts.append(Counter(row >> PASSAGE_BITS for row in passages))
+            _credit(self._in_passage, passages, weight)
+            _credit(self._in_message, self._counts[-1], weight)
+            _credit(self._in_event, events, weight)
+        self._messages = [sorted(counts) for counts in self._counts]
+        self._pool = self._pooled()
+        self._ends = index.turn_ends({candidate.turn for candidate in self._pool.values()})
+        self._in_turn, self._in_session = self._surroundings()
+        self._in_turn_before = {
+            (session, self._ends[turn]): share for (session, turn), share in self._in_turn.items()
+        }
+
+    def _pooled(self) -> dict[int, Candidate]:
+        messages = heapq.nlargest(
+            _POOL, self._in_message, key=lambda id: (self._in_message[id], id)
         )
-        if events:
-            (rare if len(events) < CAP else common).append(found[-1])
-    any_rare = " OR ".join(entry.term.match for entry in rare)
-    for entry in common if rare else ():
-        entry.events.update(
-            index.matching(f"{entry.term.match} AND ({any_rare}){required}", CAP * 2, filters)
-        )
-    common.sort(key=lambda entry: -entry.weight)
-    for together in (
-        common[:count] for count in sorted({2, 3, len(common)}) if 1 < count <= len(common)
-    ):
-        events = index.matching(
-            " AND ".join(entry.term.match for entry in together) + required, CAP // 4, filters
-        )
-        for entry in together:
-            entry.events.update(events)
-    return found
+        others = [id for id in self._in_event if id not in self._in_message]
+        tools = heapq.nlargest(_POOL_OF_TOOLS, others, key=lambda id: (self._in_event[id], id))
+        candidates = self._index.candidates({*messages, *tools, *self._nearness}, Filters())
+        return {candidate.id: candidate for candidate in candidates}
+
+    def _surroundings(self) -> tuple[dict[Turn, float], dict[int, float]]:
+        """BM25 with turns as the documents, and with sessions."""
+        lengths = self._index.session_lengths({one.session for one in self._pool.values()})
+        typical = sum(lengths.values()) / max(len(lengths), 1)
+        in_turn: dict[Turn, float] = defaultdict(float)
+        in_session: dict[int, float] = defaultdict(float)
+        for entry, counts in zip(self._found, self._counts, strict=True):
+            by_turn: dict[Turn, int] = defaultdict(int)
+            by_session: dict[int, int] = defaultdict(int)
+            for id in (entry.events | counts.keys()) & self._pool.keys():
+                candidate = self._pool[id]
+                by_turn[candidate.session, candidate.turn] += counts.get(id, 1)
+                by_session[candidate.session] += counts.get(id, 1)
+            for turn, count in by_turn.items():
+                length = (self._ends[turn[1]] - turn[1]) / _TYPICAL_TURN_EVENTS
+                in_turn[turn] += entry.weight * _saturated(count, math.sqrt(length))
+            for session, count in by_session.items():
+                in_session[session] += entry.weight * _saturated(count, lengths[session] / typical)
+        return in_turn, in_session
+
+    def best(self, *, with_unmatched: bool) -> list[Scored]:
+        """Best first. `with_unmatched` adds the messages of the best turns that hold no term."""
+        shortlist = heapq.nlargest(_SHORTLIST, self._pool.values(), key=self._at_a_glance)
+        candidates = {candidate.id: candidate for candidate in shortlist}
+        if with_unmatched:
+            for session, turn in heapq.nlargest(_BEST_TURNS, self._in_turn, key=self._context):
+                said = self._index.messages_in(session, turn, self._ends[turn], _MESSAGES_PER_TURN)
+                candidates |= {message.id: message for message in said}
+        closing = self._index.closing(id for id, one in candidates.items() if one.kind == "message")
+        matched: dict[int, set[int]] = defaultdict(set)
+        for row in self._in_passage:
+            if row >> PASSAGE_BITS in candidates:
+                matched[row >> PASSAGE_BITS].add(row % (1 << PASSAGE_BITS))
+        scored = []
+        for id, candidate in candidates.items():
+            base = self._of_event(candidate) + _CLOSES_TURN * (id in closing)
+            if candidate.kind not in PROSE_KINDS:
+                scored.append(Scored(base + self._of_tool_traffic(candidate), id, None))
+                continue
+            for number in {0, *matched[id], *(number + 1 for number in matched[id])}:
+                scored.append(Scored(base + self._of_passage(candidate, number), id, number))
+        return sorted(scored, key=lambda one: (-one.score, -one.event, one.passage))
+
+    def _at_a_glance(self, candidate: Candidate) -> tuple[float, int]:
+        id = candidate.id
+        own = _OWN * (self._in_message.get(id) or self._in_event.get(id, 0))
+        own *= _length_factor(candidate.size) ** 0.5
+        around = self._context((candidate.session, candidate.turn)) + self._timely(candidate)
+        return own + around + self._nearness.get(id, 0), id
+
+    def _context(self, turn: Turn) -> float:
+        return _TURN * self._in_turn.get(turn, 0) + _SESSION * self._in_session.get(turn[0], 0)
+
+    def _of_event(self, candidate: Candidate) -> float:
+        id, turn = candidate.id, (candidate.session, candidate.turn)
+        score = self._context(turn) + _TURN_BEFORE * self._in_turn_before.get(turn, 0)
+        if candidate.turn != id:
+            score += _PROMPT * self._in_message.get(candidate.turn, 0)
+        for entry, messages in zip(self._found, self._messages, strict=True):
+            place = bisect_left(messages, id)
+            if place:
+                score += _JUST_BEFORE * entry.weight * _near(id - messages[place - 1])
+            place = bisect_left(messages, id + 1, place)
+            if place < len(messages):
+                score += _JUST_AFTER * entry.weight * _near(messages[place] - id) ** 4
+        role = candidate.speaker if candidate.kind == "message" else candidate.kind
+        score += _PRIOR.get(role, 0) + _SUBAGENT * candidate.subagent
+        return score + self._timely(candidate) + self._nearness.get(id, 0)
+
+    def _of_passage(self, candidate: Candidate, number: int) -> float:
+        row = (candidate.id << PASSAGE_BITS) + number
+        score = _OWN * self._in_passage.get(row, 0) + _OPENS * (number == 0)
+        if candidate.id not in self._in_message:  # a phrase that runs over two passages
+            score += _OWN * self._in_event.get(candidate.id, 0)
+        for _, weight, passages, _ in self._found:
+            if row not in passages and (row - 1 in passages or row + 1 in passages):
+                score += _NEXT_PASSAGE * weight
+        return score + _PER_DOUBLING * math.log2(max(candidate.size / _PASSAGE_CHARS, 1))
+
+    def _of_tool_traffic(self, candidate: Candidate) -> float:
+        return _OWN * self._in_event.get(candidate.id, 0) * _length_factor(candidate.size)
+
+    def _timely(self, candidate: Candidate) -> float:
+        """A period is still talked of for ten days after it."""
+        begun = [end for start, end in self._periods if candidate.time >= start - DAY]
+        if not begun:
+            return 0
+        return _IN_PERIOD * max(1 - max(candidate.time - max(begun), 0) / (10 * DAY), 0)
 
 
-def scores(
-    index: Lookup, found: list[Postings], periods: list[tuple[float, float]]
-) -> dict[int, float]:
-    """A score for the best events among those that hold at least one term."""
-    own: dict[int, float] = defaultdict(float)
-    for _, weight, events in found:
-        for id in events:
-            own[id] += weight
-    best = heapq.nlargest(
-        _POOL, own, key=lambda id: (own[id] + own.get(id - 1, 0) * _NEARBY[1], id)
-    )
-    pool = {candidate.id: candidate for candidate in index.candidates(best, Filters())}
-    fit = {id: _length_factor(candidate.size) for id, candidate in pool.items()}
-    bulk = _relative_lengths(
-        index.session_lengths({candidate.session for candidate in pool.values()})
-    )
-    total: dict[int, float] = defaultdict(float)
-    by_session: dict[int, float] = defaultdict(float)
-    for _, weight, events in found:
-        credit: dict[int, float] = {}
-        times: dict[int, float] = defaultdict(float)
-        for id in events & pool.keys():
-            session = pool[id].session
-            times[session] += fit[id]
-            credit[id] = max(fit[id], credit.get(id, 0))
-            for offset, share in _NEARBY.items():
-                if (near := pool.get(id + offset)) and near.session == session:
-                    credit[near.id] = max(share * fit[id], credit.get(near.id, 0))
-        for id, share in credit.items():
-            total[id] += weight * share
-        for session, count in times.items():
-            by_session[session] += weight * count / (count + _SATURATION * bulk[session])
-    whole = sum(entry.weight for entry in found if entry.events)
-    return {
-        id: (
-            total[id]
-            + _SESSION * by_session[candidate.session]
-            + _PERIOD * whole * _timely(candidate, periods)
-        )
-        * prior(candidate)
-        for id, candidate in pool.items()
-    }
+def _credit(shares: dict[int, float], rows: set[int] | Counter[int], weight: float) -> None:
+    for row in rows:
+        shares[row] += weight
 
 
-def _relative_lengths(lengths: dict[int, int]) -> dict[int, float]:
-    """BM25's allowance for length, with sessions as the documents."""
-    mean = sum(lengths.values()) / max(len(lengths), 1)
-    return {session: 0.25 + 0.75 * length / mean for session, length in lengths.items()}
+def _saturated(count: int, relative_length: float) -> float:
+    return count / (count + 0.25 + 0.75 * relative_length)
+
+
+def _near(distance: int) -> float:
+    return _HALF_WAY_EVENTS / (_HALF_WAY_EVENTS + distance)
 
 
 def _length_factor(size: int) -> float:
     """A long text holds any word by chance."""
-    return 1 / (1 - _LENGTH + _LENGTH * math.sqrt(size / _TYPICAL_CHARS))
-
-
-def prior(candidate: Candidate) -> float:
-    return _PRIOR[candidate.kind] * (_SUBAGENT if candidate.subagent else 1)
-
-
-def _timely(candidate: Candidate, periods: list[tuple[float, float]]) -> float:
-    """1 within a period that the query names, and less for ten days after it, when it is still
-    being talked of.
-    """
-    begun = [end for start, end in periods if candidate.time >= start - DAY]
-    return max(1 - max(candidate.time - max(begun), 0) / (10 * DAY), 0) if begun else 0
+    return min(1 / (0.75 + 0.25 * math.sqrt(size / _TYPICAL_OUTPUT_CHARS)), 1)

@@ -36,6 +36,9 @@ class Sources(NamedTuple):
     gap: str = ""  # why history is incomplete, if it is
     at_end: bool = True  # False if the session's newest lines could not be read
 
+    def note_stores(self) -> tuple[NotesView, ...]:
+        return (self.notes, self.personal, *self.granted)
+
 
 def event_hit(event: Event, text: str, score: float = 0.0, rung: str = "") -> Hit:
     flags = (

@@ -7,6 +7,7 @@ from typing import Any
 
 from moorline.limits import LOCK_SECONDS
 from moorline.records import Event, Session, SessionFact
+from moorline.store.bodies import unpacked
 from moorline.store.database import Database, Format, statements
 from moorline.store.listing import DETACHED, RETIRED
 from moorline.store.outline import Heading, Outline
@@ -43,6 +44,8 @@ _TO_VERSION_1 = statements(
 _TO_VERSION_2 = statements(
     """CREATE TABLE facts (session INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
         time REAL NOT NULL, UNIQUE (session, name, value))""",
+    """CREATE VIRTUAL TABLE passages USING fts5 (text, parts, content = '', columnsize = 0,
+        tokenize = 'porter unicode61 remove_diacritics 2')""",
 )
 FORMAT = Format(
     application_id=0x6D6C6873,  # "mlhs"
@@ -67,6 +70,7 @@ def _event(row: Sequence[Any]) -> Event:
         subagent=bool(row[5]),
         paths=tuple(row[11].split("\n")) if row[11] else (),
         rewound=bool(row[14]),
+        text=unpacked(row[15]),
     )
 
 
@@ -235,6 +239,15 @@ class Archive(Database):
         return str(
             self.value("SELECT fingerprints FROM kept WHERE event = ?", compaction) or ""
         ).split()
+
+    def check(self) -> None:
+        super().check()
+        last = 0
+        sql = "SELECT event, text FROM bodies WHERE event > ? AND typeof(text) = 'blob' LIMIT 500"
+        while rows := self.rows(sql, last):
+            for _, body in rows:
+                unpacked(body)
+            last = rows[-1][0]
 
     def claim_check(self, summary: int) -> bool:
         """True for the one caller that gets to report on this summary."""

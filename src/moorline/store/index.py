@@ -1,20 +1,42 @@
-"""Writing the word, name and vector indexes. All can be rebuilt from the events."""
+"""Writing the word, passage, name and vector indexes. All can be rebuilt from the events."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from moorline.records import Event
 from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.text import terms
+from moorline.text import passages, terms
+
+_TABLES = ("words", "passages")
+_LINE_NUMBER = re.compile(r"\n *\d+[\t→]")
+
+Row = tuple[int, str, str]
 
 
-def word_row(event: Event) -> tuple[int, str, str]:
-    """What the word index holds for an event.
+class Rows(NamedTuple):
+    """What the indexes of words and of passages hold for some events.
 
-    It keeps no copy, so a deletion must present the same again.
+    They keep no copy, so a deletion must present the same again.
     """
-    return (event.id, *terms.indexed(event.text if event.kind != "compaction" else ""))
+
+    words: list[Row]
+    passages: list[Row]
+
+
+def rows_of(events: Iterable[Event]) -> Rows:
+    rows = Rows([], [])
+    for event in events:
+        text = event.text if event.kind != "compaction" else ""
+        if event.action == "read":
+            text = _LINE_NUMBER.sub("\n", text)
+        rows.words.append((event.id, *terms.indexed(text)))
+        if event.kind in passages.PROSE_KINDS:
+            for row, passage in enumerate(passages.split(text), event.id << passages.PASSAGE_BITS):
+                rows.passages.append((row, *terms.indexed(passage)))
+    return rows
 
 
 class Indexes:
@@ -25,21 +47,27 @@ class Indexes:
         """Every event up to this id is indexed."""
         return int(self._db.setting(settings.INDEXED))
 
-    def add(
-        self, words: Sequence[tuple[int, str, str]], names: Iterable[tuple[str, int, int, int]]
-    ) -> None:
-        self._db.many("INSERT INTO words (rowid, text, parts) VALUES (?, ?, ?)", words)
-        self._db.many("INSERT OR IGNORE INTO names VALUES (?, ?, ?, ?)", names)
-        self._db.set(settings.INDEXED, max(self.through(), *(row[0] for row in words)))
+    def add(self, rows: Rows, names: Iterable[tuple[str, int, int, int]]) -> None:
+        db = self._db
+        db.many("INSERT INTO words (rowid, text, parts) VALUES (?, ?, ?)", rows.words)
+        db.many("INSERT INTO passages (rowid, text, parts) VALUES (?, ?, ?)", rows.passages)
+        db.many("INSERT OR IGNORE INTO names VALUES (?, ?, ?, ?)", names)
+        db.set(settings.INDEXED, max(self.through(), *(row[0] for row in rows.words)))
+        db.set(settings.PASSAGES, db.setting(settings.PASSAGES) + len(rows.passages))
 
     def remove(self, events: Sequence[Event]) -> None:
-        through = self.through()
-        self._db.many(
-            "INSERT INTO words (words, rowid, text, parts) VALUES ('delete', ?, ?, ?)",
-            [word_row(event) for event in events if event.id <= through],
-        )
-        self._db.many("DELETE FROM vectors WHERE event = ?", [(event.id,) for event in events])
-        self._db.set(settings.ERASURES, self._db.setting(settings.ERASURES) + 1)
+        db, through = self._db, self.through()
+        rows = rows_of(event for event in events if event.id <= through)
+        for table, entries in zip(_TABLES, rows, strict=True):
+            sql = f"INSERT INTO {table} ({table}, rowid, text, parts) VALUES ('delete', ?, ?, ?)"
+            db.many(sql, entries)
+        db.many("DELETE FROM vectors WHERE event = ?", [(event.id,) for event in events])
+        db.set(settings.PASSAGES, db.setting(settings.PASSAGES) - len(rows.passages))
+        db.set(settings.ERASURES, db.setting(settings.ERASURES) + 1)
+
+    def _command(self, command: str) -> None:
+        for table in _TABLES:
+            self._db.run(f"INSERT INTO {table} ({table}) VALUES (?)", command)
 
     def remove_names(self, ids: Iterable[int]) -> None:
         self._db.run(
@@ -48,17 +76,18 @@ class Indexes:
         )
 
     def clear(self) -> None:
-        self._db.run("INSERT INTO words (words) VALUES ('delete-all')")
+        self._command("delete-all")
+        self._db.set(settings.PASSAGES, 0)
         self._db.run("DELETE FROM names")
         self._db.set(settings.INDEXED, 0)
         self._db.set(settings.ERASURES, self._db.setting(settings.ERASURES) + 1)
 
     def merge(self) -> None:
         """FTS5 keeps the words of deleted rows until its segments are merged."""
-        self._db.run("INSERT INTO words (words) VALUES ('optimize')")
+        self._command("optimize")
 
     def check(self) -> None:
-        self._db.run("INSERT INTO words (words) VALUES ('integrity-check')")
+        self._command("integrity-check")
 
     def unembedded(self, model: str) -> list[int]:
         """Prose that has no vector from this model yet.

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from moorline.records import Event, RawEvent, SessionFact, Transcript
 from moorline.store.archive import Archive
+from moorline.store.bodies import packed
 from moorline.store.listing import DETACHED, SETTLED, Listing
 
 NO_CURSOR = "{}"
@@ -112,7 +113,7 @@ class Intake:
                 known[event.key] = (last_id, *about)
                 who = (event.record, session, event.time, event.speaker, event.kind)
                 rows.append((last_id, event.key, *who, *about, event.status, call, len(event.text)))
-                bodies.append((last_id, event.text))
+                bodies.append((last_id, packed(event.kind, event.text)))
                 if event.kept:
                     db.run("INSERT INTO kept VALUES (?, ?)", last_id, " ".join(event.kept))
             by_id.setdefault(known[event.key][0], event)
@@ -157,7 +158,7 @@ class Intake:
                 event.key,
                 event.record,
                 ids[0],
-                event.text,
+                packed(event.kind, event.text),
             ):
                 del ids[0]
 
@@ -222,7 +223,8 @@ class Intake:
         )
 
     def rewrite(self, event: Event) -> None:
-        self._db.run("UPDATE bodies SET text = ? WHERE event = ?", event.text, event.id)
+        body = packed(event.kind, event.text)
+        self._db.run("UPDATE bodies SET text = ? WHERE event = ?", body, event.id)
         self._db.run(
             "UPDATE events SET speaker = ?, kind = ?, action = ?, status = ?, call = ?, "
             "record = ?, tool = ?, paths = ?, size = ? WHERE id = ?",

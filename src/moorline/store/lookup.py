@@ -8,6 +8,7 @@ from moorline.records import Filters
 from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.listing import ZONE_SIZE
+from moorline.text.passages import PASSAGE_BITS
 
 
 class Candidate(NamedTuple):
@@ -15,10 +16,20 @@ class Candidate(NamedTuple):
 
     id: int
     session: int
-    subagent: bool
-    time: float
+    turn: int  # the id of the user's last message up to it
+    speaker: str
     kind: str
     size: int
+    time: float
+    subagent: bool
+
+
+_CANDIDATE = """
+    SELECT e.id, e.session,
+           coalesce((SELECT max(id) FROM events WHERE speaker = 'user' AND id <= e.id), 0),
+           e.speaker, e.kind, e.size, e.time, s.parent != ''
+    FROM {source} JOIN sessions s ON s.id = e.session WHERE {where}
+"""
 
 
 def _narrowed(filters: Filters) -> tuple[str, list[object]]:
@@ -57,17 +68,76 @@ class Lookup:
         )
         return self._db.column(sql, *values, match, limit)
 
+    def passages(self, match: str, limit: int, filters: Filters | None = None) -> list[int]:
+        """The newest passages that match, by their row ids."""
+        where, values = _narrowed(filters) if filters else ("", [])
+        join = f"CROSS JOIN events e ON e.id = passages.rowid >> {PASSAGE_BITS} AND {where}"
+        sql = (
+            f"SELECT passages.rowid FROM passages {join if where else ''} "
+            "WHERE passages MATCH ? ORDER BY passages.rowid DESC LIMIT ?"
+        )
+        return self._db.column(sql, *values, match, limit)
+
+    def passage_count(self) -> int:
+        return self._db.setting(settings.PASSAGES)
+
+    def commonest(self, words: Iterable[str]) -> str:
+        """The one of `words` that most events hold, if any holds one."""
+        rows = self._db.rows(
+            "SELECT value, (SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH "
+            "'\"' || value || '\"' LIMIT 20)) AS n FROM json_each(?) ORDER BY n DESC, key LIMIT 1",
+            json.dumps(list(words)),
+        )
+        word: str = rows[0][0] if rows and rows[0][1] else ""
+        return "" if self._hide and self._hide(word) != word else word
+
     def candidates(self, ids: Iterable[int], filters: Filters) -> list[Candidate]:
         where, values = _narrowed(filters)
-        rows = self._db.rows(
-            "SELECT e.id, e.session, s.parent != '', e.time, e.kind, e.size "
-            "FROM json_each(?) j CROSS JOIN events e ON e.id = j.value "
-            "JOIN sessions s ON s.id = e.session "
-            f"WHERE {where or 1}",
-            json.dumps(sorted(ids)),
-            *values,
+        source = "json_each(?) j CROSS JOIN events e ON e.id = j.value"
+        sql = _CANDIDATE.format(source=source, where=where or 1)
+        return list(map(Candidate._make, self._db.rows(sql, json.dumps(sorted(ids)), *values)))
+
+    def messages_in(self, session: int, first: int, end: int, limit: int) -> list[Candidate]:
+        """The last of a session's messages whose ids are from `first` up to `end`."""
+        where = "e.id >= ? AND e.id < ? AND e.session = ? AND e.kind = 'message'"
+        sql = _CANDIDATE.format(source="events e", where=f"{where} ORDER BY e.id DESC LIMIT ?")
+        return list(map(Candidate._make, self._db.rows(sql, first, end, session, limit)))[::-1]
+
+    def turn_ends(self, turns: Iterable[int]) -> dict[int, int]:
+        """For each turn, the id of the user's next message; or one past the newest event."""
+        sql = (
+            "SELECT value, coalesce((SELECT min(id) FROM events WHERE speaker = 'user' "
+            "AND id > value), (SELECT max(id) + 1 FROM events)) FROM json_each(?)"
         )
-        return list(map(Candidate._make, rows))
+        return dict(self._db.rows(sql, json.dumps(list(turns))))
+
+    def closing(self, ids: Iterable[int]) -> set[int]:
+        """Those of `ids` after which the agent handed the turn back."""
+        sql = (
+            "SELECT e.id FROM json_each(?) j CROSS JOIN events e ON e.id = j.value "
+            "WHERE e.speaker = 'agent' AND coalesce((SELECT speaker = 'user' OR session != "
+            "e.session FROM events WHERE id > e.id AND speaker != 'host' ORDER BY id LIMIT 1), 1)"
+        )
+        return set(self._db.column(sql, json.dumps(list(ids))))
+
+    def prompts(self, filters: Filters, limit: int) -> list[int]:
+        """The user's newest messages."""
+        where, values = _narrowed(filters)
+        sql = (
+            "SELECT id FROM events e WHERE speaker = 'user' AND kind = 'message' "
+            f"AND {where or 1} ORDER BY time DESC, id DESC LIMIT ?"
+        )
+        return self._db.column(sql, *values, limit)
+
+    def first_prompts(self, session: int, limit: int) -> list[int]:
+        """In a subagent's session, its assignment."""
+        return self._db.column(
+            "SELECT e.id FROM entries x JOIN events e ON e.id = x.event WHERE x.session = ? "
+            "AND NOT x.rewound AND (e.speaker = 'user' OR e.action = 'task') "
+            "ORDER BY x.position LIMIT ?",
+            session,
+            limit,
+        )
 
     def session_lengths(self, sessions: Iterable[int]) -> dict[int, int]:
         sql = (

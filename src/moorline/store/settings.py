@@ -23,6 +23,7 @@ APPROVALS = Setting("approvals", "[]")
 
 # In history.db.
 INDEXED = Setting("indexed", 0)  # every event up to this id is in the word and name indexes
+PASSAGES = Setting("passages", 0)  # how many the index of passages holds
 INDEX_VERSION = Setting("index version", 0)
 EMBEDDER = Setting("embedder", "")
 SCOPE = Setting("scope", "")  # a fingerprint of what decides which transcripts are the project's

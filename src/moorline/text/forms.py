@@ -1,8 +1,13 @@
-"""English forms that a stemmer cannot connect.
+"""Forms of a word that the index's English stemmer cannot connect.
 
 People ask "when did we build" of a history that says "built".
 """
 
+from string import ascii_lowercase
+
+_SHORTEST_INFLECTED = 5
+_LONGEST_ENDING = 2
+_SCRIPT_SIZE = 24
 _IRREGULAR = """
     become became, begin began begun, break broke broken, bring brought, build built, buy bought,
     catch caught, child children, choose chose chosen, come came, draw drew drawn,
@@ -20,3 +25,31 @@ _FORMS = {form: group.split() for group in _IRREGULAR.split(",") for form in gro
 
 def of(word: str) -> list[str]:
     return _FORMS.get(word.lower(), [word])
+
+
+def root(word: str) -> str:
+    """The start that a word's other cases and numbers probably share, in a language of endings."""
+    if not word.isalpha() or len(word) < _SHORTEST_INFLECTED:
+        return ""
+    return word[: max(len(word) - _LONGEST_ENDING, _SHORTEST_INFLECTED - 1)]
+
+
+def slips(word: str) -> list[str]:
+    """What may have been meant: one letter added, dropped, changed or swapped, past the first."""
+    word = word.lower()
+    letters = ascii_lowercase if word.isascii() else _alphabet_of(word)
+    found = []
+    for place in range(1, len(word) + 1):
+        before, after = word[:place], word[place:]
+        found += [before + after[1:2] + after[:1] + after[2:], before + after[1:]]
+        for letter in letters:
+            found += [before + letter + after, before + letter + after[1:]]
+    return [slip for slip in dict.fromkeys(found) if slip != word]
+
+
+def _alphabet_of(word: str) -> str:
+    """A script's small letters lie together in Unicode."""
+    if any(map(str.isascii, word)):
+        return ascii_lowercase
+    nearby = map(chr, range(ord(min(word)) - _SCRIPT_SIZE, ord(max(word)) + _SCRIPT_SIZE))
+    return "".join(filter(str.islower, nearby))

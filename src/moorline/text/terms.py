@@ -24,6 +24,12 @@ STOP_WORDS = frozenset(
     through to too under until up us ve very was we were what when where which while who
     whom whose why will with would you your""".split()
 )
+# These put a question about the past, and are rare enough in history to pass for its subject.
+_OF_ASKING = frozenset(
+    """actually anything couldn didn doesn don end ended even ever exactly get go got happen
+    happened instead isn like one rather really said say something still tell thing though told
+    want wanted wasn went weren wouldn""".split()
+)
 
 
 class Term(NamedTuple):
@@ -32,6 +38,7 @@ class Term(NamedTuple):
     match: str  # an FTS5 expression made only of quoted strings
     text: str
     required: bool = False
+    share: float = 1.0  # a hyphenated word and its halves are one thing asked for, not three
 
 
 def parts(name: str) -> list[str]:
@@ -51,6 +58,8 @@ def _spaced(text: str) -> str:
 
 def indexed(text: str) -> tuple[str, str]:
     """The two columns of a search index: the text, and the parts of its camel-case words."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
     words = dict.fromkeys(
         filterfalse(bytes.islower, text.encode(errors="replace").translate(_WORD_BYTES).split())
     )
@@ -58,6 +67,10 @@ def indexed(text: str) -> tuple[str, str]:
         bytes.isupper, filterfalse(bytes.isdigit, filterfalse(bytes.istitle, words))
     )
     return _spaced(text), " ".join(map(_humps, mixed))
+
+
+def is_cjk(text: str) -> bool:
+    return re.match(f"[{CJK}]", text) is not None
 
 
 def words(text: str) -> list[str]:
@@ -73,39 +86,40 @@ def phrase(text: str) -> str:
 def parse(query: str) -> list[Term]:
     """The terms of a query. Text in double quotes is a required phrase; nothing else is syntax."""
     query = unicodedata.normalize("NFC", query).replace("“", '"').replace("”", '"')
-    terms = [
-        Term(phrase(text), text, required=True)
-        for text in re.findall(r'"([^"]*)"', query)
-        if phrase(text)
-    ]
+    phrases = filter(phrase, re.findall(r'"([^"]*)"', query))
+    terms = [Term(phrase(text), text, required=True) for text in phrases]
     rest = re.sub(r'"[^"]*"', " ", query)
     for run in re.findall(f"[{CJK}]+", rest):
         pairs = [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
         terms += [Term(phrase(pair), pair) for pair in pairs]
     for token in re.findall(r"\w+(?:(?:[./\\-]|::)\w+)*", re.sub(f"[{CJK}]", " ", rest)):
         terms += _spellings(token)
-    telling = [term for term in terms if term.required or term.text.lower() not in STOP_WORDS]
-    return list({term.match.lower(): term for term in reversed(telling or terms)}.values())[::-1][
-        :MOST_TERMS
-    ]
+    distinct: dict[str, Term] = {}
+    for term in _without(_without(terms, STOP_WORDS), _OF_ASKING):
+        distinct.setdefault(term.match.lower(), term)
+    return list(distinct.values())[:MOST_TERMS]
+
+
+def _without(terms: list[Term], words: frozenset[str]) -> list[Term]:
+    """Unless nothing else is left."""
+    return [term for term in terms if term.required or term.text.lower() not in words] or terms
 
 
 def _spellings(token: str) -> list[Term]:
     whole = phrase(token)
     if not whole:
         return []
-    split = phrase(" ".join(parts(token))) if token.isascii() else whole
-    spellings = list(
-        dict.fromkeys(
-            [whole.lower(), split.lower(), *(phrase(form).lower() for form in forms.of(token))]
-        )
-    )
-    terms = [Term(f"({' OR '.join(spellings)})", token)]
-    if re.fullmatch(
-        r"[^\W\d_]+(?:-[^\W\d_]+)+", token
-    ):  # a hyphen in prose joins words that also stand alone
-        terms += [Term(phrase(word), word) for word in token.split("-")]
-    return terms
+    spellings = [whole, *map(phrase, forms.of(token))]
+    if token.isascii():
+        spellings.append(phrase(" ".join(parts(token))))
+    elif root := forms.root(token):
+        spellings.append(f"{phrase(root)}*")
+    match = f"({' OR '.join(dict.fromkeys(map(str.lower, spellings)))})"
+    # A hyphen in prose joins words that also stand alone.
+    if re.fullmatch(r"[^\W\d_]+(?:-[^\W\d_]+)+", token):
+        halves = [Term(phrase(word), word, share=0.5) for word in token.split("-")]
+        return [Term(match, token, share=0.5), *halves]
+    return [Term(match, token)]
 
 
 def folded(text: str) -> str:
@@ -129,6 +143,7 @@ def excerpt(text: str, words: list[str], limit: int) -> str:
     """The stretch of `text` that holds the most of `words`, on one line."""
     if len(text) <= limit:
         return clip(one_line(text), limit)
+    text = unicodedata.normalize("NFC", text)
     lower = folded(text)
     places = sorted(
         (match.start(), word)

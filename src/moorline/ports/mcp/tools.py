@@ -75,7 +75,8 @@ def mem_search(
         since=since,
         until=until,
     )
-    return paging.whole_lines(render.hits(hits), "Narrow the query")
+    text = render.search_results(hits, call.memory.recall.remarks)
+    return paging.whole_lines(text, "Narrow the query")
 
 
 @TOOLS.declare("Read a note or event in full. Long ones page by offset.")

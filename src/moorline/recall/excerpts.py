@@ -1,0 +1,107 @@
+"""From scored passages to hits: the best of each event, and nothing twice."""
+
+import re
+from dataclasses import dataclass, field
+
+from moorline.recall.ranking import Scored
+from moorline.recall.sources import event_hit
+from moorline.records import Event, Hit
+from moorline.store.views import ArchiveView
+from moorline.text import passages, terms
+from moorline.text.budget import one_line
+
+EXCERPT_BYTES = 320  # of tool traffic
+_PER_EVENT = 3
+_READ_PER_HIT = 6  # passages whose text is looked at, since some repeat others
+# What only a passage's text can tell.
+_FULL_CHARS, _FULL = 200, 0.95  # a scrap seldom answers
+_NAMES_SOMETHING = 1.0
+_REWOUND = -3.0
+_REPEATS = 0.7  # the share of the shorter passage's words that the other has too
+_FEWEST_WORDS = 8
+_ALIKE_OUTPUT = 0.85
+
+
+@dataclass
+class _Chosen:
+    event: Event
+    score: float
+    texts: dict[int, str] = field(default_factory=dict)  # by the passage's number
+    repeated: bool = False
+
+    def hit(self) -> Hit:
+        hit = event_hit(self.event, joined(self.event, self.texts), self.score)
+        return hit._replace(flags=(*hit.flags, "repeated")) if self.repeated else hit
+
+
+def joined(event: Event, texts: dict[int, str]) -> str:
+    """Some passages of an event on one line, with each cut marked."""
+    if event.kind not in passages.PROSE_KINDS:
+        return texts[0]
+    pieces, expected = [], 0
+    for number in sorted(texts):
+        if number != expected:
+            pieces.append(" … ")
+        pieces.append(texts[number])
+        expected = number + 1
+    if expected < len(passages.split(event.text)):
+        pieces.append(" …")
+    return one_line("".join(pieces))
+
+
+def hits(archive: ArchiveView, ranked: list[Scored], words: list[str], limit: int) -> list[Hit]:
+    chosen: dict[int, _Chosen] = {}
+    shown: list[tuple[_Chosen, set[str]]] = []
+    for score, event, number, text in _with_text(archive, ranked[: (limit + 4) * _READ_PER_HIT]):
+        if event.id in chosen and len(chosen[event.id].texts) == _PER_EVENT:
+            continue
+        if event.kind not in passages.PROSE_KINDS:
+            text = terms.excerpt(text, words, EXCERPT_BYTES)
+        bag = _words_in(event, text)
+        if twin := next((one for one, old in shown if _repeats(event, bag, one.event, old)), None):
+            twin.repeated = twin.repeated or twin.event is not event
+            continue
+        if event.id not in chosen and len(chosen) == limit:
+            break
+        entry = chosen.setdefault(event.id, _Chosen(event, score))
+        entry.texts[number] = text
+        shown.append((entry, bag))
+    return [entry.hit() for entry in chosen.values()]
+
+
+def _with_text(archive: ArchiveView, ranked: list[Scored]) -> list[tuple[float, Event, int, str]]:
+    events = {event.id: event for event in archive.events({one.event for one in ranked})}
+    read = []
+    for score, id, number in ranked:
+        if not (event := events.get(id)) or event.kind == "compaction":
+            continue
+        score += _REWOUND * event.rewound
+        if number is None:
+            read.append((score, event, 0, event.text))
+            continue
+        for text in passages.split(event.text)[number : number + 1]:
+            score += _FULL * min(len(text) / _FULL_CHARS, 1) + _NAMES_SOMETHING * ("`" in text)
+            read.append((score, event, number, text))
+    return sorted(read, key=lambda one: -one[0])
+
+
+def _words_in(event: Event, text: str) -> set[str]:
+    """Output differs in line numbers and timings from one run to the next."""
+    if event.kind == "result":
+        return set(re.findall(r"[^\W\d]+", text.lower()))
+    return set(terms.words(text.lower()))
+
+
+def _repeats(event: Event, bag: set[str], earlier: Event, earlier_bag: set[str]) -> bool:
+    shared = len(bag & earlier_bag)
+    if event.kind in passages.PROSE_KINDS and earlier.kind in passages.PROSE_KINDS:
+        if bag == earlier_bag:
+            return event.speaker == earlier.speaker or len(bag) >= _FEWEST_WORDS
+        # A "not" or another number may be the whole point.
+        differing = " ".join(bag ^ earlier_bag)
+        if len(bag ^ earlier_bag) <= 2 and re.search(r"\d|\b(?:no|not|never|t)\b", differing):
+            return False
+        is_long = min(len(bag), len(earlier_bag)) >= 2 * _FEWEST_WORDS
+        return is_long and shared > _REPEATS * min(len(bag), len(earlier_bag))
+    is_like = (event.kind, event.status) == (earlier.kind, earlier.status)
+    return is_like and shared >= _ALIKE_OUTPUT * len(bag | earlier_bag)

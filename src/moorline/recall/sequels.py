@@ -1,0 +1,148 @@
+"""What became of a hit: how an error ended, and what later reversed a choice.
+
+Each is quoted with a plain label, and the reader judges.
+"""
+
+import re
+
+from moorline.recall import excerpts
+from moorline.recall.ledger import outputs
+from moorline.recall.postings import Postings
+from moorline.recall.sources import event_hit
+from moorline.records import Event, Filters, Hit
+from moorline.store.views import ArchiveView
+from moorline.text import passages, terms
+from moorline.text.passages import PASSAGE_BITS
+
+ENDED, LATER = "how it ended", "later"
+_LEADING_HITS = 3
+_ASKS_FOR_A_FIX = re.compile(r"(?i)\b(?:fix|solve|resolve|workaround|get (?:rid of|a?round))")
+_NOT_YET = re.compile(
+    r"(?i)\b(?:still|again|same (?:error|problem)|(?:did|does)n.?t (?:work|help))"
+)
+_TURNS_FOLLOWED = 5
+_TAKES_BACK = """revert, undo, scrap, abandon, ditch, drop, roll back, back out, go back to,
+    no longer, changed my mind, never mind, 取消, 撤回, 改用, やめ"""
+_PREFERS = "instead, switch, replace"  # an agent says these all day; from the user they tell
+_OPENS_WITH_NO = re.compile(
+    r"(?i)\W*(?:no(?:pe)?[,.!](?!.{0,20}\b(?:fine|ok|good)\b)|revert|undo|scrap|never mind)"
+)
+_TYPED_CHARS = 500  # a longer message of the user's is likely to be a paste
+_RAREST_TERMS = 2
+_READ = 10
+_SAME_SUBJECT = 0.7  # the share of a hit's terms, by rarity, that a sequel from elsewhere must hold
+_OPENING_CHARS = 240
+
+
+def added(archive: ArchiveView, hits: list[Hit], query: str, found: list[Postings]) -> list[Hit]:
+    """`hits`, with a sequel moved or put right after the one that it follows."""
+    events = archive.events(int(hit.pointer[1:]) for hit in hits[:_LEADING_HITS])
+    for hit, event in zip(hits, events, strict=False):
+        is_error = _is_failure(event) or (event.speaker == "user" and _ASKS_FOR_A_FIX.search(query))
+        sequels = _ending(archive, event, found) if is_error else _reversal(archive, event, found)
+        if not sequels:
+            continue
+        known = {other.pointer: other for other in hits}
+        sequels = [_merged(sequel, known.get(sequel.pointer), hit.score) for sequel in sequels]
+        hits = [other for other in hits if other.pointer not in {one.pointer for one in sequels}]
+        place = hits.index(hit) + 1
+        return [*hits[:place], *sequels, *hits[place:]]
+    return hits
+
+
+def _merged(sequel: Hit, as_found: Hit | None, score: float) -> Hit:
+    if as_found and len(as_found.text) > len(sequel.text):
+        sequel = sequel._replace(text=as_found.text)
+    return sequel._replace(score=score)
+
+
+def _is_failure(event: Event) -> bool:
+    return event.action == "run" and event.kind == "result" and not outputs.is_clean(event)
+
+
+def _held_by(event: Event, found: list[Postings]) -> list[Postings]:
+    """The query's terms that an event holds, the rarest first."""
+    first_row = event.id << PASSAGE_BITS
+    rows = range(first_row, first_row + len(passages.split(event.text)))
+    held = [one for one in found if event.id in one.events or not one.passages.isdisjoint(rows)]
+    return sorted(held, key=lambda one: -one.weight)
+
+
+def _ending(archive: ArchiveView, error: Event, found: list[Postings]) -> list[Hit]:
+    """The agent's first and last words after the error's last appearance in its session."""
+    held = _held_by(error, found)
+    if not held:
+        return []
+    every_term = " AND ".join(one.term.match for one in held)
+    again = archive.events(archive.lookup.matching(every_term, 20, Filters(session=error.session)))
+    last = max((one.id for one in again if _is_failure(one)), default=error.id)
+    following = _until_settled(archive, max(last, error.id))
+    said = [one for one in following if one.speaker == "agent" and one.kind == "message"]
+    done = [one for one in following if one.kind == "call" and one.action in ("edit", "run")]
+    telling = {one.id: one for one in said[:1] + said[-1:]}
+    if len(said) < 2:
+        telling |= {one.id: one for one in done[:1]}
+    return [_opening(telling[id], ENDED) for id in sorted(telling)]
+
+
+def _until_settled(archive: ArchiveView, id: int) -> list[Event]:
+    """The rest of the turn; or the last of the turns that the user opened with "still"."""
+    turn: list[Event] = []
+    turns = 0
+    for event in archive.neighbours(id, 0, 60 * _TURNS_FOLLOWED)[1:]:
+        if event.speaker == "user":
+            turns += 1
+            if turns > _TURNS_FOLLOWED or not _NOT_YET.search(event.text[:_OPENING_CHARS]):
+                return turn
+            turn = []
+        elif not event.rewound:
+            turn.append(event)
+    return turn if len(turn) < 60 * _TURNS_FOLLOWED else []
+
+
+def _reversal(archive: ArchiveView, choice: Event, found: list[Postings]) -> list[Hit]:
+    if choice.kind not in ("message", "plan") or not (held := _held_by(choice, found)):
+        return []
+    after = Filters(kind="message", since=choice.time)
+    subject = " OR ".join(one.term.match for one in held[:_RAREST_TERMS])
+    whole = sum(one.weight for one in held)
+    for speaker, cues in (("user", f"{_TAKES_BACK}, {_PREFERS}"), ("agent", _TAKES_BACK)):
+        # A cue that is part of the subject reverses nothing.
+        unused = [cue for cue in map(str.strip, cues.split(",")) if cue not in choice.text.lower()]
+        match = f"({subject}) AND ({' OR '.join(map(terms.phrase, unused or ['undone']))})"
+        for row in archive.lookup.passages(match, _READ, after._replace(speaker=speaker)):
+            id, number = divmod(row, 1 << PASSAGE_BITS)
+            share = sum(one.weight for one in held if row in one.passages) / whole
+            later = archive.event(id)
+            if later and _follows(later, choice, is_on_subject=share >= _SAME_SUBJECT):
+                texts = dict(enumerate(passages.split(later.text)[number : number + 1], number))
+                return [_labelled(later, excerpts.joined(later, texts), LATER)]
+    reply = archive.neighbours(choice.id, 0, 1)[1:]
+    return [_opening(one, LATER) for one in reply if _is_a_no(one)]
+
+
+def _follows(later: Event, choice: Event, *, is_on_subject: bool) -> bool:
+    """The user reverses a choice in few words, so in the same session one of its terms will do."""
+    if later.rewound or (later.time, later.id) <= (choice.time, choice.id):
+        return False
+    is_typed = later.speaker == "user" and len(later.text) <= _TYPED_CHARS
+    return is_on_subject or (is_typed and later.session == choice.session)
+
+
+def _is_a_no(event: Event) -> bool:
+    return event.speaker == "user" and not event.rewound and bool(_OPENS_WITH_NO.match(event.text))
+
+
+def _opening(event: Event, label: str) -> Hit:
+    if event.kind == "call":
+        return _labelled(event, terms.around(event.text, 0, excerpts.EXCERPT_BYTES), label)
+    texts: dict[int, str] = {}
+    for number, text in enumerate(passages.split(event.text)):
+        if sum(map(len, texts.values())) < _OPENING_CHARS:
+            texts[number] = text
+    return _labelled(event, excerpts.joined(event, texts), label)
+
+
+def _labelled(event: Event, text: str, label: str) -> Hit:
+    hit = event_hit(event, text)
+    return hit._replace(flags=(*hit.flags, label))

@@ -1,0 +1,38 @@
+"""An event's text as it is stored. Long tool output is most of an archive, and is compressed."""
+
+from functools import cache
+from threading import get_ident
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from zstandard import ZstdCompressor
+
+from moorline.errors import Damaged
+
+_WORTH_PACKING_CHARS = 2_000
+
+
+@cache
+def _compressor(thread: int) -> "ZstdCompressor":
+    """One for each thread, since it keeps state."""
+    import zstandard
+
+    return zstandard.ZstdCompressor(level=1, write_checksum=True)
+
+
+def packed(kind: str, text: str) -> str | bytes:
+    if kind != "result" or len(text) < _WORTH_PACKING_CHARS:
+        return text
+    return _compressor(get_ident()).compress(text.encode())
+
+
+def unpacked(body: str | bytes) -> str:
+    if isinstance(body, str):
+        return body
+    import zstandard
+
+    try:
+        return zstandard.decompress(body).decode()
+    except zstandard.ZstdError as error:
+        remedy = "Run `moorline doctor --repair`, which sets it aside"
+        raise Damaged(f"history.db is damaged: {error}", remedy) from None

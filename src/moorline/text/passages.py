@@ -1,0 +1,36 @@
+"""A message as passages: runs of whole sentences or lines, short enough to hold one point."""
+
+import re
+from functools import lru_cache
+
+PROSE_KINDS = ("message", "plan", "summary")
+# In the index a passage's row is its event's id, shifted to make room for its own number.
+PASSAGE_BITS = 10
+_SHORTEST, _USUAL, _LONGEST = 100, 260, 420  # characters
+# Where a passage may end, the best place first.
+_BREAKS = tuple(map(re.compile, (r"\n\s*\n", r"\n", r"[.!?][)\"'*]* |[。！？]")))
+
+
+@lru_cache(maxsize=256)
+def split(text: str) -> list[str]:
+    """Joined, they are the text again. The index depends on where they end."""
+    passages, start = [], 0
+    while len(text) - start > _USUAL:
+        end = _end(text, start)
+        passages.append(text[start:end])
+        start = end
+    if start < len(text):
+        passages.append(text[start:])
+    return passages
+
+
+def _end(text: str, start: int) -> int:
+    for pattern in _BREAKS:
+        if found := list(pattern.finditer(text, start + _SHORTEST, start + _USUAL)):
+            return found[-1].end()
+    later = [pattern.search(text, start + _SHORTEST, start + _LONGEST) for pattern in _BREAKS]
+    if ends := [found.end() for found in later if found]:
+        return min(ends)
+    if len(text) - start <= _LONGEST:
+        return len(text)
+    return text.rfind(" ", start + _SHORTEST, start + _USUAL) + 1 or start + _USUAL
