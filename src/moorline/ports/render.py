@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # the early MCP handshake imports this module, and must not w
 
 
 _PATH_PARTS = 3
-_HEADING_BYTES = 60  # of a session's title, above its hits
+_HEADING_BYTES = 50  # of a session's title, above its hits
 
 
 def _listed(labels: Sequence[str]) -> str:
@@ -63,7 +63,7 @@ def by_session(found: Sequence[Hit]) -> list[list[Hit]]:
 
 def session_heading(found: Hit) -> str:
     where = _listed([found.project, found.host, local_day(found.date)])
-    return f"Session {bare(found.short_session)} ({where})"
+    return f"{bare(found.short_session)} ({where})"
 
 
 def hit_label(found: Hit, first: Hit) -> str:

@@ -8,16 +8,29 @@ from moorline.recall.sources import event_hit
 from moorline.records import Event, Hit
 from moorline.store.views import ArchiveView
 from moorline.text import passages, terms
-from moorline.text.budget import one_line
+from moorline.text.budget import one_line, size
 
 EXCERPT_BYTES = 320  # of tool traffic
 _PER_EVENT = 3
+_BYTES_PER_HIT = 290
+_FEWEST_HITS = 10
+_LABEL_BYTES, _HEADING_BYTES = 20, 85  # what showing a hit takes, and its session
 _READ_PER_HIT = 6  # passages whose text is looked at, since some repeat others
 # What only a passage's text can tell.
-_FULL_CHARS, _FULL = 200, 0.95  # a scrap seldom answers
-_NAMES_SOMETHING = 1.0
+_FULL_CHARS, _FULL = 200, 0.8  # a scrap seldom answers
+_NAMES_SOMETHING = 0.85
+_ANNOUNCES = -1.0
+_ANNOUNCEMENT = re.compile(r"(?i)\W*(?:(?:now )?(?:let me|i.ll|i need to)|i.m \w+ing)\b")
+_GIVES_A_REASON = 0.7
+_REASON = re.compile(
+    r"(?i)\b(?:because|since|so that|caused?|the (?:issue|problem|reason|fix)|but)\b"
+)
+_LINK_TO_FILE = re.compile(
+    r"(\[[^\]]{1,200}\.\w{1,5}(?::\d+)?\])\(/[^) ]{1,400}\)"
+)  # it says the name twice
+_MORE_OUTPUT = -1.5  # for each better hit that is tool traffic too
 _REWOUND = -3.0
-_REPEATS = 0.7  # the share of the shorter passage's words that the other has too
+_REPEATS = 0.6  # the share of the shorter passage's words that the other has too
 _FEWEST_WORDS = 8
 _ALIKE_OUTPUT = 0.85
 
@@ -46,14 +59,17 @@ def joined(event: Event, texts: dict[int, str]) -> str:
         expected = number + 1
     if expected < len(passages.split(event.text)):
         pieces.append(" …")
-    return one_line("".join(pieces))
+    return _LINK_TO_FILE.sub(r"\1(…)", one_line("".join(pieces)))
 
 
 def hits(archive: ArchiveView, ranked: list[Scored], words: list[str], limit: int) -> list[Hit]:
+    """The best passages that fit the room which `limit` hits are given."""
     chosen: dict[int, _Chosen] = {}
     shown: list[tuple[_Chosen, set[str]]] = []
+    room = max(limit, _FEWEST_HITS) * _BYTES_PER_HIT
     for score, event, number, text in _with_text(archive, ranked[: (limit + 4) * _READ_PER_HIT]):
-        if event.id in chosen and len(chosen[event.id].texts) == _PER_EVENT:
+        entry = chosen.get(event.id) or _Chosen(event, score)
+        if number in entry.texts or len(entry.texts) >= _PER_EVENT:
             continue
         if event.kind not in passages.PROSE_KINDS:
             text = terms.excerpt(text, words, EXCERPT_BYTES)
@@ -61,26 +77,44 @@ def hits(archive: ArchiveView, ranked: list[Scored], words: list[str], limit: in
         if twin := next((one for one, old in shown if _repeats(event, bag, one.event, old)), None):
             twin.repeated = twin.repeated or twin.event is not event
             continue
-        if event.id not in chosen and len(chosen) == limit:
+        if not entry.texts:
+            if len(chosen) == limit:
+                break
+            is_new_session = all(one.event.session != event.session for one in chosen.values())
+            room -= _LABEL_BYTES + _HEADING_BYTES * is_new_session
+        added = {number: text} | _introduced(event, number, text)
+        room -= size(joined(event, added))
+        if room < 0 and chosen:
             break
-        entry = chosen.setdefault(event.id, _Chosen(event, score))
-        entry.texts[number] = text
+        entry.texts |= added
+        chosen[event.id] = entry
         shown.append((entry, bag))
     return [entry.hit() for entry in chosen.values()]
+
+
+def _introduced(event: Event, number: int, text: str) -> dict[int, str]:
+    """A passage that ends in a colon says little without the next."""
+    if event.kind not in passages.PROSE_KINDS or not text.rstrip("*\n ").endswith((":", "：")):
+        return {}
+    return dict(enumerate(passages.split(event.text)[number + 1 : number + 2], number + 1))
 
 
 def _with_text(archive: ArchiveView, ranked: list[Scored]) -> list[tuple[float, Event, int, str]]:
     events = {event.id: event for event in archive.events({one.event for one in ranked})}
     read = []
+    outputs = 0
     for score, id, number in ranked:
         if not (event := events.get(id)) or event.kind == "compaction":
             continue
         score += _REWOUND * event.rewound
         if number is None:
-            read.append((score, event, 0, event.text))
+            read.append((score + _MORE_OUTPUT * min(outputs, 4), event, 0, event.text))
+            outputs += 1
             continue
         for text in passages.split(event.text)[number : number + 1]:
             score += _FULL * min(len(text) / _FULL_CHARS, 1) + _NAMES_SOMETHING * ("`" in text)
+            score += _GIVES_A_REASON * bool(_REASON.search(text))
+            score += _ANNOUNCES * bool(_ANNOUNCEMENT.match(text))
             read.append((score, event, number, text))
     return sorted(read, key=lambda one: -one[0])
 
@@ -101,7 +135,7 @@ def _repeats(event: Event, bag: set[str], earlier: Event, earlier_bag: set[str])
         differing = " ".join(bag ^ earlier_bag)
         if len(bag ^ earlier_bag) <= 2 and re.search(r"\d|\b(?:no|not|never|t)\b", differing):
             return False
-        is_long = min(len(bag), len(earlier_bag)) >= 2 * _FEWEST_WORDS
+        is_long = min(len(bag), len(earlier_bag)) >= _FEWEST_WORDS + 2
         return is_long and shared > _REPEATS * min(len(bag), len(earlier_bag))
     is_like = (event.kind, event.status) == (earlier.kind, earlier.status)
     return is_like and shared >= _ALIKE_OUTPUT * len(bag | earlier_bag)

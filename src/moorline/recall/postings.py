@@ -16,7 +16,7 @@ from moorline.text.terms import Term
 
 # A term in more rows than its cap is common: it ranks what rarer terms find, and its newest rows.
 CAP = 1_200
-_EVENTS_PER_PASSAGE = 0.2  # tool traffic is looked at less: it seldom holds the answer
+_EVENTS_PER_PASSAGE = 0.25  # tool traffic is looked at less: it seldom holds the answer
 
 
 class Postings(NamedTuple):

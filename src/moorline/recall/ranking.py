@@ -20,27 +20,26 @@ from moorline.text.passages import PASSAGE_BITS, PROSE_KINDS
 
 # What it is worth to have all of the query's terms, by their rarity, in each of these places.
 _OWN = 7.3
-_NEXT_PASSAGE = 4.7
-_TURN = 3.3
-_SESSION = 5.1
-_PROMPT = 2.1
-_TURN_BEFORE = 2.2
-_JUST_BEFORE = 2.4
-_JUST_AFTER = 1.0
+_NEXT_PASSAGE = 4.6
+_TURN = 3.6
+_SESSION = 2.5
+_PROMPT = 2.5
+_TURN_BEFORE = 1.4
+_JUST_BEFORE = 2.0
 _IN_PERIOD = 8.0  # of a day or month that the query names
 # What a passage is worth for where it stands.
-_OPENS = 1.35
-_CLOSES_TURN = 1.35
-_PER_DOUBLING = -0.23  # of its message's length
+_OPENS = 1.0
+_CLOSES_TURN = 1.1
+_PER_DOUBLING = -0.4  # of its message's length
 _SUBAGENT = -1.0
-_PRIOR = {"user": 0.7, "summary": 0.7, "plan": -0.3, "host": -0.4, "call": 0.3, "result": -0.3}
+_PRIOR = {"user": 1.0, "summary": 0.5, "plan": -0.1, "host": -0.5, "call": 0.0, "result": -0.2}
 
-_POOL = 1_000  # events whose turn and session are looked up
+_POOL = 800  # events whose turn and session are looked up
 _POOL_OF_TOOLS = 60
-_SHORTLIST = 150
+_SHORTLIST = 120
 _BEST_TURNS, _MESSAGES_PER_TURN = 5, 20
 _PASSAGE_CHARS = 200
-_TYPICAL_TURN_EVENTS = 40
+_TYPICAL_TURN_EVENTS = 15
 _TYPICAL_OUTPUT_CHARS = 600
 _HALF_WAY_EVENTS = 6  # this far from a term, its nearness counts half
 
@@ -155,9 +154,6 @@ class Ranking:
             place = bisect_left(messages, id)
             if place:
                 score += _JUST_BEFORE * entry.weight * _near(id - messages[place - 1])
-            place = bisect_left(messages, id + 1, place)
-            if place < len(messages):
-                score += _JUST_AFTER * entry.weight * _near(messages[place] - id) ** 4
         role = candidate.speaker if candidate.kind == "message" else candidate.kind
         score += _PRIOR.get(role, 0) + _SUBAGENT * candidate.subagent
         return score + self._timely(candidate) + self._nearness.get(id, 0)

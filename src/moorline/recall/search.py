@@ -30,8 +30,9 @@ def answer(
         return Results(titles.added(sources.archive, _requests(sources, limit, filters)))
     found = _postings(sources, asked.terms, filters)
     is_free = filters._replace(session="", host="") == Filters()
-    is_free = is_free and not any(term.required for term in asked.terms)
-    history, notes = _hits(sources, text, found, limit, filters, embedder, in_context=is_free)
+    has_phrase = any(term.required for term in asked.terms)
+    in_context = is_free and not has_phrase
+    history, notes = _hits(sources, text, found, limit, filters, embedder, in_context=in_context)
     if is_free:
         history = sequels.added(sources.archive, history, text, found)
     hits = titles.added(sources.archive, _best(history + notes, limit))

@@ -16,21 +16,29 @@ from moorline.text.passages import PASSAGE_BITS
 
 ENDED, LATER = "how it ended", "later"
 _LEADING_HITS = 3
-_ASKS_FOR_A_FIX = re.compile(r"(?i)\b(?:fix|solve|resolve|workaround|get (?:rid of|a?round))")
+_ASKS_FOR_A_FIX = re.compile(r"(?i)\b(?:fix|solve|resolve|workaround|get a?round)")
 _NOT_YET = re.compile(
     r"(?i)\b(?:still|again|same (?:error|problem)|(?:did|does)n.?t (?:work|help))"
 )
 _TURNS_FOLLOWED = 5
-_TAKES_BACK = """revert, undo, scrap, abandon, ditch, drop, roll back, back out, go back to,
-    no longer, changed my mind, never mind, 取消, 撤回, 改用, やめ"""
-_PREFERS = "instead, switch, replace"  # an agent says these all day; from the user they tell
+# As a verb that opens a clause, so that "the revert button" is none.
+_TAKES_BACK = re.compile(
+    r"(?i)(?:^|[.,;:!—-] |\b(?:let['’]?s|please|just|actually|now|we|i|so|and|ve|should|to) )"
+    r"(?:revert|undo|undid|scrap|abandon|ditch|drop|roll(?:ed)? back|back(?:ed)? out|go back"
+    r"|went back|switch|stop using|forget|don.?t use)|changed my mind|after all|取消|撤回|改用|やめ"
+)
+_PREFERS = re.compile(r"(?i)\binstead\b|\bno longer\b")  # an agent says these all day
+_CUES = """revert, undo, undid, scrap, abandon, ditch, drop, back, switch, stop using, forget,
+    don't use, my mind, after all, instead, no longer, 取消, 撤回, 改用, やめ"""
+_ANY_CUE = " OR ".join(map(terms.phrase, _CUES.split(",")))
 _OPENS_WITH_NO = re.compile(
     r"(?i)\W*(?:no(?:pe)?[,.!](?!.{0,20}\b(?:fine|ok|good)\b)|revert|undo|scrap|never mind)"
 )
-_TYPED_CHARS = 500  # a longer message of the user's is likely to be a paste
-_RAREST_TERMS = 2
+_TYPED_CHARS = 400  # a longer message of the user's is likely to be a paste
 _READ = 10
-_SAME_SUBJECT = 0.7  # the share of a hit's terms, by rarity, that a sequel from elsewhere must hold
+_TURNS_NEAR = 3
+# Shares of the query's terms, by rarity: for a hit to be about it, and for a sequel to be.
+_ON_SUBJECT, _SAME_SUBJECT = 0.5, 0.8
 _OPENING_CHARS = 240
 
 
@@ -101,32 +109,46 @@ def _until_settled(archive: ArchiveView, id: int) -> list[Event]:
 
 
 def _reversal(archive: ArchiveView, choice: Event, found: list[Postings]) -> list[Hit]:
-    if choice.kind not in ("message", "plan") or not (held := _held_by(choice, found)):
+    held = _held_by(choice, found) if choice.kind in ("message", "plan") else []
+    whole = sum(one.weight for one in found if one.passages)
+    if not held or sum(one.weight for one in held) < _ON_SUBJECT * whole:
         return []
+    subject = " OR ".join(one.term.match for one in held)
     after = Filters(kind="message", since=choice.time)
-    subject = " OR ".join(one.term.match for one in held[:_RAREST_TERMS])
-    whole = sum(one.weight for one in held)
-    for speaker, cues in (("user", f"{_TAKES_BACK}, {_PREFERS}"), ("agent", _TAKES_BACK)):
-        # A cue that is part of the subject reverses nothing.
-        unused = [cue for cue in map(str.strip, cues.split(",")) if cue not in choice.text.lower()]
-        match = f"({subject}) AND ({' OR '.join(map(terms.phrase, unused or ['undone']))})"
-        for row in archive.lookup.passages(match, _READ, after._replace(speaker=speaker)):
-            id, number = divmod(row, 1 << PASSAGE_BITS)
-            share = sum(one.weight for one in held if row in one.passages) / whole
-            later = archive.event(id)
-            if later and _follows(later, choice, is_on_subject=share >= _SAME_SUBJECT):
-                texts = dict(enumerate(passages.split(later.text)[number : number + 1], number))
-                return [_labelled(later, excerpts.joined(later, texts), LATER)]
+    rows = archive.lookup.passages(f"({subject}) AND ({_ANY_CUE})", 20 * _READ, after)
+    shares = {row: sum(one.weight for one in held if row in one.passages) / whole for row in rows}
+    soon = _end_of_turns(archive, choice)
+    # The user reverses a choice in few words, so soon after it one of its terms will do.
+    likely = [
+        row
+        for row in rows
+        if choice.id < row >> PASSAGE_BITS < soon or shares[row] >= _SAME_SUBJECT
+    ]
+    for row in likely[:_READ]:
+        id, number = divmod(row, 1 << PASSAGE_BITS)
+        later = archive.event(id)
+        if not later or later.rewound or (later.time, id) <= (choice.time, choice.id):
+            continue
+        text = "".join(passages.split(later.text)[number : number + 1])
+        if _reverses(later, text, shares[row]) and (
+            later.session == choice.session or shares[row] >= _SAME_SUBJECT
+        ):
+            return [_labelled(later, excerpts.joined(later, {number: text}), LATER)]
     reply = archive.neighbours(choice.id, 0, 1)[1:]
     return [_opening(one, LATER) for one in reply if _is_a_no(one)]
 
 
-def _follows(later: Event, choice: Event, *, is_on_subject: bool) -> bool:
-    """The user reverses a choice in few words, so in the same session one of its terms will do."""
-    if later.rewound or (later.time, later.id) <= (choice.time, choice.id):
-        return False
-    is_typed = later.speaker == "user" and len(later.text) <= _TYPED_CHARS
-    return is_on_subject or (is_typed and later.session == choice.session)
+def _end_of_turns(archive: ArchiveView, choice: Event) -> int:
+    end = choice.id
+    for _ in range(_TURNS_NEAR + 1):
+        end = archive.lookup.turn_ends([end])[end]
+    return end
+
+
+def _reverses(later: Event, text: str, share: float) -> bool:
+    if later.speaker == "user" and len(later.text) <= _TYPED_CHARS:
+        return bool(_TAKES_BACK.search(text) or (share >= _ON_SUBJECT and _PREFERS.search(text)))
+    return later.speaker == "agent" and share >= _ON_SUBJECT and bool(_TAKES_BACK.search(text))
 
 
 def _is_a_no(event: Event) -> bool:

@@ -16,6 +16,8 @@ def title(archive: ArchiveView, session: Session) -> str:
     if titles:
         return clip(titles[-1], _TITLE_BYTES)
     prompts = archive.events(archive.lookup.first_prompts(session.id, _PROMPTS_READ))
+    if not prompts:  # it began with a plan, or a summary
+        prompts = archive.events(archive.outline(session.id).of_kind("plan", "message").ids()[:1])
     texts = [prompt.text[:1_000].lstrip("# ") for prompt in prompts]
     telling = next((text for text in texts if len(text) >= _TELLING_CHARS), "".join(texts[:1]))
     first = "".join(sentences(telling)[:1])
