@@ -95,6 +95,9 @@ def checked(
     for number, given in enumerate(quotes, 1):
         item = Evidence(given) if isinstance(given, str) else given
         quote = item.quote.encode(errors="replace").decode().strip().strip('"“”')
+        if re.fullmatch(r"h\d{1,18}", quote) and not item.pointer:
+            found.append(evidence.of_event(pointers.event(access, quote), access.project.id))
+            continue
         if size(quote) < _SHORTEST_QUOTE:
             raise Invalid(
                 f"Quote {number} is too short to prove anything", "Quote a few words at least"

@@ -25,6 +25,10 @@ def _terminal() -> str:
     return ""
 
 
+def has_terminal() -> bool:
+    return bool(_terminal())
+
+
 def actor() -> Actor:
     """Who is running a command or a Python program: the user, unless it is plainly an agent's
     shell.

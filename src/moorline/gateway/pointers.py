@@ -11,7 +11,10 @@ from moorline.gateway.door import Access
 from moorline.records import Event, Note, Session
 from moorline.store.notes import NoteStore
 from moorline.store.views import ArchiveView
-from moorline.text.budget import bare
+from moorline.text import dates
+from moorline.text.budget import bare, quoted
+
+_MATCHES_LISTED = 10
 
 
 def parse(pointer: str | int) -> tuple[str, str, int]:
@@ -83,8 +86,18 @@ def session(archive: ArchiveView, name: str) -> Session:
     if not found:
         raise NotFound(
             f"This project has no session {bare(name, 80)}",
-            "`moorline sessions` and mem_stats list them",
+            "`moorline sessions` and mem_sessions list them",
         )
     if len(found) > 1:
-        raise Invalid(f"{len(found)} sessions start with {bare(name, 80)}", "Give more of the id")
+        newest = sorted(found, key=lambda one: -one.updated)[:_MATCHES_LISTED]
+        matches = "; ".join(_in_brief(archive, one) for one in newest)
+        cause = f"{len(found)} sessions start with {bare(name, 80)}: {matches}"
+        raise Invalid(cause, "Give more of the id")
     return found[0]
+
+
+def _in_brief(archive: ArchiveView, session: Session) -> str:
+    from moorline.recall.titles import title
+
+    name, called = bare(archive.short_name(session)), quoted(title(archive, session), 50)
+    return f"{name} ({dates.local(session.updated)}, {called})"

@@ -30,6 +30,7 @@ class Host:
     )
     continues_after_clear = False  # True if a cleared session may carry on the one before
     sessions_move = False  # True if the user can take a session to another folder
+    resumes_with = ""  # the argument that goes before a session's id
     impatient = False  # True if it gives up on an MCP server sooner than the SDK can be imported
 
     def home(self) -> Path:
@@ -124,6 +125,9 @@ class Host:
 
     def caller(self, meta: Mapping[str, Any]) -> Caller:
         return Caller(server_folder(meta), self.name, process=os.getppid())
+
+    def resume(self, session: str) -> list[str]:
+        return [self.program, self.resumes_with, session] if self.resumes_with else []
 
     def shell_session(self) -> str:
         """The session whose agent is running this command, if the host says."""

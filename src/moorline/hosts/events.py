@@ -27,7 +27,10 @@ _DELEGATE = frozenset(
     """agent agentswarm delegate_to_agent followup_task invoke_agent send_input send_message
     sendmessage spawn_agent task teamcreate""".split()
 )
-_OWN = r"moorline|(?:^|_)mem_(?:check|context|get_observation|relay|resolve|search|stats|timeline)$"
+_OWN = (
+    r"moorline|(?:^|_)mem_(?:check|context|conversation|get_observation|relay|resolve|search"
+    r"|sessions|stats|timeline)$"
+)
 _MARKS = {
     "completed": "x",
     "done": "x",

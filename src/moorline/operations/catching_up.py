@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from moorline.errors import Busy, Damaged
@@ -131,6 +132,7 @@ def sources(
     return Sources(
         access.project.name,
         access.folder,
+        Path(access.tree.root),
         archive,
         NotesView(access.notes),
         NotesView(access.personal),

@@ -1,9 +1,9 @@
 """The archive as a whole: syncing it, and what it holds."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from moorline.errors import Invalid, ModelError, Refused
 from moorline.gateway import audit, models, patterns, pointers
@@ -12,28 +12,17 @@ from moorline.hosts import HOSTS
 from moorline.ingest import indexing
 from moorline.ingest.helper import indexing_alongside
 from moorline.ingest.sync import NEVER, Progress, unreported
-from moorline.operations import catching_up, injection, retention
+from moorline.operations import catching_up, injection, retention, sessions
 from moorline.operations.base import Operations, operation
+from moorline.operations.sessions import Blamed, Conversation, SessionSummary
 from moorline.recall import replay
 from moorline.recall.replay import Replayed as Replayed
 from moorline.recall.sources import Sources
-from moorline.records import Event, Session, SyncReport, Transcript
-from moorline.text import dates
-from moorline.text.budget import clip, one_line
+from moorline.records import Event, SyncReport, Transcript
 from moorline.text.secrets import Redactor
 
+_Result = TypeVar("_Result")
 _BATCH_EVENTS = 500  # read at a time, so that a long session is never in memory whole
-
-
-class SessionSummary(NamedTuple):
-    id: str
-    host: str
-    parent: str
-    started: str
-    updated: str
-    events: int
-    compactions: int
-    opening: str  # the start of the user's first message
 
 
 class Stats(NamedTuple):
@@ -52,7 +41,9 @@ class Stats(NamedTuple):
 
 
 class History(Operations):
-    """`memory.history`."""
+    """`memory.history`. After a read, `gap` says why history was incomplete, if it was."""
+
+    gap = ""
 
     @operation
     def sync(
@@ -124,16 +115,63 @@ class History(Operations):
         return catching_up.sources(self._access, index_seconds=0)
 
     @operation
-    def sessions(self, *, limit: int = 20, subagents: bool = False) -> list[SessionSummary]:
-        """Newest first."""
+    def sessions(
+        self,
+        words: str = "",
+        *,
+        limit: int = 20,
+        subagents: bool = False,
+        since: str = "",
+        until: str = "",
+        branch: str = "",
+        path: str = "",
+        pr: str | int = "",
+        host: str = "",
+    ) -> list[SessionSummary]:
+        """Newest first, or by `words`. A day may be given as yesterday, tuesday or 3d."""
+        asked = sessions.wanted(
+            self._access,
+            words,
+            since=since,
+            until=until,
+            branch=branch,
+            path=path,
+            pr=pr,
+            host=host,
+            subagents=subagents,
+        )
+        needs_index = asked.words or asked.branch or asked.pull_request
+        caught_up = catching_up.sources(self._access) if needs_index else self._sources()
+        return self._reading(lambda sources: sessions.listed(sources, asked, limit), caught_up)
 
-        def read(sources: Sources) -> list[SessionSummary]:
-            return [
-                _summary(sources, session)
-                for session in sources.archive.sessions(limit, subagents=subagents)
-            ]
+    @operation
+    def blame(
+        self,
+        path: str | Path,
+        *,
+        limit: int = 20,
+        since: str = "",
+        until: str = "",
+        branch: str = "",
+    ) -> list[Blamed]:
+        """Each session that changed a file or a folder, newest first, with requests and commits."""
+        asked = sessions.wanted(
+            self._access, path=str(path), since=since, until=until, branch=branch
+        )
+        caught_up = catching_up.sources(self._access) if branch else self._sources()
+        return self._reading(lambda sources: sessions.blamed(sources, asked, limit), caught_up)
 
-        return catching_up.reading(self._access, read, self._sources())
+    @operation
+    def conversation(self, id: str) -> Conversation:
+        """A session, by the start of its id or by a pointer into it."""
+        access = self._access
+        found = self._reading(lambda sources: sessions.read(access, sources, id), self._sources())
+        access.audit.log("read", what="conversation", pointer=found.session.short_id)
+        return found
+
+    def _reading(self, read: Callable[[Sources], _Result], caught_up: Sources) -> _Result:
+        self.gap = caught_up.gap
+        return catching_up.reading(self._access, read, caught_up)
 
     @operation
     def events(self, session: str = "") -> Iterator[Event]:
@@ -211,19 +249,4 @@ def _identified(path: str) -> list[Transcript]:
     raise Invalid(
         f"{path} is not a transcript of any host that moorline reads",
         "Name a file as the host wrote it, in UTF-8",
-    )
-
-
-def _summary(sources: Sources, session: Session) -> SessionSummary:
-    outline = sources.archive.outline(session.id)
-    first = sources.archive.events(outline.of_kind("message").by("user", "agent").ids()[:1])
-    return SessionSummary(
-        session.name,
-        session.host,
-        session.parent,
-        dates.iso(session.started),
-        dates.iso(session.updated),
-        events=len(outline),
-        compactions=len(outline.compactions()),
-        opening=clip(one_line(first[0].text[:1_000]), 100) if first else "",
     )

@@ -12,7 +12,7 @@ from moorline.text import dates
 from moorline.text.budget import bare, counted, quoted
 
 if TYPE_CHECKING:  # the early MCP handshake imports this module, and must not wait for these
-    from moorline.operations.history import SessionSummary, Stats
+    from moorline.operations.history import Stats
     from moorline.operations.recall import Relay
 
 
@@ -29,19 +29,22 @@ def _kind(note_type: str) -> str:
     return "note" if note_type == "note" else f"{note_type} note"
 
 
-def hit(found: Hit, limit: int = 700) -> str:
-    excerpt = quoted(found.text, limit)
+def label(found: Hit) -> str:
     if found.source == "file":
         _, _, line_number = found.pointer.rpartition(":")
-        return f"{bare(found.paths[0])}:{line_number} (file): {excerpt}"
+        return f"{bare(found.paths[0])}:{line_number} (file)"
     day = local_day(found.date)
     if found.source == "note":
-        labels = [_kind(found.kind), day]
+        labels = [found.project, _kind(found.kind), day]
     else:
         labels = [f"{found.speaker} {found.kind}", found.host, day]
         if found.paths:
             labels.append(bare(found.paths[0], 120))
-    return f"{found.pointer} ({_listed([*labels, *found.flags])}): {excerpt}"
+    return f"{found.pointer} ({_listed([*labels, *found.flags])})"
+
+
+def hit(found: Hit, limit: int = 700) -> str:
+    return f"{label(found)}: {quoted(found.text, limit)}"
 
 
 def local_day(iso: str) -> str:
@@ -85,7 +88,7 @@ def search_results(found: Sequence[Hit], said: Sequence[str] = ()) -> str:
     for group in by_session(found):
         first = group[0]
         if not first.short_session:
-            lines.append(f"{first.project}:{hit(first)}" if first.project else hit(first))
+            lines.append(hit(first))
             continue
         lines.append(f"{session_heading(first)}: {quoted(first.session_title, _HEADING_BYTES)}")
         lines += [f"  {hit_label(one, first)}: {quoted(one.text)}" for one in group]
@@ -112,7 +115,7 @@ def relayed(result: "Relay") -> str:
         outcome = hits(result.hits)
     elif result.complete:
         outcome = (
-            "Not in this project's archived history. "
+            "Not found in this project's archived history, though it may be there in other words. "
             "The log below says what was covered, and how loosely."
         )
     else:
@@ -198,12 +201,6 @@ def changed(note: Note) -> str:
         sources = [f"{item.pointer} ({item.speaker})" for item in note.evidence]
         text += f". Evidence: {_listed(sources)}"
     return f"{text}."
-
-
-def session(summary: "SessionSummary") -> str:
-    minute = summary.updated[:16].replace("T", " ")
-    counts = f"{counted(summary.events, 'event')}, {counted(summary.compactions, 'compaction')}"
-    return f"{bare(summary.id)} ({summary.host}, {minute}, {counts}): {quoted(summary.opening)}"
 
 
 def stats(figures: "Stats") -> str:

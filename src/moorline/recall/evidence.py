@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 from moorline.records import Event, Evidence, Note
 from moorline.store.views import ArchiveView
-from moorline.text import sentences, terms
+from moorline.text import passages, sentences, terms
 
 _LONGEST_WIDENING = 1_500
+_WHOLE_CHARS = 500
 _CANDIDATES = 200
 _RECENT = 300  # the newest events, which the index may not have reached
 
@@ -31,6 +32,16 @@ def cite(quote: str, event: Event, project: str) -> Evidence | None:
         speaker,
         project,
         f"{event.key:x}",
+    )
+
+
+def of_event(event: Event, project: str) -> Evidence:
+    """For a bare pointer: all of a short event, or how a longer one opens."""
+    opening = event.text
+    if len(opening) > _WHOLE_CHARS:
+        opening = passages.split(opening)[0]
+    return cite(opening, event, project) or Evidence(
+        "(no text)", event.pointer, event.speaker, project, f"{event.key:x}"
     )
 
 

@@ -33,7 +33,11 @@ def closed(wording: Wording, lines: list[str], omitted: list[str]) -> str:
 
 def closing(omitted: list[str]) -> str:
     left = ", ".join(filter(None, omitted))
-    return f"Left out: {left}. mem_search finds them." if left else "End of moorline memory."
+    if not left:
+        return "End of moorline memory."
+    if "message" in left:
+        return f"Left out: {left}. mem_conversation reads from a pointer."
+    return f"Left out: {left}. mem_search finds them."
 
 
 def room(wording: Wording, lines: list[str], limit: int) -> int:

@@ -14,9 +14,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from moorline.errors import Invalid
+from moorline.recall import search
 from moorline.recall.resolve import EXCERPT_BYTES
 from moorline.recall.sources import Sources, event_hit
-from moorline.records import Event, Hit
+from moorline.records import Event, Filters, Hit
 from moorline.text import terms
 
 _SHARD = 1_000
@@ -49,10 +50,19 @@ def relay(sources: Sources, query: str, tried: Sequence[str], seconds: float) ->
     subject = "+".join(words)
     covered, others = _read_log(tried, subject)
     hits, finished = _scan(sources, words, covered, deadline)
+    if not hits:
+        hits = _by_search(sources, query)
     log = []
     for label, ranges in covered.items():
         log += [f"{label} h{first}-h{last} {subject}" for first, last in _merged(ranges)]
     return Relay(query, tuple(hits), (*others, *log), bool(hits) or finished)
+
+
+def _by_search(sources: Sources, query: str) -> list[Hit]:
+    """Search respells words one by one, and looks in notes, so it may find what a scan did not."""
+    results = search.answer(sources, query, _HITS, Filters())
+    flags = tuple(f"without {word}" for word in results.unmatched[:_HITS])
+    return [hit._replace(rung="search", flags=(*hit.flags, *flags)) for hit in results.hits]
 
 
 def _scan(

@@ -15,7 +15,7 @@ from moorline.files import template
 from moorline.recall.search import search
 from moorline.recall.sources import Chat, Sources, event_hit, note_hit
 from moorline.records import Event, Filters, Hit, Note, Resolution
-from moorline.text import names, terms
+from moorline.text import names, purpose, terms
 from moorline.text.budget import clip, one_line
 
 if TYPE_CHECKING:
@@ -28,10 +28,13 @@ _COMMENT_CHARS = 1_500
 _CLOSE = 0.84
 _COMMENT_LINE = r"[\s+]*(?://|#|/?\*|@\w|--)"
 _NOTES_READ = 20
+_FILE_CHARS = 20_000
+_ESCAPES = {"n": "\n", "t": "\t", '"': '"'}
 
 
 def excerpt_on(name: str, text: str, limit: int = EXCERPT_BYTES) -> str:
     """The part of `text` that defines `name`, or explains it, or else first mentions it."""
+    text = _unescaped(text)
     if definition := _definition_of(name, text):
         line = text.rfind("\n", 0, definition.position) + 1
         near_line_start = definition.position - line < limit // 6
@@ -143,14 +146,11 @@ class Resolver:
                 if any(f"/{path}".endswith(f"/{name.lstrip('./')}") for path in e.paths)
             ]
         hits: dict[str, Hit] = {}
-        for event in sorted(events, key=lambda event: event.rewound):
-            if len(hits) < _HITS:
-                text = (
-                    _opening(event)
-                    if any(path.endswith(key) for path in event.paths)
-                    else excerpt_on(key, event.text)
-                )
-                hits.setdefault(text, event_hit(event, text))
+        for event in sorted(events, key=lambda event: (event.rewound, _is_fragment(event, key))):
+            if len(hits) == _HITS or (hits and _is_fragment(event, key)):
+                break
+            text = _about_file(event) if _is_of_file(event, key) else excerpt_on(key, event.text)
+            hits.setdefault(text, event_hit(event, text))
         return list(hits.values())
 
     @cached_property
@@ -246,5 +246,30 @@ class Resolver:
         ).replace('"', "")
 
 
-def _opening(event: Event) -> str:
-    return clip(one_line(_unnumbered(event.text[: EXCERPT_BYTES * 4])), EXCERPT_BYTES)
+def _is_of_file(event: Event, name: str) -> bool:
+    return any(path.endswith(name) for path in event.paths)
+
+
+def _is_fragment(event: Event, name: str) -> bool:
+    """An edit, or a read from the middle of a file, says little of what the file is for."""
+    if not _is_of_file(event, name):
+        return False
+    first_line = re.match(r" *(\d+)[\t→]", event.text)
+    return event.action == "edit" or (first_line is not None and first_line[1] != "1")
+
+
+def _about_file(event: Event) -> str:
+    code = _unnumbered(event.text[:_FILE_CHARS])
+    is_source = not event.paths[0].endswith((".md", ".txt", ".rst"))
+    is_whole = not _is_fragment(event, event.paths[0])
+    about = purpose.of(code, from_its_start=is_whole) if is_source else ""
+    if len(code) <= EXCERPT_BYTES or not about:
+        about = code[: EXCERPT_BYTES * 4]
+    return clip(one_line(about), EXCERPT_BYTES)
+
+
+def _unescaped(text: str) -> str:
+    """Code that a tool printed inside a JSON string."""
+    if text.count("\\n") < 3 * (text.count("\n") + 1):
+        return text
+    return re.sub(r'\\+([nt"])', lambda escape: _ESCAPES[escape[1]], text)

@@ -27,6 +27,7 @@ class Embedder(Protocol):
 class Sources(NamedTuple):
     project: str
     folder: Path  # the working tree that the caller is in
+    root: Path  # the project's main one
     archive: ArchiveView
     notes: NotesView
     personal: NotesView

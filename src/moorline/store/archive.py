@@ -44,6 +44,7 @@ _TO_VERSION_1 = statements(
 _TO_VERSION_2 = statements(
     """CREATE TABLE facts (session INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
         time REAL NOT NULL, UNIQUE (session, name, value))""",
+    "CREATE INDEX sessions_by_parent ON sessions (parent)",
     """CREATE VIRTUAL TABLE passages USING fts5 (text, parts, content = '', columnsize = 0,
         tokenize = 'porter unicode61 remove_diacritics 2')""",
 )

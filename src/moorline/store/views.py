@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from moorline.records import Event, Session, SessionFact
+from moorline.store.activity import Activity
 from moorline.store.archive import Archive
 from moorline.store.lookup import Lookup
 from moorline.store.notes import NoteStore
@@ -22,6 +23,7 @@ class ArchiveView:
         self._archive, self._hide = archive, hide
         self._excluded = {(session.host, session.name) for session in excluded}
         self.lookup = Lookup(archive, hide)
+        self.activity = Activity(archive)
         self.said_with = archive.said_with
         self.span = archive.span
         self.count = archive.count

@@ -35,3 +35,13 @@ def joined(folder: str, path: str) -> str:
     if not folder or is_absolute(path):
         return path
     return posixpath.normpath(f"{folder}/{path}")
+
+
+def in_repository(path: str) -> str:
+    """A path as `shown` gives it, less the folder of a worktree that a host keeps inside."""
+    return re.sub(r"^\.\w+/worktrees/[^/]+/", "", path)
+
+
+def is_named(path: str, given: str) -> bool:
+    """Whether `given` is the path, its end, or a folder on the way to it."""
+    return f"/{given.strip('/')}/".lower() in f"/{path}/".lower()

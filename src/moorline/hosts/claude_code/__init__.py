@@ -32,6 +32,7 @@ class ClaudeCode(Host):
     name = "claude-code"
     title = "Claude Code"
     program = "claude"
+    resumes_with = "--resume"
     client = "claude-code"
     shell_marker = "CLAUDECODE"
     has_hook = True

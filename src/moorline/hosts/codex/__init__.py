@@ -24,6 +24,7 @@ class Codex(Host):
     name = "codex"
     title = "Codex"
     program = "codex"
+    resumes_with = "resume"
     client = "codex"
     shell_marker = "CODEX_THREAD_ID"
     has_hook = True

@@ -20,6 +20,7 @@ class Gemini(Host):
     name = "gemini"
     title = "Gemini CLI"
     program = "gemini"
+    resumes_with = "--resume"
     client = "gemini-cli"
     shell_marker = "GEMINI_CLI"
 

@@ -17,6 +17,7 @@ class Kimi(Host):
     name = "kimi"
     title = "Kimi Code"
     program = "kimi"
+    resumes_with = "--session"
     client = "kimi-code"
 
     def home(self) -> Path:

@@ -21,6 +21,7 @@ class OpenCode(Host):
     name = "opencode"
     title = "OpenCode"
     program = "opencode"
+    resumes_with = "--session"
     client = "opencode"
     shell_marker = "OPENCODE_PID"
     has_hook = True

@@ -18,6 +18,7 @@ class Qwen(Host):
     name = "qwen"
     title = "Qwen Code"
     program = "qwen"
+    resumes_with = "--resume"
     client = "qwen-cli"
     shell_marker = "QWEN_CODE"
 

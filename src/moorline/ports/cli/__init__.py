@@ -15,6 +15,7 @@ from moorline.ports.cli import (
     notes,
     recall,
     redacting,
+    sessions,
     setup,
 )
 from moorline.ports.cli.shared import Group
@@ -30,6 +31,9 @@ _SECTIONS: dict[str, list[click.Command]] = {
     ],
     "Recall": [
         recall.search,
+        sessions.sessions,
+        sessions.show,
+        sessions.blame,
         recall.resolve,
         recall.read,
         recall.context,
@@ -38,7 +42,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
         recall.ask,
     ],
     "Keep": [notes.note, history.sync, curating.dream, curating.sweep],
-    "Inspect": [history.view, history.sessions, history.stats, history.replay, governing.audit],
+    "Inspect": [history.view, history.stats, history.replay, governing.audit],
     "Govern": [governing.project, governing.trust, governing.forget, redacting.redact],
     "Move": [exchange.export, exchange.import_, exchange.backup, exchange.restore],
     "For hosts": [setup.hook, setup.mcp],

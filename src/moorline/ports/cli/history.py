@@ -56,18 +56,6 @@ def report_sync(result: SyncReport, as_json: bool) -> None:
         raise click.exceptions.Exit(1)
 
 
-@command("sessions --limit 5", "mem_stats")
-@limit_option(20, "How many.")
-@click.option("--subagents", is_flag=True, help="List subagents too.")
-@json_option
-def sessions(limit: int, subagents: bool, as_json: bool) -> None:
-    """List sessions, newest first."""
-    found = opened().history.sessions(limit=limit, subagents=subagents)
-    report(
-        as_json, {"sessions": found}, "\n".join(map(render.session, found)) or "No sessions yet."
-    )
-
-
 @command("stats", "mem_stats")
 @json_option
 def stats(as_json: bool) -> None:

@@ -1,16 +1,17 @@
 """Commands that read memory."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
 
 from moorline import limits
-from moorline.operations import known_hosts
+from moorline.operations import everywhere, known_hosts
 from moorline.operations.memory import Memory
 from moorline.operations.recall import text_to_check
 from moorline.ports import render
+from moorline.ports.cli import terminal
 from moorline.ports.cli.shared import (
     command,
     decoded,
@@ -20,7 +21,7 @@ from moorline.ports.cli.shared import (
     standard_input,
     warn,
 )
-from moorline.records import KINDS, SPEAKERS, Event, plain
+from moorline.records import KINDS, SPEAKERS, Event, Hit, plain
 from moorline.text.budget import counted
 
 _QUERY_LINE_BYTES = limits.QUERY_CHARS * 4 + 8  # in UTF-8, with a byte order mark and a line end
@@ -34,7 +35,7 @@ def _report(memory: Memory, as_json: bool, data: dict[str, Any], text: str) -> N
 
 
 @command("search --speaker user staging migrations", "mem_search")
-@click.argument("query", nargs=-1, required=True)
+@click.argument("query", nargs=-1)
 @click.option("--limit", default=10, show_default=True, help="How many hits.")
 @click.option(
     "--session", default="", metavar="ID", help="Only this session; the start of its id is enough."
@@ -45,8 +46,10 @@ def _report(memory: Memory, as_json: bool, data: dict[str, Any], text: str) -> N
 @click.option("--speaker", type=click.Choice(SPEAKERS), help="Only what this speaker said.")
 @click.option("--kind", type=click.Choice([*KINDS, "note"]), help="Only this kind.")
 @click.option("--path", default="", help="Only what touched a path that holds this text.")
-@click.option("--since", default="", metavar="DATE", help="Only from this day on.")
-@click.option("--until", default="", metavar="DATE", help="Only up to and including this day.")
+@click.option(
+    "--since", default="", metavar="DAY", help="From this day on: 2026-03-01, tuesday or 3d."
+)
+@click.option("--until", default="", metavar="DAY", help="Only up to and including this day.")
 @click.option("--type", default="", help="Only notes of this type.")
 @click.option(
     "--scope", type=click.Choice(["project", "personal"]), help="Only notes of this scope."
@@ -54,18 +57,41 @@ def _report(memory: Memory, as_json: bool, data: dict[str, Any], text: str) -> N
 @click.option(
     "--project", default="", metavar="NAME", help="Only the notes of this granted project."
 )
+@click.option("--all-projects", is_flag=True, help="Every project of yours; only at a terminal.")
 @json_option
-def search(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
+def search(query: tuple[str, ...], all_projects: bool, as_json: bool, **filters: Any) -> None:
     """Search notes and history.
 
-    Any word may match, and text in double quotes must. A QUERY of - reads one query from
-    each line of standard input.
+    Any word may match, and text in double quotes must, unless it occurs nowhere. With a day or a
+    session and no QUERY, it lists what you asked then. A QUERY of - reads one query from each
+    line of standard input.
     """
-    memory = opened()
     given = {name: value for name, value in filters.items() if value is not None}
+    if not (query or given["since"] or given["until"] or given["session"]):
+        raise click.UsageError("Give a QUERY, or --since, --until or --session.")
+    if all_projects:
+        for text in _queries(query):
+            hits, problems = everywhere.search(text, **given)
+            for problem in problems:
+                warn(problem)
+            _show_hits(hits, text, (), as_json, {"hits": hits})
+        return
+    recall = opened().recall
     for text in _queries(query):
-        hits = memory.recall.search(text, **given)
-        _report(memory, as_json, {"hits": hits}, render.hits(hits))
+        hits = recall.search(text, **given)
+        if recall.gap:
+            warn(f"History is incomplete: {recall.gap}.")
+        more = {"gap": recall.gap, "remarks": recall.remarks, "unmatched": recall.unmatched}
+        _show_hits(hits, text, recall.remarks, as_json, {"hits": hits, **more})
+
+
+def _show_hits(
+    hits: list[Hit], query: str, remarks: Sequence[str], as_json: bool, data: object
+) -> None:
+    if terminal.is_watched() and not as_json:
+        click.echo(terminal.hits(hits, query, remarks))
+    else:
+        report(as_json, data, render.search_results(hits, remarks))
 
 
 def _queries(words: tuple[str, ...]) -> Iterator[str]:

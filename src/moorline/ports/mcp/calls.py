@@ -50,7 +50,7 @@ class Tools:
             with tool_calls.admit(name, TOOLS, project, client, meta) as admitted:
                 tool = TOOLS[name]
                 text = tool.function(Call(admitted, self._revisions), **decode(tool, arguments))
-                gap = admitted.memory.recall.gap
+                gap = admitted.memory.recall.gap or admitted.memory.history.gap
                 if gap and not tool.reports_gap:
                     text += f"\nHistory is incomplete: {clip(gap, _GAP_BYTES)}."
                 return _with_findings(text, admitted), False

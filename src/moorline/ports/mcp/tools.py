@@ -8,7 +8,7 @@ import re
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from moorline.errors import Invalid
-from moorline.ports import render
+from moorline.ports import render, render_history
 from moorline.ports.mcp import paging
 from moorline.ports.mcp.declaring import Toolbox
 from moorline.records import Evidence, Note
@@ -26,7 +26,11 @@ INSTRUCTIONS = (
 # A string, since some hosts reject a union type. A bare number is accepted too.
 Pointer = Annotated[str, "Pointer, e.g. n7 or h88"]
 
+Day = Annotated[str, "YYYY-MM-DD, yesterday, tuesday or 3d"]
+
 _HEADING_BYTES = 500
+_SESSIONS = 15
+_BEFORE_FOCUS_CHARS = 4_000
 _MANY_NAMES = 6  # from here on each name gets one hit, so that all of them fit in the reply
 _NEWEST_SESSIONS = 10
 _QUOTE_WITH_POINTER = re.compile(r'(h\d+):? +"(.*)"$', re.DOTALL)  # as the card prints it
@@ -43,13 +47,13 @@ def mem_context(call: "Call", *, session_id: str = "") -> str:
 
 @TOOLS.declare(
     'Search notes and past sessions. Any words; "quotes" for a phrase. '
-    "Returns pointers with excerpts."
+    "Returns the passages that answer, by session."
 )
 def mem_search(
     call: "Call",
     *,
     query: str,
-    limit: int = 10,
+    limit: int = 15,
     type: Annotated[str, "Only notes of this type"] = "",
     scope: str = "",
     project: str = "",
@@ -58,7 +62,7 @@ def mem_search(
     speaker: Annotated[str, "user, agent or tool"] = "",
     kind: Annotated[str, "note, message, call, result, plan or summary"] = "",
     path: str = "",
-    since: Annotated[str, "YYYY-MM-DD"] = "",
+    since: Day = "",
     until: str = "",
 ) -> str:
     hits = call.memory.recall.search(
@@ -77,6 +81,57 @@ def mem_search(
     )
     text = render.search_results(hits, call.memory.recall.remarks)
     return paging.whole_lines(text, "Narrow the query")
+
+
+@TOOLS.declare(
+    "Find past sessions, with their PRs, commits, files and ending. "
+    "With path: which changed it, on what request."
+)
+def mem_sessions(
+    call: "Call",
+    *,
+    query: Annotated[str, "Words, or a PR as #412"] = "",
+    since: Day = "",
+    until: str = "",
+    branch: str = "",
+    path: str = "",
+    pr: str = "",
+    host: str = "",
+) -> str:
+    history = call.memory.history
+    if path and not (query or pr or host):
+        blamed = history.blame(path, limit=_SESSIONS, since=since, until=until, branch=branch)
+        return paging.whole_lines(render_history.blame(blamed, path), "Give since or until")
+    found = history.sessions(
+        query, limit=_SESSIONS, since=since, until=until, branch=branch, path=path, pr=pr, host=host
+    )
+    narrowed = any([query, since, until, branch, path, pr])
+    text = render_history.sessions(found, narrowed=narrowed)
+    if len(found) == _SESSIONS:
+        text += "\nThere may be more; narrow it, as with until."
+    return paging.whole_lines(text, "Narrow it, as with until")
+
+
+@TOOLS.declare("Read a session, or from the turn of a pointer, without tool output. Pages.")
+def mem_conversation(
+    call: "Call", *, id: Annotated[str, "A session's id, or e.g. h88"], offset: int | None = None
+) -> str:
+    read = call.memory.history.conversation(id)
+    texts = list(map(render_history.entry, read.entries))
+    if offset is None and read.focus is not None:
+        start = render_history.turn_start(read.entries, read.focus)
+        while sum(map(len, texts[start : read.focus])) > _BEFORE_FOCUS_CHARS:
+            start += 1
+        offset = sum(map(len, texts[:start]))
+    name = read.session.short_id
+    lines = [
+        f"{clip(render_history.heading(read.session), _HEADING_BYTES)}. Quoted history follows."
+    ]
+    if offset:
+        lines.append(f"[{offset:,} characters come before; offset=0 is the start]")
+    lines.append(paging.from_offset("".join(texts), offset or 0, tool="mem_conversation", id=name))
+    lines.append(clip(render_history.closing(read), _HEADING_BYTES))
+    return "\n".join(line.rstrip("\n") for line in lines if line)
 
 
 @TOOLS.declare("Read a note or event in full. Long ones page by offset.")
@@ -143,7 +198,7 @@ def mem_save(
     type: Annotated[str | None, "constraint, decision, bugfix, discovery..."] = None,
     topic_key: Annotated[str | None, "Saving again with the same key updates the note"] = None,
     evidence: Annotated[
-        list[str] | None, "Exact quotes from history, best the user's. Checked"
+        list[str] | None, "Exact quotes or pointers, best the user's. Checked"
     ] = None,
     files: Annotated[list[str] | None, "Project files whose change makes it stale"] = None,
     expires: Annotated[str | None, "YYYY-MM-DD"] = None,
@@ -223,7 +278,7 @@ def mem_stats(call: "Call") -> str:
     lines = [render.stats(history.stats())]
     if sessions:
         lines.append("Newest sessions:")
-        lines += [f"  {render.session(summary)}" for summary in sessions]
+        lines += [f"  {render_history.heading(summary)}" for summary in sessions]
     return paging.whole_lines("\n".join(lines), "`moorline stats` prints them all")
 
 

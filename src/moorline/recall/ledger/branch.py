@@ -43,6 +43,15 @@ def lines(work: Work, budget: int) -> list[str]:
     return section + listed("worktrees added", _worktrees(work), budget - len("".join(section)))
 
 
+def visited(work: Work) -> list[str]:
+    """Every branch that the session was on, the last one last."""
+    sightings = [_Sighting(fact.value, fact.time) for fact in work.facts("branch")]
+    runs = [run for run in work.runs_with("git ") if not work.elsewhere(run)]
+    sightings += filter(None, map(_sighting, runs))
+    names = [one.name for one in sorted(sightings, key=lambda one: one.time, reverse=True)]
+    return [name for name in dict.fromkeys(names) if name not in ("", "HEAD")][::-1]
+
+
 def _current(work: Work) -> _Sighting:
     current = _Sighting("", 0)
     for run in work.runs_with("git "):

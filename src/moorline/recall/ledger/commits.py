@@ -15,7 +15,7 @@ _SUBJECT_BYTES = 72
 _SHORT_HASH = 7
 
 
-class _Commit(NamedTuple):
+class Commit(NamedTuple):
     hash: str
     subject: str
     pointer: str
@@ -24,7 +24,7 @@ class _Commit(NamedTuple):
 
 def lines(work: Work, budget: int) -> list[str]:
     entries = []
-    for commit in reversed(_standing(work)):
+    for commit in reversed(standing(work)):
         if commit.hash[:_SHORT_HASH] not in work.summary:
             where = f" in {bare(commit.place)}" if commit.place else ""
             subject = quoted(commit.subject, _SUBJECT_BYTES)
@@ -37,9 +37,9 @@ def is_reported(run: Run) -> bool:
     return not run.result.status and re.search(_REPORTED, run.result.text) is not None
 
 
-def _standing(work: Work) -> list[_Commit]:
+def standing(work: Work) -> list[Commit]:
     """Without those that an amend, a reset or a rebase may have replaced."""
-    commits: list[_Commit] = []
+    commits: list[Commit] = []
     for run in work.runs_with("git "):
         steps, place = shell.git_steps(run.command), work.elsewhere(run)
         if re.match(_SCRATCH, place) or any(step[0] == "init" for step in steps if place):
@@ -55,12 +55,12 @@ def _standing(work: Work) -> list[_Commit]:
     return commits
 
 
-def _made(run: Run, place: str) -> list[_Commit]:
+def _made(run: Run, place: str) -> list[Commit]:
     found = re.findall(_REPORTED, run.result.text)
     if not found and not run.result.status:  # a quiet commit, followed by `git log --oneline`
         logged = re.findall(_LOGGED, run.result.text)
         found = [(hash, subject) for hash, subject in logged if subject in run.command][:1]
-    return [_Commit(hash, subject, run.result.pointer, place) for hash, subject in found]
+    return [Commit(hash, subject, run.result.pointer, place) for hash, subject in found]
 
 
 def _rewrites(step: list[str], run: Run) -> bool:

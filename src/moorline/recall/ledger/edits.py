@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from moorline.recall.ledger.work import Work, listed
+from moorline.recall.ledger.work import Work, listed, was_refused
 from moorline.records import REPLACED, WITH, Event
 from moorline.text import names, paths, shell
 from moorline.text.budget import bare
@@ -35,6 +35,16 @@ def lines(work: Work, budget: int) -> list[str]:
             entry += f" (new: {', '.join(defined[:_NAMES_PER_FILE])})"
         entries.append(entry)
     return listed("edited, newest first", entries, budget)
+
+
+def made(work: Work) -> Iterator[tuple[Event, str]]:
+    """Each call that changed a file, with that file's path."""
+    for call in work.events:
+        result = work.results.get(call.id)
+        if call.action in ("edit", "create") and result and not result.status:
+            for path in dict.fromkeys(change.path for change in _changes(call, result)):
+                if not was_refused(result) and not re.search(_NOT_THE_WORK, path):
+                    yield call, paths.shown(path, work.folder)
 
 
 def _files(work: Work) -> dict[str, list[_Change]]:

@@ -1,0 +1,126 @@
+"""Finding sessions, reading one, and asking which changed a file."""
+
+import os
+import re
+import shlex
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from moorline import hosts, limits
+from moorline.errors import Invalid, NotFound
+from moorline.gateway import pointers
+from moorline.gateway.door import Access
+from moorline.operations.recall import between, bounded
+from moorline.recall import blame, conversation, sessions
+from moorline.recall.blame import Blamed as Blamed
+from moorline.recall.blame import Change as Change
+from moorline.recall.conversation import Entry as Entry
+from moorline.recall.sessions import SessionSummary as SessionSummary
+from moorline.recall.sessions import Story, Wanted
+from moorline.recall.sources import Sources
+from moorline.records import Event, Session
+from moorline.text import paths
+from moorline.text.budget import bare
+
+
+class Conversation(NamedTuple):
+    """`focus` is the place among `entries` of the event that was asked for, if one was."""
+
+    session: SessionSummary
+    entries: tuple[Entry, ...]
+    focus: int | None
+    resume: str  # the host's own command, for a shell; empty if it cannot
+
+
+def wanted(
+    access: Access,
+    words: str = "",
+    *,
+    since: str = "",
+    until: str = "",
+    branch: str = "",
+    path: str = "",
+    pr: str | int = "",
+    host: str = "",
+    subagents: bool = False,
+) -> Wanted:
+    words = bounded(words, limits.QUERY_CHARS, "The query").strip()
+    named = re.fullmatch(r"(?i)(?:PR ?#?|#|\S+/pull/)(\d{1,7})", words)
+    if named and not pr:
+        words, pr = "", named[1]
+    return Wanted(
+        words,
+        *between(since, until),
+        branch=bounded(branch, limits.NAME_CHARS, "The branch"),
+        path=_in_project(access, bounded(path, limits.QUERY_CHARS, "The path")),
+        pull_request=_number_of(str(pr)),
+        host=host and hosts.named(host).name,
+        subagents=subagents,
+    )
+
+
+def _number_of(pull_request: str) -> int:
+    number = re.fullmatch(r"(?:#|\S+/(?:pull|merge_requests)/)?(\d{1,7})(?:/\S*)?", pull_request)
+    if pull_request and not number:
+        raise Invalid(f"{bare(pull_request, 60)} is not a pull request", "Give its number or URL")
+    return int(number[1]) if number else 0
+
+
+def _in_project(access: Access, path: str) -> str:
+    """Relative to the working tree. A name that is no file here is left to match anywhere."""
+    if not path:
+        return ""
+    whole = os.path.realpath(os.path.join(access.caller.folder, path))
+    if (os.path.isabs(path) or os.path.exists(whole)) and Path(whole).is_relative_to(access.folder):
+        return paths.shown(whole, access.folder)
+    return paths.shown(path, access.folder)
+
+
+def listed(sources: Sources, asked: Wanted, limit: int) -> list[SessionSummary]:
+    stories = islice(sessions.found(sources, asked), None if limit < 0 else limit)
+    return [story.summary() for story in stories]
+
+
+def blamed(sources: Sources, asked: Wanted, limit: int) -> list[Blamed]:
+    if asked.path in ("", "."):
+        raise Invalid("No file was named", "Give a file or a folder within the project")
+    return [blame.of(story, asked.path) for story in islice(sessions.found(sources, asked), limit)]
+
+
+def read(access: Access, sources: Sources, id: str) -> Conversation:
+    session, event = _named(access, sources, id.strip())
+    story = Story(sources, session, Wanted())
+    entries = list(conversation.entries(sources.archive, session, story.checkout))
+    focus = conversation.place_of(entries, event) if event else None
+    return Conversation(story.summary(), tuple(entries), focus, resume(access, sources, session))
+
+
+def _named(access: Access, sources: Sources, id: str) -> tuple[Session, Event | None]:
+    """A note stands for the first event that it cites."""
+    if not re.fullmatch(r"(?i)[hnp]\d{1,18}", id) or sources.archive.sessions_named(id):
+        return pointers.session(sources.archive, id), None
+    if id[0] not in "hH":
+        from moorline.recall.evidence import repointed
+
+        note = repointed(sources.archive, pointers.note(access, id)[1])
+        cited = [item.pointer for item in note.evidence if item.pointer]
+        if not cited:
+            raise NotFound(f"{note.pointer} cites no event here", "Give a session or an event")
+        id = cited[0]
+    event = pointers.event(access, id)
+    session = sources.archive.session(event.host, event.session)
+    assert session
+    return session, event
+
+
+def resume(access: Access, sources: Sources, session: Session) -> str:
+    """A subagent is resumed through the session that it worked for."""
+    arguments = hosts.named(session.host).resume(session.parent or session.name)
+    if not arguments:
+        return ""
+    launched = [one.value for one in sources.archive.facts(session.id) if one.name == "launched"]
+    command = shlex.join(arguments)
+    if launched and os.path.realpath(launched[-1]) != os.path.realpath(access.caller.folder):
+        return f"cd {shlex.quote(launched[-1])} && {command}"
+    return command

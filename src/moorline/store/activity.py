@@ -1,0 +1,84 @@
+"""What was done in sessions: the queries behind listing, reading and blaming them."""
+
+import json
+from collections.abc import Sequence
+
+from moorline.records import Session
+from moorline.store.archive import Archive
+from moorline.text.passages import PASSAGE_BITS
+
+_FOR_EVER = float("inf")
+# A session's live events, with those of its subagents.
+_OF_FAMILY = """
+    FROM sessions s JOIN entries x ON x.session = s.id JOIN events e ON e.id = x.event
+    WHERE s.host = ?1 AND (s.name = ?2 OR s.parent = ?2) AND NOT x.rewound
+"""
+
+
+class Activity:
+    def __init__(self, archive: Archive) -> None:
+        self._db = archive
+
+    def deeds(self, session: Session) -> list[int]:
+        """In order of time: requests, edits and the commands of git and its kin, with results."""
+        return self._db.column(
+            f"""WITH own AS (SELECT e.* {_OF_FAMILY}),
+            calls AS (SELECT id FROM own WHERE kind = 'call' AND (action IN ('edit', 'create')
+                OR tool LIKE '%create_pull_request' OR action = 'run' AND (SELECT
+                instr(text, 'git ') OR instr(text, ' pr ') OR instr(text, ' mr ')
+                FROM bodies WHERE event = id)))
+            SELECT DISTINCT id FROM own WHERE speaker = 'user' OR id IN calls OR call IN calls
+            ORDER BY time, id""",
+            session.host,
+            session.name,
+        )
+
+    def last_words(self, session: int, since: float, until: float) -> list[int]:
+        """Newest first: the last few messages and calls."""
+        return self._db.column(
+            "SELECT e.id FROM entries x JOIN events e ON e.id = x.event WHERE x.session = ? "
+            "AND NOT x.rewound AND e.speaker IN ('user', 'agent') AND e.kind != 'plan' "
+            "AND e.time >= ? AND e.time < ? ORDER BY x.position DESC LIMIT 30",
+            *(session, since, until or _FOR_EVER),
+        )
+
+    def times(self, session: int, since: float, until: float) -> tuple[float, float] | None:
+        """The first and the last at which the user or the agent did something in a period."""
+        ((first, last),) = self._db.rows(
+            "SELECT min(time), max(time) FROM entries x JOIN events e ON e.id = x.event "
+            "WHERE x.session = ? AND speaker != 'host' AND time >= ? AND time < ?",
+            *(session, since, until or _FOR_EVER),
+        )
+        return None if first is None else (first, last)
+
+    def statuses(self, results: Sequence[int]) -> dict[int, tuple[int, int | None]]:
+        """For each call, its result's id and exit status."""
+        sql = "SELECT call, id, status FROM events WHERE id IN (SELECT value FROM json_each(?))"
+        return {row[0]: row[1:] for row in self._db.rows(sql, json.dumps(results))}
+
+    def _families(self, sessions: str, *parameters: object) -> set[tuple[str, str]]:
+        """The host and name of some sessions, and of those that they worked for."""
+        rows = self._db.rows(
+            f"SELECT host, name, parent FROM sessions WHERE id IN ({sessions})", *parameters
+        )
+        return {(host, each) for host, *names in rows for each in names if each}
+
+    def editing(self, text: str) -> set[tuple[str, str]]:
+        """The sessions that changed a file whose path holds `text`."""
+        return self._families(
+            "SELECT x.session FROM events e JOIN entries x ON x.event = e.id WHERE "
+            "action IN ('edit', 'create') AND instr(lower(replace(paths, '\\', '/')), lower(?))",
+            text,
+        )
+
+    def holding(self, match: str, *, in_talk: bool = False) -> set[tuple[str, str]]:
+        """The sessions with an event that matches."""
+        events = "SELECT rowid FROM words WHERE words MATCH ?"
+        if in_talk:
+            events = f"SELECT rowid >> {PASSAGE_BITS} FROM passages WHERE passages MATCH ?"
+        return self._families(f"SELECT session FROM entries WHERE event IN ({events})", match)
+
+    def stating(self, fact: str, text: str) -> set[tuple[str, str]]:
+        """The sessions with such a fact that holds `text`."""
+        sql = "SELECT session FROM facts WHERE name = ? AND instr(lower(value), lower(?))"
+        return self._families(sql, fact, text)
