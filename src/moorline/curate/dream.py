@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from moorline.curate import revising, tidying, wiki
+from moorline.curate import instructions, revising, tidying, wiki
 from moorline.curate.proposals import Proposal
 from moorline.recall.sources import Chat, Sources
 from moorline.records import Note, Session
@@ -58,10 +58,11 @@ def dream(
         found.dropped.update(reviser.dropped)
     found.take(tidying.duplicates(found.untouched()))
     found.take(tidying.repairs(sources, found.untouched(), project))
+    found.take(tidying.contradictions(found.untouched()))
     found.take(tidying.stale(sources, found.untouched()))
     prompts = [id for outline in outlines for id in outline.prompts().ids()]
     said = archive.events(dict.fromkeys(prompts))
-    found.take(tidying.repeated_instructions(said, notes, project))
+    found.take(instructions.proposals(sources, said, notes, project))
     # A page shows only what holds whichever items are approved; the next dream adds the rest.
     merged = [proposal.changes[0].after for proposal in found.proposals if proposal.kind == "merge"]
     settled = sorted(found.untouched() + merged, key=lambda note: note.created)

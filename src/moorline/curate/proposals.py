@@ -16,9 +16,8 @@ class Change(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    """`kind` is merge, repair, stale, instruction, correction, lesson or page.
-
-    A stale one only draws attention.
+    """`kind` is merge, repair, instruction, correction, lesson or page; or stale or contradiction,
+    which only draw attention.
     """
 
     kind: str

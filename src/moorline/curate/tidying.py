@@ -1,77 +1,64 @@
-"""What a dream finds with no model: duplicates, broken links, stale notes, repeated rules."""
+"""What a dream finds in the notes with no model: duplicates, contradictions, broken links."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from moorline.curate.proposals import Change, Proposal
-from moorline.recall import evidence, links
+from moorline.recall import evidence, like_notes, links
 from moorline.recall.sources import Sources
-from moorline.records import UNVERIFIED, Event, Evidence, Note
-from moorline.text import sentences, terms
-from moorline.text.budget import clip, counted, when
+from moorline.records import UNVERIFIED, Evidence, Note
+from moorline.text import likeness
+from moorline.text.budget import quoted, when
 
-_SAME_NOTE, _SAME_INSTRUCTION = 0.8, 0.7
-_INSTRUCTION_CHARS = 240
-_POLARITY = r"(?i)\b(?:not|no|never|without|\w+n['’]t)\b|[不别勿禁]"
-
-
-def _words(text: str) -> frozenset[str]:
-    found = re.findall(rf"[{terms.CJK}]|\w+", terms.folded(text))
-    return frozenset(terms.stem(word) for word in found if word not in terms.STOP_WORDS)
-
-
-class _Alike:
-    """Finds an earlier text that says the same.
-
-    Texts that differ in a number or a "not" never do.
-    """
-
-    def __init__(self, threshold: float) -> None:
-        self._threshold = threshold
-        self._groups: dict[object, list[tuple[frozenset[str], int]]] = defaultdict(list)
-
-    def first(self, text: str, position: int, group: str = "") -> int:
-        words = _words(text)
-        peers = self._groups[
-            group, bool(re.search(_POLARITY, text)), frozenset(re.findall(r"\d+", text))
-        ]
-        for others, earlier in peers:
-            # One word swapped for another ("tabs" for "spaces") may be the whole point; a word
-            # added is not.
-            if (words <= others or others <= words) and len(
-                words & others
-            ) >= self._threshold * len(words | others) > 0:
-                return earlier
-        peers.append((words, position))
-        return position
+_SAME_NOTE = 0.8  # the share of their words that duplicates have in common
+_MOST_CONTRADICTIONS = 20
 
 
 def duplicates(notes: list[Note]) -> Iterator[Proposal]:
-    alike, groups = _Alike(_SAME_NOTE), defaultdict(list)
-    for position, note in enumerate(notes):
-        text = note.content if len(_words(note.content)) > 3 else f"{note.title} {note.content}"
-        groups[alike.first(text, position, note.type)].append(note)
-    for group in (group for group in groups.values() if len(group) > 1):
-        kept, *others = sorted(
-            group, key=lambda n: (n.author == "user", len(n.content), n.updated), reverse=True
-        )
-        merged = kept._replace(
-            evidence=tuple(
-                dict.fromkeys(item for note in (kept, *others) for item in note.evidence)
-            ),
-            files=tuple(
-                {**dict(file for note in others for file in note.files), **dict(kept.files)}.items()
-            ),
-            pinned=any(note.pinned for note in group),
-        )
-        changes = [
+    statements = list(map(like_notes.statement, notes))
+    first_of = list(range(len(notes)))
+    for earlier, later in likeness.likely_pairs(statements):
+        is_open = first_of[later] == later and notes[earlier].type == notes[later].type
+        if is_open and likeness.repeats(statements[earlier], statements[later], _SAME_NOTE):
+            first_of[later] = first_of[earlier]
+    groups = defaultdict(list)
+    for place, first in enumerate(first_of):
+        groups[first].append(notes[place])
+    return (_merge(group) for group in groups.values() if len(group) > 1)
+
+
+def _merge(group: list[Note]) -> Proposal:
+    """The user's own is kept, or else the fullest."""
+    group.sort(key=lambda note: (note.author == "user", len(note.content), note.updated))
+    *others, kept = group
+    others.reverse()
+    quotes = dict.fromkeys(item for note in (kept, *others) for item in note.evidence)
+    files = dict(file for note in group for file in note.files)
+    pinned = any(note.pinned for note in group)
+    merged = kept._replace(evidence=tuple(quotes), files=tuple(files.items()), pinned=pinned)
+    changes = [Change(kept, merged)]
+    for other in others:
+        changes.append(
             Change(other, other._replace(status="superseded", superseded_by=kept.pointer))
-            for other in others
-        ]
-        reason = f"{', '.join(other.pointer for other in others)} says what {kept.pointer} says"
+        )
+    reason = f"{', '.join(other.pointer for other in others)} says what {kept.pointer} says"
+    return Proposal("merge", reason, tuple(changes), next(iter(merged.evidence), None))
+
+
+def contradictions(notes: list[Note]) -> Iterator[Proposal]:
+    """Which of the two holds is for the user to say, so nothing is changed."""
+    notes = [note for note in notes if like_notes.binds(note)]
+    statements = list(map(like_notes.statement, notes))
+    pairs = [
+        (notes[earlier], notes[later])
+        for earlier, later in likeness.likely_pairs(statements)
+        if likeness.contradicts(statements[earlier], statements[later])
+    ]
+    for older, newer in pairs[-_MOST_CONTRADICTIONS:]:
         yield Proposal(
-            "merge", reason, (Change(kept, merged), *changes), next(iter(merged.evidence), None)
+            "contradiction",
+            f"{older.pointer} {quoted(older.content, 120)} and {newer.pointer} "
+            f"{quoted(newer.content, 120)} may contradict each other. Retract or edit one",
         )
 
 
@@ -93,16 +80,11 @@ def repairs(sources: Sources, notes: list[Note], project: str) -> Iterator[Propo
         )
         after = note._replace(content=content, evidence=tuple(map(mended, note.evidence)))
         if after != note:
-            broken = when(content != note.content, "a link") + when(
-                after.evidence != note.evidence, "evidence"
-            )
+            broken = when(content != note.content, "a link")
+            broken += when(after.evidence != note.evidence, "evidence")
             quote = next((item for item in after.evidence if item.pointer), None)
-            yield Proposal(
-                "repair",
-                f"{note.pointer} has {' and '.join(broken)} that no longer leads where it did",
-                (Change(note, after),),
-                quote,
-            )
+            reason = f"{note.pointer} has {' and '.join(broken)} that no longer leads where it did"
+            yield Proposal("repair", reason, (Change(note, after),), quote)
 
 
 def stale(sources: Sources, notes: list[Note]) -> Iterator[Proposal]:
@@ -110,51 +92,4 @@ def stale(sources: Sources, notes: list[Note]) -> Iterator[Proposal]:
         if note.stale:
             yield Proposal(
                 "stale", f"{note.pointer} may be stale: {note.stale}. Verify, edit or retract it"
-            )
-
-
-def repeated_instructions(said: list[Event], notes: list[Note], project: str) -> Iterator[Proposal]:
-    """What the user had to say in several sessions, and no note holds, retracted or not."""
-    known = [
-        text
-        for note in notes
-        for text in (
-            note.title,
-            *sentences.sentences(note.content),
-            *(e.quote for e in note.evidence),
-        )
-    ]
-    alike = _Alike(_SAME_INSTRUCTION)
-    for text in known:
-        alike.first(text, -1)
-    found = [
-        (sentence, event)
-        for event in said
-        for sentence in sentences.sentences(event.text[:4_000])
-        if len(sentence) <= _INSTRUCTION_CHARS
-        and sentences.is_firm(sentence)
-        and len(_words(sentence)) > 2
-        and sentence[-1] not in "?？"
-    ]
-    groups = defaultdict(list)
-    for position, (sentence, event) in enumerate(found):
-        groups[alike.first(sentence, position)].append((sentence, event))
-    groups.pop(-1, None)
-    for group in groups.values():
-        by_session = {
-            event.session: evidence.cite(sentence, event, project) for sentence, event in group
-        }
-        if len(quotes := tuple(filter(None, by_session.values()))) > 1:
-            note = Note(
-                clip(group[0][0], 100),
-                quotes[0].quote,
-                "constraint",
-                evidence=quotes[:3],
-                author="dream",
-            )
-            yield Proposal(
-                "instruction",
-                f"The user said this in {counted(len(quotes), 'session')}",
-                (Change(None, note),),
-                quotes[0],
             )

@@ -9,7 +9,11 @@ from moorline.operations import catching_up
 from moorline.operations.base import Operations, operation
 from moorline.records import Evidence, Note
 from moorline.store.notes import NoteStore, number
+from moorline.store.views import NotesView
 from moorline.text import dates
+from moorline.text.budget import quoted
+
+_LIKE_NOTES = 2
 
 
 class Notes(Operations):
@@ -68,6 +72,25 @@ class Notes(Operations):
                 gone = replaced._replace(status="superseded", superseded_by=saved.pointer)
                 self._commit(gone, "superseded")
         return saved
+
+    @operation
+    def advice(self, note: Note) -> builtins.list[str]:
+        """What whoever has just saved a note should know about it."""
+        from moorline.recall import like_notes
+
+        said = []
+        if note.scope == "personal" and not note.pinned:
+            said.append(
+                "It can be searched for, and is injected only once the user runs "
+                f"`moorline note pin {note.pointer}`."
+            )
+        store = NotesView(admission.store_for(self._access, note.scope))
+        for other in like_notes.contradicted_by(note, store)[:_LIKE_NOTES]:
+            said.append(
+                f"It may contradict {other.pointer}, {quoted(other.content, 160)}. "
+                "If so, one of them should be retracted."
+            )
+        return said
 
     def _filled(
         self, note: Note, evidence: Sequence[str | Evidence] | None, files: Sequence[str] | None

@@ -16,6 +16,7 @@ from moorline.records import Resolution
 _LOADED_LATE = (
     "recall.card",
     "recall.project_files",
+    "recall.like_notes",
     "recall.query",
     "recall.sequels",
     "ingest.erasure",

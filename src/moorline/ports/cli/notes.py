@@ -10,7 +10,7 @@ from moorline.limits import NOTE_BYTES
 from moorline.ports import render
 from moorline.ports.cli.shared import Group, json_option, opened, report, standard_input
 from moorline.records import Note
-from moorline.text.budget import quoted
+from moorline.text.budget import quoted, visible
 
 _SCOPE = click.Choice(["project", "personal"])
 _pointer = click.argument("pointer")
@@ -82,7 +82,11 @@ def add(title: str, content: str, as_json: bool, **fields: Any) -> None:
     """Save a note. With no CONTENT, or -, it is read from standard input."""
     if content == "-" and sys.stdin.isatty():
         click.echo("Type the note, then Ctrl-D.", err=True)
-    _changed(as_json, opened().notes.save(title, _content(content), **_given(fields)))
+    notes = opened().notes
+    saved = notes.save(title, _content(content), **_given(fields))
+    _changed(as_json, saved)
+    for line in notes.advice(saved):
+        click.echo(visible(line), err=True)
 
 
 @note.command("list", example="note list --type decision", tool="mem_context")

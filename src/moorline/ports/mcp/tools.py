@@ -216,7 +216,8 @@ def mem_save(
         scope=scope,
         supersedes=supersedes,
     )
-    return _changed(call, call.memory.notes.save(title, content, **fields))
+    note = call.memory.notes.save(title, content, **fields)
+    return " ".join([_changed(call, note), *call.memory.notes.advice(note)])
 
 
 @TOOLS.declare("Change, re-verify, retract or revert a note that an agent wrote.", writes=True)

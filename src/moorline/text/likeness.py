@@ -1,0 +1,61 @@
+"""Whether two short statements say the same, or say opposite things. Only their words are read."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from math import ceil
+from typing import NamedTuple
+
+from moorline.text import terms
+
+_NEGATION = re.compile(r"(?i)\b(?:not|no|never|without|avoid|cannot|dont|\w+n['’]t)\b|[不别勿禁]")
+_OF_RULES = frozenset("always avoid cannot don dont must never please without".split())
+_SAME_SUBJECT = 0.6  # the share of the shorter statement's words that the other has too
+_COMPARED = 20  # earlier statements, for each of a statement's rarest words
+
+
+class Statement(NamedTuple):
+    words: frozenset[str]
+    denies: bool
+    numbers: frozenset[str]
+
+
+def statement(text: str) -> Statement:
+    found = re.findall(rf"[{terms.CJK}]|\w+", terms.folded(text))
+    telling = [word for word in found if word not in terms.STOP_WORDS and word not in _OF_RULES]
+    numbers = frozenset(re.findall(r"\d+", text))
+    return Statement(frozenset(map(terms.stem, telling)), bool(_NEGATION.search(text)), numbers)
+
+
+def repeats(one: Statement, other: Statement, share: float) -> bool:
+    """One word swapped for another ("tabs" for "spaces") may be the point; a word added is not."""
+    if (one.denies, one.numbers) != (other.denies, other.numbers):
+        return False
+    is_within = one.words <= other.words or other.words <= one.words
+    return is_within and len(one.words & other.words) >= share * len(one.words | other.words) > 0
+
+
+def contradicts(one: Statement, other: Statement) -> bool:
+    """One denies what the other says, or they are alike but for one word or number."""
+    shared = one.words & other.words
+    if len(shared) < 2 or len(shared) < _SAME_SUBJECT * min(len(one.words), len(other.words)):
+        return False
+    own, others = one.words - shared, other.words - shared
+    if one.denies != other.denies:
+        # "Use tabs" and "never use spaces" agree.
+        return not (own and others) or len(shared) >= 2 * max(len(own), len(others)) + 1
+    return not one.denies and len(own) == len(others) == 1
+
+
+def likely_pairs(statements: Sequence[Statement]) -> Iterator[tuple[int, int]]:
+    """The places of those that share a rare word, the earlier first. Time is linear."""
+    counts = Counter(word for one in statements for word in one.words)
+    holders: dict[str, list[int]] = defaultdict(list)
+    for place, one in enumerate(statements):
+        # If enough of its words are shared, then one of these is.
+        enough = len(one.words) - ceil(_SAME_SUBJECT * len(one.words)) + 1
+        rarest = sorted(one.words, key=lambda word: (counts[word], word))[: min(enough + 1, 6)]
+        earlier = {other for word in rarest for other in holders[word][-_COMPARED:]}
+        yield from ((other, place) for other in sorted(earlier))
+        for word in rarest:
+            holders[word].append(place)
