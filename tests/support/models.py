@@ -41,6 +41,7 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.requests, self.summaries = [], [], []
+        self.bodies = []  # of every request, as parsed
         self.summary, self.summary_requests = SUMMARY, []
         # When set, it answers every request, with a Reply or with a function of the handler.
         self.answer = None
@@ -91,6 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.bodies.append(body)
         path = self.path.partition("?")[0]
         protocols = {
             "/messages": _anthropic,
@@ -116,7 +118,7 @@ def _anthropic(handler, body):
     summarising = "<summary>" in last and "summary of the conversation" in last
     reply = (
         handler.server.choose(body, summarising=summarising)
-        if summarising or body.get("tools")
+        if summarising or body.get("tools") or handler.server.answer
         else Reply("ok")
     )
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text}

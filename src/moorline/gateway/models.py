@@ -62,11 +62,18 @@ def chat(access: Access, *, light: bool = False) -> Chat | None:
     return Endpoint(url, name, policy.model_key_variable, timeout, max_tokens).chat
 
 
+def for_the_user(access: Access, *, light: bool = False) -> Chat | None:
+    """The model of `dream` and `ask`: the policy's, or else the agent that the user chose."""
+    from moorline.gateway import host_models
+
+    return chat(access, light=light) or host_models.chat(access.gate)
+
+
 def missing(access: Access) -> ModelError:
     return ModelError(
         "No model is configured",
-        f"Under [model] in {access.gate.home.policy}, set url = "
-        '"http://127.0.0.1:11434/v1" and name, or a command',
+        "Add `--model claude-code` or `--model codex` to `ask` or `dream`; or under [model] in "
+        f'{access.gate.home.policy}, set url = "http://127.0.0.1:11434/v1" and name, or a command',
     )
 
 

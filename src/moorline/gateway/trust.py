@@ -140,6 +140,10 @@ def trust_program(home: Home, command: Sequence[str]) -> dict[str, str]:
     return digests
 
 
+def is_trusted(home: Home, command: Sequence[str]) -> bool:
+    return not _changed(_record(home, json.dumps(list(command))), _program(command))
+
+
 def check_program(home: Home, command: Sequence[str]) -> None:
     record = _record(home, json.dumps(list(command)))
     if not record.exists():

@@ -31,6 +31,7 @@ class Host:
     continues_after_clear = False  # True if a cleared session may carry on the one before
     sessions_move = False  # True if the user can take a session to another folder
     resumes_with = ""  # the argument that goes before a session's id
+    is_a_model = False  # True if `as_model` says how it can serve as one
     impatient = False  # True if it gives up on an MCP server sooner than the SDK can be imported
 
     def home(self) -> Path:
@@ -128,6 +129,13 @@ class Host:
 
     def resume(self, session: str) -> list[str]:
         return [self.program, self.resumes_with, session] if self.resumes_with else []
+
+    def model_environment(self) -> dict[str, str]:
+        return {}
+
+    def as_model(self) -> list[str]:
+        """Arguments with which it answers its standard input: with no tools, and saving nothing."""
+        return []
 
     def shell_session(self) -> str:
         """The session whose agent is running this command, if the host says."""

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from moorline.errors import ModelError
@@ -15,14 +15,20 @@ from moorline.limits import MODEL_REPLY_BYTES
 class Program:
     """`check` runs before every start, and raises unless the command is still the trusted one."""
 
-    def __init__(self, argv: Sequence[str], timeout: float, check: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        argv: Sequence[str],
+        timeout: float,
+        check: Callable[[], None],
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
         self._argv, self._timeout, self._check = list(argv), timeout, check
+        self._environment = {**os.environ, **(environment or {})}
 
     def __call__(self, system: str, prompt: str) -> str:
         self._check()
-        with (
-            tempfile.TemporaryFile() as request
-        ):  # a file, so that a command that does not read cannot block us
+        # A file, so that a command that does not read cannot block us.
+        with tempfile.TemporaryFile() as request:
             request.write(f"{system}\n\n{prompt}\n".encode(errors="replace"))
             request.seek(0)
             try:
@@ -33,6 +39,7 @@ class Program:
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
                     cwd="/",
+                    env=self._environment,
                     start_new_session=True,
                 )
             except OSError as error:

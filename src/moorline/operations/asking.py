@@ -50,8 +50,8 @@ class Ask(Operations):
         stages = stages or ask.Stages()
         with _RunLog(log, access.cleaner.text) as run_log:
             run_log.write("run_start", {"query": question})
-            light_model = light_model or model or models.chat(access, light=True)
-            model = model or models.chat(access)
+            light_model = light_model or model or models.for_the_user(access, light=True)
+            model = model or models.for_the_user(access)
             if not model and not stages.decide:
                 raise models.missing(access)
             stages = self._retrieving(stages, embedder)

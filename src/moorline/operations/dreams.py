@@ -55,7 +55,7 @@ class Dreams(Operations):
                 "History is transient, so quotes cannot be checked",
                 'Set history = "archive"',
             )
-        sources, model = catching_up.sources(access), model or models.chat(access)
+        sources, model = catching_up.sources(access), model or models.for_the_user(access)
         if not sources.archive.shows(access.archive):  # every quote would look broken
             raise NotFound(f"History cannot be read: {sources.gap}", "Dream once it can")
         chosen = sources.archive.sessions(sessions)

@@ -109,6 +109,17 @@ class Installation:
             gate.audit.log("trust", subject=subject)
         return subject
 
+    def choose_model(self, host: str) -> None:
+        """Have `dream` and `ask` use one of the user's agents as their model, or "none"."""
+        from moorline.gateway import host_models
+
+        gate = self._gate
+        with gate.audited("trust"):
+            if host != host_models.NONE and (gate.policy.model_url or gate.policy.model_command):
+                remedy = f"Take `url` and `command` out of [model] in {gate.home.policy}"
+                raise Invalid("The policy names a model already", remedy)
+            host_models.choose(gate, host)
+
     def redact(self, show: Callable[["Redaction"], None], *, dry_run: bool) -> "Redaction":
         """Rewrite every store by the secret patterns, after `show` has had their effect."""
         from moorline.operations import redacting

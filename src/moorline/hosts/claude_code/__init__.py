@@ -36,6 +36,7 @@ class ClaudeCode(Host):
     client = "claude-code"
     shell_marker = "CLAUDECODE"
     has_hook = True
+    is_a_model = True
     logs_compaction_first = False
     continues_after_clear = True
     sessions_move = True
@@ -181,6 +182,14 @@ class ClaudeCode(Host):
 
     def shell_session(self) -> str:
         return self.launch_session()
+
+    def as_model(self) -> list[str]:
+        return [
+            *("--print", "--no-session-persistence", "--disable-slash-commands"),
+            *("--tools", "", "--strict-mcp-config"),
+            *("--settings", '{"disableAllHooks": true, "autoMemoryEnabled": false}'),
+            *("--system-prompt", "Follow the instructions that open the message."),
+        ]
 
     def own_notes(self, root: str) -> Path | None:
         from moorline.hosts.wiring.steps import settings

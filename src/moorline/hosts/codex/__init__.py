@@ -28,6 +28,7 @@ class Codex(Host):
     client = "codex"
     shell_marker = "CODEX_THREAD_ID"
     has_hook = True
+    is_a_model = True
     impatient = True
 
     def home(self) -> Path:
@@ -110,6 +111,18 @@ class Codex(Host):
 
     def shell_session(self) -> str:
         return os.environ.get(self.shell_marker, "")
+
+    def model_environment(self) -> dict[str, str]:
+        return {"CODEX_EXEC_SERVER_URL": "none"}  # with nowhere to act, apply_patch is not offered
+
+    def as_model(self) -> list[str]:
+        from moorline.hosts.codex.wiring import without_tools
+
+        return [
+            *("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
+            *without_tools(self.home()),
+            "-",
+        ]
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.codex.wiring import steps

@@ -9,6 +9,9 @@ from moorline.errors import Invalid
 from moorline.hosts.wiring import bundled
 from moorline.hosts.wiring.steps import Command, Step, table
 
+_FEATURES_WITH_TOOLS = """apps browser_use computer_use goals hooks image_generation memories
+    multi_agent plugins shell_tool sleep_tool tool_suggest unified_exec view_image""".split()
+_OTHER_TOOLS = ("agents", "tools.update_plan", "tools.experimental_request_user_input")
 _CODEX_HOOKS = 2  # one for each part of the card, and each is trusted separately
 
 
@@ -55,3 +58,14 @@ def hook_trust(home: Path) -> list[str]:
         "Codex does not trust moorline's hook yet: start `codex` and choose "
         "Trust when it asks to review hooks"
     ]
+
+
+def without_tools(home: Path) -> list[str]:
+    """Codex has no one switch for its tools, nor for the user's MCP servers."""
+    settings = [f"features.{name}=false" for name in _FEATURES_WITH_TOOLS]
+    settings += [
+        f"mcp_servers.{name}.enabled=false" for name in table(_codex_config(home), "mcp_servers")
+    ]
+    settings += ['web_search="disabled"', 'approval_policy="never"', 'history.persistence="none"']
+    settings += [f"{name}.enabled=false" for name in _OTHER_TOOLS]
+    return [part for setting in settings for part in ("-c", setting)]

@@ -6,8 +6,10 @@ import click
 
 from moorline.ports.cli.shared import (
     Group,
+    choose_model,
     command,
     json_option,
+    model_option,
     opened,
     progress_bars,
     report,
@@ -30,10 +32,12 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
     show_default=True,
     help="How many of the newest to read, from 1 to 100.",
 )
+@model_option
 @json_option
-def dream(sessions: int, as_json: bool) -> None:
+def dream(sessions: int, model: str | None, as_json: bool) -> None:
     """Draft corrections, merges and wiki pages for your approval."""
     if not click.get_current_context().invoked_subcommand:
+        choose_model(model)
         with progress_bars() as progress:
             draft = opened().dreams.draft(sessions=sessions, progress=progress)
         _show(draft, as_json)
@@ -55,8 +59,8 @@ def _show(draft: "Draft | None", as_json: bool) -> None:
         say(f"Dropped: {reason} ({count})")
     if not draft.model:
         say(
-            "With a model under [model] in the policy, "
-            "a dream also corrects notes and records fixes."
+            "With a model, a dream also corrects notes and records fixes. "
+            "`--model claude-code` or `--model codex` uses the agent that you have."
         )
     if any(proposal.changes for proposal in draft.proposals):
         say("Apply with `moorline dream approve [ITEM...]`.")

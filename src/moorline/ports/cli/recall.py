@@ -13,9 +13,11 @@ from moorline.operations.recall import text_to_check
 from moorline.ports import render
 from moorline.ports.cli import terminal
 from moorline.ports.cli.shared import (
+    choose_model,
     command,
     decoded,
     json_option,
+    model_option,
     opened,
     report,
     standard_input,
@@ -206,9 +208,13 @@ def relay(query: tuple[str, ...], tried: tuple[str, ...], seconds: float, as_jso
 @click.option(
     "--log", type=click.Path(dir_okay=False), help="Write each step to this file, as JSON Lines."
 )
+@model_option
 @json_option
-def ask(question: tuple[str, ...], max_remembers: int, log: str | None, as_json: bool) -> None:
+def ask(
+    question: tuple[str, ...], max_remembers: int, log: str | None, model: str | None, as_json: bool
+) -> None:
     """Answer a question from memory, with citations. Needs a model."""
+    choose_model(model)
     answer = opened().ask(" ".join(question), max_remembers=max_remembers, log=log)
     lines = [_LEADS.get(answer.stop_reason, "") + answer.text]
     lines += [f"  {render.hit(hit, 200)}" for hit in answer.citations]

@@ -29,6 +29,19 @@ def limit_option(default: int, help: str) -> Callable[[Callable[..., None]], Cal
     )
 
 
+model_option = click.option(
+    "--model",
+    type=click.Choice(["claude-code", "codex", "none"]),
+    help="Use this agent of yours as the model from now on, after asking once.",
+)
+
+
+def choose_model(host: str | None) -> None:
+    if host:
+        with Installation() as installation:
+            installation.choose_model(host)
+
+
 def _remember_folder(context: click.Context, parameter: click.Parameter, value: str | None) -> None:
     if value:
         context.meta["folder"] = value
