@@ -1,6 +1,7 @@
 """The user's own agent as the model of a dream."""
 
 import json
+import re
 
 import pytest
 
@@ -11,7 +12,7 @@ pytestmark = pytest.mark.live
 QUOTE = "The service now listens on port 9090"
 
 
-@pytest.mark.parametrize("driver", [drivers.ClaudeCode, drivers.Codex])
+@pytest.mark.parametrize("driver", [drivers.ClaudeCode, drivers.Codex, drivers.CodexCodeMode])
 def test_a_host_serves_a_dream_with_no_tools_and_leaves_no_session(world, model, session, driver):
     host = driver(world, model)
     host.install()
@@ -28,7 +29,7 @@ def test_a_host_serves_a_dream_with_no_tools_and_leaves_no_session(world, model,
     assert (status, printed.count("[y/N]")) == (0, 1), printed
     assert "+It listens on port 9090." in printed
     assert world.json("dream")["draft"]["proposals"][0]["kind"] == "correction"
-    assert [tool for body in model.bodies for tool in body.get("tools", ())] == []
+    assert not re.search(r'"tools": \[[^\]]', json.dumps(model.bodies))
     assert not any("moorline memory" in request for request in model.requests)
     assert len(world.json("sessions")["sessions"]) == 1
     assert len([*world.home.rglob("projects/*/*.jsonl"), *world.home.rglob("rollout-*")]) == 1

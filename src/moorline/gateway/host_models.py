@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
 from moorline import files, hosts
 from moorline.errors import Invalid, NotFound, Refused
@@ -59,5 +61,9 @@ def chat(gate: Gate) -> Chat | None:
             remedy = f"If you updated it, add `--model {name}` to confirm it again"
             raise Refused("trust", f"{program} has changed since it was trusted", remedy)
 
+    def run(arguments: list[str]) -> str:
+        return Program([program, *arguments], timeout, check)("", "")
+
     timeout = gate.policy.model_timeout_seconds
-    return Program([program, *host.as_model()], timeout, check, host.model_environment())
+    scratch = Path(gate.opened.enter_context(tempfile.TemporaryDirectory()))
+    return Program([program, *host.as_model(run, scratch)], timeout, check)

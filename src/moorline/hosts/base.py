@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from stat import S_ISREG
 from typing import TYPE_CHECKING, Any
@@ -130,11 +130,11 @@ class Host:
     def resume(self, session: str) -> list[str]:
         return [self.program, self.resumes_with, session] if self.resumes_with else []
 
-    def model_environment(self) -> dict[str, str]:
-        return {}
+    def as_model(self, run: Callable[[list[str]], str], scratch: Path) -> list[str]:
+        """Arguments with which it answers its standard input: with no tools, and saving nothing.
 
-    def as_model(self) -> list[str]:
-        """Arguments with which it answers its standard input: with no tools, and saving nothing."""
+        `run` gives its output for some arguments, and `scratch` is a folder that outlasts its use.
+        """
         return []
 
     def shell_session(self) -> str:

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from moorline.errors import ModelError
@@ -15,15 +15,8 @@ from moorline.limits import MODEL_REPLY_BYTES
 class Program:
     """`check` runs before every start, and raises unless the command is still the trusted one."""
 
-    def __init__(
-        self,
-        argv: Sequence[str],
-        timeout: float,
-        check: Callable[[], None],
-        environment: Mapping[str, str] | None = None,
-    ) -> None:
+    def __init__(self, argv: Sequence[str], timeout: float, check: Callable[[], None]) -> None:
         self._argv, self._timeout, self._check = list(argv), timeout, check
-        self._environment = {**os.environ, **(environment or {})}
 
     def __call__(self, system: str, prompt: str) -> str:
         self._check()
@@ -39,7 +32,6 @@ class Program:
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
                     cwd="/",
-                    env=self._environment,
                     start_new_session=True,
                 )
             except OSError as error:

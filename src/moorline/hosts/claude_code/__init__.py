@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -183,7 +183,7 @@ class ClaudeCode(Host):
     def shell_session(self) -> str:
         return self.launch_session()
 
-    def as_model(self) -> list[str]:
+    def as_model(self, run: Callable[[list[str]], str], scratch: Path) -> list[str]:
         return [
             *("--print", "--no-session-persistence", "--disable-slash-commands"),
             *("--tools", "", "--strict-mcp-config"),

@@ -1,7 +1,7 @@
 """Codex. Quirks are as seen in 0.177.3 unless a comment names another version."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -112,17 +112,10 @@ class Codex(Host):
     def shell_session(self) -> str:
         return os.environ.get(self.shell_marker, "")
 
-    def model_environment(self) -> dict[str, str]:
-        return {"CODEX_EXEC_SERVER_URL": "none"}  # with nowhere to act, apply_patch is not offered
+    def as_model(self, run: Callable[[list[str]], str], scratch: Path) -> list[str]:
+        from moorline.hosts.codex import toolless
 
-    def as_model(self) -> list[str]:
-        from moorline.hosts.codex.wiring import without_tools
-
-        return [
-            *("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
-            *without_tools(self.home()),
-            "-",
-        ]
+        return toolless.arguments(self.home(), run(["debug", "models"]), scratch)
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.codex.wiring import steps
