@@ -58,7 +58,16 @@ def session_name(host: str, session: str) -> str:
 
 
 def erase(reach: Reach, erasure: Erasure) -> Erased:
-    """The tombstones come first: if the process dies, running it again finishes the job."""
+    erased = from_stores(reach, erasure)
+    clear_traces(reach, erasure, erased)
+    return erased
+
+
+def from_stores(reach: Reach, erasure: Erasure) -> Erased:
+    """The half of `erase` that a transaction can hold, and so take back.
+
+    The tombstones come first: if the process dies, running it again finishes the job.
+    """
     archives = [place.archive for place in reach.places if place.archive]
     keys = _event_keys(archives, erasure)
     tombstones = _event_tombstones(archives, erasure, keys)
@@ -71,7 +80,12 @@ def erase(reach: Reach, erasure: Erasure) -> Erased:
         notes += changed
         unquoted += lost_a_quote
     events = sum(_erase_history(archive, erasure, keys) for archive in archives)
+    return Erased(notes, events, tuple(unquoted))
 
+
+def clear_traces(reach: Reach, erasure: Erasure, erased: Erased) -> None:
+    """The other half: derived files, logs, and the bytes that SQLite leaves behind."""
+    notes, events, _ = erased
     if notes or events or erasure.literals or erasure.patterns:
         _delete_derived_files(reach, of_every_project=bool(notes))
     if erasure.literals or erasure.patterns:
@@ -81,7 +95,19 @@ def erase(reach: Reach, erasure: Erasure) -> Erased:
         reach.audit.log(erasure.action, what=erasure.what, notes=notes, events=events)
     for place in reach.places:
         _scrub(place, erasure)
-    return Erased(notes, events, tuple(unquoted))
+
+
+def forgotten_in(place: Place) -> Erasure:
+    """What another machine must erase too: `already_erased`, and a project forgotten whole.
+
+    The latter does not count if a backup has since brought it back.
+    """
+    assert place.notes
+    erasure, until = already_erased(place.notes), place.notes.setting(settings.FORGOTTEN_UNTIL)
+    if until and place.archive and Intake(place.archive).older_than(until):
+        until = 0.0
+    cleared = [id for id in place.notes.tombstones("cleared note") if not place.notes.by_uuid(id)]
+    return erasure._replace(action="merge", notes=[*erasure.notes, *cleared], events_until=until)
 
 
 def already_erased(store: NoteStore) -> Erasure:
@@ -103,6 +129,10 @@ def _event_keys(archives: list[Archive], erasure: Erasure) -> set[int]:
     for intake in map(Intake, archives):
         if erasure.everything_until is not None:
             keys.update(intake.every_key())
+        if erasure.events_until:
+            keys.update(
+                intake.keys(intake.older_than(math.nextafter(erasure.events_until, math.inf)))
+            )
         for session in erasure.sessions:
             host, _, name = session.partition(" ")
             keys.update(intake.keys(intake.of_session(host, name)))
@@ -200,8 +230,6 @@ def _erase_history(archive: Archive, erasure: Erasure, keys: set[int]) -> int:
     """How many events went or changed."""
     intake = Intake(archive)
     ids = intake.with_keys([*keys, *erasure.expired])
-    if erasure.events_until:
-        ids = sorted({*ids, *intake.older_than(math.nextafter(erasure.events_until, math.inf))})
     if erasure.expired_before:
         history.expire(archive, ids, erasure.expired_before)
     elif ids:

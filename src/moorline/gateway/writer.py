@@ -1,6 +1,7 @@
 """The one way in which a note changes. No caller has a check of its own to remember."""
 
 import uuid
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from moorline.errors import Conflict, Invalid, Refused
@@ -51,6 +52,15 @@ def commit(access: Access, change: Change) -> Note:
             change.verb, pointer=saved.pointer, revision=saved.revision, origin=saved.origin
         )
     return saved
+
+
+def take_in(store: NoteStore, histories: Sequence[Sequence[tuple[Note, str]]]) -> None:
+    """Store revisions that the user's other machine wrote, as it wrote them.
+
+    They passed its gateway, and the caller has applied this one's tombstones and secret patterns.
+    The caller logs them once its transaction holds.
+    """
+    store.put_all(histories)
 
 
 def _check_revision(current: Note, note: Note) -> None:

@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from moorline import files
-from moorline.errors import Damaged, Invalid
+from moorline.errors import Damaged, Invalid, Refused
 from moorline.gateway import eraser, patterns
 from moorline.gateway.door import Gate
 from moorline.gateway.reach import Place, Reach
@@ -82,7 +82,7 @@ def restore(gate: Gate, source: Path) -> Path:
         tempfile.TemporaryDirectory(dir=data, prefix=".restore-") as scratch,
         ExitStack() as opened,
     ):
-        saved = _unpack(source, Path(scratch), opened)
+        saved = unpack(source, Path(scratch), opened)
         projects = {name.split("/")[1] for name in saved if name.startswith("projects/")}
         gate.confirm(
             "Restoring",
@@ -114,23 +114,26 @@ def _bring_up_to_date(saved: Database, live: Database, folder: Path) -> None:
         saved.set(settings.RETENTION_APPLIED, 0.0)
 
 
-def _unpack(source: Path, scratch: Path, opened: ExitStack) -> dict[str, Database]:
+def unpack(source: Path, scratch: Path, opened: ExitStack) -> dict[str, Database]:
     try:
         with zipfile.ZipFile(source) as packed:
             names = packed.namelist()
             if not names or not all(re.fullmatch(_MEMBER, name) for name in names):
                 raise zipfile.BadZipFile("it holds other files")
             needed = sum(member.file_size for member in packed.infolist())
-            if needed > shutil.disk_usage(scratch).free:
+            if needed > shutil.disk_usage(scratch.parent).free:
                 raise Invalid(f"{source} unpacks to more than the disk has free", "Free some space")
             packed.extractall(scratch)
         databases = {name: opened.enter_context(_open(scratch / name)) for name in names}
         for database in databases.values():
             database.check()
-    except (zipfile.BadZipFile, zlib.error) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise _unsound(source, str(error)) from None
     except Damaged:
         raise _unsound(source, "a database in it is damaged") from None
+    except Refused:
+        cause = f"{source} was made by a newer moorline"
+        raise Refused("format", cause, "Upgrade this one; nothing was changed") from None
     return databases
 
 

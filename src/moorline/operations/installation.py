@@ -17,6 +17,7 @@ from moorline.text.budget import counted
 
 if TYPE_CHECKING:
     from moorline.operations.installing import Installer
+    from moorline.operations.merge import Merged
     from moorline.operations.redacting import Redaction
 
 
@@ -135,6 +136,14 @@ class Installation:
         with self._gate.audited("backup"):
             self._gate.keep_from_agents("A backup")
             return backups.back_up(self._gate, file)
+
+    def merge(self, file: Path, show: Callable[["Merged"], None], *, dry_run: bool) -> "Merged":
+        """Add another machine's backup to the memory here, after `show` has had the effect."""
+        from moorline.operations import merge
+
+        with self._gate.audited("merge"):
+            self._gate.keep_from_agents("Merging")
+            return merge.merge(self._gate, file, show, dry_run=dry_run)
 
     def restore(self, file: Path) -> Path:
         """Return the backup of what was replaced."""

@@ -197,6 +197,10 @@ class Intake:
             json.dumps(list(ids)),
         )
 
+    def keys_by_id(self, ids: Iterable[int]) -> dict[int, int]:
+        sql = "SELECT id, key FROM events WHERE id IN (SELECT value FROM json_each(?))"
+        return dict(self._db.rows(sql, json.dumps(list(ids))))
+
     def every_key(self) -> list[int]:
         return self._db.column("SELECT key FROM events")
 

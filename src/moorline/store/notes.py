@@ -1,7 +1,7 @@
 """notes.db: notes with every revision, and whatever must survive a lost archive."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -202,17 +202,25 @@ class NoteStore(Database):
             note = note._replace(
                 pointer=f"{self.prefix}{id}", revision=note.revision + 1, change=change
             )
-            self.run(
-                "INSERT INTO revisions VALUES (?, ?, ?, ?, ?)",
-                id,
-                note.revision,
-                change,
-                json.dumps(stored_fields(note), ensure_ascii=False),
-                actor,
-            )
+            self._add_revision(note, actor)
             self._make_current(id, note)
             self.run("DELETE FROM tombstones WHERE kind = 'cleared note' AND value = ?", note.uuid)
         return note.with_text(self.hide) if self.hide else note
+
+    def put_all(self, histories: Sequence[Sequence[tuple[Note, str]]]) -> None:
+        """Add numbered revisions, each with its actor, to several notes. For the writer alone."""
+        with self.transaction():
+            for revisions in histories:  # one of them may be giving its topic key to another
+                self.run("DELETE FROM notes WHERE id = ?", number(revisions[-1][0].pointer))
+            for revisions in histories:
+                for note, actor in revisions:
+                    self._add_revision(note, actor)
+                self._make_current(number(note.pointer), note)
+
+    def _add_revision(self, note: Note, actor: str) -> None:
+        fields = json.dumps(stored_fields(note), ensure_ascii=False)
+        row = (number(note.pointer), note.revision, note.change, fields, actor)
+        self.run("INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", *row)
 
     def next_pointer(self) -> str:
         with self.transaction():
@@ -328,15 +336,14 @@ class NoteStore(Database):
         if through > self.setting(settings.LAST_EVENT):
             self.raise_to(settings.LAST_EVENT, through + _POINTER_BLOCK)
 
+    def take_tombstones(self, other: "NoteStore") -> None:
+        rows = other.rows("SELECT * FROM tombstones")
+        self.many("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", rows)
+
     def carry_over(self, newer: "NoteStore") -> None:
-        """Take the tombstones and high-water marks of the store that this backup is about to
-        replace.
-        """
+        """Take the tombstones and high-water marks of the store that this backup is to replace."""
         with self.transaction():
-            self.many(
-                "INSERT OR IGNORE INTO tombstones VALUES (?, ?)",
-                newer.rows("SELECT * FROM tombstones"),
-            )
+            self.take_tombstones(newer)
             self.raise_to(settings.LAST_NOTE, newer.setting(settings.LAST_NOTE))
             self.raise_to(settings.LAST_EVENT, newer.setting(settings.LAST_EVENT))
             self.raise_to(settings.FORGOTTEN_UNTIL, newer.setting(settings.FORGOTTEN_UNTIL))

@@ -188,6 +188,13 @@ class Registry(Database):
                 elif holder.project != project.id and holder.marks.birth != folder.marks.birth:
                     self.place(folder._replace(present=False))
 
+    def adopt_from_afar(self, project: Project, folders: Iterable[Folder]) -> None:
+        """Take in another machine's project. Its marks wait for a clone; its paths bind nothing."""
+        self.adopt(project, ())
+        for folder in folders:
+            marks = folder.marks._replace(birth="")
+            self.place(Folder(folder.path, project.id, present=False, marks=marks))
+
     def switch(self, project: str, *, off: bool) -> None:
         self.run("UPDATE projects SET off = ? WHERE id = ?", off, project)
 

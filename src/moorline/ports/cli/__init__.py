@@ -12,6 +12,7 @@ from moorline.ports.cli import (
     governing,
     history,
     installing,
+    merging,
     notes,
     recall,
     redacting,
@@ -44,7 +45,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
     "Keep": [notes.note, history.sync, curating.dream, curating.sweep],
     "Inspect": [history.view, history.stats, history.replay, governing.audit],
     "Govern": [governing.project, governing.trust, governing.forget, redacting.redact],
-    "Move": [exchange.export, exchange.import_, exchange.backup, exchange.restore],
+    "Move": [exchange.export, exchange.import_, exchange.backup, exchange.restore, merging.merge],
     "For hosts": [setup.hook, setup.mcp],
 }
 

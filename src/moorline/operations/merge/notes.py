@@ -1,0 +1,95 @@
+"""Merging two stores of notes, once the events that they cite are here."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from moorline.curate import merging
+from moorline.curate.merging import Outcome, Revision
+from moorline.gateway import writer
+from moorline.records import Evidence, Note
+from moorline.store.archive import Archive
+from moorline.store.intake import Intake
+from moorline.store.notes import NoteStore
+
+
+class Side(NamedTuple):
+    """The stores that one machine's links lead into. `notes` is the one being merged."""
+
+    notes: NoteStore
+    personal: NoteStore | None
+    archive: Archive | None
+
+    def lasting_name(self, pointer: str) -> str | None:
+        """What a pointer's target is called on any machine."""
+        letter, number = pointer[0], int(pointer[1:])
+        if letter == "h":
+            keys = Intake(self.archive).keys([number]) if self.archive else []
+            return f"h{keys[0]}" if keys else None
+        store = self._store(letter)
+        note = store.get(number) if store else None
+        return f"{letter}{note.uuid}" if note else None
+
+    def pointer(self, lasting_name: str) -> str | None:
+        letter, name = lasting_name[0], lasting_name[1:]
+        if letter == "h":
+            ids = Intake(self.archive).with_keys([int(name)]) if self.archive else []
+            return f"h{ids[0]}" if ids else None
+        store = self._store(letter)
+        note = store.by_uuid(name) if store else None
+        return note.pointer if note else None
+
+    def _store(self, letter: str) -> NoteStore | None:
+        if letter == self.notes.prefix:
+            return self.notes
+        return self.personal if letter == "p" else None
+
+
+class Destination(NamedTuple):
+    """Where one of the other machine's projects is, here."""
+
+    project: str
+    archive: Archive | None
+
+
+def merge(
+    ours: Side, theirs: Side, destinations: Mapping[str, Destination], clean: Callable[[str], str]
+) -> Outcome:
+    """`destinations` are by the other machine's project ids."""
+    incoming = theirs.notes.every_revision()
+    pointers = {}  # here, by lasting name
+    for uuid in dict.fromkeys(note.uuid for note in incoming):
+        known = ours.notes.by_uuid(uuid)
+        pointers[ours.notes.prefix + uuid] = known.pointer if known else ours.notes.next_pointer()
+
+    def our_pointer(their_pointer: str) -> str | None:
+        name = theirs.lasting_name(their_pointer)
+        return name and (pointers.get(name) or ours.pointer(name))
+
+    def name_if_here(their_pointer: str) -> str | None:
+        return theirs.lasting_name(their_pointer) if our_pointer(their_pointer) else None
+
+    translated = []
+    for note in incoming:
+        cleaned = note.with_text(clean)
+        here = merging.relinked(cleaned, our_pointer)._replace(
+            pointer=pointers[ours.notes.prefix + note.uuid],
+            evidence=tuple(_repointed(item, destinations) for item in cleaned.evidence),
+            last_read="",
+        )
+        identity = merging.identity(cleaned, name_if_here)
+        translated.append(Revision(here, theirs.notes.actor_of(note), identity))
+    own = [_revision(note, ours, clean) for note in ours.notes.every_revision()]
+    outcome = merging.merge(own, translated)
+    writer.take_in(ours.notes, outcome.histories)
+    return outcome
+
+
+def _revision(note: Note, side: Side, clean: Callable[[str], str]) -> Revision:
+    identity = merging.identity(note.with_text(clean), side.lasting_name)
+    return Revision(note, side.notes.actor_of(note), identity)
+
+
+def _repointed(item: Evidence, destinations: Mapping[str, Destination]) -> Evidence:
+    project, archive = destinations.get(item.project) or (item.project, None)
+    event = archive.by_key(int(item.key, 16)) if archive and item.key else None
+    return item._replace(project=project, pointer=event.pointer if event else "")
