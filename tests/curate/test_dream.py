@@ -212,3 +212,30 @@ def test_a_page_is_flagged_when_its_note_is_retracted_and_goes_when_it_is_forgot
         assert memory.notes.get(page.pointer).stale == "n1 has changed"
         assert memory.forget.note("n1").notes == 3  # with its page, and the index of pages
     assert scripted.files_holding("xylophon") == []
+
+
+def test_an_instruction_is_found_in_different_words_and_a_task_is_not(world):
+    for said in (
+        "Create a Linear ticket for this in the Troy project",
+        "can you file that under project Troy?",
+        "Fix the parser, and put the follow-up in our Troy project",
+    ):
+        Claude(world).user(said).user("Can you explain the failing test again?").save()
+    (proposal,) = world.json("dream")["draft"]["proposals"]
+    assert proposal["reason"] == "The user said this in 3 sessions"
+    assert "Troy" in proposal["changes"][0]["after"]["title"]
+
+
+@pytest.mark.parametrize(
+    ("other", "kinds"),
+    [
+        ("Never run migrations against staging", ["contradiction"]),
+        ("Run migrations against production", ["contradiction"]),
+        ("Never run load tests against production", []),
+    ],
+)
+def test_notes_that_contradict_each_other_are_pointed_out(world, other, kinds):
+    world.run("note", "add", "One", "Run migrations against staging", "--type", "constraint")
+    world.run("note", "add", "Two", other, "--type", "constraint")
+    proposals = world.json("dream")["draft"]["proposals"]
+    assert [one["kind"] for one in proposals if one["kind"] != "page"] == kinds

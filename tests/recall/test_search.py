@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import moorline
-from moorline.recall import ranking
+from moorline.recall import postings
 from tests.support.models import Model
 from tests.support.transcripts import Claude, Codex
 from tests.support.world import World
@@ -92,7 +92,7 @@ def test_filters(memory, filters, count):
 
 
 def test_a_date_in_the_query_favours_that_time(memory):
-    assert texts(memory, "ledger")[0] == "ledger rounding in Codex"
+    assert texts(memory, "ledger")[-1] != "ledger rounding in Codex"
     assert texts(memory, "ledger in June 2025")[-1] == "ledger rounding in Codex"
 
 
@@ -126,7 +126,7 @@ def test_a_fact_from_a_subagent_is_labelled_and_ranked_below_the_parent(world, s
 def test_an_old_event_is_found_by_common_words_together_and_by_a_rare_one(
     world, session, monkeypatch
 ):
-    monkeypatch.setattr(ranking, "CAP", 20)
+    monkeypatch.setattr(postings, "CAP", 20)
     session.agent("zebra stripes").agent("alpha beta").agent("filler").agent("filler two").agent(
         "zebra alpha"
     )

@@ -23,7 +23,7 @@ _TYPED_CHARS = 600  # in a longer message, only what is marked as a rule counts
 _SENTENCE_CHARS = 240
 _CLAUSE_ENDS = re.compile(r"[,;:] | - | (?:and then|and|but|then|so) ")
 _DIRECTS = re.compile(
-    r"(?i)\W*(?:(?:ok|okay|yes|yeah|also|now|just|please|always|then)\W+)*"
+    r"(?i)\W*(?:(?:and|but|ok|okay|yes|yeah|also|now|just|please|always|then)\W+)*"
     r"(?:(?:can|could|would) (?:you|we)|let['’]?s|you (?:do not|don['’]?t|can['’]?t|should|need)"
     r"|do not|(?:add|assign|commit|create|do|file|group|keep|log|make|open|put|run|send|split|tag"
     r"|track|use|write)\b|.*\b(?:goes|go|belongs?|lives?) (?:in|to|under)\b)"
@@ -128,13 +128,19 @@ def _directions(sources: Sources, prompts: list[Event]) -> Iterator[tuple[Statem
                     if _directs(clause, sentence):
                         directing[word].append(said)
     for word, group in sorted(directing.items(), key=lambda item: (-_sessions(item[1]), item[0])):
+        needed = max(_FEWEST_SESSIONS, _TOGETHER * len(sessions_with[word]))
         companions = Counter(other for said in group for other in said.statement.words - {word})
-        for companion, _ in sorted(companions.items(), key=lambda item: (-item[1], item[0]))[:1]:
-            together = [said for said in group if companion in said.statement.words]
-            needed = max(_FEWEST_SESSIONS, _TOGETHER * len(sessions_with[word]))
-            if _sessions(together) >= needed and _is_the_users(sources, together, word, companion):
-                denies = together[0].statement.denies
-                yield Statement(frozenset({word, companion}), denies, frozenset()), together
+        core = {word, min(companions, key=lambda other: (-companions[other], other), default=word)}
+        together = [said for said in group if core <= said.statement.words]
+        naming = [said for said in group if word in _names_in(said.clause)]
+        if _sessions(together) < needed <= _sessions(naming):  # a name needs no companion
+            core, together = {word}, group
+        if _sessions(together) >= needed and _is_the_users(sources, together, *core):
+            yield Statement(frozenset(core), together[0].statement.denies, frozenset()), together
+
+
+def _names_in(clause: str) -> set[str]:
+    return set(map(terms.stem, re.findall(r"(?<=[a-z] )[\"'`]?([A-Z][a-z]{2,})\b", clause)))
 
 
 def _directs(clause: str, sentence: str) -> bool:

@@ -47,7 +47,7 @@ def _is_on(gate: Gate, project: Project) -> bool:
     )
 
 
-def _in(project: Project, query: str, **filters: Any) -> list[Hit]:
+def _in(project: Project, /, query: str, **filters: Any) -> list[Hit]:
     """Its folder may be gone, or be another repository's by now."""
     folder = next(filter(os.path.isdir, project.folders), project.folders[0])
     with Gate("cli") as gate:

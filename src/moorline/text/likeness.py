@@ -44,7 +44,8 @@ def contradicts(one: Statement, other: Statement) -> bool:
     if one.denies != other.denies:
         # "Use tabs" and "never use spaces" agree.
         return not (own and others) or len(shared) >= 2 * max(len(own), len(others)) + 1
-    return not one.denies and len(own) == len(others) == 1
+    is_numbering = one.numbers != other.numbers and len(shared) < 3  # step 1, and step 2
+    return not one.denies and len(own) == len(others) == 1 and not is_numbering
 
 
 def likely_pairs(statements: Sequence[Statement]) -> Iterator[tuple[int, int]]:
