@@ -136,7 +136,7 @@ def _directions(sources: Sources, prompts: list[Event]) -> Iterator[tuple[Statem
         if _sessions(together) < needed <= _sessions(naming):  # a name needs no companion
             core, together = {word}, group
         if _sessions(together) >= needed and _is_the_users(sources, together, *core):
-            yield Statement(frozenset(core), together[0].statement.denies, frozenset()), together
+            yield Statement(frozenset(core), together[0].statement.denies), together
 
 
 def _names_in(clause: str) -> set[str]:

@@ -117,10 +117,10 @@ class History(Operations):
     @operation
     def sessions(
         self,
-        words: str = "",
         *,
         limit: int = 20,
         subagents: bool = False,
+        words: str = "",
         since: str = "",
         until: str = "",
         branch: str = "",

@@ -17,14 +17,16 @@ _COMPARED = 20  # earlier statements, for each of a statement's rarest words
 class Statement(NamedTuple):
     words: frozenset[str]
     denies: bool
-    numbers: frozenset[str]
+    numbers: frozenset[str] = frozenset()
+    opening: str = ""  # the first of its words
 
 
 def statement(text: str) -> Statement:
     found = re.findall(rf"[{terms.CJK}]|\w+", terms.folded(text))
     telling = [word for word in found if word not in terms.STOP_WORDS and word not in _OF_RULES]
     numbers = frozenset(re.findall(r"\d+", text))
-    return Statement(frozenset(map(terms.stem, telling)), bool(_NEGATION.search(text)), numbers)
+    stems = list(map(terms.stem, telling))
+    return Statement(frozenset(stems), bool(_NEGATION.search(text)), numbers, "".join(stems[:1]))
 
 
 def repeats(one: Statement, other: Statement, share: float) -> bool:
@@ -45,7 +47,8 @@ def contradicts(one: Statement, other: Statement) -> bool:
         # "Use tabs" and "never use spaces" agree.
         return not (own and others) or len(shared) >= 2 * max(len(own), len(others)) + 1
     is_numbering = one.numbers != other.numbers and len(shared) < 3  # step 1, and step 2
-    return not one.denies and len(own) == len(others) == 1 and not is_numbering
+    is_swap = len(own) == len(others) == 1 and one.opening == other.opening
+    return is_swap and not one.denies and not is_numbering
 
 
 def likely_pairs(statements: Sequence[Statement]) -> Iterator[tuple[int, int]]:

@@ -52,7 +52,9 @@ def sessions(
     """Find sessions by day, branch, PR, file or WORDS; newest first."""
     memory = opened()
     given = {name: value for name, value in filters.items() if value}
-    found = memory.history.sessions(" ".join(words), limit=limit, subagents=subagents, **given)
+    found = memory.history.sessions(
+        words=" ".join(words), limit=limit, subagents=subagents, **given
+    )
     text = render_history.sessions(found, _quote(), narrowed=bool(words or given))
     _report(memory, as_json, {"sessions": found}, text)
 

@@ -103,7 +103,14 @@ def mem_sessions(
         blamed = history.blame(path, limit=_SESSIONS, since=since, until=until, branch=branch)
         return paging.whole_lines(render_history.blame(blamed, path), "Give since or until")
     found = history.sessions(
-        query, limit=_SESSIONS, since=since, until=until, branch=branch, path=path, pr=pr, host=host
+        words=query,
+        limit=_SESSIONS,
+        since=since,
+        until=until,
+        branch=branch,
+        path=path,
+        pr=pr,
+        host=host,
     )
     narrowed = any([query, since, until, branch, path, pr])
     text = render_history.sessions(found, narrowed=narrowed)
