@@ -69,9 +69,12 @@ def dump(path):
         for name, sql in database.execute(
             "SELECT name, sql FROM sqlite_schema WHERE sql NOT NULL ORDER BY rowid"
         ).fetchall():
-            lines += [] if name.startswith("words_") else [re.sub(r"\s+", " ", sql) + ";"]
+            lines += (
+                [] if name.startswith(("words_", "passages_")) else [re.sub(r"\s+", " ", sql) + ";"]
+            )
         for (name,) in database.execute(
-            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'words'"
+            "SELECT name FROM sqlite_schema WHERE type = 'table' "
+            "AND name NOT IN ('words', 'passages')"
         ).fetchall():
             values = " || ', ' || ".join(
                 f'quote("{column[1]}")' for column in database.execute(f"PRAGMA table_info({name})")

@@ -1,6 +1,7 @@
 """Rule 4. Code runs for memory only while its sha256 is the one that the user trusted."""
 
 import hashlib
+import io
 import json
 import os
 import sys
@@ -39,17 +40,17 @@ def _installation() -> dict[str, str]:
     return digests
 
 
-def _digests_under(top: str) -> dict[str, str]:
+def _digests_under(top: str, within: str = "") -> dict[str, str]:
     """By relative path. Every hook runs this, so it uses neither pathlib nor buffered reads."""
     digests = {}
-    for folder, subfolders, names in os.walk(top):
-        subfolders[:] = [name for name in subfolders if name not in ("__pycache__", "bundle")]
-        for name in names:
-            if name.startswith("."):
-                continue
-            path = f"{folder}/{name}"
-            with open(path, "rb", buffering=0) as file:
-                digests[path.removeprefix(f"{top}/")] = hashlib.sha256(file.read()).hexdigest()
+    for entry in os.scandir(top):
+        if entry.name.startswith(".") or entry.name in ("__pycache__", "bundle"):
+            continue
+        if entry.is_dir():
+            digests.update(_digests_under(entry.path, f"{within}{entry.name}/"))
+        else:
+            with io.FileIO(entry.path) as file:
+                digests[within + entry.name] = hashlib.sha256(file.readall()).hexdigest()
     return digests
 
 

@@ -1,9 +1,11 @@
 """Reading a JSONL transcript that is still being written, from where the last read stopped."""
 
+import importlib
 import io
 import json
 import os
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -110,10 +112,27 @@ def _parsed(line: bytes) -> Record | Skip | None:
     if b"\0" in line:  # a crash leaves padding, and the host's next record follows it directly
         line = line.rstrip(b"\0\r\n").rpartition(b"\0")[2] or b"\0"
     try:
-        record = json.loads(line)
+        record = _loads(line)
     except (ValueError, RecursionError):
         return None if line.isspace() else Skip("broken line")
     return record if isinstance(record, dict) else Skip("broken line")
+
+
+def _loads(line: bytes) -> Any:
+    """msgspec is twice as fast, and is used where it is loaded: a hook cannot wait for that.
+
+    It refuses some JSON that hosts write, such as half a surrogate pair.
+    """
+    if msgspec := sys.modules.get("msgspec"):
+        try:
+            return msgspec.json.decode(line)
+        except (msgspec.DecodeError, ValueError):
+            pass
+    return json.loads(line)
+
+
+def prepare_for_bulk() -> None:
+    importlib.import_module("msgspec")
 
 
 def near_end(path: str, size: int) -> Cursor:

@@ -1,5 +1,6 @@
 """A second process that indexes while a long sync is still reading, on the machine's other core."""
 
+import gc
 import os
 import select
 import subprocess
@@ -57,4 +58,5 @@ def _index_until_stdin_closes(path: Path) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)
     _index_until_stdin_closes(Path(sys.argv[1]))

@@ -5,11 +5,9 @@ The compaction hook skips this; a later read does it.
 
 import time
 
-from moorline.ingest import naming
 from moorline.ingest.sync import NEVER, Progress, unreported
 from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.index import Indexes, rows_of
 
 VERSION = 2  # raise it when `rows_of` or `naming` changes, and every index is rebuilt
 _BATCH_EVENTS = 500
@@ -17,8 +15,14 @@ _BATCH_EVENTS = 500
 
 def catch_up(archive: Archive, deadline: float = NEVER, progress: Progress = unreported) -> bool:
     """Indexes what is new. Return whether everything now is."""
-    index = Indexes(archive)
     renew_if_outdated(archive)
+    if archive.setting(settings.INDEXED) >= archive.span()[1]:
+        return True
+    # Late, since most hooks have nothing to index.
+    from moorline.ingest import naming
+    from moorline.store.index import Indexes, rows_of
+
+    index = Indexes(archive)
     start, (_, end) = index.through(), archive.span()
     while (through := index.through()) < end:
         if time.monotonic() > deadline:
@@ -39,6 +43,8 @@ def catch_up(archive: Archive, deadline: float = NEVER, progress: Progress = unr
 
 def renew_if_outdated(archive: Archive) -> None:
     if archive.setting(settings.INDEX_VERSION) != VERSION:
+        from moorline.store.index import Indexes
+
         with archive.transaction():
             if archive.setting(settings.INDEX_VERSION) != VERSION:
                 Indexes(archive).clear()

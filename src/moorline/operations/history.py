@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from moorline.errors import Invalid, ModelError, Refused
 from moorline.gateway import audit, models, patterns, pointers
 from moorline.gateway.door import Access
-from moorline.hosts import HOSTS
+from moorline.hosts import HOSTS, jsonl
 from moorline.ingest import indexing
 from moorline.ingest.helper import indexing_alongside
 from moorline.ingest.sync import NEVER, Progress, unreported
@@ -58,6 +58,7 @@ class History(Operations):
                 'To keep it, set history = "archive"',
             )
         _apply_built_in_patterns(access)
+        jsonl.prepare_for_bulk()
         with indexing_alongside(access.archive, progress) as watched:
             if files:
                 transcripts, problems = self._named(files)

@@ -5,6 +5,8 @@ import io
 import os
 import sys
 
+_COLLECT_EVERY = 50_000  # objects
+
 
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # arguments and paths are UTF-8 whatever the locale
@@ -25,4 +27,6 @@ def main() -> None:
     else:
         from moorline.ports.cli import cli
 
+        gc.freeze()  # a sync makes millions of objects, and each collection would walk the modules
+        gc.set_threshold(_COLLECT_EVERY)
         cli(prog_name="moorline")

@@ -57,14 +57,12 @@ def _nearest(sources: Sources, works: list[_Work]) -> _Work | None:
 
 
 def _in_full(sources: Sources, work: _Work) -> list[str]:
-    from moorline.recall.ledger import pull_requests
-
     outline = sources.archive.outline(work.session.id)
     prompts = _prompts(sources, work.session)
     recent = sources.archive.events(outline[-_LAST_EVENTS:].ids())
     if not (prompts or recent):
         return []
-    about = _about(work) + [f"PR {number}" for number in pull_requests(recent, work.facts)[:2]]
+    about = _about(work) + [f"PR {number}" for number in _pull_requests(recent, work)[:2]]
     section = [
         f"The last session here ({', '.join(about)}). This is history, not a task.",
         f"  For its whole card: mem_context(session_id={json.dumps(work.session.name[:80])})",
@@ -73,6 +71,16 @@ def _in_full(sources: Sources, work: _Work) -> list[str]:
         label = "the user said last" if event is prompts[-1] else "the user began"
         section.append(f"  {event.pointer} {label}: {quoted(gist(event.text, _REQUEST_BYTES))}")
     return section + _ending(recent) + _edited(sources, recent)
+
+
+def _pull_requests(recent: list[Event], work: _Work) -> list[str]:
+    """The ledger is slow to load, and most sessions have no word of one."""
+    signs = ("/pull/", "merge_requests", " pr ", " mr ")
+    if not work.fact("pull request") and not any(s in one.text for one in recent for s in signs):
+        return []
+    from moorline.recall.ledger import pull_requests
+
+    return pull_requests(recent, work.facts)
 
 
 def _about(work: _Work) -> list[str]:

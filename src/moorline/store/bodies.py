@@ -1,7 +1,7 @@
 """An event's text as it is stored. Long tool output is most of an archive, and is compressed."""
 
+from _thread import get_ident
 from functools import cache
-from threading import get_ident
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """Writing the word, passage, name and vector indexes. All can be rebuilt from the events."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ from moorline.store.archive import Archive
 from moorline.text import passages, terms
 
 _TABLES = ("words", "passages")
-_LINE_NUMBER = re.compile(r"\n *\d+[\t→]")
 
 Row = tuple[int, str, str]
 
@@ -30,8 +28,6 @@ def rows_of(events: Iterable[Event]) -> Rows:
     rows = Rows([], [])
     for event in events:
         text = event.text if event.kind != "compaction" else ""
-        if event.action == "read":
-            text = _LINE_NUMBER.sub("\n", text)
         rows.words.append((event.id, *terms.indexed(text)))
         if event.kind in passages.PROSE_KINDS:
             for row, passage in enumerate(passages.split(text), event.id << passages.PASSAGE_BITS):

@@ -3,8 +3,7 @@
 People ask "when did we build" of a history that says "built".
 """
 
-from string import ascii_lowercase
-
+_LATIN = "abcdefghijklmnopqrstuvwxyz"
 _SHORTEST_INFLECTED = 5
 _LONGEST_ENDING = 2
 _SCRIPT_SIZE = 24
@@ -37,7 +36,7 @@ def root(word: str) -> str:
 def slips(word: str) -> list[str]:
     """What may have been meant: one letter added, dropped, changed or swapped, past the first."""
     word = word.lower()
-    letters = ascii_lowercase if word.isascii() else _alphabet_of(word)
+    letters = _LATIN if word.isascii() else _alphabet_of(word)
     found = []
     for place in range(1, len(word) + 1):
         before, after = word[:place], word[place:]
@@ -50,6 +49,6 @@ def slips(word: str) -> list[str]:
 def _alphabet_of(word: str) -> str:
     """A script's small letters lie together in Unicode."""
     if any(map(str.isascii, word)):
-        return ascii_lowercase
+        return _LATIN
     nearby = map(chr, range(ord(min(word)) - _SCRIPT_SIZE, ord(max(word)) + _SCRIPT_SIZE))
     return "".join(filter(str.islower, nearby))

@@ -8,7 +8,7 @@ PROSE_KINDS = ("message", "plan", "summary")
 PASSAGE_BITS = 10
 _SHORTEST, _USUAL, _LONGEST = 100, 260, 420  # characters
 # Where a passage may end, the best place first.
-_BREAKS = tuple(map(re.compile, (r"\n\s*\n", r"\n", r"[.!?][)\"'*]* |[。！？]")))
+_BREAKS = (r"\n\s*\n", r"\n", r"[.!?][)\"'*]* |[。！？]")
 
 
 @lru_cache(maxsize=256)
@@ -25,10 +25,11 @@ def split(text: str) -> list[str]:
 
 
 def _end(text: str, start: int) -> int:
-    for pattern in _BREAKS:
+    breaks = list(map(re.compile, _BREAKS))
+    for pattern in breaks:
         if found := list(pattern.finditer(text, start + _SHORTEST, start + _USUAL)):
             return found[-1].end()
-    later = [pattern.search(text, start + _SHORTEST, start + _LONGEST) for pattern in _BREAKS]
+    later = [pattern.search(text, start + _SHORTEST, start + _LONGEST) for pattern in breaks]
     if ends := [found.end() for found in later if found]:
         return min(ends)
     if len(text) - start <= _LONGEST:

@@ -133,7 +133,7 @@ def find(raw: bytes) -> Iterator[Secret]:
                 yield secret
 
 
-@lru_cache(maxsize=4_096)
+@lru_cache(maxsize=30_000)
 def _is_plain(run: bytes) -> bool:
     """Most long runs are paths and identifiers, and the same ones again and again."""
     return not _PREFIX.search(run) and not _SHAPE.match(run)

@@ -72,7 +72,7 @@ _FLAGS = (
     (rb"-w ", rb"ldap\w+|add-generic-password"),
     (rb"(?:-[uU]|--(?:proxy-)?user|-a|--auth)" + _AFTER_USER, rb"curl|https?(?= )|smbclient"),
 )
-_ANY_FLAG = re.compile(rb" (?=-(?:[pPawuU]|-user|-proxy-user|-auth))")
+_ANY_FLAG = re.compile(rb" -(?:[pPawuU]|-user|-proxy-user|-auth)")
 _ARGUMENT = re.compile(
     rb"""\\?"([^\s"\\]{4,200})|'([^\s']{4,200})|([^\s"'`\\-][^\s"'`\\]{3,199})"""
 )
@@ -88,8 +88,8 @@ def find(raw: bytes, lower: bytes) -> Iterator[Secret]:
             yield from _in_place(raw, lower, place)
     if b"cookie" in lower:
         yield from _in_cookies(raw, lower)
-    for flag in _ANY_FLAG.finditer(raw) if b" -" in raw else ():
-        if secret := _after_flag(raw, flag.end()):
+    for flag in _ANY_FLAG.finditer(raw):
+        if secret := _after_flag(raw, flag.start() + 1):
             yield secret
 
 
