@@ -35,9 +35,11 @@ def test_every_tool_is_listed_compactly_with_annotations_and_answers_in_text(
             "mem_pin": ({"id": 1.0}, "Pinned n1"),
             "mem_unpin": ({"id": "N1"}, "Unpinned n1"),
             "mem_context": ({}, 'n1 note: "U"'),
-            "mem_search": ({"query": "header", "limit": "5"}, "h1 (user message"),
+            "mem_search": ({"query": "header", "limit": "5"}, "h1 user: "),
             "mem_get_observation": ({"id": "h2"}, "On it."),
             "mem_timeline": ({"observation_id": "h1", "after": 1}, "\nh2 (agent message"),
+            "mem_sessions": ({}, "Fix parse_header"),
+            "mem_conversation": ({"id": "h1"}, "On it."),
             "mem_resolve": ({"names": "parse_header"}, "by history"),
             "mem_check": ({"text": "words"}, "No unexplained names"),
             "mem_relay": ({"query": "wombat"}, "loose h1-h2 wombat"),
@@ -114,7 +116,7 @@ def test_the_server_learns_its_session_from_the_hosts_process(world, session):
             assert (own in card, foreign in card) == (True, False)
 
 
-def test_codex_is_greeted_before_the_sdk_is_imported_and_only_once(world):
+def test_a_client_is_greeted_before_the_sdk_is_imported_and_only_once(world):
     hello = {
         "protocolVersion": "2025-06-18",
         "capabilities": {},
@@ -124,6 +126,7 @@ def test_codex_is_greeted_before_the_sdk_is_imported_and_only_once(world):
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
         {"id": 2, "method": "tools/list"},
+        {"id": 3, "method": "no/such-method"},
     ]
     stdin = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
     env = {**world.env, "PYTHONPROFILEIMPORTTIME": "1"}
@@ -136,7 +139,8 @@ def test_codex_is_greeted_before_the_sdk_is_imported_and_only_once(world):
         text=True,
         check=True,
     )
-    assert [
-        json.loads(line)["id"] for line in done.stdout.splitlines() if line.startswith("{")
+    assert [json.loads(line)["id"] for line in done.stdout.splitlines() if line.startswith("{")][
+        :2
     ] == [1, 2]
+    assert done.stdout.count('"serverInfo"') == 1
     assert done.stdout.index('"mem_stats"') < done.stdout.index(" mcp_types")

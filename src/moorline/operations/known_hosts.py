@@ -15,10 +15,10 @@ ROOTS_META = base.ROOTS_META
 MCP_CAPABILITIES: dict[str, dict[str, Any]] = {SANDBOX_META: {}}
 
 
-def is_impatient(client: str) -> bool:
-    """Whether the MCP client of this name gives up on a server before the SDK has loaded."""
+def shuns_discovery(client: str) -> bool:
+    """Whether the MCP client of this name must be made to send `initialize`."""
     host = hosts.by_client(client)
-    return host is not None and host.impatient
+    return host is not None and host.shuns_discovery
 
 
 def needs_roots() -> bool:

@@ -2,11 +2,11 @@
 
 import sys
 
-from moorline.ports.mcp import handshake
+from moorline.ports.mcp.handshake import Opening
 
 
 def serve() -> None:
-    pending = handshake.open_early(sys.stdin.buffer, sys.stdout.buffer)
-    from moorline.ports.mcp import server
+    if pending := Opening(sys.stdin.buffer, sys.stdout.buffer).until_the_sdk_is_needed():
+        from moorline.ports.mcp import server
 
-    server.run(pending)
+        server.run(pending)
