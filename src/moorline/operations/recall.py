@@ -202,7 +202,7 @@ class Recall(Operations):
 
         def read(sources: Sources) -> list[Resolution]:
             if given is not None:
-                return check.check(sources, given, _FINDINGS)
+                return self._checked(sources, given)
             subject = self._session_to_check(sources, session)
             summary = check.latest_summary(sources, subject) if subject else None
             if not summary:
@@ -210,9 +210,15 @@ class Recall(Operations):
                     "The session has no summary that can be read", "Give the text to check"
                 )
             self._access.archive.claim_check(summary.id)
-            return check.check(sources, summary.text, _FINDINGS)
+            return self._checked(sources, summary.text)
 
         return self._reading(read)
+
+    def _checked(self, sources: Sources, text: str) -> list[Resolution]:
+        findings = check.check(sources, text, _FINDINGS)
+        if not findings.complete:
+            self.gap = self.gap or "time ran out before every name was checked; give a shorter text"
+        return findings.results
 
     def _session_to_check(self, sources: Sources, name: str) -> Session | None:
         """The one named, else the caller's own if that is known, else the newest."""
@@ -250,4 +256,4 @@ def unasked_findings(access: Access) -> list[Resolution]:
     summary = check.latest_summary(sources, live[0])
     if not summary or not access.archive.claim_check(summary.id):
         return []
-    return check.check(sources, summary.text, _UNASKED)
+    return check.check(sources, summary.text, _UNASKED).results

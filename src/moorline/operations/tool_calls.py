@@ -20,6 +20,9 @@ _LOADED_LATE = (
     "recall.query",
     "recall.sequels",
     "ingest.erasure",
+    "ingest.shelves",
+    "ingest.naming",
+    "text.secrets.finding",
     "models.endpoint",
     "models.program",
 )

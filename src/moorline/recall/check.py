@@ -1,8 +1,10 @@
 """Names that a summary or plan uses without saying what they are, and that history can explain."""
 
 import re
-from collections.abc import Iterator
+import time
+from typing import NamedTuple
 
+from moorline.limits import CHECK_SECONDS
 from moorline.recall.resolve import Resolver
 from moorline.recall.sources import Sources
 from moorline.records import Event, Resolution, Session
@@ -30,49 +32,56 @@ _DESCRIBES = (
 )
 
 
+class Findings(NamedTuple):
+    results: list[Resolution]
+    complete: bool  # False if time ran out
+
+
 def latest_summary(sources: Sources, session: Session) -> Event | None:
     """The summary of the session's last compaction, if the host wrote one that can be read."""
     marks = sources.archive.outline(session.id).of_kind("summary", "compaction")
     return sources.archive.event(marks.ids()[-1]) if marks.ends_with("summary") else None
 
 
-def check(sources: Sources, text: str, limit: int) -> list[Resolution]:
-    """The findings, those whose names say least first."""
+def check(sources: Sources, text: str, limit: int) -> Findings:
+    """Those whose names say least come first."""
+    deadline = time.monotonic() + CHECK_SECONDS
     resolver = Resolver(sources)
-    findings = []
+    findings: list[Resolution] = []
     for name in sorted(
-        _unexplained(text), key=lambda name: (not names.is_label(name), len(terms.parts(name)))
+        _names_in(text), key=lambda name: (not names.is_label(name), len(terms.parts(name)))
     ):
-        hits = resolver.indexed(name) if _is_the_projects(sources, name) else []
-        if hits and hits[0].kind != "summary":
-            findings.append(Resolution(name, (hits[0]._replace(rung="index"),), ("index",)))
-        if len(findings) == limit:
-            break
-    return findings
+        if len(findings) == limit or time.monotonic() > deadline:
+            return Findings(findings, complete=len(findings) == limit)
+        if _is_the_projects(sources, name) and not _is_explained(name, text):
+            hits = resolver.indexed(name)
+            if hits and hits[0].kind != "summary":
+                findings.append(Resolution(name, (hits[0]._replace(rung="index"),), ("index",)))
+    return Findings(findings, complete=True)
 
 
-def _unexplained(text: str) -> Iterator[str]:
-    prose = re.sub(
-        r"```.*?(?:```|\Z)", " ", text, flags=re.DOTALL
-    )  # code that is shown speaks for itself
+def _names_in(text: str) -> list[str]:
+    """Code that is shown speaks for itself, and so do files and long names."""
+    prose = re.sub(r"```.*?(?:```|\Z)", " ", text, flags=re.DOTALL)
     defined = {found.name for found in names.definitions(text)}
-    lines = text.splitlines()
-    for name in list(names.mentions(prose))[:1_000]:
-        if (
-            names.is_file(name)
-            or name in defined
-            or len(terms.parts(name)) >= _SELF_EXPLAINING_PARTS
-        ):
-            continue
-        known = (
-            rf"\b{name}{_DESCRIBES}|[a-z] \(`?{name}(?:\(\))?`?\)|\b(?:{_STANDARD})(?:\."
-            rf"|::){name}\b|\b{name}(?:, \w+)? :="
-        )
-        uses = "\n".join(line for line in lines if name in line)
-        if not re.search(known, uses) and not (
-            names.is_label(name) and names.explains(name, uses) >= 0
-        ):
-            yield name
+    return [
+        name
+        for name in names.mentions(prose)
+        if not names.is_file(name)
+        and name not in defined
+        and len(terms.parts(name)) < _SELF_EXPLAINING_PARTS
+    ]
+
+
+def _is_explained(name: str, text: str) -> bool:
+    uses = "\n".join(line for line in text.splitlines() if name in line)
+    known = (
+        rf"\b{name}{_DESCRIBES}|[a-z] \(`?{name}(?:\(\))?`?\)|\b(?:{_STANDARD})(?:\."
+        rf"|::){name}\b|\b{name}(?:, \w+)? :="
+    )
+    return bool(re.search(known, uses)) or (
+        names.is_label(name) and names.explains(name, uses) >= 0
+    )
 
 
 def _is_the_projects(sources: Sources, name: str) -> bool:
