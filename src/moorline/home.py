@@ -22,6 +22,10 @@ class Home(NamedTuple):
         return self.data / "registry.db"
 
     @property
+    def catalog(self) -> Path:
+        return self.data / "catalog.db"
+
+    @property
     def personal(self) -> Path:
         return self.data / "personal" / "notes.db"
 

@@ -47,7 +47,7 @@ def test_opencodes_credential_table_is_never_touched(world, monkeypatch):
 
     monkeypatch.setattr(sqlite3, "connect", watched)
     assert world.texts() == ["Hello"]
-    assert tables == {"session", "message", "part"}
+    assert tables - {"json_each", "sqlite_master"} == {"session", "message", "part"}
 
 
 def test_gemini_drops_the_copies_of_a_compression_but_not_a_real_repeat(world):

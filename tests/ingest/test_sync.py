@@ -1,9 +1,11 @@
 import itertools
+import os
 import subprocess
 
+from moorline.hosts import jsonl
 from moorline.ingest import helper, sync
 from moorline.store.index import Indexes
-from tests.support.transcripts import Claude
+from tests.support.transcripts import Claude, Codex
 
 
 def test_a_long_sync_indexes_in_a_second_process_and_loses_nothing(world, monkeypatch):
@@ -50,3 +52,25 @@ def test_sync_all_archives_each_project_into_its_own_store(world, session):
         "shop",
     ]
     assert world.texts() == ["Of the shop"]
+
+
+def test_another_projects_rollout_is_opened_once_and_its_folder_is_on_no_file(world, monkeypatch):
+    other = Codex(world, cwd=world.repository("aardvark")).user("Theirs").save()
+    own = Codex(world).user("Ours").save()
+    for folder in (world.home / ".codex").rglob("*"):
+        os.utime(folder, (1e9, 1e9))
+    assert [event.text for event in world.events()] == ["Ours"]
+    assert world.files_holding("aardvark") == []
+
+    opened = []
+    head = jsonl.head
+    monkeypatch.setattr(jsonl, "head", lambda path, count: opened.append(path) or head(path, count))
+    own.user("More").save()
+    Codex(world).user("New").save()
+    assert {event.text for event in world.events()} == {"Ours", "More", "New"}
+    assert opened
+    assert str(other.path) not in opened
+
+    (world.data / "catalog.db").write_bytes(b"garbage" * 1_000)
+    own.user("Still").save()
+    assert "Still" in [event.text for event in world.events()]

@@ -116,7 +116,8 @@ def _known_elsewhere(tree: Tree, now: Marks, known: list[Folder]) -> Folder | No
         if _agree(remote, now.remote) and folder.path == tree.root:
             return folder
         is_clone = _agree(remote, now.remote) or (folder.present and folder.path in cloned_from)
-        was_copied = _is_gone(folder) and not _differ(remote, now.remote)
+        may_be_copy = now.commits and folder.marks.commits and not _differ(remote, now.remote)
+        was_copied = may_be_copy and _is_gone(folder)
         if (is_clone or was_copied) and marks.has_any(tree, folder.marks.commits):
             return folder
     return None
@@ -159,11 +160,13 @@ def _left_as_symlink(folder: Folder, tree: Tree) -> bool:
 
 def moved_from(root: str, known: list[Folder]) -> Folder | None:
     """A folder that is gone, and that had this one's inode or else its name. It is only a hint."""
-    alive = {folder.project for folder in known if os.path.exists(folder.path)}
-    gone = [folder for folder in known if folder.project not in alive]
-    renamed = [folder for folder in gone if folder.inode == inode(root)]
-    namesakes = [one for one in gone if os.path.basename(one.path) == os.path.basename(root)]
-    return next(iter(renamed + namesakes), None)
+    own_inode, name = inode(root), os.sep + os.path.basename(root)
+    renamed = [folder for folder in known if folder.inode == own_inode]
+    namesakes = [folder for folder in known if folder.path.endswith(name)]
+    for like in renamed + namesakes:
+        if not any(os.path.exists(one.path) for one in known if one.project == like.project):
+            return like
+    return None
 
 
 def record(found: Recognition, registry: Registry) -> Project:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
 from typing import TYPE_CHECKING, Any
@@ -32,7 +33,7 @@ class Host:
     sessions_move = False  # True if the user can take a session to another folder
     resumes_with = ""  # the argument that goes before a session's id
     is_a_model = False  # True if `as_model` says how it can serve as one
-    impatient = False  # True if it gives up on an MCP server sooner than the SDK can be imported
+    shuns_discovery = False  # True if it reads our MCP capabilities only in `initialize`
 
     def home(self) -> Path:
         """The folder of its settings."""
@@ -43,6 +44,24 @@ class Host:
 
         `origin` has the last word.
         """
+        return []
+
+    def shelves(self) -> dict[str, int]:
+        """Folders that mix every project's history, each with its time in nanoseconds.
+
+        A host that has any gives the three methods below too, and is spared `transcripts`.
+        """
+        return {}
+
+    def on_shelf(self, shelf: str) -> list[str]:
+        """The names of what a shelf holds. Each is of one launch folder, for good."""
+        return [entry.name for entry in entries(shelf) if entry.is_dir()]
+
+    def origin_on_shelf(self, path: str) -> Origin | None:
+        return None
+
+    def shelved(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
+        """`transcripts`, given the `paths` on its shelves that are of `folders`."""
         return []
 
     def children(self, transcript: Transcript) -> list[Transcript]:
@@ -216,8 +235,13 @@ def folder_from(variable: str, default: str) -> Path:
 def inside(path: str, folders: Sequence[str] | None) -> bool:
     if folders is None:
         return True
-    real = os.path.realpath(path) + os.sep
-    return any(real.startswith(os.path.join(folder, "")) for folder in folders)
+    return is_under(os.path.realpath(path), folders)
+
+
+def is_under(path: str, folders: Sequence[str]) -> bool:
+    """By its spelling alone."""
+    spelled = os.path.normcase(os.path.join(path, ""))
+    return any(spelled.startswith(os.path.normcase(os.path.join(one, ""))) for one in folders)
 
 
 def entries(folder: str | Path) -> list[os.DirEntry[str]]:
@@ -226,6 +250,15 @@ def entries(folder: str | Path) -> list[os.DirEntry[str]]:
         return list(os.scandir(folder))
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def stamped(folders: Iterable[str | Path]) -> dict[str, int]:
+    """Those that exist, each with its time."""
+    stamps = {}
+    for folder in folders:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            stamps[str(folder)] = os.stat(folder).st_mtime_ns
+    return stamps
 
 
 def in_files(host: str, files: Sequence[tuple[str, str, str]]) -> list[Transcript]:

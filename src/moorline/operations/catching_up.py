@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from moorline.errors import Busy, Damaged
-from moorline.gateway import models
+from moorline.gateway import marks, models
 from moorline.gateway.door import Access
 from moorline.hosts import HOSTS
+from moorline.hosts.base import Host
 from moorline.ingest import indexing
 from moorline.ingest.batches import READER_VERSION
 from moorline.ingest.sync import NEVER, Archiver, Progress, unreported
@@ -36,12 +37,22 @@ def listed(access: Access, sought: int = _SOUGHT_IN_PASSING) -> tuple[list[Trans
     folders, transcripts, problems = access.binding.folders(), [], []
     for host in HOSTS.values():
         try:
-            transcripts += host.transcripts(folders)
+            transcripts += _of_host(access, host, folders)
         except OSError as error:
             problems.append(f"{host.title}'s history was not read: {error}")
     if access.gate.port != "mcp":
         transcripts += _moved_away(access, transcripts, sought)
     return transcripts, problems
+
+
+def _of_host(access: Access, host: Host, folders: list[str]) -> list[Transcript]:
+    if not (stamps := host.shelves()):
+        return host.transcripts(folders)
+    from moorline.ingest import shelves
+
+    path, remotes = access.gate.home.catalog, access.binding.remotes()
+    paths = shelves.paths(path, host, stamps, shelves.Sought(folders, remotes, marks.of_remote))
+    return host.shelved(paths, folders)
 
 
 def _moved_away(access: Access, known: list[Transcript], sought: int) -> list[Transcript]:

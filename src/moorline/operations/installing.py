@@ -16,7 +16,14 @@ from moorline.operations.open_questions import OpenQuestions
 from moorline.text.budget import counted
 
 _MARKETPLACE = (".claude-plugin", ".agents", "adapters/plugin")
-_LOOSE_FILES = ("registry.db*", ".creating", "audit*.log", "crashes.log", "before-restore-*.zip")
+_LOOSE_FILES = (
+    "registry.db*",
+    "catalog.db*",
+    ".creating",
+    "audit*.log",
+    "crashes.log",
+    "before-restore-*.zip",
+)
 
 
 class Plan(NamedTuple):

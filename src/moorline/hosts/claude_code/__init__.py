@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from moorline.hosts import jsonl
 from moorline.hosts.base import Host, entries, field, folder_from, in_files, inside, server_folder
 from moorline.hosts.claude_code import folders
-from moorline.hosts.claude_code.folders import chosen_name, folder_name
+from moorline.hosts.claude_code.folders import chosen_name, folder_name, may_be_under
 from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
 
 if TYPE_CHECKING:
@@ -56,11 +56,9 @@ class ClaudeCode(Host):
         return files
 
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
-        names = [""] if folders is None else [*map(folder_name, folders)]
-        starts = tuple(map(os.path.normcase, [*names, *filter(None, [chosen_name()])]))
-        files = []
+        files, chosen = [], chosen_name()
         for entry in entries(self._projects()):
-            if os.path.normcase(entry.name).startswith(starts):
+            if folders is None or entry.name == chosen or may_be_under(entry.name, folders):
                 files += self._in_folder(entry.path)
         return in_files(self.name, files)
 

@@ -7,7 +7,9 @@ server or changes CLAUDE_PROJECT_DIR.
 import json
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from moorline.hosts import jsonl
@@ -22,6 +24,16 @@ def folder_name(launched_in: str) -> str:
     """Each UTF-16 unit outside [A-Za-z0-9] becomes a hyphen, so two projects can share a folder."""
     name = re.sub(r"[^A-Za-z0-9]", lambda found: "-" * (1 + (ord(found[0]) > 0xFFFF)), launched_in)
     return name[:_NAME_CHARS]
+
+
+def may_be_under(name: str, folders: Sequence[str]) -> bool:
+    """Whether the folder of this name may hold sessions from one of `folders`, or from below."""
+    return os.path.normcase(f"{name[:_NAME_CHARS]}-").startswith(_starts(tuple(folders)))
+
+
+@lru_cache(maxsize=4)
+def _starts(folders: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(os.path.normcase(f"{folder_name(one).rstrip('-')}-") for one in folders)
 
 
 def chosen_name() -> str:

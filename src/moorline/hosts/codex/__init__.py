@@ -1,16 +1,24 @@
 """Codex. Quirks are as seen in 0.177.3 unless a comment names another version."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from moorline.errors import Refused
 from moorline.hosts import jsonl
-from moorline.hosts.base import Host, field, folder_from, in_files, inside, working_directory
+from moorline.hosts.base import (
+    Host,
+    field,
+    folder_from,
+    in_files,
+    inside,
+    stamped,
+    working_directory,
+)
 from moorline.hosts.codex import cards, projection, rollouts
+from moorline.hosts.codex.projection import Thread
 from moorline.records import Caller, Cursor, Item, Origin, Transcript
 
 if TYPE_CHECKING:
@@ -29,39 +37,45 @@ class Codex(Host):
     shell_marker = "CODEX_THREAD_ID"
     has_hook = True
     is_a_model = True
-    impatient = True
+    shuns_discovery = True
 
     def home(self) -> Path:
         return folder_from("CODEX_HOME", ".codex")
 
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
-        threads = projection.threads(self.home())
-        # A folder that is gone may have been a worktree, which `origin` shows by its remote.
-        wanted = cache(lambda folder: inside(folder, folders) or not os.path.isdir(folder))
-        latest = {
-            file.thread: file.path for file in rollouts.listed(self.home())
-        }  # a revert starts a newer file
-        files = [
-            (id, id, path)
-            for id, path in latest.items()
-            if id not in threads or wanted(threads[id].folder)
-        ]
-        gone = [
-            thread for id, thread in threads.items() if id not in latest and wanted(thread.folder)
-        ]
-        return in_files(self.name, files) + projection.transcripts(self.home(), gone)
+        threads = projection.threads(self.home()).values()
+        return self._of(rollouts.listed(self.home()), threads)
+
+    def shelves(self) -> dict[str, int]:
+        return stamped(rollouts.folders(self.home()))
+
+    def on_shelf(self, shelf: str) -> list[str]:
+        return rollouts.names_in(shelf)
+
+    def origin_on_shelf(self, path: str) -> Origin | None:
+        meta = rollouts.session_meta(path)
+        if not field(meta, "cwd"):
+            return None
+        git = meta.get("git")
+        remote = field(git, "repository_url") if isinstance(git, dict) else ""
+        return Origin(meta["cwd"], rollouts.parent_of(meta), remote=remote)
+
+    def shelved(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
+        return self._of(rollouts.in_order(paths), projection.threads_under(self.home(), folders))
+
+    def _of(self, files: list[rollouts.Rollout], threads: Iterable[Thread]) -> list[Transcript]:
+        latest = {file.thread: file.path for file in files}  # a revert starts a newer file
+        gone = [thread for thread in threads if thread.id not in latest]
+        found = in_files(self.name, [(id, id, path) for id, path in latest.items()])
+        return found + projection.transcripts(self.home(), gone)
 
     def find(self, session: str, hint: str = "") -> Transcript | None:
-        paths = [file.path for file in rollouts.listed(self.home()) if file.thread == session]
-        if (
-            not paths
-            and os.path.isfile(hint)
-            and inside(hint, [os.path.realpath(self.home() / "sessions")])
-        ):
+        paths = [file.path for file in rollouts.of_thread(self.home(), session)]
+        is_history = inside(hint, [os.path.realpath(self.home() / "sessions")])
+        if not paths and os.path.isfile(hint) and is_history:
             paths = [hint]
-        return next(
-            iter(in_files(self.name, [(session, session, path) for path in paths[-1:]])), None
-        )
+        files = [(session, session, path) for path in paths[-1:]]
+        return next(iter(in_files(self.name, files)), None)
 
     def identify(self, path: str) -> list[Transcript]:
         thread = field(rollouts.session_meta(path), "id")
@@ -69,14 +83,9 @@ class Codex(Host):
 
     def origin(self, transcript: Transcript) -> Origin | None:
         if projection.holds(transcript):
-            thread = projection.threads(self.home()).get(transcript.session)
+            thread = projection.thread(self.home(), transcript.session)
             return thread and Origin(thread.folder, thread.parent)
-        meta = rollouts.session_meta(transcript.path)
-        if not field(meta, "cwd"):
-            return None
-        git = meta.get("git")
-        remote = field(git, "repository_url") if isinstance(git, dict) else ""
-        return Origin(meta["cwd"], rollouts.parent_of(meta), remote=remote)
+        return self.origin_on_shelf(transcript.path)
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
         if projection.holds(transcript):

@@ -1,16 +1,20 @@
 """Codex's SQLite databases: where each thread ran, and its items if its rollout is gone."""
 
 import json
+import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from moorline.hosts import jsonl
+from moorline.hosts.base import is_under
 from moorline.hosts.codex import rollouts
 from moorline.hosts.database import read_only
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, Transcript
+
+_MOST_FOLDERS = 400  # SQLite takes a thousand parameters
 
 
 class Thread(NamedTuple):
@@ -35,18 +39,29 @@ def _newest(home: Path, stem: str) -> Path | None:
     )
 
 
-def threads(home: Path) -> dict[str, Thread]:
-    """Empty when the database is missing or locked: the rollouts are the source of truth, and say
-    the same.
-    """
+def threads(home: Path, where: str = "1", *parameters: str) -> dict[str, Thread]:
+    """Empty if the database is missing or locked: the rollouts say the same."""
     if not (path := _newest(home, "state")):
         return {}
+    sql = f"SELECT id, cwd, rollout_path, updated_at, source FROM threads WHERE {where}"
     try:
         with read_only(path) as database:
-            rows = database.execute("SELECT id, cwd, rollout_path, updated_at, source FROM threads")
-            return {row[0]: Thread(*row) for row in rows}
+            return {row[0]: Thread(*row) for row in database.execute(sql, parameters)}
     except OSError:
         return {}
+
+
+def thread(home: Path, id: str) -> Thread | None:
+    return threads(home, "id = ?", id).get(id)
+
+
+def threads_under(home: Path, folders: Sequence[str]) -> list[Thread]:
+    if not _newest(home, "thread_history"):
+        return []
+    tops = [one for one in folders if not is_under(os.path.dirname(one), folders)] or folders
+    where = " OR ".join(["cwd BETWEEN ? AND ?"] * len(tops[:_MOST_FOLDERS]))
+    bounds = [bound for top in tops[:_MOST_FOLDERS] for bound in (top, f"{top}~")]
+    return [one for one in threads(home, where, *bounds).values() if is_under(one.folder, folders)]
 
 
 def transcripts(home: Path, gone: list[Thread]) -> list[Transcript]:
@@ -68,13 +83,13 @@ def read(home: Path, transcript: Transcript, cursor: Cursor) -> Iterator[list[It
     """
     from moorline.hosts.codex.reader import Reader
 
-    thread = threads(home).get(transcript.session)
-    if not thread:
+    known = thread(home, transcript.session)
+    if not known:
         raise OSError(f"{home}: the list of threads cannot be read")
-    file_id = rollouts.named(thread.rollout).id or thread.id
+    file_id = rollouts.named(known.rollout).id or known.id
     state: Cursor = {"offset": 0}
     reader = Reader(
-        "", file_id, [{"id": thread.id, "history_mode": "paginated"}], bool(thread.parent), state
+        "", file_id, [{"id": known.id, "history_mode": "paginated"}], bool(known.parent), state
     )
     with read_only(transcript.path) as database:
         sql = (

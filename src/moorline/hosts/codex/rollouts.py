@@ -1,16 +1,19 @@
 """Codex's rollout files, and how forks and reverts chain them into one thread."""
 
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from moorline.hosts import jsonl
-from moorline.hosts.base import field
+from moorline.hosts.base import entries, field
 from moorline.hosts.codex import cards
 from moorline.hosts.events import key
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, Rewind, Transcript
+from moorline.text.dates import DAY
 
 _PREFIX = len("rollout-2026-01-01T00-00-00-")
 _WHOLE = float("inf")
@@ -41,21 +44,60 @@ def named(path: str) -> Rollout:
     return Rollout(thread, id or thread, path)
 
 
+def folders(home: Path) -> list[str]:
+    """Each folder that may hold rollouts: sessions/YEAR/MONTH/DAY, those above, the archive."""
+    level = [os.path.join(home, "sessions")]
+    found = [os.path.join(home, "archived_sessions"), *level]
+    for _ in ("year", "month", "day"):
+        level = [entry.path for above in level for entry in entries(above) if entry.is_dir()]
+        found += level
+    return found
+
+
+def names_in(folder: str) -> list[str]:
+    return [
+        entry.name
+        for entry in entries(folder)
+        if entry.name.startswith("rollout-")
+        and entry.name.endswith((".jsonl", ".jsonl.zst"))
+        and not entry.is_symlink()
+    ]
+
+
+def in_order(paths: Iterable[str]) -> list[Rollout]:
+    """Oldest first. Names hold local time, which can run backwards; ids are time-ordered.
+
+    A plain file outranks its .zst.
+    """
+
+    def age(file: Rollout) -> tuple[bool, str, bool]:
+        return file.id != file.thread, file.id, not file.path.endswith(".zst")
+
+    return sorted(map(named, paths), key=age)
+
+
 def listed(home: Path) -> list[Rollout]:
     """Live, archived and compressed rollouts, oldest first."""
-    files = [
-        (name, os.path.join(folder, name))
-        for top in ("sessions", "archived_sessions")
-        for folder, _, names in os.walk(home / top)
-        for name in names
-        if name.startswith("rollout-") and name.endswith((".jsonl", ".jsonl.zst"))
-    ]
-    # Names hold local time, which can run backwards; ids are time-ordered. A plain file outranks
-    # its .zst.
-    rollouts = [named(path) for _, path in files if not os.path.islink(path)]
-    return sorted(
-        rollouts, key=lambda file: (file.id != file.thread, file.id, not file.path.endswith(".zst"))
-    )
+    return in_order(os.path.join(one, name) for one in folders(home) for name in names_in(one))
+
+
+def of_thread(home: Path, thread: str) -> list[Rollout]:
+    """A thread's id holds the time at which it began, so earlier days are looked in last."""
+    first_day = ""
+    with suppress(ValueError, OverflowError, OSError):
+        began = int(thread.replace("-", "")[:12], 16) / 1000
+        first_day = time.strftime(os.path.join("%Y", "%m", "%d"), time.gmtime(began - DAY))
+    every = folders(home)
+    since = os.path.join(home, "sessions", first_day)
+    for searched in ([folder for folder in every if folder >= since], every):
+        paths = [os.path.join(one, name) for one in searched for name in _of(thread, one)]
+        if paths:
+            return [file for file in in_order(paths) if file.thread == thread]
+    return []
+
+
+def _of(thread: str, folder: str) -> list[str]:
+    return [name for name in names_in(folder) if thread in name]
 
 
 def session_meta(path: str) -> Record:

@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from moorline.hosts import jsonl
-from moorline.hosts.base import Host, entries, folder_from, in_files, inside
+from moorline.hosts.base import Host, entries, folder_from, in_files, stamped
+from moorline.hosts.base import inside as inside
 from moorline.records import Cursor, Item, Origin, Transcript
 
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
+
+_SUFFIXES = (".json", ".jsonl")
 
 
 class Gemini(Host):
@@ -54,28 +57,33 @@ class Gemini(Host):
         except (FileNotFoundError, *jsonl.MALFORMED):
             return ""
 
-    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
-        self._hashes |= {_hashed(folder): folder for folder in folders or ()}
-        paths = []
+    def shelves(self) -> dict[str, int]:
         # Under macOS's Seatbelt it may not write to its home, and uses the cache.
-        sandboxed = self.home().parent / ".cache" / ".gemini"
-        for entry in [*entries(self.home() / "tmp"), *entries(sandboxed / "tmp")]:
-            folder = self._launched_in(Path(entry.path)) if entry.is_dir() else ""
-            if folder and inside(folder, folders):
-                paths += [
-                    f"{top}/{name}"
-                    for top, _, names in os.walk(f"{entry.path}/chats")
-                    for name in names
-                ]
-        return self._of(
-            [
-                path
-                for path in paths
-                if path.endswith((".json", ".jsonl"))
-                and os.path.isfile(path)
-                and not os.path.islink(path)
-            ]
+        return stamped([self.home() / "tmp", self.home().parent / ".cache" / ".gemini" / "tmp"])
+
+    def on_shelf(self, shelf: str) -> list[str]:
+        return [name for name in super().on_shelf(shelf) if name != "bin" and not _is_hash(name)]
+
+    def origin_on_shelf(self, path: str) -> Origin | None:
+        return Origin(self._launched_in(Path(path)))
+
+    def shelved(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
+        self._hashes |= {_hashed(folder): folder for folder in folders}
+        old = [os.path.join(shelf, _hashed(one)) for shelf in self.shelves() for one in folders]
+        return self._in([*paths, *old])
+
+    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
+        projects = [entry.path for shelf in self.shelves() for entry in entries(shelf)]
+        return self._in(
+            [one for one in projects if os.path.isdir(one) and self._launched_in(Path(one))]
         )
+
+    def _in(self, projects: list[str]) -> list[Transcript]:
+        paths = []
+        for project in projects:
+            for top, _, names in os.walk(os.path.join(project, "chats")):
+                paths += [os.path.join(top, name) for name in names if name.endswith(_SUFFIXES)]
+        return self._of([path for path in paths if not os.path.islink(path)])
 
     def _of(self, paths: list[str]) -> list[Transcript]:
         # A resume also leaves a stub file with the session's id, so the key is the file's name.
@@ -88,12 +96,10 @@ class Gemini(Host):
         return self._of([path]) if b'"projectHash"' in _opening(path) else []
 
     def origin(self, transcript: Transcript) -> Origin | None:
-        project, _, rest = transcript.path.rpartition("/chats/")
-        return (
-            Origin(self._launched_in(Path(project)), os.path.dirname(rest))
-            if project
-            else Origin("")
-        )
+        project, _, rest = Path(transcript.path).as_posix().rpartition("/chats/")
+        if not project:
+            return Origin("")
+        return Origin(self._launched_in(Path(project)), os.path.dirname(rest))
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
         from moorline.hosts.gemini import reader
@@ -122,3 +128,7 @@ def _session_id(path: str) -> str:
 
 def _hashed(folder: str) -> str:
     return hashlib.sha256(os.fsencode(folder)).hexdigest()
+
+
+def _is_hash(name: str) -> bool:
+    return re.fullmatch(r"[0-9a-f]{64}", name) is not None

@@ -1,16 +1,31 @@
 """Kimi Code. Quirks are as seen in 2.1.0."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from moorline.hosts import jsonl
-from moorline.hosts.base import Host, entries, field, folder_from, in_files, inside
+from moorline.hosts.base import (
+    Host,
+    entries,
+    field,
+    folder_from,
+    in_files,
+    stamped,
+)
+from moorline.hosts.base import inside as inside
 from moorline.records import Cursor, Item, Origin, Transcript
 
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
+
+_MAIN = ("agents", "main", "wire.jsonl")
+
+
+def _session_folder(path: str) -> Path:
+    return Path(Path(path).as_posix().rpartition("/agents/")[0] or path)
 
 
 class Kimi(Host):
@@ -29,40 +44,37 @@ class Kimi(Host):
         except (FileNotFoundError, NotADirectoryError, *jsonl.MALFORMED):
             return ""
 
-    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
-        files = []
-        for workspace in entries(self.home() / "sessions"):  # one for each launch folder
-            sessions = entries(workspace.path)
-            folder = next(
-                filter(None, (self._launched_in(Path(session.path)) for session in sessions)), ""
-            )
-            if folder and inside(folder, folders):
-                files += [(s.name, s.name, f"{s.path}/agents/main/wire.jsonl") for s in sessions]
+    def shelves(self) -> dict[str, int]:
+        return stamped([self.home() / "sessions"])  # it holds a workspace for each launch folder
+
+    def origin_on_shelf(self, path: str) -> Origin | None:
+        folders = (self._launched_in(Path(session.path)) for session in entries(path))
+        return Origin(next(filter(None, folders), ""))
+
+    def shelved(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
+        sessions = [session for workspace in paths for session in entries(workspace)]
+        files = [(one.name, one.name, os.path.join(one.path, *_MAIN)) for one in sessions]
         return in_files(self.name, files)
 
+    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
+        return self.shelved([entry.path for entry in entries(self.home() / "sessions")], ())
+
     def children(self, transcript: Transcript) -> list[Transcript]:
-        agents = [
-            agent for agent in entries(Path(transcript.path).parent.parent) if agent.name != "main"
-        ]
-        files = [
-            (name := f"{transcript.session}/{agent.name}", name, f"{agent.path}/wire.jsonl")
-            for agent in agents
-        ]
-        return (
-            in_files(self.name, files)
-            if transcript.path.endswith("/agents/main/wire.jsonl")
-            else []
-        )
+        path = Path(transcript.path)
+        files = []
+        for agent in entries(path.parents[1]) if path.parts[-3:] == _MAIN else ():
+            if agent.name != "main":
+                name = f"{transcript.session}/{agent.name}"
+                files.append((name, name, os.path.join(agent.path, path.name)))
+        return in_files(self.name, files)
 
     def identify(self, path: str) -> list[Transcript]:
-        name = Path(path.partition("/agents/")[0]).stem
+        name = _session_folder(path).stem
         ours = any("protocol_version" in record for record in jsonl.head(path, 1))
         return in_files(self.name, [(name, name, path)]) if ours else []
 
     def origin(self, transcript: Transcript) -> Origin | None:
-        folder = self._launched_in(
-            Path(transcript.path.rpartition("/agents/")[0] or transcript.path)
-        )
+        folder = self._launched_in(_session_folder(transcript.path))
         return Origin(folder, transcript.session.rpartition("/")[0])
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:

@@ -3,6 +3,7 @@
 Its database also holds credentials, so only `session`, `message` and `part` are ever selected from.
 """
 
+import json
 import os
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -43,12 +44,16 @@ class OpenCode(Host):
         ]
 
     def _sessions(self, path: str, folders: Sequence[str] | None) -> list[Transcript]:
-        wanted = cache(lambda folder: inside(folder, folders))
         found = []
         with read_only(path) as database:
-            rows = database.execute(
-                "SELECT id, directory, time_updated, revert IS NOT NULL FROM session"
-            ).fetchall()
+            sql = "SELECT id, directory, time_updated, revert IS NOT NULL FROM session"
+            if folders is None:
+                rows = database.execute(sql).fetchall()
+            else:  # first by the folder's last name, which every spelling of its path has
+                names = json.dumps(sorted({os.path.basename(one) for one in folders}))
+                sql += " WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(directory, value))"
+                rows = database.execute(sql, (names,)).fetchall()
+            wanted = cache(lambda folder: inside(folder, folders))
             for id, folder, updated, reverted in rows:
                 if wanted(folder):  # rows change in place, not always with the session's own time
                     sql = (

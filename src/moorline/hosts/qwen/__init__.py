@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from moorline.hosts import jsonl
 from moorline.hosts.base import Host, entries, field, folder_from, in_files
-from moorline.hosts.claude_code.folders import folder_name
+from moorline.hosts.claude_code.folders import may_be_under
 from moorline.records import Cursor, Item, Origin, Transcript
 
 if TYPE_CHECKING:
@@ -26,9 +26,9 @@ class Qwen(Host):
         return folder_from("QWEN_HOME", ".qwen")
 
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
-        starts = ("",) if folders is None else tuple(map(folder_name, folders))
         projects = entries(folder_from("QWEN_RUNTIME_DIR", str(self.home())) / "projects")
-        chats = [f"{project.path}/chats" for project in projects if project.name.startswith(starts)]
+        wanted = [one for one in projects if folders is None or may_be_under(one.name, folders)]
+        chats = [os.path.join(project.path, "chats") for project in wanted]
         return self._in([file for folder in chats for file in entries(folder)], "")
 
     def _in(self, files: list[os.DirEntry[str]], prefix: str) -> list[Transcript]:
