@@ -11,7 +11,7 @@ from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.limits import INJECTED_BYTES
 from moorline.operations import catching_up, continuation, late_summary
-from moorline.recall import briefing, handoff, other_sessions
+from moorline.recall import briefing, handoff, links, other_sessions
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Part as Part
 from moorline.recall.wording import Wording
@@ -45,11 +45,15 @@ def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> tuple[st
         with gate.audited("inject", access.audit):
             text = _Hook(access, host, request, part).text()
             if text or part is not Part.SECOND:
-                access.audit.log("inject", source=request.source, bytes=size(text))
+                log(access, request.source, text)
         if part is Part.SECOND:  # by the time that it ends, the host may be in another session
             return text, ""
         record_delivery(access, request.caller.process)
         return text, gate.registry.take_notice(access.project.id)
+
+
+def log(access: Access, source: str, text: str) -> None:
+    access.audit.log("inject", source=source, bytes=size(text), pointers=links.given_in(text))
 
 
 def record_delivery(access: Access, process: int) -> None:

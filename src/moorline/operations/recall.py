@@ -20,7 +20,6 @@ from moorline.recall.sources import Sources
 from moorline.records import KINDS, SPEAKERS, Event, Filters, Hit, Note, Resolution, Session
 from moorline.store.views import NotesView
 from moorline.text import days
-from moorline.text.budget import size
 
 _Result = TypeVar("_Result")
 _UNASKED = 3  # findings added to a reply that did not ask for them
@@ -187,7 +186,7 @@ class Recall(Operations):
         text = self._reading(
             lambda sources: injection.on_demand(access, sources, session, card=card)
         )
-        access.audit.log("inject", source="context", bytes=size(text))
+        injection.log(access, "context", text)
         if access.caller.host and not hosts.named(access.caller.host).has_hook:
             injection.record_delivery(access, process=0)
         return text

@@ -36,3 +36,9 @@ def current(notes: NotesView, archive: ArchiveView, pointer: str) -> str | None:
         seen.add(pointer)
         pointer = note.superseded_by
     return None
+
+
+def given_in(injected: str) -> str:
+    """The pointers in injected text, for the audit log. Its quotations are passed over."""
+    unquoted = re.sub(r'"(?:[^"\\\n]|\\.)*+"|e\.g\. \S+', "", injected)
+    return " ".join(dict.fromkeys(re.findall(r"(?<![\w/.-])[hnp][0-9]{1,18}\b", unquoted)))
