@@ -30,13 +30,13 @@ class Proposal(NamedTuple):
     def diff(self) -> str:
         lines: list[str] = []
         for before, after in self.changes:
-            name = after.pointer or "new note"
-            changed = difflib.unified_diff(_lines(before), _lines(after), lineterm="", n=2)
-            lines += [
-                f"@@ {name}",
-                *(line for line in list(changed)[2:] if not line.startswith("@@")),
-            ]
+            lines += [f"@@ {after.pointer or 'new note'}", *difference(before, after)]
         return "\n".join(lines)
+
+
+def difference(before: Note | None, after: Note) -> list[str]:
+    changed = difflib.unified_diff(_lines(before), _lines(after), lineterm="", n=2)
+    return [line for line in list(changed)[2:] if not line.startswith("@@")]
 
 
 def _lines(note: Note | None) -> list[str]:

@@ -11,6 +11,7 @@ from moorline.curate.proposals import Change, Proposal
 from moorline.curate.proposals import Draft as Draft
 from moorline.errors import Conflict, Invalid, NotFound, Refused
 from moorline.gateway import admission, models, writer
+from moorline.gateway.door import Access
 from moorline.ingest.sync import Progress, unreported
 from moorline.limits import DREAM_SESSIONS
 from moorline.operations import catching_up
@@ -149,8 +150,8 @@ class Dreams(Operations):
         return written
 
     def _commit(self, proposal: Proposal, change: Change) -> Note:
-        access, store, (before, after) = self._access, self._access.notes, change
-        current = store.get(number(before.pointer)) if before else store.by_topic(after.topic_key)
+        access, (before, after) = self._access, change
+        current = _current(access, change)
         if not _same(current, before):
             cause = (
                 f"Item {proposal.number}: its note has changed since "
@@ -228,6 +229,17 @@ class Dreams(Operations):
     def discard(self) -> None:
         self._path.unlink(missing_ok=True)
         self._access.audit.log("discard")
+
+
+def _current(access: Access, change: Change) -> Note | None:
+    if change.before:
+        return access.notes.get(number(change.before.pointer))
+    return access.notes.by_topic(change.after.topic_key)
+
+
+def is_outdated(access: Access, proposal: Proposal) -> bool:
+    """Whether a note that it would change has changed since, so that it cannot be approved."""
+    return not all(_same(_current(access, change), change.before) for change in proposal.changes)
 
 
 def _same(one: Note | None, other: Note | None) -> bool:

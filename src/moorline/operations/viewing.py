@@ -1,34 +1,158 @@
-"""What `moorline view` needs that no other request gives."""
+"""Everything that `moorline view` shows, read in one request, and where the page is written."""
 
+from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from moorline import files
-from moorline.gateway import pointers
+from moorline.curate import proposals
+from moorline.errors import Invalid
+from moorline.gateway import audit, pointers
+from moorline.gateway.door import Access
+from moorline.ingest.sync import Progress
+from moorline.operations import catching_up, dreams, injection, sessions
+from moorline.operations.history import Stats
 from moorline.operations.memory import Memory
-from moorline.records import Note
+from moorline.recall import conversation, links, losses, replay
+from moorline.recall.conversation import Entry as Entry
+from moorline.recall.sessions import SessionSummary, Story, Wanted
+from moorline.recall.sources import Sources
+from moorline.records import Event, Note, Session
 from moorline.store.notes import number
 
+SESSIONS = 200
+CONVERSATION_CHARS = 8_000_000  # of all conversations together, the newest first
+MESSAGE_CHARS = 8_000
+CARDS = 5  # each takes as long to rebuild as a hook does
+AUDIT_ENTRIES = 300
+_ENTRY_OVERHEAD_CHARS = 100
+_OWN_TITLE = b": moorline memory</title>"  # near the top of every release's page
 
-def open_view(memory: Memory, notes: list[Note]) -> dict[str, list[Note]]:
-    """Log one view, and return each note's earlier revisions by pointer, newest first.
 
-    Nobody asked for these notes one by one, so none is logged as read.
-    """
+class Compaction(NamedTuple):
+    loss: losses.Loss
+    card: str  # rebuilt now, and only for the newest compactions
+
+
+class Shown(NamedTuple):
+    summary: SessionSummary
+    entries: list[Entry]  # the newest that there was room for
+    is_whole: bool
+    compactions: dict[str, Compaction]  # by pointer
+    resume: str
+
+
+class Revision(NamedTuple):
+    note: Note
+    next_change: list[str]  # the lines of a diff from it to the revision after it
+
+
+class View(NamedTuple):
+    stats: Stats
+    sessions: list[Shown]
+    notes: list[Note]
+    revisions: dict[str, list[Revision]]  # the earlier ones by pointer, newest first
+    proposals: list[tuple[proposals.Proposal, bool]]  # each with whether it is outdated
+    audit: list[dict[str, Any]]  # newest first
+    cited: list[Event]  # what notes and the dream point at outside the conversations
+
+
+def open_view(memory: Memory, progress: Progress) -> View:
+    """It logs one view. Nobody asked for these notes one by one, so none is logged as read."""
     access = memory._access
-    earlier: dict[str, list[Note]] = {}
+    stats, notes = memory.history.stats(), memory.notes.list(inactive=True)
+    draft = memory.dreams.pending()
+    pending = draft.proposals if draft else ()
     with access.gate.audited("view", access.audit):
         access.audit.log("view")
-        for note in notes:
-            earlier[note.pointer] = []
-            if note.revision > 1:
-                store, _ = pointers.note(access, note.pointer)
-                revisions = store.revisions(number(note.pointer))
-                earlier[note.pointer] = list(reversed(revisions[:-1]))
-    return earlier
+        sources = catching_up.sources(access, index_seconds=0)
+        shown = _Conversations(access, sources).newest(progress)
+        revisions = {note.pointer: _earlier(access, note) for note in notes}
+        earlier = [revision.note for each in revisions.values() for revision in each]
+        proposed = [change.after for item in pending for change in item.changes]
+        wanted = _cited_by([*notes, *earlier, *proposed])
+        wanted |= {item.quote.pointer for item in pending if item.quote}
+        wanted -= {entry.pointer for one in shown for entry in one.entries}
+        ids = sorted(int(pointer[1:]) for pointer in wanted if pointer.startswith("h"))
+        return View(
+            stats,
+            shown,
+            notes,
+            revisions,
+            [(item, dreams.is_outdated(access, item)) for item in pending],
+            audit.entries([access.store], AUDIT_ENTRIES, access.gate.redact)[::-1],
+            sources.archive.events(ids),
+        )
 
 
-def save_view(memory: Memory, page: str, output: Path | None) -> Path:
-    """Write the page, by default beside the store, where an erasure also removes it."""
-    path = output or Path(memory.projects.current().store, "view.html")
+class _Conversations:
+    def __init__(self, access: Access, sources: Sources) -> None:
+        self._access, self._sources = access, sources
+        self._room, self._cards = CONVERSATION_CHARS, CARDS
+
+    def newest(self, progress: Progress) -> list[Shown]:
+        listed = self._sources.archive.sessions(SESSIONS)
+        shown = []
+        for session in listed:
+            shown.append(self._shown(session))
+            progress("Reading sessions", len(shown), len(listed))
+        return shown
+
+    def _shown(self, session: Session) -> Shown:
+        story = Story(self._sources, session, Wanted())
+        held: list[Entry] = []
+        if self._room > 0:
+            entries = conversation.entries(self._sources.archive, session, story.checkout)
+            for entry in reversed(list(entries)):
+                self._room -= min(len(entry.text), MESSAGE_CHARS) + _ENTRY_OVERHEAD_CHARS
+                if self._room <= 0:
+                    break
+                held.append(entry)
+        marks = [entry.pointer for entry in held if entry.kind == "compaction"]
+        compactions = {pointer: self._compaction(session, pointer) for pointer in marks}
+        resume = sessions.resume(self._access, self._sources, session)
+        return Shown(story.summary(), held[::-1], self._room > 0, compactions, resume)
+
+    def _compaction(self, session: Session, pointer: str) -> Compaction:
+        outline = self._sources.archive.outline(session.id)
+        position = outline.ids().index(int(pointer[1:]))
+        card = ""
+        if self._cards and position:
+            self._cards -= 1
+            wording = injection.wording_of(self._access)
+            _, card = replay.rebuilt(self._sources, wording, session, outline, position)
+        return Compaction(losses.at(self._sources.archive, outline, position), card)
+
+
+def _earlier(access: Access, note: Note) -> list[Revision]:
+    if note.revision == 1:
+        return []
+    store, _ = pointers.note(access, note.pointer)
+    pairs = pairwise(store.revisions(number(note.pointer)))
+    return [Revision(old, proposals.difference(old, new)) for old, new in pairs][::-1]
+
+
+def _cited_by(notes: Iterable[Note]) -> set[str]:
+    cited: set[str] = set()
+    for note in notes:
+        cited.update(links.targets(note.content), (item.pointer for item in note.evidence))
+    return cited
+
+
+def destination(memory: Memory, output: Path | None) -> Path:
+    """By default beside the store, where an erasure also removes it."""
+    path = (output or Path(memory.projects.current().store, "view.html")).absolute()
+    if path.exists() and not (path.is_file() and _may_be_replaced(path)):
+        raise Invalid(f"{path} exists and is not a page of moorline's", "Give another name")
+    return path
+
+
+def _may_be_replaced(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(2_000).lstrip()
+    return not start or (start.startswith(b"<!doctype html>") and _OWN_TITLE in start)
+
+
+def save_view(path: Path, page: str) -> None:
     files.replace(path, page.encode(errors="replace"))
-    return path.absolute()

@@ -71,12 +71,7 @@ def _replayed(
     sources: Sources, wording: Wording, session: Session, outline: Outline, position: int
 ) -> Replayed:
     compaction, *after = sources.archive.events(outline[position : position + _NEXT_EVENTS].ids())
-    end = position + 1
-    while outline[end : end + 1].ends_with("summary"):
-        end += 1
-    facts = [fact for fact in sources.archive.facts(session.id) if fact.time <= compaction.time]
-    logged = material.load(sources, outline[:end], facts, compacted=True)
-    card = _as_delivered(sources, wording, session, logged, briefing.occasion(outline[:end]))
+    logged, card = rebuilt(sources, wording, session, outline, position)
     earlier = logged.before_compaction()
     messages = conversation.messages_in(earlier, logged.kept)
     alone = "\n".join(
@@ -102,6 +97,17 @@ def _replayed(
         card,
         *_held(messages, reported, alone, card),
     )
+
+
+def rebuilt(
+    sources: Sources, wording: Wording, session: Session, outline: Outline, position: int
+) -> tuple[Material, str]:
+    """The card for the compaction at `position`, as it would be today, and what it is made of."""
+    until = outline.through_summary(position)
+    (compaction,) = sources.archive.events(outline[position : position + 1].ids())
+    facts = [fact for fact in sources.archive.facts(session.id) if fact.time <= compaction.time]
+    logged = material.load(sources, until, facts, compacted=True)
+    return logged, _as_delivered(sources, wording, session, logged, briefing.occasion(until))
 
 
 def _as_delivered(

@@ -43,3 +43,10 @@ class Outline:
 
     def ends_with(self, kind: Kind) -> bool:
         return bool(self._headings) and self._headings[-1].kind == kind
+
+    def through_summary(self, position: int) -> "Outline":
+        """Up to the compaction at `position`, with the summary that follows it."""
+        end = position + 1
+        while self[end : end + 1].ends_with("summary"):
+            end += 1
+        return self[:end]

@@ -15,7 +15,6 @@ from moorline.hosts.base import (
     in_files,
     stamped,
 )
-from moorline.hosts.base import inside as inside
 from moorline.records import Cursor, Item, Origin, Transcript
 
 if TYPE_CHECKING:

@@ -105,12 +105,19 @@ def replay_table(found: list[Replayed]) -> str:
     "-o",
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Where to write it; by default, beside the store.",
+    help="Where to write it, or - for standard output; by default, beside the store.",
 )
 def view(output: Path | None) -> None:
     """Write the project's memory as one HTML page."""
-    from moorline.operations.viewing import save_view
+    from moorline.operations import viewing
     from moorline.ports.view import page
 
     memory = opened()
-    say(str(save_view(memory, page(memory), output)))
+    path = None if output == Path("-") else viewing.destination(memory, output)
+    with progress_bars() as progress:
+        html = page(viewing.open_view(memory, progress))
+    if path:
+        viewing.save_view(path, html)
+        say(str(path))
+    else:
+        click.echo(html.encode(errors="replace"))

@@ -2,20 +2,23 @@
 
 import base64
 import hashlib
+import time
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 import jinja2
 
-from moorline.operations.memory import Memory
-from moorline.operations.viewing import open_view
-from moorline.ports import render
+from moorline.operations import viewing
+from moorline.operations.viewing import Entry, View
+from moorline.ports import render, render_history
+from moorline.ports.view.anchors import Anchors
 from moorline.text import dates
 
-SESSIONS, COMPACTIONS, AUDIT_ENTRIES = 200, 50, 300
 _HERE = Path(__file__).parent
 
 
-def page(memory: Memory) -> str:
+def page(view: View) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE),
         autoescape=True,
@@ -23,33 +26,30 @@ def page(memory: Memory) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    sessions = memory.history.sessions(limit=SESSIONS)
-    times = [
-        time
-        for session in sessions
-        for time in map(dates.seconds, (session.started, session.updated))
-        if time
-    ]
-    start, end = min(times, default=0), max(times, default=0)
-    notes = memory.notes.list(inactive=True)
-    earlier = open_view(memory, notes)
+    environment.globals.update(
+        anchors=Anchors(view),
+        limits=viewing,
+        local=lambda iso: dates.local(dates.seconds(iso)),
+        outcome=render_history.outcome,
+        runs=_runs,
+        span=render_history.span,
+        state=render.state,
+    )
     script = (_HERE / "page.js").read_text(encoding="utf-8")
     return environment.get_template("page.html").render(
-        stats=memory.history.stats(),
-        made=dates.now(),
-        sessions=sessions,
-        period=(dates.iso(start), dates.iso(end)),
-        along=lambda time: round(
-            100 * max(dates.seconds(time) - start, 0) / max(end - start, 1), 2
-        ),
-        compactions=memory.history.replay(limit=COMPACTIONS)[::-1],
-        notes=[note for note in notes if note.type != "page"],
-        pages=[note for note in notes if note.type == "page" and note.status == "active"],
-        revisions=lambda note: earlier[note.pointer],
-        state=render.state,
-        draft=memory.dreams.pending(),
-        audit=memory.history.audit(limit=AUDIT_ENTRIES)[::-1],
-        limits=(SESSIONS, COMPACTIONS, AUDIT_ENTRIES),
+        view=view,
+        made=time.strftime("%Y-%m-%d %H:%M %Z"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _runs(entries: list[Entry]) -> Iterator[tuple[str, list[Entry]]]:
+    """Neighbours that are shown alike: talk, compactions, or steps that are folded together."""
+
+    def manner(entry: Entry) -> str:
+        if entry.kind in ("compaction", "summary"):
+            return "compaction"
+        return "talk" if entry.whole else "steps"
+
+    return ((name, list(run)) for name, run in groupby(entries, manner))

@@ -1,0 +1,44 @@
+"""Pointers as links to their places on the page."""
+
+import re
+
+from markupsafe import Markup, escape
+
+from moorline.operations.viewing import View
+
+_BRACKETED = r"\[\[([hnp][0-9]{1,18})\]\]"
+_BARE = r"(?<![\w/.-])([hnp][0-9]{1,18})\b"
+
+
+class Anchors:
+    def __init__(self, view: View) -> None:
+        entries = [entry for session in view.sessions for entry in session.entries]
+        self._places = {entry.result: entry.pointer for entry in entries if entry.result}
+        for held in (entries, view.notes, view.cited):
+            self._places.update({item.pointer: item.pointer for item in held})
+        self._claimed: set[str] = set()
+
+    def id(self, pointer: str) -> Markup:
+        """The attribute, the first time only: a fork shares its start with another session."""
+        if pointer in self._claimed:
+            return Markup()
+        self._claimed.add(pointer)
+        return Markup(' id="{}"').format(pointer)
+
+    def link(self, pointer: str) -> Markup:
+        if pointer in self._places:
+            return Markup('<a href="#{}">{}</a>').format(self._places[pointer], pointer)
+        absent = '<span title="Not on this page. Try: moorline get {0}">{0}</span>'
+        return Markup(absent).format(pointer)
+
+    def in_note(self, content: str) -> Markup:
+        return self._linked(_BRACKETED, content)
+
+    def in_our_words(self, text: object) -> Markup:
+        return self._linked(_BARE, str(text))
+
+    def _linked(self, pattern: str, text: str) -> Markup:
+        pieces = re.split(pattern, text)  # every second one is a pointer
+        return Markup().join(
+            self.link(piece) if place % 2 else escape(piece) for place, piece in enumerate(pieces)
+        )
