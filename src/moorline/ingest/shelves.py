@@ -8,7 +8,6 @@ import os
 import time
 import zlib
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -47,28 +46,34 @@ def paths(file: Path, host: Host, stamps: dict[str, int], sought: Sought) -> lis
 def _paths(catalog: Catalog, host: Host, stamps: dict[str, int], sought: Sought) -> list[str]:
     known = catalog.stamps(host.name)
     shelves = {_hash_of(shelf): shelf for shelf in stamps}
+    unreadable = []
     for name, shelf in shelves.items():
         if known.get(name) != stamps[shelf]:
-            _read(catalog, host, shelf, stamps[shelf], sought)
+            unreadable += _read(catalog, host, shelf, stamps[shelf], sought)
     found = catalog.labelled(host.name, [*map(_label, sought.folders), *sought.remotes])
-    return [os.path.join(shelves[shelf], name) for shelf, name in found if shelf in shelves]
+    ours = [os.path.join(shelves[shelf], name) for shelf, name in found if shelf in shelves]
+    return ours + unreadable
 
 
-def _read(catalog: Catalog, host: Host, shelf: str, stamp: int, sought: Sought) -> None:
+def _read(catalog: Catalog, host: Host, shelf: str, stamp: int, sought: Sought) -> list[str]:
+    """Return what cannot be read. It may be any project's, so each is told of it."""
     if time.time() - stamp / 1e9 < _SETTLED_SECONDS:
         stamp = _UNSETTLED
     known = catalog.names(host.name, _hash_of(shelf))
     present = set(filter(is_storable, host.on_shelf(shelf)))
-    new = {}
+    new, unreadable = {}, []
     for name in present - known:
         origin = None
-        with suppress(OSError):
+        try:
             origin = host.origin_on_shelf(os.path.join(shelf, name))
+        except OSError:
+            unreadable.append(os.path.join(shelf, name))
         if origin and origin.folder:
             new[name] = {*_labels_above(origin.folder), sought.mark_of(origin.remote)} - {""}
         else:
             stamp = _UNSETTLED  # it may say once more is written
     catalog.update(host.name, _hash_of(shelf), stamp, new, known - present)
+    return unreadable
 
 
 def _hash_of(shelf: str) -> str:
