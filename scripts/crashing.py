@@ -14,7 +14,7 @@ def check_sound(world):
     for path in world.data.rglob("*.db"):
         with closing(sqlite3.connect(path)) as database:
             assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)], path
-            if path.name != "registry.db":
+            if path.name in ("notes.db", "history.db"):
                 database.execute("INSERT INTO words (words) VALUES ('integrity-check')")
 
 

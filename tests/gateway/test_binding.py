@@ -112,7 +112,7 @@ def test_another_projects_memory_needs_a_grant_which_covers_only_reading_notes(s
             )
             world.run("search", "walrus", "--project", project, cwd=api, status=1)
         assert "no session" in tools.error("mem_context", session_id=session.id)
-        assert tools("mem_search", query="walrus", project="API") == "Nothing found."
+        assert tools("mem_search", query="walrus", project="API").startswith("Nothing found.")
 
         world.run("project", "grant", "shop", cwd=api)
         assert [hit["pointer"] for hit in world.hits("walrus", cwd=api)] == ["shop:n1"]

@@ -124,10 +124,9 @@ def test_an_agent_cannot_change_a_note_that_the_user_wrote(world):
 def test_a_personal_note_is_found_everywhere_but_injected_only_once_the_user_pins_it(world):
     other = world.repository("other")
     with serving(world) as tools:
-        assert (
-            tools("mem_save", title="Likes tabs", content="Always.", scope="personal")
-            == "Saved p1."
-        )
+        saved = tools("mem_save", title="Likes tabs", content="Always.", scope="personal")
+        assert saved.startswith("Saved p1.")
+        assert "`moorline note pin p1`" in saved
         assert "Ask the user" in tools.error("mem_pin", id="p1")
         assert world.hits("tabs", cwd=other)[0]["pointer"] == "p1"
         assert "Likes tabs" not in world.hook(cwd=other)

@@ -43,7 +43,7 @@ def test_every_tool_is_listed_compactly_with_annotations_and_answers_in_text(
             "mem_resolve": ({"names": "parse_header"}, "by history"),
             "mem_check": ({"text": "words"}, "No unexplained names"),
             "mem_relay": ({"query": "wombat"}, "loose h1-h2 wombat"),
-            "mem_stats": ({}, session.id),
+            "mem_stats": ({}, session.id[:8]),
         }
         assert {tool["name"] for tool in listed} == set(calls)
         assert all(tool["annotations"]["openWorldHint"] is False for tool in listed)

@@ -52,7 +52,7 @@ def test_a_reversal_stands_beside_what_it_reversed(world, session):
     [
         ("The nolint comments were stripped", "nolnt coments", "nolnt was read as nolint"),
         ("The ledger has an export", '"export ledger"', "occurs nowhere"),
-        ("The ledger has an export", "ledger zebra", "nothing holds zebra"),
+        ("The ledger has an export", "ledger zebra", "no match for zebra"),
         ("Запусти миграции завтра", "миграция", ""),
         (unicodedata.normalize("NFD", "데이터베이스 연결"), "연결", ""),
     ],

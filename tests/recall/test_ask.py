@@ -95,7 +95,7 @@ def test_a_token_in_the_question_reaches_neither_the_log_nor_the_model(world, mo
 
 
 def test_without_a_model_it_says_what_to_configure(world):
-    assert "Under [model]" in world.run("ask", "Why?", status=1).stderr
+    assert "under [model]" in world.run("ask", "Why?", status=1).stderr
 
 
 def test_a_model_on_another_machine_is_refused_unless_allowed(world):

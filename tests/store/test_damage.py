@@ -72,6 +72,7 @@ def test_indexes_are_rebuilt_without_changing_a_pointer(stored):
     before = stored.hits("walrus")
     for name, sql in (
         ("history.db", "INSERT INTO words (words) VALUES ('delete-all')"),
+        ("history.db", "INSERT INTO passages (passages) VALUES ('delete-all')"),
         ("notes.db", "DELETE FROM words"),
     ):
         with closing(sqlite3.connect(stored.store / name)) as database, database:

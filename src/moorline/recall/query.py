@@ -34,7 +34,7 @@ def understood(sources: Sources, text: str) -> Query:
     # A pair of Chinese or Japanese characters, or a hyphenated word, need not be a word at all.
     unmatched = [term.text for term in missing if term.share == 1 and not terms.is_cjk(term.text)]
     if unmatched:
-        remarks.append(f"nothing holds {', '.join(bare(word, 40) for word in unmatched)}")
+        remarks.append(f"no match for {', '.join(bare(word, 40) for word in unmatched)}")
     return Query(wanted[: terms.MOST_TERMS], tuple(remarks), tuple(unmatched))
 
 
