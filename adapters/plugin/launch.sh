@@ -25,9 +25,10 @@ case $config in
     "")
         case ${XDG_CONFIG_HOME:-} in
             /*) config=$XDG_CONFIG_HOME/moorline ;;
-            *) config=${HOME:-}/.config/moorline
-               [ -d "$config" ] || config="${HOME:-}/Library/Application Support/moorline" ;;
-        esac ;;
+            *) config=${HOME:-}/.config/moorline ;;
+        esac
+        # On macOS, whether moorline heeds XDG_CONFIG_HOME depends on its version of platformdirs.
+        [ -e "$config/trust" ] || config="${HOME:-}/Library/Application Support/moorline" ;;
     "~"/*) config=${HOME:-}${config#"~"} ;;
     /*) ;;
     *) fail "MOORLINE_HOME is a relative path. Make it absolute." ;;

@@ -4,6 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
+from moorline import platforms
 from moorline.errors import Invalid
 from moorline.limits import FILE_BYTES
 
@@ -51,7 +52,7 @@ def replace(path: Path, content: bytes, mode: int = 0o600) -> None:
             file.flush()
             os.fsync(descriptor)
         os.chmod(draft, path.stat().st_mode if path.exists() else mode)
-        os.replace(draft, path)
+        platforms.replace(draft, path)
     except BaseException:
         os.unlink(draft)
         raise

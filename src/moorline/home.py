@@ -37,13 +37,10 @@ def locate() -> Home:
     if chosen := os.environ.get("MOORLINE_HOME", "").strip():
         home = Home(Path(os.path.expanduser(chosen)), Path(os.path.expanduser(chosen)))
     else:
-        home = Home(
-            platformdirs.user_data_path("moorline"), platformdirs.user_config_path("moorline")
-        )
+        folders = platformdirs.PlatformDirs("moorline", appauthor=False)
+        home = Home(folders.user_data_path, folders.user_config_path)
     for folder in home:
-        if (
-            not folder.is_absolute()
-        ):  # it would be inside whatever repository the agent is working in
+        if not folder.is_absolute():  # it would be inside whatever repository the agent works in
             variable = "MOORLINE_HOME" if chosen else "HOME, XDG_DATA_HOME and XDG_CONFIG_HOME"
             raise Refused(
                 "policy",

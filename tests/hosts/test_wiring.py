@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import moorline
 from moorline.hosts.wiring import jsonc
+from moorline.hosts.wiring.rules import Rules
 from tests.support.world import BIN, REPOSITORY
 
 CONFIGS = {
@@ -175,6 +176,11 @@ def test_the_rules_script_is_idempotent_and_its_removal_restores_every_byte(worl
     assert once.startswith(original)
     assert (RULES.replace("\n", "\r\n") if b"\r" in original else RULES).encode() in once
     assert "unchanged" in inject(world, link).stdout
+    step = Rules(link)
+    step.undo()
+    assert (target.read_bytes(), step.state()) == (original, "missing")
+    step.apply()
+    assert (target.read_bytes(), step.state()) == (once, "done")
     assert inject(world, "--remove", link).returncode == 0
     assert (target.read_bytes(), target.stat().st_mode & 0o777, link.is_symlink()) == (
         original,

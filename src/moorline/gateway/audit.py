@@ -1,14 +1,13 @@
 """Rule 10. An append-only file rather than a table, so that no read waits for a database lock."""
 
-import fcntl
 import json
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from moorline import files
+from moorline import files, platforms
 from moorline.store.database import unwritable
 from moorline.text import dates
 
@@ -35,7 +34,7 @@ class Audit:
         path = self._folder / "audit.log"
         try:
             files.private_folder(self._folder)
-            with _locked(self._folder, fcntl.LOCK_SH):
+            with platforms.locked(self._folder, alone=False):
                 descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
                 with open(descriptor, "ab", buffering=0) as file:
                     file.write(line)  # one write, so lines from several processes never interleave
@@ -46,7 +45,7 @@ class Audit:
             raise unwritable(path, error.strerror) from None
 
     def _rotate(self, path: Path, status: os.stat_result) -> None:
-        with suppress(FileNotFoundError):  # another process is rotating too
+        with suppress(FileNotFoundError, PermissionError):  # another process rotates or reads it
             if os.path.samestat(path.stat(), status):
                 path.rename(path.with_name(f"audit-{status.st_mtime_ns}.log"))
             for old in sorted(self._folder.glob("audit-*.log"))[:-_KEPT_FILES]:
@@ -68,7 +67,7 @@ def entries(folders: list[Path], limit: int, hide: Clean = str) -> list[dict[str
 def rewrite(folder: Path, clean: Clean) -> None:
     """Take text out of the logs in `folder`. Every entry stays. Only the eraser may do this."""
     try:
-        with _locked(folder, fcntl.LOCK_EX):
+        with platforms.locked(folder, alone=True):  # or a writer's line would be lost
             for path in folder.glob("audit*.log"):
                 lines = path.read_text(encoding="utf-8", errors="replace").splitlines()
                 cleaned = [_cleaned_line(line, clean) for line in lines]
@@ -91,14 +90,3 @@ def _cleaned(entry: dict[str, Any], clean: Clean) -> dict[str, Any]:
         if isinstance(value, str) and key not in _OWN_WORDS:
             cleaned[key] = clean(value)
     return cleaned
-
-
-@contextmanager
-def _locked(folder: Path, kind: int) -> Iterator[None]:
-    """Writers share the lock. A rewrite holds it alone, or it would lose their lines."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, kind)
-        yield
-    finally:
-        os.close(descriptor)

@@ -6,6 +6,7 @@ An agent has a shell, so they are confirmed on a terminal.
 import os
 import sys
 
+from moorline import platforms
 from moorline.errors import Refused
 from moorline.gateway.policy import Policy
 from moorline.hosts import HOSTS
@@ -17,16 +18,13 @@ _WAYS_OUT = (
 )
 
 
-def _terminal() -> str:
+def _terminals() -> list[int]:
     """Standard error serves when standard input is a pipe, as it is for `forget literal`."""
-    for descriptor in (_STDIN, _STDERR):
-        if os.isatty(descriptor):
-            return os.ttyname(descriptor)
-    return ""
+    return list(filter(platforms.is_terminal, (_STDIN, _STDERR)))
 
 
 def has_terminal() -> bool:
-    return bool(_terminal())
+    return bool(_terminals())
 
 
 def actor() -> Actor:
@@ -34,17 +32,16 @@ def actor() -> Actor:
     shell.
     """
     in_agent = any(host.shell_marker in os.environ for host in HOSTS.values())
-    return "agent" if in_agent and not _terminal() else "user"
+    return "agent" if in_agent and not has_terminal() else "user"
 
 
 def ask(question: str) -> bool | None:
     """The user's answer, or None if there is no terminal to ask on."""
-    if not (terminal := _terminal()):
+    if not (terminals := _terminals()):
         return None
     sys.stdout.flush()
-    with open(os.open(terminal, os.O_RDWR | os.O_NOCTTY), "r+b", buffering=0) as device:
-        device.write(f"{question} [y/N] ".encode(errors="replace"))
-        return device.readline(100).strip().lower() in (b"y", b"yes")
+    answer = platforms.ask_on_terminal(terminals[0], f"{question} [y/N] ")
+    return answer.strip().lower() in ("y", "yes")
 
 
 def confirm(policy: Policy, port: str, deed: str, question: str) -> None:

@@ -1,11 +1,10 @@
 """Rules 4 and 8: the user's own agent as the model of `dream` and `ask`, once they have said so."""
 
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
-from moorline import files, hosts
+from moorline import files, hosts, platforms
 from moorline.errors import Invalid, NotFound, Refused
 from moorline.gateway import trust
 from moorline.gateway.door import Gate
@@ -21,7 +20,7 @@ def _choice(gate: Gate) -> str:
 
 
 def _program(host: Host) -> str:
-    if not (found := shutil.which(host.program)):
+    if not (found := platforms.which(host.program)):
         raise NotFound(f"{host.program} is not on PATH", "Install it, or choose another model")
     return os.path.realpath(found)
 

@@ -123,8 +123,8 @@ def _card_bytes_problem(card_bytes: int) -> str:
 
 
 def _folders_problem(patterns: list[str]) -> str:
-    if not all(pattern.startswith(("/", "~", "*")) for pattern in patterns):
-        return "has a relative path; each must start with /, ~ or *"
+    if not all(os.path.isabs(pattern) or pattern.startswith(("~", "*")) for pattern in patterns):
+        return "has a relative path; each must start with /, a drive, ~ or *"
     return ""
 
 

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from moorline import files
+from moorline import files, platforms
 from moorline.errors import Invalid, Refused
 from moorline.home import Home
 from moorline.store.database import unwritable
@@ -21,9 +21,11 @@ _TRUST_AGAIN = (
 def executable() -> Path:
     """This installation's `moorline` script."""
     started = Path(sys.argv[0]) if sys.argv else Path()
-    if started.name == "moorline":
-        return started.resolve()
-    return Path(sys.executable).with_name("moorline")
+    if started.name in ("moorline", platforms.SCRIPT):
+        return started.with_name(platforms.SCRIPT).resolve()
+    import sysconfig
+
+    return Path(sysconfig.get_path("scripts"), platforms.SCRIPT)
 
 
 def _digest(path: str | Path) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import TYPE_CHECKING, Any
 
+from moorline import platforms
 from moorline.errors import Refused
 from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
 
@@ -144,7 +145,7 @@ class Host:
         return False
 
     def caller(self, meta: Mapping[str, Any]) -> Caller:
-        return Caller(server_folder(meta), self.name, process=os.getppid())
+        return Caller(server_folder(meta), self.name, process=platforms.host_process())
 
     def resume(self, session: str) -> list[str]:
         return [self.program, self.resumes_with, session] if self.resumes_with else []

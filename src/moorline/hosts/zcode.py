@@ -27,7 +27,8 @@ class ZCode(Host):
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.wiring import bundled
-        from moorline.hosts.wiring.steps import Rules, Setting, Switch
+        from moorline.hosts.wiring.rules import Rules
+        from moorline.hosts.wiring.steps import Setting, Switch
 
         home = self.home()
         config = home / "cli" / "config.json"

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import select
 import subprocess
 import sys
 import time
@@ -10,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from moorline import platforms
 from moorline.ingest import indexing
 from moorline.ingest.sync import Progress
 from moorline.store.archive import Archive
@@ -34,13 +34,8 @@ def indexing_alongside(archive: Archive, progress: Progress) -> Iterator[Progres
                 and time.monotonic() - started > _WORTH_IT_SECONDS
                 and os.cpu_count() != 1
             ):
-                command = [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    __name__,
-                    str(archive.path),
-                ]  # -P: nothing from the project
+                # With -P, nothing is imported from the project's folder.
+                command = [sys.executable, "-P", "-m", __name__, str(archive.path)]
                 with suppress(OSError):
                     process = subprocess.Popen(
                         command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
@@ -53,7 +48,7 @@ def indexing_alongside(archive: Archive, progress: Progress) -> Iterator[Progres
 def _index_until_stdin_closes(path: Path) -> None:
     with Archive(path) as archive:
         caught_up = False
-        while not select.select([sys.stdin], [], [], 0.05 if caught_up else 0)[0]:
+        while not platforms.is_readable(sys.stdin.fileno(), 0.05 if caught_up else 0):
             caught_up = indexing.catch_up(archive, time.monotonic() + 0.1)
 
 

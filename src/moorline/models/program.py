@@ -1,13 +1,12 @@
 """A model behind a command: the prompt on its standard input, the reply on its standard output."""
 
-import os
-import signal
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
+from moorline import platforms
 from moorline.errors import ModelError
 from moorline.limits import MODEL_REPLY_BYTES
 
@@ -38,7 +37,8 @@ class Program:
                 raise self._failed(f"it cannot be started: {error.strerror}") from None
         with process:
             assert process.stdout
-            timer = threading.Timer(self._timeout, _end, (process.pid,))
+            deadline = time.monotonic() + self._timeout
+            timer = threading.Timer(self._timeout, platforms.end_with_children, (process.pid,))
             timer.start()
             try:
                 reply = process.stdout.read(MODEL_REPLY_BYTES)
@@ -48,9 +48,9 @@ class Program:
             finally:
                 timer.cancel()
                 if process.poll() is None:
-                    _end(process.pid)
+                    platforms.end_with_children(process.pid)
         if status:
-            late = status == -signal.SIGKILL
+            late = time.monotonic() >= deadline
             raise self._failed(
                 f"it did not answer within {self._timeout} seconds"
                 if late
@@ -63,8 +63,3 @@ class Program:
             f"The model command {self._argv[0]} failed: {why}",
             "Run it by hand, and check [model] in the policy",
         )
-
-
-def _end(group: int) -> None:
-    with suppress(ProcessLookupError):
-        os.killpg(group, signal.SIGKILL)

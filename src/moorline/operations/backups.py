@@ -40,7 +40,7 @@ def back_up(gate: Gate, target: Path, *, redacted: bool = True) -> list[str]:
         raise Invalid(f"{target} exists already, or its folder does not", "Name a new file")
     data, skipped = files.private_folder(gate.home.data), []
     # Sorted, history is copied before its project's notes, which hold the highest pointer issued.
-    paths = sorted(str(path.relative_to(data)) for path in data.rglob("*.db"))
+    paths = sorted(path.relative_to(data).as_posix() for path in data.rglob("*.db"))
     names = [name for name in paths if re.fullmatch(_MEMBER, name)]
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".moorline-") as scratch:
         draft = Path(scratch, "backup.zip")

@@ -54,7 +54,8 @@ class Exchange(Operations):
             return note if note.uuid else note._replace(uuid=self._identity_of(file, note, found))
 
         labels = {
-            file: str(file.relative_to(root)) if root.is_dir() else file.name for file in found
+            file: file.relative_to(root).as_posix() if root.is_dir() else file.name
+            for file in found
         }
         return job.run(Entry(label, partial(load, file, label)) for file, label in labels.items())
 

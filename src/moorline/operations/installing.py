@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from moorline import files, hosts
+from moorline import files, hosts, platforms
 from moorline.errors import Invalid, NotFound, Refused
 from moorline.gateway import trust
 from moorline.gateway.door import Gate
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
+from moorline.hosts.wiring import without_sh
 from moorline.hosts.wiring.steps import Step
 from moorline.operations.open_questions import OpenQuestions
 from moorline.text.budget import counted
@@ -20,6 +21,7 @@ _LOOSE_FILES = (
     "registry.db*",
     "catalog.db*",
     ".creating",
+    ".locked",
     "audit*.log",
     "crashes.log",
     "before-restore-*.zip",
@@ -50,7 +52,7 @@ class Plan(NamedTuple):
 
 
 def present() -> list[Host]:
-    return [host for host in HOSTS.values() if host.home().is_dir() or shutil.which(host.program)]
+    return [one for one in HOSTS.values() if one.home().is_dir() or platforms.which(one.program)]
 
 
 def _marketplace(gate: Gate) -> Path:
@@ -144,6 +146,8 @@ class Installer:
         marketplace = files.private_folder(_marketplace(self._gate))
         for part in _MARKETPLACE:
             shutil.copytree(files.BUNDLE / part, marketplace / part, dirs_exist_ok=True)
+        if platforms.IS_WINDOWS:
+            without_sh.rewrite(marketplace / "adapters/plugin", str(trust.executable()))
         trust.point_launcher(self._gate.home, again=False)
         if not plan.host.home().is_dir():
             files.private_folder(plan.host.home())

@@ -1,7 +1,6 @@
 """The real hook and commands, run on a sample session in a home folder of their own."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -9,6 +8,7 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from moorline import platforms
 from moorline.errors import MoorlineError
 from moorline.hosts.claude_code import sample
 from moorline.recall.replay import Replayed
@@ -35,11 +35,7 @@ class _Scratch:
 
     def run(self, *arguments: str, stdin: object = None, folder: Path | None = None) -> Any:
         """The JSON that a command prints."""
-        environment = {
-            "HOME": str(self.home),
-            "MOORLINE_HOME": str(self.memory),
-            "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
-        }
+        environment = {**platforms.bare_environment(self.home), "MOORLINE_HOME": str(self.memory)}
         done = subprocess.run(
             [sys.executable, "-m", "moorline", *arguments],
             input=json.dumps(stdin).encode(),

@@ -2,12 +2,11 @@
 
 import os
 import re
-import shlex
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from moorline import hosts, limits
+from moorline import hosts, limits, platforms
 from moorline.errors import Invalid, NotFound
 from moorline.gateway import pointers
 from moorline.gateway.door import Access
@@ -120,7 +119,6 @@ def resume(access: Access, sources: Sources, session: Session) -> str:
     if not arguments:
         return ""
     launched = [one.value for one in sources.archive.facts(session.id) if one.name == "launched"]
-    command = shlex.join(arguments)
     if launched and os.path.realpath(launched[-1]) != os.path.realpath(access.caller.folder):
-        return f"cd {shlex.quote(launched[-1])} && {command}"
-    return command
+        return platforms.to_type(arguments, launched[-1])
+    return platforms.to_type(arguments)

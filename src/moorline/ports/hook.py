@@ -2,12 +2,12 @@
 
 import json
 import os
-import select
 import sys
 import time
 from collections.abc import Sequence
 from typing import Any
 
+from moorline import platforms
 from moorline.errors import Invalid
 from moorline.limits import PAYLOAD_BYTES
 from moorline.operations import hooks
@@ -26,7 +26,8 @@ def run(arguments: Sequence[str]) -> None:
         reply = hooks.unavailable(error)
     else:
         reply = hooks.answer(host, part, _payload)
-    print(json.dumps(reply, ensure_ascii=False))
+    # PowerShell may stand between us and the host, and take our output for its own code page.
+    print(json.dumps(reply, ensure_ascii=platforms.IS_WINDOWS))
 
 
 def _parsed(arguments: Sequence[str]) -> tuple[str, Part]:
@@ -54,7 +55,7 @@ def _standard_input() -> bytes:
     """A host that leaves it open is not waited for."""
     raw = b""
     deadline = time.monotonic() + _STDIN_SECONDS
-    while sys.stdin and _readable_by(deadline):
+    while sys.stdin and platforms.is_readable(_STDIN, max(deadline - time.monotonic(), 0)):
         chunk = os.read(_STDIN, _CHUNK_BYTES)
         if not chunk:
             break
@@ -63,9 +64,3 @@ def _standard_input() -> bytes:
             cause = f"The hook's payload is over the limit of {PAYLOAD_BYTES // 2**20} MiB"
             raise Invalid(cause, "Register it for SessionStart only")
     return raw
-
-
-def _readable_by(deadline: float) -> bool:
-    seconds = max(deadline - time.monotonic(), 0)
-    readable, _, _ = select.select([_STDIN], [], [], seconds)
-    return bool(readable)

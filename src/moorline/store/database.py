@@ -81,6 +81,7 @@ class Database:
                 "Restart the agent's session if you just upgraded; otherwise upgrade moorline",
             )
         self.run(f"PRAGMA synchronous = {'FULL' if self.format.precious else 'NORMAL'}")
+        self.run(f"PRAGMA fullfsync = {self.format.precious}")  # macOS's fsync stops at the drive
         self.run("PRAGMA secure_delete = ON")
         self.run("PRAGMA temp_store = MEMORY")
         if version < known:

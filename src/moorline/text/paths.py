@@ -11,9 +11,19 @@ def shown(path: str, folder: Path) -> str:
         return ""
     whole = posixpath.normpath(path.replace("\\", "/"))
     root = str(folder).replace("\\", "/")
-    if whole == root:
-        return "."
-    return whole.removeprefix(f"{root}/")
+    start = f"{whole}/"[: len(root) + 1]
+    if root[1:2] == ":":  # on a drive, letter case means nothing
+        start, root = start.lower(), root.lower()
+    return (whole[len(start) :] or ".") if start == f"{root}/" else whole
+
+
+def from_host(folder: str) -> str:
+    """A host may give a folder as a file URL, or with Windows' prefix for long paths."""
+    if not folder.startswith("file://"):
+        return re.sub(r"^\\\\\?\\(?=[A-Za-z]:)", "", folder)
+    from urllib.parse import unquote
+
+    return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(folder.removeprefix("file://")))
 
 
 def name(path: str) -> str:

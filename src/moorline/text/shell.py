@@ -28,7 +28,7 @@ _SUITE_OPTION = r" --?(?:tags|features|project|config)[= ](\S+)"  # these choose
 _KEYWORDS = frozenset({"do", "else", "env", "sudo", "then", "time", "{"})
 
 _READ_CHARS = 2_000
-_CD = r"""\s*cd\s+("[^"\n]*"|'[^'\n]*'|[^\s;&]+)\s*(?:&&|;|\n)\s*"""
+_CD = r"""\s*(?:cd|Set-Location(?: -(?:Literal)?Path)?)\s+("[^"\n]*"|'[^'\n]*'|[^\s;&]+)\s*(?:&&|;|\n)\s*"""
 _TRIMMING = r"(?: {1,3}2>&1)?(?: {0,3}\| {0,3}(?:head|tail)(?: -n)? [-+]?\d+)?$"
 _TRIMMING_CHARS = 40
 _HERE_DOCUMENT = r"""(?s)(<<-? ?['"]?(\w+)['"]?[^\n]*)\n.*?(?:\n\s*\2\b|\Z)"""
@@ -75,7 +75,7 @@ def _after_git_options(words: list[str]) -> list[str]:
 
 
 def _program(words: list[str]) -> str:
-    return paths.name(words[0]).lower()
+    return paths.name(words[0]).lower().removesuffix(".exe")
 
 
 def _untrimmed(command: str) -> str:

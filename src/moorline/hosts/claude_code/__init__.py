@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from moorline import platforms
 from moorline.hosts import jsonl
 from moorline.hosts.base import Host, entries, field, folder_from, in_files, inside, server_folder
 from moorline.hosts.claude_code import folders
@@ -173,7 +174,7 @@ class ClaudeCode(Host):
         # CLAUDE_CODE_SESSION_ID is fixed when the server starts, and wrong after /clear and under
         # --continue.
         folder = os.environ.get("CLAUDE_PROJECT_DIR") or server_folder(meta)
-        return Caller(folder, self.name, process=os.getppid(), launched=folder)
+        return Caller(folder, self.name, process=platforms.host_process(), launched=folder)
 
     def launch_session(self) -> str:
         return os.environ.get("CLAUDE_CODE_SESSION_ID", "")

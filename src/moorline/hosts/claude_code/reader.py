@@ -159,9 +159,10 @@ class Reader:
 
         Only this session's own folder is looked in.
         """
-        named = re.search(r"saved to: .*/tool-results/([\w.-]+)\n", preview[:2_000])
-        session = self._transcript.path.partition("/subagents/")[0].removesuffix(".jsonl")
-        path = f"{os.path.realpath(session)}/tool-results/{named[1]}" if named else ""
+        named = re.search(r"saved to: .*[/\\]tool-results[/\\]([\w.-]+)\n", preview[:2_000])
+        session = self._transcript.path.partition(f"{os.sep}subagents{os.sep}")[0]
+        session = os.path.realpath(session.removesuffix(".jsonl"))
+        path = os.path.join(session, "tool-results", named[1]) if named else ""
         if not os.path.isfile(path) or os.path.realpath(path) != path:
             return ""
         half = LINE_BYTES // 8

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote, urlsplit
 
 from moorline.errors import Refused
 from moorline.hosts import jsonl
@@ -20,6 +19,7 @@ from moorline.hosts.base import (
 from moorline.hosts.codex import cards, projection, rollouts
 from moorline.hosts.codex.projection import Thread
 from moorline.records import Caller, Cursor, Item, Origin, Transcript
+from moorline.text.paths import from_host
 
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
@@ -58,7 +58,7 @@ class Codex(Host):
             return None
         git = meta.get("git")
         remote = field(git, "repository_url") if isinstance(git, dict) else ""
-        return Origin(meta["cwd"], rollouts.parent_of(meta), remote=remote)
+        return Origin(from_host(meta["cwd"]), rollouts.parent_of(meta), remote=remote)
 
     def shelved(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
         return self._of(rollouts.in_order(paths), projection.threads_under(self.home(), folders))
@@ -84,7 +84,7 @@ class Codex(Host):
     def origin(self, transcript: Transcript) -> Origin | None:
         if projection.holds(transcript):
             thread = projection.thread(self.home(), transcript.session)
-            return thread and Origin(thread.folder, thread.parent)
+            return thread and Origin(from_host(thread.folder), thread.parent)
         return self.origin_on_shelf(transcript.path)
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
@@ -105,7 +105,7 @@ class Codex(Host):
         """The server starts in the plugin's folder, so each call says where it comes from."""
         thread = field(meta, "threadId")
         try:
-            folder = unquote(urlsplit(meta[SANDBOX_META]["sandboxCwd"]).path)
+            folder = from_host(meta[SANDBOX_META]["sandboxCwd"])
         except jsonl.MALFORMED:
             transcript = self.find(thread) if thread else None
             origin = transcript and self.origin(transcript)

@@ -12,6 +12,7 @@ from moorline.hosts.codex import code_mode, planning
 from moorline.hosts.events import Place, key, text_of
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, RawEvent
+from moorline.text import paths
 
 _REMEMBERED = 50
 _Entry = TypeVar("_Entry")
@@ -48,7 +49,7 @@ class Calls:
         kind = item["type"]
         if kind == "CommandExecution":
             output = text_of(item.get("aggregated_output"))
-            arguments = {"cmd": item["command"], "workdir": _folder_of(field(item, "cwd"))}
+            arguments = {"cmd": item["command"], "workdir": paths.from_host(field(item, "cwd"))}
             yield from self._done(
                 item["id"], "exec_command", arguments, output, item.get("exit_code")
             )
@@ -169,12 +170,3 @@ class Calls:
 
 def _remember(entries: list[_Entry], entry: _Entry) -> None:
     entries[:] = [*entries[-_REMEMBERED:], entry]
-
-
-def _folder_of(cwd: str) -> str:
-    """An item gives its folder as a path or as a file URL."""
-    if not cwd.startswith("file://"):
-        return cwd
-    from urllib.parse import unquote
-
-    return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(cwd.removeprefix("file://")))

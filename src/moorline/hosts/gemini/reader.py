@@ -25,7 +25,7 @@ _SHELL_OUTPUT = "\n```\n\nThis produced the following result:\n```\n"
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
-    subagent = "/" in transcript.path.partition("/chats/")[2]
+    subagent = "/" in Path(transcript.path).as_posix().partition("/chats/")[2]
     reader = _Reader(transcript.session, subagent, cursor)
     if transcript.path.endswith(".jsonl"):
         yield from jsonl.read(transcript.path, cursor, reader.parse)

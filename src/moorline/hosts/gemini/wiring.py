@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from moorline.hosts.wiring import bundled
-from moorline.hosts.wiring.steps import Rules, Setting, Step
+from moorline.hosts.wiring.rules import Rules
+from moorline.hosts.wiring.steps import Setting, Step
 
 
 def steps(program: str, home: Path, rules: str, executable: str) -> list[Step]:

@@ -83,7 +83,8 @@ class Kimi(Host):
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.wiring import bundled
-        from moorline.hosts.wiring.steps import Rules, Setting
+        from moorline.hosts.wiring.rules import Rules
+        from moorline.hosts.wiring.steps import Setting
 
         home = self.home()
         return [

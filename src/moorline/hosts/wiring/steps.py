@@ -1,15 +1,13 @@
 """The few kinds of change that wire a host. Each can say whether it is done, and can be undone."""
 
 import json
-import shlex
-import shutil
 import subprocess
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
-from moorline import files
+from moorline import files, platforms
 from moorline.errors import Invalid
 from moorline.hosts.wiring import jsonc
 from moorline.limits import FILE_BYTES
@@ -35,25 +33,23 @@ class Step(Protocol):
 
 
 def run(argv: Sequence[str]) -> None:
+    if not (program := platforms.which(argv[0])):
+        raise Invalid(f"{argv[0]} is not on PATH", "Install it, or follow PLUGIN.md by hand")
     try:
         done = subprocess.run(
-            argv,
+            [program, *argv[1:]],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_COMMAND_SECONDS,
             check=False,
         )
-    except FileNotFoundError:
-        raise Invalid(
-            f"{argv[0]} is not on PATH", "Install it, or follow PLUGIN.md by hand"
-        ) from None
     except subprocess.TimeoutExpired:
         raise Invalid(
-            f"`{shlex.join(argv)}` did not finish", "Run it yourself to see why"
+            f"`{platforms.to_type(argv)}` did not finish", "Run it yourself to see why"
         ) from None
     if done.returncode:
         said = clip(one_line((done.stderr or done.stdout).decode(errors="replace")), 400)
-        raise Invalid(f"`{shlex.join(argv)}` failed: {said}", "Mend that and run this again")
+        raise Invalid(f"`{platforms.to_type(argv)}` failed: {said}", "Mend that and run this again")
 
 
 def _text(path: Path) -> str:
@@ -97,7 +93,7 @@ class Setting:
     ) -> None:
         self._path, self._keys, self._value = path, keys.split("."), value
         self._comments, self._item = comments, item
-        self._command = command if command and shutil.which(command[0]) else ()
+        self._command = command if command and platforms.which(command[0]) else ()
         self.permits = permits
         if item:
             self.description = f"add to {keys} in {path}"
@@ -106,7 +102,7 @@ class Setting:
             self.description = f"set {keys} in {path}"
             self.undoing = f"remove {keys} from {path}"
         if self._command:
-            self.description = f"run `{shlex.join(command)}`"
+            self.description = f"run `{platforms.to_type(command)}`"
 
     def _found(self) -> tuple[list[str | int], Any]:
         """The entry's path and value. The value is None if it is absent."""
@@ -199,54 +195,6 @@ class OwnFile:
             self._path.parent.rmdir()
 
 
-class Rules:
-    """The marked block in a rules file.
-
-    The script that users run by hand does the editing here too.
-    """
-
-    permits = False
-    _SCRIPT = ("sh", str(files.BUNDLE / "scripts" / "inject-rules.sh"))
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self.description = f"add the rules block to {path}"
-        self.undoing = f"take the rules block out of {path}"
-
-    def state(self) -> str:
-        text = (
-            self._path.read_bytes().decode(errors="replace").replace("\r", "")
-            if self._path.exists()
-            else ""
-        )
-        markers = [
-            line
-            for line in map(str.strip, text.lstrip("\ufeff").split("\n"))
-            if line.startswith("<!-- moorline:")
-        ]
-        if "\0" in text or markers not in (
-            [],
-            ["<!-- moorline:begin -->", "<!-- moorline:end -->"],
-        ):
-            raise Invalid(
-                f"{self._path} has broken moorline markers, or is not UTF-8",
-                "Correct it; it was left untouched",
-            )
-        return (
-            "missing"
-            if not markers
-            else "done"
-            if files.template("rules.md") in text
-            else "outdated"
-        )
-
-    def apply(self) -> None:
-        run([*self._SCRIPT, str(self._path)])
-
-    def undo(self) -> None:
-        run([*self._SCRIPT, "--remove", str(self._path)])
-
-
 class Command:
     """A change that only the host's own CLI can make."""
 
@@ -254,8 +202,8 @@ class Command:
 
     def __init__(self, state: Callable[[], str], add: list[str], remove: list[str]) -> None:
         self._state, self._add, self._remove = state, add, remove
-        self.description = f"run `{shlex.join(add)}`"
-        self.undoing = f"run `{shlex.join(remove)}`"
+        self.description = f"run `{platforms.to_type(add)}`"
+        self.undoing = f"run `{platforms.to_type(remove)}`"
 
     def state(self) -> str:
         return self._state()
