@@ -28,7 +28,8 @@ _SUITE_OPTION = r" --?(?:tags|features|project|config)[= ](\S+)"  # these choose
 _KEYWORDS = frozenset({"do", "else", "env", "sudo", "then", "time", "{"})
 
 _READ_CHARS = 2_000
-_CD = r"""\s*(?:cd|Set-Location(?: -(?:Literal)?Path)?)\s+("[^"\n]*"|'[^'\n]*'|[^\s;&]+)\s*(?:&&|;|\n)\s*"""
+_CD_WORDS = r"(?:cd|Set-Location(?: -(?:Literal)?Path)?)"
+_CD = rf"""\s*{_CD_WORDS}\s+("[^"\n]*"|'[^'\n]*'|[^\s;&]+)\s*(?:&&|;|\n)\s*"""
 _TRIMMING = r"(?: {1,3}2>&1)?(?: {0,3}\| {0,3}(?:head|tail)(?: -n)? [-+]?\d+)?$"
 _TRIMMING_CHARS = 40
 _HERE_DOCUMENT = r"""(?s)(<<-? ?['"]?(\w+)['"]?[^\n]*)\n.*?(?:\n\s*\2\b|\Z)"""
