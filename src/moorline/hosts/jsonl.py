@@ -9,10 +9,11 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Any, BinaryIO, TypedDict, cast
 
 from moorline import crashes
-from moorline.limits import LINE_BYTES
+from moorline.limits import FILE_BYTES, LINE_BYTES
 from moorline.records import Cursor, Item, Skip
 
 Record = dict[str, Any]
@@ -221,3 +222,13 @@ def read(
 
 def unknown(kind: object) -> Skip:
     return Skip(f"unknown record type {kind}")
+
+
+def whole(path: str | Path) -> Record:
+    """A file that is one JSON object, which its host writes anew at each change."""
+    if os.path.getsize(path) > FILE_BYTES:
+        raise OSError(f"it is larger than the limit of {FILE_BYTES >> 20} MiB")
+    try:
+        return dict(**json.loads(Path(path).read_bytes()))
+    except MALFORMED:
+        raise OSError("it is not a whole JSON object") from None

@@ -1,7 +1,5 @@
 """Gemini CLI's records as events."""
 
-import json
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +9,6 @@ from moorline.hosts import jsonl, questions
 from moorline.hosts.base import field
 from moorline.hosts.events import NOT_RUN, Place, key, text_of, without
 from moorline.hosts.jsonl import Record
-from moorline.limits import FILE_BYTES
 from moorline.records import Cursor, Item, Rewind, Transcript
 from moorline.text.dates import seconds
 
@@ -30,12 +27,9 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
     if transcript.path.endswith(".jsonl"):
         yield from jsonl.read(transcript.path, cursor, reader.parse)
         return
-    if os.path.getsize(transcript.path) > FILE_BYTES:
-        raise OSError(f"it is larger than the limit of {FILE_BYTES >> 20} MiB")
-    try:
-        messages = list(json.loads(Path(transcript.path).read_bytes())["messages"])
-    except jsonl.MALFORMED:
-        raise OSError("it is not a Gemini CLI session") from None
+    messages = jsonl.whole(transcript.path).get("messages")
+    if not isinstance(messages, list):
+        raise OSError("it is not a Gemini CLI session")
     cursor.clear()
     yield [item for message in messages for item in jsonl.parsed(message, reader.parse)]
 
