@@ -18,7 +18,7 @@ from typing import NamedTuple
 from tests.support.models import Reply
 
 _HERE = Path(__file__).parent
-_TIMEOUT = ["/usr/bin/timeout", "-k", "3", "240"]
+_TIMEOUT = ["/usr/bin/timeout", "-k", "3", os.environ.get("HOST_SECONDS", "240")]
 
 
 class Conversation(NamedTuple):
@@ -403,8 +403,8 @@ class Gemini(Hookless):
 
 
 class Qwen(Hookless):
-    name, program, full = "qwen", "qwen", 900_000
-    command = (_NODE, "npm-slow/node_modules/@qwen-code/qwen-code/cli.js")
+    name, program, full = "qwen", "qwen", 175_000
+    command = (_NODE, "npm-slow/node_modules/@qwen-code/qwen-code/cli-entry.js")
     options, resume = ("--yolo",), ("-c",)
 
     def configure(self):
@@ -451,3 +451,27 @@ max_context_size = 200000
 
     def shell(self, command, **more):
         return Reply(tool="Bash", arguments={"command": command}, **more)
+
+
+class Cline(Hookless):
+    name, program, full = "cline", "cline", 900_000
+    command = ("npm-slow/node_modules/@cline/cli-linux-x64/bin/cline",)
+
+    def configure(self):
+        address = f"{self.model.url}/v1"
+        self.cli("auth", "-p", "openai-compatible", "-k", "dummy", "-m", "mock", "-b", address)
+
+    @contextmanager
+    def session(self, cwd=None):
+        def say(text, *replies):
+            report = {"summary": "The work is finished.", "verified": True}
+            self.model.script[:] = [*replies, Reply(tool="submit_and_exit", arguments=report)]
+            self.cli(text, cwd=cwd)
+
+        yield Conversation(say, None)
+
+    def tool(self, name, **arguments):
+        return Reply(tool=f"moorline__{name}", arguments=arguments)
+
+    def shell(self, command, **more):
+        return Reply(tool="run_commands", arguments={"commands": [command]}, **more)

@@ -141,7 +141,7 @@ def test_work_under_claude_code_is_found_from_codex(world, model):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("driver", [drivers.Gemini, drivers.Qwen, drivers.Kimi])
+@pytest.mark.parametrize("driver", [drivers.Gemini, drivers.Kimi])
 def test_a_hookless_host_gets_the_rules_and_pulls_its_card(world, model, driver):
     host = driver(world, model)
     host.install()
@@ -162,3 +162,59 @@ def test_a_hookless_host_gets_the_rules_and_pulls_its_card(world, model, driver)
     assert "skipped" not in world.run("doctor").stdout
     world.run("uninstall")
     assert "moorline" not in host.config.read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("driver", [drivers.Qwen])
+def test_qwen_gets_its_card_through_its_hook_with_no_tool_call(world, model, driver):
+    host = driver(world, model)
+    host.install()
+    world.run("note", "add", "Walrus", "It has tusks.")
+    with host.session() as session:
+        long_output = host.shell("echo parse_header; for i in {1..600}; do echo line $i; done")
+        session.say(f"Fix the parser. {CONSTRAINT}", long_output)
+        assert 'n1 note: "Walrus"' in model.requests[0]
+        # After an automatic compaction Qwen Code runs the hook, but does not wait for it.
+        pause = host.shell("echo working; sleep 1")
+        session.say("Go on.", host.shell("ls nope", tokens=host.full), pause, pause)
+        assert model.summaries
+        assert CONSTRAINT in card_in(model.requests[-1])
+        session.say(
+            "A new process.", *host.load("mem_search"), host.tool("mem_search", query="tusks")
+        )
+    assert CONSTRAINT in card_in(model.requests[-1])
+    assert "It has tusks." in model.requests[-1]
+    assert world.texts() == [f"Fix the parser. {CONSTRAINT}", "Go on.", "A new process."]
+    assert "skipped" not in world.run("doctor").stdout
+    world.run("uninstall")
+    assert "moorline" not in host.config.read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("driver", [drivers.Cline])
+def test_cline_gets_the_rules_and_its_projects_notes_and_its_history_is_read(world, model, driver):
+    host = driver(world, model)
+    host.install()
+    world.run("note", "add", "Walrus", "It has tusks.")
+    creation = {"path": str(world.project / "parser.py"), "new_text": "LIMIT = 3"}
+    with host.session() as session:
+        session.say(
+            CONSTRAINT,
+            host.tool("mem_context"),
+            host.shell("echo parse_header; exit 3"),
+            Reply(tool="editor", arguments=creation),
+        )
+    assert "Call `mem_context` when a session starts" in model.requests[0]
+    assert "Walrus" in model.requests[1]
+    with host.session(world.repository("other")) as session:
+        session.say("Another project.", host.tool("mem_context"))
+    assert "moorline memory for other" in model.requests[-1]
+    assert "Walrus" not in model.requests[-1]
+    assert world.texts() == [CONSTRAINT]
+    assert [event.status for event in world.events() if "parse_header" in event.text] == [None, 3]
+    (listed,) = world.json("sessions")["sessions"]
+    assert (listed["files"], listed["last_words"]["text"]) == (
+        ["parser.py"],
+        "The work is finished.",
+    )
+    assert "skipped" not in world.run("doctor").stdout

@@ -186,8 +186,10 @@ def _responses(handler, body):
 def _chat(handler, body):
     if "title generator" in flattened(body["messages"][:2]):
         reply = Reply("A title")
-    else:  # Kimi Code offers tools even when it asks for a summary
-        summarising = not body.get("tools") or "handoff summary" in flattened(body["messages"][-1])
+    else:  # Kimi Code and Qwen Code offer tools even when they ask for a summary
+        last = flattened(body["messages"][-1])
+        asks = "handoff summary" in last or "produce the <state_snapshot>" in last
+        summarising = asks or not body.get("tools")
         reply = handler.server.choose(body, summarising=summarising)
     if callable(reply):
         return reply(handler)

@@ -27,9 +27,8 @@ class Host:
     client = ""  # how its MCP client's name starts
     shell_marker = ""  # a variable that it sets for the commands that its agent runs
     has_hook = False
-    logs_compaction_first = (
-        True  # False if the hook runs before the compaction is in the transcript
-    )
+    logs_compaction_first = True  # False if the hook runs before the compaction is on disk
+    keeps_injected_text = True  # False if a resumed session has lost the card that it was given
     continues_after_clear = False  # True if a cleared session may carry on the one before
     sessions_move = False  # True if the user can take a session to another folder
     resumes_with = ""  # the argument that goes before a session's id

@@ -122,7 +122,7 @@ class _Hook:
     def _compose(self, sources: Sources) -> str:
         wording = wording_of(self._access)
         session = sources.archive.session(self._host.name, self._name)
-        if self._card_is_due(sources):
+        if self._card_is_due(sources) or self._card_was_lost(sources, session):
             return briefing.after_compaction(
                 sources,
                 wording,
@@ -149,6 +149,11 @@ class _Hook:
         if due is None or (not due and sources.gap):  # a later compaction may be in the unread part
             return self._compacted
         return due
+
+    def _card_was_lost(self, sources: Sources, session: Session | None) -> bool:
+        if self._host.keeps_injected_text or self._request.source != "resume" or not session:
+            return False
+        return bool(sources.archive.outline(session.id).compactions())
 
     def _compaction_is_archived(self, sources: Sources, session: Session | None) -> bool:
         if not self._summary_is_late:

@@ -1,14 +1,14 @@
-"""Qwen Code. Quirks are as seen in 0.15.10."""
+"""Qwen Code. Quirks are as seen in 0.15.10 and 0.24.4."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from moorline.hosts import jsonl
 from moorline.hosts.base import Host, entries, field, folder_from, in_files
 from moorline.hosts.claude_code.folders import may_be_under
-from moorline.records import Cursor, Item, Origin, Transcript
+from moorline.records import Cursor, HookRequest, Item, Origin, Transcript
 
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
@@ -21,6 +21,8 @@ class Qwen(Host):
     resumes_with = "--resume"
     client = "qwen-cli"
     shell_marker = "QWEN_CODE"
+    has_hook = True
+    keeps_injected_text = False  # it goes into the system prompt, which is built anew on resume
 
     def home(self) -> Path:
         return folder_from("QWEN_HOME", ".qwen")
@@ -55,12 +57,17 @@ class Qwen(Host):
             None,
         )
 
+    def request(self, payload: Mapping[str, Any]) -> HookRequest:
+        request = super().request(payload)
+        folder = os.environ.get("QWEN_PROJECT_DIR") or request.caller.folder
+        return request._replace(caller=request.caller._replace(folder=folder))
+
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
         from moorline.hosts.qwen import reader
 
         return reader.read(transcript, cursor)
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
-        from moorline.hosts.gemini.wiring import steps
+        from moorline.hosts.qwen.wiring import steps
 
-        return steps(self.program, self.home(), "QWEN.md", executable)
+        return steps(self.home(), executable)

@@ -1,0 +1,26 @@
+"""Qwen Code is wired as Gemini CLI is, and has hooks as well."""
+
+from pathlib import Path
+
+from moorline import platforms
+from moorline.hosts.gemini import wiring as gemini
+from moorline.hosts.wiring.steps import Setting, Step
+
+_TIMEOUT_SECONDS = 20
+
+
+def steps(home: Path, executable: str) -> list[Step]:
+    """The rules file stays, for versions such as 0.15 that throw a hook's text away."""
+    hooks = [_hook(home, executable, "1", ""), _hook(home, executable, "2", "compact|resume")]
+    return [*gemini.steps("qwen", home, "QWEN.md", executable), *hooks]
+
+
+def _hook(home: Path, executable: str, part: str, sources: str) -> Step:
+    arguments = ["hook", "qwen", "--part", part]
+    command = platforms.for_a_hook([executable, *arguments])
+    group = {
+        "matcher": sources,
+        "hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}],
+    }
+    path = home / "settings.json"
+    return Setting(path, "hooks.SessionStart", group, comments=True, item=" ".join(arguments))
