@@ -5,7 +5,16 @@ import subprocess
 
 import pytest
 
-UNSHARE = ["/usr/bin/unshare", *([] if os.geteuid() == 0 else ["--map-root-user"])]
+from moorline.platforms import IS_WINDOWS
+
+UNSHARE = ["/usr/bin/unshare"]
+if not IS_WINDOWS and os.geteuid() != 0:
+    UNSHARE.append("--map-root-user")
+
+
+def posix_only():
+    if IS_WINDOWS:
+        pytest.skip("it needs git, sh, a pseudo-terminal or another part of Unix")
 
 
 def require(present, reason):
@@ -14,6 +23,7 @@ def require(present, reason):
 
 
 def require_namespace(*flags):
+    posix_only()
     works = (
         os.path.exists(UNSHARE[0])
         and not subprocess.run(

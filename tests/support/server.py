@@ -41,7 +41,7 @@ def serving(
     async def list_roots(context):
         return ListRootsResult(roots=[Root(uri=root.as_uri()) for root in roots])
 
-    program = command[0] if "/" in command[0] else str(world.root / "bin" / command[0])
+    program = command[0] if "/" in command[0] else str(world.program.with_stem(command[0]))
     parameters = mcp.StdioServerParameters(
         command=program, args=list(command[1:]), cwd=cwd or world.project, env={**world.env, **env}
     )

@@ -2,10 +2,9 @@
 
 import json
 import os
-import pty
 import re
 import subprocess
-import sys
+import sysconfig
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest import mock
@@ -13,10 +12,12 @@ from unittest import mock
 import zstandard
 
 import moorline
+from moorline import platforms
 from moorline.operations import catching_up
+from tests.support.needs import posix_only
 
 REPOSITORY = Path(__file__).parents[2]
-BIN = Path(sys.executable).parent
+BIN = Path(sysconfig.get_path("scripts"))
 _TOOLS = "sh git cat cmp cut dirname grep head mkdir mktemp rm sed sha256sum shasum tail tr wc"
 
 
@@ -26,7 +27,15 @@ class World:
         self.home = self.root / "home"
         self.data = self.home / "memory"
         self.home.mkdir(parents=True)
-        # Only moorline is put on PATH, so that no agent of this machine's can be found there.
+        self.env = {**platforms.bare_environment(self.home), "MOORLINE_HOME": str(self.data)}
+        self.program = BIN / platforms.SCRIPT
+        if not platforms.IS_WINDOWS:
+            self.env |= {"PATH": self._own_path(), "LANG": "C.UTF-8"}
+            self.program = self.root / "bin/moorline"
+        self.project = self.repository("shop")
+
+    def _own_path(self):
+        """It has only moorline and some tools, so that no agent of this machine's can be found."""
         (self.root / "bin").mkdir()
         (self.root / "bin/moorline").symlink_to(BIN / "moorline")
         (self.root / "tools").mkdir()
@@ -34,16 +43,10 @@ class World:
             for folder in ("/bin", "/usr/bin"):
                 if Path(folder, tool).exists() and not (self.root / "tools" / tool).exists():
                     (self.root / "tools" / tool).symlink_to(Path(folder, tool))
-        path = f"{self.root}/bin:{self.root}/tools"
-        self.env = {
-            "HOME": str(self.home),
-            "MOORLINE_HOME": str(self.data),
-            "PATH": path,
-            "LANG": "C.UTF-8",
-        }
-        self.project = self.repository("shop")
+        return f"{self.root}/bin:{self.root}/tools"
 
     def git(self, *arguments, cwd=None):
+        posix_only()
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
         subprocess.run(
             ["git", *identity, *arguments],
@@ -56,7 +59,12 @@ class World:
     def repository(self, name):
         folder = self.home / name
         folder.mkdir(parents=True, exist_ok=True)
-        self.git("init", "-q", cwd=folder)
+        if platforms.IS_WINDOWS:  # what `git init` leaves, since there is no git under Wine
+            (folder / ".git/objects").mkdir(parents=True, exist_ok=True)
+            self.write(folder / ".git/HEAD", "ref: refs/heads/master\n")
+            self.write(folder / ".git/description", "Unnamed\n")
+        else:
+            self.git("init", "-q", cwd=folder)
         return folder
 
     def write(self, path, content):
@@ -70,14 +78,14 @@ class World:
 
     def run(self, *arguments, stdin="", cwd=None, env=None, status=0, prefix=()):
         done = subprocess.run(
-            [*prefix, "moorline", *map(str, arguments)],
+            [*prefix, self.program, *map(str, arguments)],
             input=stdin if isinstance(stdin, bytes) else stdin.encode(),
             cwd=cwd or self.project,
             env={**self.env, **(env or {})},
             capture_output=True,
             check=False,
         )
-        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        done.stdout, done.stderr = _text(done.stdout), _text(done.stderr)
         assert "Traceback" not in done.stderr, done.stderr
         assert "A bug in moorline" not in done.stderr, (self.data / "crashes.log").read_text()
         assert status is None or done.returncode == status, (
@@ -95,7 +103,8 @@ class World:
 
         Return the exit status and what the terminal showed.
         """
-        ours, theirs = pty.openpty()
+        posix_only()
+        ours, theirs = os.openpty()
         streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
         command = ["moorline", *map(str, arguments)]
         with subprocess.Popen(
@@ -180,6 +189,10 @@ class World:
         needle = text.lower().encode()
         files = [path for path in self.data.rglob("*") if path.is_file()]
         return [path.name for path in files if needle in _with_unpacked(path.read_bytes()).lower()]
+
+
+def _text(printed):
+    return printed.decode().replace(os.linesep, "\n")
 
 
 def _with_unpacked(raw):
