@@ -28,7 +28,7 @@ class Anchors:
     def link(self, pointer: str) -> Markup:
         if pointer in self._places:
             return Markup('<a href="#{}">{}</a>').format(self._places[pointer], pointer)
-        absent = '<span title="Not on this page. Try: moorline get {0}">{0}</span>'
+        absent = '<span title="Not on this page. Try: moorline read {0}">{0}</span>'
         return Markup(absent).format(pointer)
 
     def in_note(self, content: str) -> Markup:
