@@ -11,7 +11,8 @@ _TIMEOUT_SECONDS = 20
 
 def steps(home: Path, executable: str) -> list[Step]:
     """The rules file stays, for versions such as 0.15 that throw a hook's text away."""
-    hooks = [_hook(home, executable, "1", ""), _hook(home, executable, "2", "compact|resume")]
+    # An item is added at the front of its list, and the hooks' texts are joined in that order.
+    hooks = [_hook(home, executable, "2", "compact|resume"), _hook(home, executable, "1", "")]
     return [*gemini.steps("qwen", home, "QWEN.md", executable), *hooks]
 
 
