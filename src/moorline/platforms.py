@@ -110,7 +110,7 @@ if sys.platform == "win32":
             processes[id] = parent, name.decode("utf-16-le", "replace").partition("\0")[0].lower()
             is_filled = kernel.Process32NextW(snapshot, entry)
         kernel.CloseHandle(snapshot)
-        process = os.getppid()
+        process = processes[os.getpid()][0]
         for launcher in reversed(_OUR_LAUNCHERS):
             if process in processes and processes[process][1] == launcher:
                 process = processes[process][0]

@@ -145,7 +145,12 @@ class Installer:
         # Hosts keep a marketplace's path, and the package's own changes with the version of Python.
         marketplace = files.private_folder(_marketplace(self._gate))
         for part in _MARKETPLACE:
-            shutil.copytree(files.BUNDLE / part, marketplace / part, dirs_exist_ok=True)
+            shutil.copytree(
+                files.BUNDLE / part,
+                marketplace / part,
+                copy_function=shutil.copyfile,  # not the package's modes: they may be read-only
+                dirs_exist_ok=True,
+            )
         if platforms.IS_WINDOWS:
             without_sh.rewrite(marketplace / "adapters/plugin", str(trust.executable()))
         trust.point_launcher(self._gate.home, again=False)
