@@ -1,8 +1,12 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from moorline.platforms import IS_WINDOWS
 from tests.support.transcripts import Claude
 from tests.support.world import World
+
+if IS_WINDOWS:  # these drive hosts, a browser or `fork`
+    collect_ignore = ["live", "wine", "ports/test_view.py", "store/test_trials.py"]
 
 settings.register_profile(
     "quick",

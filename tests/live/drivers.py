@@ -3,22 +3,21 @@
 import itertools
 import json
 import os
-import pty
 import re
 import select
 import shlex
 import subprocess
-import termios
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from moorline.platforms import IS_WINDOWS
 from tests.support.models import Reply
 
 _HERE = Path(__file__).parent
-_TIMEOUT = ["/usr/bin/timeout", "-k", "3", os.environ.get("HOST_SECONDS", "240")]
+_TIMEOUT = [] if IS_WINDOWS else ["/usr/bin/timeout", "-k", "3", "240"]
 
 
 class Conversation(NamedTuple):
@@ -31,6 +30,21 @@ class Driver:
 
     def __init__(self, world, model):
         self.world, self.model = world, model
+        if IS_WINDOWS:
+            self._use_windows_build()
+        else:
+            self._put_on_path()
+        self.configure()
+
+    def _use_windows_build(self):
+        program = next(_HERE.glob(f"npm-windows/node_modules/**/bin/{self.program}.exe"))
+        self.program = str(program)
+        self.world.env["PATH"] += f"{os.pathsep}{program.parent}"
+        self.world.env["CODEX_HOME"] = str(self.world.home / ".codex")  # it ignores USERPROFILE
+        self.world.env["TEMP"] = str(self.world.root)
+
+    def _put_on_path(self):
+        world = self.world
         command = [str(next(_HERE.glob(pattern))) for pattern in self.command]
         launcher = world.write(
             world.root / "bin" / self.program, f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'
@@ -41,7 +55,6 @@ class Driver:
             (world.root / "tools" / tool).unlink(missing_ok=True)
             (world.root / "tools" / tool).symlink_to(f"/usr/bin/{tool}")
         world.env |= {"TMPDIR": str(world.root / "tmp"), "SHELL": "/bin/bash"}
-        self.configure()
 
     def cli(self, *arguments, cwd=None):
         done = subprocess.run(
@@ -50,7 +63,7 @@ class Driver:
             env=self.world.env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             check=False,
         )
         assert done.returncode == 0, done.stdout + done.stderr
@@ -61,7 +74,7 @@ class Driver:
 
     @contextmanager
     def process(self, *arguments, cwd=None):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
         with subprocess.Popen(
             [*_TIMEOUT, self.program, *arguments],
             cwd=cwd or self.world.project,
@@ -125,6 +138,8 @@ class ClaudeCode(Driver):
     @contextmanager
     def terminal(self, *arguments, trusted=()):
         """The interactive program, past its first-run questions."""
+        import termios  # not on Windows, where other drivers of this file run
+
         answered = {
             "hasCompletedOnboarding": True,
             "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
@@ -134,7 +149,7 @@ class ClaudeCode(Driver):
             },
         }
         self.world.write(".claude.json", json.dumps(answered))
-        ours, theirs = pty.openpty()
+        ours, theirs = os.openpty()
         termios.tcsetwinsize(theirs, (50, 160))
         with subprocess.Popen(
             [*_TIMEOUT[:1], "--foreground", *_TIMEOUT[1:], self.program, *arguments],
