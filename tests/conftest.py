@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from moorline.platforms import IS_WINDOWS
+from tests.support.needs import posix_only
 from tests.support.transcripts import Claude
 from tests.support.world import World
 
@@ -34,3 +35,8 @@ def scripted(world):
     """A world whose policy lets scripts do what is otherwise confirmed on a terminal."""
     world.policy("allow_scripts = true\n")
     return world
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix"):
+        posix_only()

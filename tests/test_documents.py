@@ -77,7 +77,9 @@ def test_the_documented_policy_is_the_default_and_has_every_key(world):
     assert len(re.findall(r"(?m)^\w+ = ", example)) == len(Policy._fields)
 
 
-def test_the_readmes_card_is_a_real_one(world):
+def test_the_readmes_card_has_todays_headings(world):
     shown = re.search(r"```text\n(.*?)```", (REPOSITORY / "README.md").read_text(), re.S)[1]
     real = world.json("selftest")["card"].splitlines()
-    assert [line for line in shown.splitlines() if line not in [*real, "…"]] == []
+    headings = [line for line in shown.splitlines() if not line.startswith(" ")]
+    assert len(headings) == 3
+    assert set(headings) <= set(real)

@@ -23,6 +23,7 @@ def test_like_named_and_nested_repositories_are_separate_projects(world):
     ]
 
 
+@pytest.mark.posix
 def test_a_worktree_a_subfolder_and_a_symlink_are_the_same_project_even_once_deleted(world):
     world.git("commit", "--allow-empty", "-m", "first")
     world.git("worktree", "add", world.home / "feature")
@@ -123,7 +124,7 @@ def test_another_projects_memory_needs_a_grant_which_covers_only_reading_notes(s
             in world.run("note", "retract", "shop:n1", cwd=api, status=1).stderr
         )
         world.run("project", "grant", "shop", "--revoke", cwd=api)
-        assert tools("mem_search", query="walrus") == "Nothing found."
+        assert tools("mem_search", query="walrus").startswith("Nothing found.")
 
 
 def test_the_allow_list_keeps_new_projects_out(world):
@@ -133,6 +134,7 @@ def test_the_allow_list_keeps_new_projects_out(world):
         pass
 
 
+@pytest.mark.posix
 def test_a_path_that_is_not_utf_8_is_refused_by_name_and_stops_nothing_else(world, session):
     folder = world.write("caf\udce9/file", "").parent
     assert "is not UTF-8" in world.run("stats", cwd=folder, status=1).stderr

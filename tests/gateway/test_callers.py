@@ -104,6 +104,7 @@ def test_a_subfolder_that_is_excluded_afterwards_is_not_served(world, session):
     assert "salaries" not in world.run("sessions").stdout + world.hook()
 
 
+@pytest.mark.posix
 def test_an_exclusion_ignores_case_where_the_file_system_does(world):
     client = world.repository("Clients/acme")
     world.policy('exclude = ["~/clients/*"]')
@@ -112,6 +113,7 @@ def test_an_exclusion_ignores_case_where_the_file_system_does(world):
     assert world.reply(cwd=client) == {}
 
 
+@pytest.mark.posix
 def test_a_symlinked_folder_of_transcripts_gives_the_card(world, session):
     session.user("Kept on another disk").save()
     session.path.parent.symlink_to(session.path.parent.rename(world.home / "disk"))

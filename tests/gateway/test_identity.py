@@ -109,6 +109,7 @@ def test_a_forged_git_file_does_not_join_a_repository_that_is_kept_apart(world):
         assert titles(world, download) == []
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("symlink", [False, True])
 def test_memory_follows_a_move(world, session, symlink):
     remember(world, world.project, "Kept")
@@ -185,6 +186,7 @@ def test_where_it_cannot_be_sure_it_refuses_and_names_the_command(scripted, comm
     assert titles(world, app) == kept
 
 
+@pytest.mark.posix
 def test_an_unreadable_git_directory_is_refused_and_loses_nothing(world):
     remember(world, world.project, "Kept")
     config = world.project / ".git/config"

@@ -55,6 +55,7 @@ def launched(world):
     return json.loads(done.stdout)
 
 
+@pytest.mark.posix
 def test_installed_from_a_git_url_it_does_the_job(world):
     clone = world.root / "clone"
     shutil.copytree(
@@ -68,6 +69,7 @@ def test_installed_from_a_git_url_it_does_the_job(world):
     assert all(world.json("selftest")["checks"].values())
 
 
+@pytest.mark.posix
 def test_installed_from_the_wheel_any_drift_is_refused_until_it_is_trusted(scripted, package):
     world = scripted
     assert all(world.json("selftest")["checks"].values())
@@ -96,6 +98,7 @@ def test_installed_from_the_wheel_any_drift_is_refused_until_it_is_trusted(scrip
     assert "Precious" in json.dumps(launched(world))
 
 
+@pytest.mark.posix
 def test_upgrading_during_a_live_session(scripted, package):
     world = scripted
     with serving(world, command=("/bin/sh", str(LAUNCHER), "mcp")) as tools:
@@ -116,6 +119,7 @@ def test_upgrading_during_a_live_session(scripted, package):
     assert (world.store / "notes.db.v2.bak").exists()
 
 
+@pytest.mark.posix
 def test_the_launcher_gives_the_install_command_and_looks_in_local_bin(world):
     link = world.root / "bin/moorline"
     (world.home / ".local/bin").mkdir(parents=True)

@@ -162,6 +162,7 @@ def test_a_date_flags_a_note_and_reading_is_recorded(notes):
     assert notes.list()[0].last_read.startswith("20")
 
 
+@pytest.mark.posix
 def test_editing_in_an_editor(world):
     world.run("note", "add", "Title", stdin="\ufeffFrom stdin\r\n")
     editor = world.write("editor", '#!/bin/sh\nsed -i s/stdin/editor/ "$1"\n')

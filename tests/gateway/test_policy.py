@@ -101,6 +101,7 @@ def test_an_empty_or_relative_home_never_writes_into_the_working_tree(world, var
     ).exists()
 
 
+@pytest.mark.posix
 def test_folders_and_files_are_private(world, session):
     world.card(session.user("Hello"))
     world.run("view")

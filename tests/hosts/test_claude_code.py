@@ -168,6 +168,7 @@ def test_long_output_keeps_its_start_its_end_and_its_errors(world, session):
     assert whole == "x " * 30_000
 
 
+@pytest.mark.posix
 def test_only_the_hosts_own_history_is_read_on_a_hooks_word(world, session):
     outside = world.write("elsewhere/t.jsonl", session.user("Not history").bytes())
     assert "Not history" not in world.hook("compact", session.id, transcript_path=str(outside))

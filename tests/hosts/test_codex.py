@@ -167,6 +167,7 @@ def test_a_thread_whose_rollout_is_gone_is_read_from_the_databases(world, synced
     assert [event.text for event in world.events()] == ["Still here", "ls -l", "a"]
 
 
+@pytest.mark.posix
 def test_a_server_in_the_plugins_folder_binds_each_call_from_its_meta(world):
     other = world.repository("café api")
     here, there = (

@@ -103,6 +103,7 @@ def test_purge_erases_only_after_asking_and_only_what_is_moorlines(world):
     assert list(world.data.iterdir()) == [other]
 
 
+@pytest.mark.posix
 def test_doctor_notices_a_plugin_of_another_version(world):
     world.write(
         ".codex/config.toml",
@@ -162,6 +163,7 @@ def inject(world, *arguments, script=REPOSITORY / "scripts/inject-rules.sh"):
     )
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     "original",
     [b"", b"a\n", b"a", b"a\r\nb\r\n", b"a\r\nb", b"\xef\xbb\xbfa\n\n\n", b"caf\xe9 %s \\n\n"],
@@ -189,6 +191,7 @@ def test_the_rules_script_is_idempotent_and_its_removal_restores_every_byte(worl
     )
 
 
+@pytest.mark.posix
 def test_the_rules_script_updates_in_place_and_removes_a_file_that_it_made(world):
     edited = world.write("a.md", "top\n<!-- moorline:begin -->\nold\n<!-- moorline:end -->\nbottom")
     inject(world, edited, world.home / "new/b.md")
@@ -200,6 +203,7 @@ def test_the_rules_script_updates_in_place_and_removes_a_file_that_it_made(world
     assert not (world.home / "new/b.md").exists()
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     "markers", [["begin"], ["end"], ["end", "begin"], ["begin", "end", "begin", "end"]]
 )

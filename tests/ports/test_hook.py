@@ -36,7 +36,7 @@ def test_empty_standard_input_binds_by_the_working_directory(noted):
 def test_a_host_that_never_closes_standard_input_is_not_waited_for(noted):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(
-        ["moorline", "hook", "codex"], cwd=noted.project, env=noted.env, **pipes
+        [noted.program, "hook", "codex"], cwd=noted.project, env=noted.env, **pipes
     ) as process:
         assert b"Use tabs" in process.stdout.read()
 

@@ -205,6 +205,7 @@ def assert_one_card_and_no_notice(replies):
     assert len(card.encode()) <= 9_500
 
 
+@pytest.mark.posix
 def test_this_plugin_gets_the_one_card_of_the_first_releases_package(world, session, release):
     (world.root / "bin/moorline").unlink()
     script = f"import sys\nsys.path.insert(0, {str(release / 'src')!r})\n"

@@ -131,7 +131,7 @@ def test_a_client_is_greeted_before_the_sdk_is_imported_and_only_once(world):
     stdin = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
     env = {**world.env, "PYTHONPROFILEIMPORTTIME": "1"}
     done = subprocess.run(
-        ["moorline", "mcp"],
+        [world.program, "mcp"],
         input=stdin,
         env=env,
         stdout=subprocess.PIPE,

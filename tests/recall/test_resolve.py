@@ -66,6 +66,7 @@ def test_each_rung_is_reached_in_turn_and_a_miss_lists_them(world, session):
     ]
 
 
+@pytest.mark.posix
 def test_files_that_are_ignored_hidden_outside_or_another_projects_are_not_read(world):
     world.write("shop/.gitignore", "\ufeffbuild/\r\n*.gen.py\r\n!keep.gen.py\r\n")
     world.write("shop/sub/.gitignore", "local.py")

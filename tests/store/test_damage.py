@@ -93,6 +93,7 @@ def test_a_newer_format_is_refused_untouched(stored, name):
     assert path.read_bytes() == before
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("fault", ["read-only", "full"])
 def test_a_store_that_cannot_be_written_gives_one_line_and_names_the_tool(stored, fault):
     require_namespace("--mount")
@@ -162,6 +163,7 @@ CAPPED = [
 ]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -195,6 +197,7 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(scripted, arguments):
     assert "the limit of" in done.stdout + done.stderr
 
 
+@pytest.mark.posix
 def test_a_huge_transcript_is_read_in_bounded_memory(world):
     session = (
         Claude(world)

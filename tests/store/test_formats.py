@@ -31,11 +31,15 @@ def test_a_released_store_opens_whole(world, fixture):
     for script in fixture.rglob("*.sql"):
         target = world.write(world.data / script.relative_to(fixture).with_suffix(".db"), "")
         with closing(sqlite3.connect(target)) as database:
-            database.executescript(script.read_text().replace("/home/user", str(world.home)))
+            database.executescript(
+                script.read_text(encoding="utf-8").replace("/home/user", str(world.home))
+            )
     with Registry(world.data / "registry.db") as registry:  # they are of the recorded repositories
         registry.run("UPDATE folders SET birth = '', remote = '', commits = ''")
     expected = json.loads(
-        (fixture / "expected.json").read_text().replace("/home/user", str(world.home))
+        (fixture / "expected.json")
+        .read_text(encoding="utf-8")
+        .replace("/home/user", str(world.home))
     )
     with world.open() as memory:
         revisions = [
