@@ -100,37 +100,25 @@ def startup(scratch):
 
 
 def sync(scratch, sources):
-    for copies, rounds in ((1, 3), (10, 1)):
-        world = World(scratch / f"sync{copies}")
-        paths = [str(placed(world, source, copy)) for source in sources for copy in range(copies)]
-        peaks = []
+    world = World(scratch / "sync")
+    paths = [placed(world, source) for source in sources]
+    size = sum(path.stat().st_size for path in paths)
+    printed = []
 
-        def first_sync(world=world, peaks=peaks):
-            env = {**world.env, "MOORLINE_HOME": tempfile.mkdtemp(dir=scratch)}
-            command = [sys.executable, "-c", PEAK, "moorline", "sync"]
-            return seconds(
-                lambda: peaks.append(
-                    subprocess.check_output(command, cwd=world.project, env=env, text=True).split()
-                )
-            )
+    def first_sync():
+        world.env["MOORLINE_HOME"] = tempfile.mkdtemp(dir=scratch)
+        command = [sys.executable, "-c", PEAK, "moorline", "sync"]
+        options = {"cwd": world.project, "env": world.env, "text": True}
+        return seconds(lambda: printed.append(subprocess.check_output(command, **options).split()))
 
-        def parse(world=world, paths=paths):
-            return timed(world, [sys.executable, "-c", PARSE, *paths])
+    def parse():
+        return timed(world, [sys.executable, "-c", PARSE, *paths])
 
-        compare(
-            f"first sync of {sum(Path(path).stat().st_size for path in paths) / 2**20:.0f} "
-            "MiB / json.loads",
-            first_sync,
-            parse,
-            rounds,
-        )
-        print(
-            (
-                f"  {peaks[0][1]} events, peak memory of a process "
-                f"{max(int(peak[-1]) for peak in peaks) / 1024:.0f} MiB"
-            ),
-            flush=True,
-        )
+    compare(f"first sync of {size / 2**20:.0f} MiB / json.loads", first_sync, parse, 3)
+    peak = max(int(words[-1]) for words in printed) / 1024
+    print(f"  {printed[0][1]} events, peak memory of a process {peak:.0f} MiB")
+    print(f"store / transcripts: {world.json('stats')['bytes'] / size:.2f}")
+    compare("view / first sync", lambda: timed(world, ["moorline", "view"]), first_sync, 1)
 
 
 def compactions_in(source):
@@ -264,13 +252,10 @@ def scale(scratch, sources):
         " ".join(words[: rng.randint(2, 12)]).replace('"', "") for words in rng.sample(prompts, 100)
     ]
     with closing(sqlite3.connect(scratch / "plain.db")) as plain, large.open() as memory:
-        plain.execute(
-            "ATTACH ? AS ours", (str(Path(memory.projects.current().store, "history.db")),)
-        )
-        plain.executescript(
-            "CREATE VIRTUAL TABLE plain USING fts5 (text); INSERT "
-            "INTO plain SELECT text FROM bodies"
-        )
+        plain.execute("CREATE VIRTUAL TABLE plain USING fts5 (text)")
+        texts = ((event.text,) for event in memory.history.events())
+        plain.executemany("INSERT INTO plain VALUES (?)", texts)
+        plain.commit()
         sql = "SELECT rowid FROM plain WHERE plain MATCH ? ORDER BY bm25(plain) LIMIT 10"
         any_word = {
             query: " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query)) or '""'
