@@ -152,7 +152,7 @@ class Installer:
                 dirs_exist_ok=True,
             )
         if platforms.IS_WINDOWS:
-            without_sh.rewrite(marketplace / "adapters/plugin", str(trust.executable()))
+            without_sh.adapt(marketplace / "adapters/plugin", str(trust.executable()))
         trust.point_launcher(self._gate.home, again=False)
         if not plan.host.home().is_dir():
             files.private_folder(plan.host.home())

@@ -6,7 +6,7 @@ from pathlib import Path
 from moorline import files, platforms
 
 
-def rewrite(plugin: Path, executable: str) -> None:
+def adapt(plugin: Path, executable: str) -> None:
     for host in ("claude-code", "codex"):
         _hooks(plugin / host / "hooks.json", executable, needs_shell=host == "codex")
         _server(plugin / host / "mcp.json", executable)
