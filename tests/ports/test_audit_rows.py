@@ -1,3 +1,4 @@
+from moorline.operations.viewing import open_view
 from moorline.ports.view import page
 
 
@@ -6,5 +7,5 @@ def test_a_view_is_logged_once_and_reads_no_note(world):
         memory.notes.save("Walrus", "First wording")
         memory.notes.update("n1", content="Second wording")
         before = len(memory.history.audit())
-        assert "First wording" in page(memory)
+        assert "First wording" in page(open_view(memory, lambda *_: None))
         assert [entry["action"] for entry in memory.history.audit()[before:]] == ["view"]
