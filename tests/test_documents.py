@@ -17,23 +17,28 @@ DOCUMENTS = [
 
 
 def test_the_public_surface_is_the_recorded_one(world):
-    assert surface.surface(world) == surface.SNAPSHOT.read_text()
+    assert surface.surface(world) == surface.SNAPSHOT.read_text("utf-8")
 
 
-@pytest.mark.parametrize("frozen", (REPOSITORY / "tests/fixtures/released").glob("surface-*.txt"))
+@pytest.mark.parametrize(
+    "frozen", sorted((REPOSITORY / "tests/fixtures/released").glob("surface-*.txt"))
+)
 def test_every_released_surface_still_holds(frozen):
-    promised, current = frozen.read_text().splitlines(), surface.SNAPSHOT.read_text().splitlines()
+    promised, current = (
+        frozen.read_text("utf-8").splitlines(),
+        surface.SNAPSHOT.read_text().splitlines(),
+    )
     assert surface.missing(promised, current) == []
     assert surface.missing(["cli moorline gone"], current) == ["cli moorline gone"]
 
 
 def test_the_reference_is_current(world):
-    assert surface.reference(world) == surface.REFERENCE.read_text()
+    assert surface.reference(world) == surface.REFERENCE.read_text("utf-8")
 
 
 @pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: str(path.relative_to(REPOSITORY)))
 def test_links_commands_and_flags_exist(document):
-    text, commands = document.read_text(), surface.commands()
+    text, commands = document.read_text("utf-8"), surface.commands()
     assert [
         link
         for link in re.findall(r"\]\((?!http|#)([^)#]+)", text)
@@ -55,8 +60,8 @@ def test_links_commands_and_flags_exist(document):
 
 
 def test_each_promise_names_code_and_tests_that_exist():
-    text = (REPOSITORY / "governance/POLICY.md").read_text()
-    tests = "".join(path.read_text() for path in (REPOSITORY / "tests").rglob("test_*.py"))
+    text = (REPOSITORY / "governance/POLICY.md").read_text("utf-8")
+    tests = "".join(path.read_text("utf-8") for path in (REPOSITORY / "tests").rglob("test_*.py"))
     rules = re.split(r"(?m)^## \d+\. ", text)[1:]
     assert len(rules) == 10
     for rule in rules:
@@ -71,14 +76,14 @@ def test_each_promise_names_code_and_tests_that_exist():
 
 def test_the_documented_policy_is_the_default_and_has_every_key(world):
     example = re.search(
-        r"```toml\n(.*?)```", (REPOSITORY / "docs/configuration.md").read_text(), re.S
+        r"```toml\n(.*?)```", (REPOSITORY / "docs/configuration.md").read_text("utf-8"), re.S
     )[1]
     assert policy.load(world.write("policy.toml", example)) == Policy()
     assert len(re.findall(r"(?m)^\w+ = ", example)) == len(Policy._fields)
 
 
 def test_the_readmes_card_has_todays_headings(world):
-    shown = re.search(r"```text\n(.*?)```", (REPOSITORY / "README.md").read_text(), re.S)[1]
+    shown = re.search(r"```text\n(.*?)```", (REPOSITORY / "README.md").read_text("utf-8"), re.S)[1]
     real = world.json("selftest")["card"].splitlines()
     headings = [line for line in shown.splitlines() if not line.startswith(" ")]
     assert len(headings) == 3

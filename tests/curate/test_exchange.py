@@ -20,7 +20,7 @@ def listed(world, *fields, **options):
 
 
 def exported(folder):
-    return {path.name: path.read_text() for path in folder.iterdir()}
+    return {path.name: path.read_text("utf-8") for path in folder.iterdir()}
 
 
 def test_a_round_trip_loses_nothing_and_a_teammates_export_is_identical(scripted, session):
@@ -65,12 +65,12 @@ def test_a_hand_edit_updates_and_an_outdated_copy_does_not(world):
     world.run("note", "add", "Port", "8421")
     world.run("export", world.home / "shared")
     [path] = (world.home / "shared").iterdir()
-    path.write_text(path.read_text().replace("\n8421", "\n8422"))
+    path.write_text(path.read_text("utf-8").replace("\n8421", "\n8422"))
     assert world.json("import", path)["updated"] == ["n1"]
     world.run("note", "edit", "n1", "--content", "9000")
     assert world.json("import", path)["unchanged"] == 1
     path.write_text(
-        path.read_text()
+        path.read_text("utf-8")
         .replace("\n8422", "\n1")
         .replace("updated: '20", "updated: '19")
         .replace("'1926", "'1999")

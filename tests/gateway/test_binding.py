@@ -83,7 +83,7 @@ def test_doctor_prints_the_command_that_relinks_a_moved_plain_folder(scripted, s
     session.user("Before the move").save()
     target = world.home / moved
     if "/" in moved:
-        shutil.copytree(world.project, target)
+        shutil.copytree(world.project, target, copy_function=shutil.copyfile)
         shutil.rmtree(world.project)
     else:
         world.project.rename(target)

@@ -75,6 +75,7 @@ def test_a_server_in_the_home_folder_needs_the_host_to_name_a_project(world):
         assert "Shop note" in tools("mem_context")
 
 
+@pytest.mark.posix
 def test_a_server_whose_folder_is_deleted_says_so(world):
     with serving(world, "other") as tools:
         shutil.rmtree(world.project)

@@ -40,7 +40,7 @@ def test_only_the_eraser_calls_what_deletes_or_rewrites():
     source = REPOSITORY / "src/moorline"
     callers = set()
     for path in source.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
+        for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Attribute) and node.attr in erasing:
                 callers.add((str(path.relative_to(source)), node.attr))
     steps = ("gateway/eraser.py", "ingest/erasure.py", "store/")
@@ -206,10 +206,10 @@ def test_a_new_pattern_hides_on_every_path_and_rewrites_nothing(badges, session)
         badges.run("read", "n1").stdout,
         badges.run("note", "list").stdout,
         badges.run("sessions").stdout,
-        "".join(path.read_text() for path in (badges.home / "export").rglob("*.md")),
+        "".join(path.read_text("utf-8") for path in (badges.home / "export").rglob("*.md")),
     ]
     badges.run("view")
-    shown.append((badges.store / "view.html").read_text())
+    shown.append((badges.store / "view.html").read_text("utf-8"))
     for text in shown:
         assert "[redacted]" in text
         assert "271828" not in text

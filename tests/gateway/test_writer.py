@@ -21,7 +21,7 @@ def as_agent(world):
 def test_only_the_writer_stores_a_note():
     callers = set()
     for path in (REPOSITORY / "src/moorline").rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Attribute) and node.attr in ("put", "put_all"):
                 callers.add((path.name, ast.unparse(node.value)))
     assert {name for name, owner in callers if owner != "jsonc"} == {"writer.py"}

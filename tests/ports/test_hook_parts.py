@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from moorline import platforms
 from moorline.hosts import HOSTS
 from moorline.operations import continuation, late_summary
 from moorline.operations.injection import Part, inject
@@ -139,7 +140,9 @@ def continuing(world, earlier):
 def test_a_continuation_gets_the_earlier_card_once_and_again_on_demand(world, session):
     later = continuing(world, discussed(session).save())
     assert FINDING in given(world, later, Part.SECOND, "clear")
-    assert FINDING not in given(world, later, Part.FIRST, "clear", process=str(os.getppid()))
+    assert FINDING not in given(
+        world, later, Part.FIRST, "clear", process=str(platforms.host_process())
+    )
     assert FINDING in context(world)
 
 
@@ -158,7 +161,7 @@ def test_a_session_with_no_transcript_gets_a_list_and_not_anothers_card(world, s
     discussed(session).compact().save()
     env = {}
     if sign == "its own hook":
-        world.hook("startup", "new", env={"CLAUDE_PID": str(os.getppid())})
+        world.hook("startup", "new", env={"CLAUDE_PID": str(platforms.host_process())})
     elif sign == "the other's hook":
         given(world, session, Part.FIRST, "resume", process="1")
     else:

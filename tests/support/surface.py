@@ -181,6 +181,6 @@ if __name__ == "__main__":
         made = World(scratch)
         REFERENCE.write_text(reference(made))
         lines = surface(made).splitlines()
-        if gone := missing(SNAPSHOT.read_text().splitlines(), lines):
+        if gone := missing(SNAPSHOT.read_text("utf-8").splitlines(), lines):
             raise SystemExit("\n".join(["These would leave the public surface:", *gone]))
         SNAPSHOT.write_text("".join(f"{line}\n" for line in lines))

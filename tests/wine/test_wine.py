@@ -44,20 +44,25 @@ class Wine:
             "WINEPREFIX": str(self.folder / "prefix"),
         }
         script = 'ip link set lo up && wine "$@"; status=$?; wineserver -k; exit $status'
-        done = subprocess.run(
+        with subprocess.Popen(
             [*UNSHARE, "--net", "sh", "-c", script, "sh", *map(str, command)],
             cwd=REPOSITORY,
             env=environment,
-            input=b"",
-            capture_output=True,
-            check=False,
-        )
-        printed = (done.stdout + done.stderr).decode(errors="replace")
-        assert done.returncode == 0, printed
+            stdin=subprocess.PIPE,  # Python under Wine takes only pipes for its streams
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        ) as process:
+            process.stdin.close()
+            printed = ""
+            for line in process.stdout:
+                print(line, end="", flush=True)  # with `-s`, a long run can be followed
+                printed += line
+        assert process.returncode == 0
         return printed
 
     def pytest(self, *arguments):
-        return self.run(self.python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments)
+        return self.run(self.python, "-m", "pytest", "-v", "-p", "no:cacheprovider", *arguments)
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +100,7 @@ def test_selftest_the_hooks_the_server_a_backup_and_two_hosts_work(wine):
     hosts = Path(REPOSITORY, "tests/live/npm-windows")
     _run("npm", "install", "--force", "--no-package-lock", "--ignore-scripts", cwd=hosts)
     printed = wine.pytest("tests/test_windows.py", "tests/test_windows_hosts.py")
-    assert "skipped" not in printed
+    assert "SKIPPED" not in printed
 
 
 def test_the_tests_that_need_no_host_pass(wine):
