@@ -1,7 +1,6 @@
 """File handling that several layers share."""
 
 import os
-import tempfile
 from pathlib import Path
 
 from moorline import platforms
@@ -43,6 +42,8 @@ def read_text(path: Path, limit: int = FILE_BYTES) -> str:
 
 def replace(path: Path, content: bytes, mode: int = 0o600) -> None:
     """Write a file whole or not at all. An existing one keeps its mode, and a symlink stays one."""
+    import tempfile  # not before, since most hooks replace no file
+
     path = path.resolve()
     private_folder(path.parent)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")

@@ -144,3 +144,15 @@ print(seen, sorted({"mcp", "click", "yaml", "jinja2", "numpy"} & set(sys.modules
     )
     assert "Hello there" in done.stdout
     assert done.stdout.endswith("[] []\n")
+
+
+def test_a_startup_with_nothing_new_does_not_compile_the_redactor(world, session):
+    session.user("Add refunds").agent("Refunds are half done.").save()
+    for number in range(8):
+        world.run("note", "add", f"Note {number}", "Something to keep.")
+    world.run("sync")
+    traced = {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = world.run("hook", "claude-code", stdin='{"source": "startup"}', env=traced)
+    assert "half done" in done.stdout
+    assert "moorline.recall.handoff" in done.stderr
+    assert "moorline.text.secrets.finding" not in done.stderr

@@ -46,8 +46,8 @@ class Redactor:
 
 
 def _find(raw: bytes) -> Sequence[tuple[int, int, str]]:
-    # A hook that has only ids and names to log is spared compiling the patterns.
-    if re.fullmatch(rb"[0-9a-f-]*|[\w-]{1,19}", raw):
+    # A hook that has only ids, names and pointers to log is spared compiling the patterns.
+    if re.fullmatch(rb"[0-9a-f-]*|[\w-]{1,19}|(?:[hnp]\d{1,10} ?)+", raw):
         return ()
     import moorline.text.secrets.finding as finding
 
