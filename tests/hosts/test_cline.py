@@ -64,3 +64,29 @@ def test_a_file_caught_half_written_is_reported_and_read_later(world, save):
     assert "not a whole JSON object" in world.run("sync").stderr
     save(".messages.json", whole)
     assert world.texts() == ["Hello"]
+
+
+def spoilings(value):
+    """`value` with each of its parts in turn replaced by something of the wrong kind."""
+    yield from (None, 7, [], {}, [None], "text")
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            for part in spoilings(value[key]):
+                copy = value.copy()
+                copy[key] = part
+                yield copy
+
+
+def test_a_message_of_the_wrong_shape_never_stops_the_rest(world, save):
+    sound = [
+        said("<user_input>Go</user_input>"),
+        {"role": "assistant", "content": [{"type": "text", "text": "Going."}]},
+        *exchange("a", "run_commands", {"commands": ["ls"]}, [{"result": "a", "success": True}]),
+        *exchange("b", "read_files", {"files": [{"path": "a"}]}, "text"),
+        *exchange("c", "editor", {"path": "a", "old_text": "b", "new_text": "c"}, "done"),
+        *exchange("d", "ask_question", {"question": "Which?"}, "That"),
+    ]
+    messages = [spoilt for message in sound for spoilt in (*spoilings(message), message)]
+    save(".messages.json", {"messages": [*messages, said("<user_input>The end</user_input>")]})
+    assert world.texts()[-1] == "The end"
+    assert not (world.data / "crashes.log").exists()

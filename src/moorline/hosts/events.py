@@ -63,6 +63,8 @@ class Place(NamedTuple):
     def event(
         self, block: object, speaker: Speaker, kind: Kind, text: str, **details: Any
     ) -> RawEvent:
+        if not isinstance(text, str):  # it may come straight from the host's JSON
+            raise TypeError("an event's text must be a string")
         event_key = key(self.scope, self.record, block)
         return RawEvent(
             event_key,

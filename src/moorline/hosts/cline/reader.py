@@ -101,7 +101,7 @@ def _call(place: Place, number: int, call: Record) -> Iterator[RawEvent]:
         return
     for step, (tool, arguments) in enumerate(_steps(call)):
         event = place.call((number, step), (call["id"], step), tool, arguments)
-        yield event._replace(tool=call["name"])
+        yield event._replace(tool=str(call["name"]))
 
 
 def _results(place: Place, number: int, result: Record, call: Record) -> Iterator[Item]:
