@@ -40,7 +40,8 @@ if sys.platform == "win32":
     def locked(folder: Path, *, alone: bool) -> Iterator[None]:
         """Always alone: two appends to one file can overwrite each other here."""
         with open(folder / ".locked", "ab") as file:
-            _patiently(lambda: msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1))
+            # Windows says PermissionError of a lock that is held, and Wine gives no reason.
+            _patiently(lambda: msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1), OSError)
             try:
                 yield
             finally:
@@ -48,12 +49,12 @@ if sys.platform == "win32":
 
     def replace(source: str | Path, target: Path) -> None:
         """A file cannot be replaced while it is read, as a virus scanner does with new ones."""
-        _patiently(lambda: os.replace(source, target))
+        _patiently(lambda: os.replace(source, target), PermissionError)
 
-    def _patiently(attempt: Callable[[], None]) -> None:
+    def _patiently(attempt: Callable[[], None], in_use: type[OSError]) -> None:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while time.monotonic() < deadline:
-            with suppress(PermissionError):
+            with suppress(in_use):
                 attempt()
                 return
             time.sleep(_POLL_SECONDS)
