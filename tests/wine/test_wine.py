@@ -14,8 +14,9 @@ pytestmark = pytest.mark.slow
 _TEST_TOOLS = ("pip", "pytest", "pytest-xdist", "hypothesis")
 # Wine 8 lacks this function, which everything built with Rust now calls. An older one serves.
 _RANDOM_BYTES = "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
-# Python's `platform` module crashes Wine 8's WMI, and the others open dialogs.
-_DISABLED = "wbemprox,winedbg.exe,mscoree,mshtml=d"
+# Python's `platform` module crashes Wine 8's WMI, and the mount manager doubles the time of each
+# start. The others open dialogs.
+_DISABLED = "wbemprox,mountmgr.sys,winedbg.exe,mscoree,mshtml=d"
 
 
 def _run(*command, cwd=REPOSITORY):
