@@ -3,13 +3,14 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from moorline.recall.card import conversation, selection, worth
+from moorline.recall.card import conversation, worth
 from moorline.recall.card.conversation import Message, Passage, Role
 from moorline.store.outline import Outline
 from moorline.store.views import ArchiveView
 from moorline.text.overlap import Rarity, Terms
 
 _REPORTS = 3  # the agent's last; the user's messages are all compared
+_LACKING = 0.5  # the share of a thought's wording that must be missing
 
 
 class Thought(NamedTuple):
@@ -44,7 +45,7 @@ def at(archive: ArchiveView, outline: Outline, position: int) -> Loss:
     known = Terms(summary)
 
     def thought(passage: Passage) -> Thought:
-        is_new = rarity.novelty(passage.terms, known) >= selection.ALREADY_SAID
+        is_new = rarity.novelty(passage.terms, known) >= _LACKING
         return Thought(passage.thought.text, is_new and not passage.message.kept_by_host)
 
     said = [
