@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 
@@ -234,3 +235,21 @@ def test_uninstall_says_what_it_will_do(world):
     printed = world.run("uninstall", "--purge", "--dry-run").stdout
     assert "take the rules block out of" in printed
     assert "would be erased" in printed
+
+
+def blocks_under(heading):
+    manual = (REPOSITORY / "PLUGIN.md").read_text("utf-8")
+    section = manual.partition(f"\n## {heading}")[2].partition("\n## ")[0]
+    return [json.loads(block) for block in re.findall(r"(?s)```json\n(.*?)```", section)]
+
+
+@pytest.mark.posix
+def test_doctor_accepts_hosts_wired_by_hand_as_the_manual_says(world):
+    (hooks,), (server,), (zcode,) = map(blocks_under, ("Gemini CLI", "Kimi Code", "ZCode"))
+    world.write(".qwen/settings.json", json.dumps(hooks | server))
+    world.write(".zcode/cli/config.json", json.dumps(zcode))
+    for rules in (world.home / ".qwen/QWEN.md", world.home / ".zcode/AGENTS.md"):
+        inject(world, rules)
+        shutil.copytree(REPOSITORY / "adapters/plugin/skills", rules.parent / "skills")
+    assert world.run("doctor").stdout.count("wired and in step") == 2
+    assert "set mcpServers.moorline" in world.run("install", "qwen", "--dry-run").stdout

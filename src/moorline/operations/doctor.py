@@ -250,7 +250,7 @@ def _host(gate: Gate, host: Host, skips: Counter[str]) -> Iterator[Finding]:
         yield Finding("fail", host.name, plan.problem)
     elif not plan.wired:
         yield Finding("warn", host.name, f"Not wired. {install}")
-    elif plan.pending(permits=False):
+    elif plan.pending(permits=False) and not installing.is_wired_by_hand(gate, host):
         yield Finding(
             "warn",
             host.name,

@@ -65,9 +65,17 @@ def _explained(error: Invalid | OSError) -> str:
     return f"{error.filename}: {error.strerror}. Check its permissions."
 
 
-def plan(gate: Gate, host: Host) -> Plan:
+def is_wired_by_hand(gate: Gate, host: Host) -> bool:
+    """As PLUGIN.md has it: with the program's name where `install` writes its full path."""
+    on_path = platforms.which("moorline")
+    if not on_path or not trust.executable().samefile(on_path):
+        return False
+    return not plan(gate, host, "moorline").pending(permits=False)
+
+
+def plan(gate: Gate, host: Host, program: str = "") -> Plan:
     try:
-        steps = host.wiring(str(trust.executable()), _marketplace(gate))
+        steps = host.wiring(program or str(trust.executable()), _marketplace(gate))
         return Plan(host, tuple((step, step.state()) for step in steps))
     except (Invalid, OSError) as error:
         return Plan(host, problem=_explained(error))
