@@ -88,7 +88,7 @@ def _preview_install(plans: list["Plan"], offered: list["Plan"]) -> None:
         if plan in offered:
             for step in plan.pending(permits=True):
                 steps.append(f"if you allow the tools, {step.description}")
-        _preview(plan, steps)
+        _preview(plan, list(dict.fromkeys(steps)))
 
 
 def _report_install(outcomes: list["Plan"]) -> None:
