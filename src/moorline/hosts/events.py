@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-import os
+import ntpath
+import posixpath
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypedDict, cast
@@ -108,11 +109,9 @@ def rooted(event: RawEvent, folder: str) -> RawEvent:
 def joined(folder: str, path: str) -> str:
     if re.match(r"[/\\~$]|[A-Za-z]:", path):  # absolute, or up to the shell
         return path
-    if re.match(r"[A-Za-z]:", folder):
-        import ntpath
-
-        return ntpath.normpath(ntpath.join(folder, path))
-    return os.path.normpath(os.path.join(folder, path))
+    # The folder says which system wrote it, and that need not be this one.
+    paths = ntpath if re.match(r"[A-Za-z]:|\\\\", folder) else posixpath
+    return str(paths.normpath(paths.join(folder, path)))
 
 
 def text_of(content: Any) -> str:
