@@ -88,12 +88,15 @@ if sys.platform == "win32":
             return keyboard.readline(100)
 
     def end_with_children(process: int) -> None:
+        import signal
         import subprocess
 
         taskkill = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
         subprocess.run(
             [taskkill, "/F", "/T", "/PID", str(process)], capture_output=True, check=False
         )
+        with suppress(OSError):  # it has ended already, unless taskkill failed
+            os.kill(process, signal.SIGTERM)
 
     def host_process() -> int:
         """The process that ran moorline, past the launchers that stand for a script here."""
