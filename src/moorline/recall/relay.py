@@ -72,7 +72,7 @@ def _scan(
     started = False
     for label, find in _passes(words):
         for first, last in _shards(sources.archive.span(), covered.setdefault(label, [])):
-            if started and time.monotonic() > deadline:  # every call gets through one shard
+            if started and time.monotonic() >= deadline:  # every call gets through one shard
                 return [], False
             started = True
             hits = _hits_in(sources.archive.between(first, last), find, label)
