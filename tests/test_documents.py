@@ -26,7 +26,7 @@ def test_the_public_surface_is_the_recorded_one(world):
 def test_every_released_surface_still_holds(frozen):
     promised, current = (
         frozen.read_text("utf-8").splitlines(),
-        surface.SNAPSHOT.read_text().splitlines(),
+        surface.SNAPSHOT.read_text("utf-8").splitlines(),
     )
     assert surface.missing(promised, current) == []
     assert surface.missing(["cli moorline gone"], current) == ["cli moorline gone"]

@@ -1,6 +1,7 @@
 """What is particular to Windows. tests/wine runs these, with the rest, under Wine."""
 
 import json
+import os
 import subprocess
 import zipfile
 
@@ -39,6 +40,14 @@ def test_codex_names_its_folder_as_a_url_or_with_the_long_path_prefix(world):
     }
     with serving(world, "codex-mcp-client", cwd=world.home) as tools:
         assert CONSTRAINT in tools("mem_search", meta=meta, query="migrations")
+
+
+def test_the_server_knows_its_session_by_the_process_that_ran_the_hook(world):
+    for name, words in (("ours", CONSTRAINT), ("theirs", "Tidy the changelog")):
+        Claude(world, id=name).user(words).agent("Noted.").compact().save()
+    world.hook("resume", "ours", env={"CLAUDE_PID": str(os.getpid())})
+    with serving(world, CLAUDE_PROJECT_DIR=str(world.project)) as tools:
+        assert CONSTRAINT in tools("mem_context")
 
 
 def test_a_backup_holds_every_store_and_is_restored(scripted, session):

@@ -42,7 +42,7 @@ def test_only_the_eraser_calls_what_deletes_or_rewrites():
     for path in source.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Attribute) and node.attr in erasing:
-                callers.add((str(path.relative_to(source)), node.attr))
+                callers.add((path.relative_to(source).as_posix(), node.attr))
     steps = ("gateway/eraser.py", "ingest/erasure.py", "store/")
     others = {caller for caller in callers if not caller[0].startswith(steps)}
     # Reading a transcript again corrects an event, and takes nothing from it.

@@ -85,6 +85,7 @@ def test_transient_history_gives_the_card_and_stores_none_of_it(world, session):
     assert world.files_holding("walrus") == []
 
 
+@pytest.mark.posix  # on Windows the default folder is the real user's, whatever the variables
 @pytest.mark.parametrize(
     "variables",
     [

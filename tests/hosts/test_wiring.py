@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import moorline
+from moorline import platforms
 from moorline.hosts.wiring import jsonc
 from moorline.hosts.wiring.rules import Rules
 from tests.support.world import BIN, REPOSITORY
@@ -52,7 +53,7 @@ def test_install_keeps_the_users_settings_and_uninstall_restores_every_byte(worl
     wired = tree(world)
     settings = jsonc.loads(config.read_bytes().decode(), comments=True)
     assert settings["theme"] == "café"
-    assert str(BIN / "moorline") in json.dumps(settings[key])
+    assert json.dumps(str(BIN / platforms.SCRIPT)) in json.dumps(settings[key])
     assert b"\n" not in config.read_bytes().replace(b"\r\n", b"")
     assert host == "opencode" or any(RULES.encode() in content for content in wired.values())
     assert "wired and in step;" in world.run("doctor").stdout

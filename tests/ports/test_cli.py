@@ -47,6 +47,7 @@ def test_stored_text_cannot_drive_the_terminal(world):
     assert not {"\x1b", "\x07", "\x9b"} & set(world.at_terminal("read", "n1")[1])
 
 
+@pytest.mark.posix
 def test_completion_works_in_bash(world):
     script = (
         'eval "$(moorline completion bash)"; COMP_WORDS=(moorline note re); COMP_CWORD=2; '

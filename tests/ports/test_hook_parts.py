@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
@@ -16,6 +17,7 @@ from tests.support import release as first_release
 from tests.support.transcripts import Claude, Codex
 from tests.support.world import REPOSITORY
 
+HOST_PROCESS = 4242
 FINDING = "The replica applies rows out of order, so a trigger cannot keep the totals right."
 OPENING = "moorline memory for shop, after compaction 1"
 
@@ -32,7 +34,7 @@ def given(world, transcript, part, source="compact", process="", **more):
 
 
 def context(world, **env):
-    with world.entered():
+    with world.entered(), mock.patch.object(platforms, "host_process", lambda: HOST_PROCESS):
         os.environ.update(CLAUDE_PROJECT_DIR=str(world.project), **env)
         text, failed = Tools().call("mem_context", {}, "claude-code", {})
     assert not failed, text
@@ -140,9 +142,7 @@ def continuing(world, earlier):
 def test_a_continuation_gets_the_earlier_card_once_and_again_on_demand(world, session):
     later = continuing(world, discussed(session).save())
     assert FINDING in given(world, later, Part.SECOND, "clear")
-    assert FINDING not in given(
-        world, later, Part.FIRST, "clear", process=str(platforms.host_process())
-    )
+    assert FINDING not in given(world, later, Part.FIRST, "clear", process=str(HOST_PROCESS))
     assert FINDING in context(world)
 
 
@@ -161,7 +161,7 @@ def test_a_session_with_no_transcript_gets_a_list_and_not_anothers_card(world, s
     discussed(session).compact().save()
     env = {}
     if sign == "its own hook":
-        world.hook("startup", "new", env={"CLAUDE_PID": str(platforms.host_process())})
+        world.hook("startup", "new", env={"CLAUDE_PID": str(HOST_PROCESS)})
     elif sign == "the other's hook":
         given(world, session, Part.FIRST, "resume", process="1")
     else:
@@ -219,11 +219,13 @@ def test_this_plugin_gets_the_one_card_of_the_first_releases_package(world, sess
         assert_one_card_and_no_notice(replies_of_plugin(world, REPOSITORY, transcript))
 
 
+@pytest.mark.posix
 def test_the_first_releases_plugin_gets_one_card_from_this_package(world, session, release):
     for transcript in (discussed(session), discussed(Codex(world)).compact()):
         assert_one_card_and_no_notice(replies_of_plugin(world, release, transcript))
 
 
+@pytest.mark.posix
 def test_the_launcher_reports_a_missing_package_once(world, session):
     (world.root / "bin/moorline").unlink()
     first, second = replies_of_plugin(world, REPOSITORY, session)

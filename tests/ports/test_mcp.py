@@ -139,8 +139,6 @@ def test_a_client_is_greeted_before_the_sdk_is_imported_and_only_once(world):
         text=True,
         check=True,
     )
-    assert [json.loads(line)["id"] for line in done.stdout.splitlines() if line.startswith("{")][
-        :2
-    ] == [1, 2]
+    assert re.findall(r'"jsonrpc":"2.0","id":(\d)', done.stdout)[:2] == ["1", "2"]
     assert done.stdout.count('"serverInfo"') == 1
     assert done.stdout.index('"mem_stats"') < done.stdout.index(" mcp_types")

@@ -104,6 +104,7 @@ def test_a_model_on_another_machine_is_refused_unless_allowed(world):
 
 
 def test_the_caller_can_supply_the_models_the_embedder_and_any_stage(world, session):
+    pytest.importorskip("numpy")
     session.user("The automobile is blue").save()
 
     def embedder(texts):
@@ -125,9 +126,13 @@ def test_the_caller_can_supply_the_models_the_embedder_and_any_stage(world, sess
         assert memory.ask("Anything?", stages=stages).text == '[n5] : "Anything?"'
 
 
+def python_running(script):
+    return json.dumps([sys.executable, str(script)])
+
+
 def test_a_command_runs_only_while_it_is_the_one_that_was_trusted(world):
     script = world.write("model.py", f"open(r'{world.home}/ran', 'w'); print('DONE: yes')")
-    world.policy(f'allow_scripts = true\n[model]\ncommand = ["{sys.executable}", "{script}"]')
+    world.policy(f"allow_scripts = true\n[model]\ncommand = {python_running(script)}")
     assert "is not trusted" in world.run("ask", "Well?", status=1).stderr
     assert not (world.home / "ran").exists()
     world.run("trust", "--model")
@@ -148,10 +153,8 @@ def test_a_command_runs_only_while_it_is_the_one_that_was_trusted(world):
 )
 def test_a_command_that_fails_gives_a_clear_error(world, source, cause):
     script = world.write("model.py", source)
-    world.policy(
-        f'allow_scripts = true\n[model]\ncommand = ["{sys.executable}", '
-        f'"{script}"]\ntimeout_seconds = 2'
-    )
+    command = python_running(script)
+    world.policy(f"allow_scripts = true\n[model]\ncommand = {command}\ntimeout_seconds = 2")
     world.run("trust", "--model")
     assert cause in world.run("ask", "Well?", status=1).stderr
 

@@ -82,6 +82,8 @@ def test_a_key_that_did_not_reach_the_process_is_named(server):
 
 
 def test_a_text_too_long_to_embed_is_shortened_and_keywords_outlast_the_server(world, server):
+    pytest.importorskip("numpy")
+
     def answer(body):
         if any(len(text) > 300 or "poison" in text for text in body["input"]):
             return refusal(500, "input is too large to process")

@@ -162,6 +162,7 @@ def test_relay_resumes_without_repeating_and_states_what_it_covered(world, sessi
     )
 
 
+@pytest.mark.posix  # in a path with backslashes, the folders count as names too
 def test_replay_measures_the_card_on_a_past_compaction(world, session):
     session.user("Keep the response shape of v1").read("ledger.py", LEDGER).compact(
         "About ledger.py."

@@ -49,7 +49,10 @@ def texts(memory, query, **filters):
         ("when did we build exports", "We built the ledger export"),
         *(
             (query, "edit src/a.py for ask-codex, a::b and C++")
-            for query in ("src/a.py", "ask-codex", "a::b", "C++")
+            for query in ("src/a.py", "ask-codex", "a::b")
+        ),
+        pytest.param(  # on Windows, every path holds the word C
+            "C++", "edit src/a.py for ask-codex, a::b and C++", marks=pytest.mark.posix
         ),
     ],
 )
@@ -153,6 +156,7 @@ def test_queries_on_standard_input_get_a_line_each(world, session):
 
 
 def test_an_embedding_endpoint_finds_other_words_for_the_same_thing(world, session):
+    pytest.importorskip("numpy")
     session.user("The automobile is blue").agent("Lunch is at noon").save()
     assert world.hits("car") == []
     with Model() as model:

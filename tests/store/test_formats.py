@@ -26,6 +26,7 @@ def holds(actual, expected):
     return actual == expected
 
 
+@pytest.mark.posix  # the stores were recorded with Unix paths
 @pytest.mark.parametrize("fixture", STORES, ids=lambda path: path.name)
 def test_a_released_store_opens_whole(world, fixture):
     for script in fixture.rglob("*.sql"):

@@ -11,7 +11,7 @@ from tests.support.needs import UNSHARE, require, require_namespace
 from tests.support.world import REPOSITORY
 
 pytestmark = pytest.mark.slow
-_TEST_TOOLS = ("pip", "pytest", "pytest-xdist", "hypothesis")
+_TEST_TOOLS = ("pip", "pytest", "pytest-xdist", "hypothesis")  # numpy crashes Wine 8
 # Wine 8 lacks this function, which everything built with Rust now calls. An older one serves.
 _RANDOM_BYTES = "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
 # Python's `platform` module crashes Wine 8's WMI, and the mount manager doubles the time of each
