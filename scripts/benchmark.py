@@ -95,6 +95,7 @@ def startup(scratch):
         "startup hook / floor",
         lambda: timed(world, HOOK, {"source": "startup"}, "Note 19"),
         lambda: timed(world, FLOOR),
+        rounds=151,
     )
     print(f"tools/list: {len(json.dumps({'tools': TOOLS.listing()}, separators=(',', ':')))} bytes")
 

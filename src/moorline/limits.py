@@ -5,14 +5,11 @@ CARD_BYTES = 16_384  # both parts together
 SMALLEST_CARD_BYTES = 2_500  # below this, the fixed text leaves no room for history
 NOTE_BYTES = 16_384
 REPLY_BYTES = 16_384
-EVENT_BYTES = (
-    64 * 1024
-)  # a head and tail of 4,000 characters would lose a quarter of the definitions needed later
+# A head and tail of 4,000 characters would lose a quarter of the definitions needed later.
+EVENT_BYTES = 64 * 1024
 LINE_BYTES = 32 * 1024 * 1024  # room for a message with several inline images
 PAYLOAD_BYTES = 1024 * 1024
-FILE_BYTES = (
-    64 * 1024 * 1024
-)  # anything parsed whole: an export, a config, a single-JSON transcript
+FILE_BYTES = 64 * 1024 * 1024  # anything parsed whole: an export, a single-JSON transcript
 MODEL_REPLY_BYTES = 8 * 1024 * 1024
 QUERY_CHARS = 2_000
 NAME_CHARS = 200
@@ -22,6 +19,7 @@ NAMES_PER_CALL = 100
 HITS = 100
 DREAM_SESSIONS = 100
 
+NEVER = float("inf")  # as a deadline
 LIVE_SECONDS = 600  # a session written this recently may still be running
 CATCH_UP_SECONDS = 3.0  # how long a hook or an MCP read spends on unread history
 SUMMARY_WAIT_SECONDS = 10.0  # the summary follows the slowest hook, which may be another plugin's

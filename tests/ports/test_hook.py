@@ -121,8 +121,9 @@ def test_eight_hooks_and_writers_at_once_on_a_new_store(world, session):
 
 def test_the_hook_imports_nothing_heavy_starts_no_program_and_opens_no_socket(world, session):
     watcher = """
-import sys
+import os, sys
 seen = []
+os._exit = lambda status: None
 banned = ("subprocess", "socket", "os.exec", "os.system", "os.posix_spawn")
 sys.addaudithook(lambda event, _: event.startswith(banned) and seen.append(event))
 sys.argv = ["moorline", "hook", "claude-code"]

@@ -5,7 +5,7 @@
 
 import json
 import os
-import threading
+from _thread import RLock
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -122,7 +122,7 @@ class Access:
         self.caller = caller
         self.off = off
         self.closed = False
-        self.lock = threading.RLock()  # its connections serve one thread at a time
+        self.lock = RLock()  # its connections serve one thread at a time
         self.policy = gate.policy
         self.actor: Actor = "user" if gate.is_the_users else "agent"
         self.store = gate.home.project(project.id)

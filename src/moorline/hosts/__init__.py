@@ -16,6 +16,9 @@ from moorline.hosts.qwen import Qwen
 from moorline.hosts.zcode import ZCode
 from moorline.records import Caller
 
+# Raise it when a reader yields more, less or other than before: transcripts are then read again.
+READER_VERSION = 2
+
 HOSTS: dict[str, Host] = {
     host.name: host
     for host in (

@@ -5,13 +5,10 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple, TypedDict, cast
 
-from moorline.hosts import HOSTS
+from moorline.hosts import HOSTS, READER_VERSION
 from moorline.ingest import moves
 from moorline.ingest.cleaning import Cleaner
 from moorline.records import Claim, Cursor, RawEvent, Rewind, SessionFact, Skip, Transcript
-
-# Raise it when a reader yields more, less or other than before: transcripts are then read again.
-READER_VERSION = 2
 
 _BATCH_CHARS = 1_000_000  # keeps memory flat, and the write lock short enough for a hook's turn
 _ITEM_CHARS = 200  # what an item weighs beside its text

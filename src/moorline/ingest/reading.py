@@ -8,10 +8,11 @@ import json
 import os
 
 from moorline.errors import Busy
-from moorline.hosts import HOSTS, jsonl
-from moorline.ingest.batches import READER_VERSION, Batch, batches, decoded
+from moorline.hosts import HOSTS, READER_VERSION, jsonl
+from moorline.ingest.batches import Batch, batches, decoded
 from moorline.ingest.cleaning import Cleaner
 from moorline.ingest.writing import Writer
+from moorline.limits import NEVER
 from moorline.records import Claim, Cursor
 from moorline.store import settings
 from moorline.store.archive import Archive
@@ -19,8 +20,6 @@ from moorline.store.intake import NO_CURSOR, Intake
 from moorline.store.listing import DETACHED, SETTLED, WAITING
 from moorline.store.notes import NoteStore
 from moorline.text.secrets import Redactor
-
-NEVER = float("inf")
 
 _NEWEST_BYTES = 4 * 2**20  # several contexts' worth, and a fraction of a hook's time
 _SAFE_BYTES = 12 * 2**20  # a busy machine still reads this much within a hook's deadline

@@ -9,9 +9,7 @@ from collections.abc import Callable, Sequence
 from moorline.errors import Busy
 from moorline.hosts import HOSTS
 from moorline.ingest.cleaning import Cleaner
-from moorline.ingest.reading import NEVER as NEVER
-from moorline.ingest.reading import Reading
-from moorline.ingest.writing import Writer
+from moorline.limits import NEVER
 from moorline.records import Claim, Origin, SessionFact, SyncReport, Transcript
 from moorline.store.archive import Archive
 from moorline.store.intake import Intake
@@ -142,6 +140,10 @@ class Archiver:
                 self._note_launch(transcript, origin.folder)
             self._ended.add(transcript)
             return 0, True
+        # Late, since most hooks find nothing new.
+        from moorline.ingest.reading import Reading
+        from moorline.ingest.writing import Writer
+
         writer = Writer(self._archive, self._notes, transcript, origin, self._horizon)
         reading = Reading(self._archive, self._notes, self._redact, writer, claim)
         try:

@@ -8,8 +8,7 @@ from typing import Any, Self, TextIO
 
 from moorline.errors import Invalid, MoorlineError
 from moorline.gateway import models
-from moorline.ingest.sync import NEVER
-from moorline.limits import QUERY_CHARS
+from moorline.limits import NEVER, QUERY_CHARS
 from moorline.operations import catching_up
 from moorline.operations.base import Operations, operation
 from moorline.operations.recall import bounded

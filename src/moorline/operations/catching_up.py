@@ -9,12 +9,11 @@ from typing import NamedTuple, TypeVar
 from moorline.errors import Busy, Damaged
 from moorline.gateway import marks, models
 from moorline.gateway.door import Access
-from moorline.hosts import HOSTS
+from moorline.hosts import HOSTS, READER_VERSION
 from moorline.hosts.base import Host
 from moorline.ingest import indexing
-from moorline.ingest.batches import READER_VERSION
-from moorline.ingest.sync import NEVER, Archiver, Progress, unreported
-from moorline.limits import CATCH_UP_SECONDS, HOOK_LOCK_SECONDS
+from moorline.ingest.sync import Archiver, Progress, unreported
+from moorline.limits import CATCH_UP_SECONDS, HOOK_LOCK_SECONDS, NEVER
 from moorline.operations import retention
 from moorline.recall.sources import Embedder, Sources
 from moorline.records import Session, SyncReport, Transcript

@@ -11,7 +11,8 @@ from moorline.gateway.door import Access
 from moorline.hosts import HOSTS, jsonl
 from moorline.ingest import indexing
 from moorline.ingest.helper import indexing_alongside
-from moorline.ingest.sync import NEVER, Progress, unreported
+from moorline.ingest.sync import Progress, unreported
+from moorline.limits import NEVER
 from moorline.operations import catching_up, injection, retention, sessions
 from moorline.operations.base import Operations, operation
 from moorline.operations.sessions import Blamed, Conversation, SessionSummary

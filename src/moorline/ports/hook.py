@@ -27,7 +27,7 @@ def run(arguments: Sequence[str]) -> None:
     else:
         reply = hooks.answer(host, part, _payload)
     # PowerShell may stand between us and the host, and take our output for its own code page.
-    print(json.dumps(reply, ensure_ascii=platforms.IS_WINDOWS))
+    print(json.dumps(reply, ensure_ascii=platforms.IS_WINDOWS), flush=True)
 
 
 def _parsed(arguments: Sequence[str]) -> tuple[str, Part]:

@@ -19,7 +19,7 @@ def main() -> None:
         from moorline.ports import hook
 
         hook.run(sys.argv[2:])
-        gc.freeze()  # nor at exit
+        os._exit(0)  # all is closed and written, and the host need not wait for Python's teardown
     elif sys.argv[1:] == ["mcp"]:
         from moorline.ports import mcp
 

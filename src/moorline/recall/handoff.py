@@ -45,12 +45,10 @@ def _nearest(sources: Sources, works: list[_Work]) -> _Work | None:
     """The newest in this worktree, by preference on this branch; or else on this branch."""
     branch = checkouts.branch_at(sources.folder)
     top = checkouts.top_of(str(sources.folder))
+    folders = {work.fact("folder") for work in works}
     # Some hosts do not record the folder.
-    here = [
-        work
-        for work in works
-        if not work.fact("folder") or checkouts.top_of(work.fact("folder")) == top
-    ]
+    ours = {folder for folder in folders if not folder or checkouts.top_of(folder) == top}
+    here = [work for work in works if work.fact("folder") in ours]
     here_on_branch = [work for work in here if work.fact("branch") in ("", branch)]
     on_branch = [work for work in works if branch and work.fact("branch") == branch]
     return next(iter(here_on_branch + here + on_branch), None)

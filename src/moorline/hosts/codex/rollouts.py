@@ -10,7 +10,6 @@ from typing import NamedTuple, cast
 from moorline.hosts import jsonl
 from moorline.hosts.base import entries, field
 from moorline.hosts.codex import cards
-from moorline.hosts.events import key
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, Rewind, Transcript
 from moorline.text.dates import DAY
@@ -151,6 +150,8 @@ def _parts(home: Path, transcript: Transcript) -> list[Part]:
 
 
 def _layout(parts: list[Part]) -> int:
+    from moorline.hosts.events import key  # late, since most hooks read no rollout
+
     return key(*(part.rollout.id for part in parts))
 
 
