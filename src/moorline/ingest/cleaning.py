@@ -12,9 +12,9 @@ from moorline.text.secrets import Redactor
 _FIELD_BYTES = 1_000
 _MOST_PATHS = 50
 _REPLACES = r"[^\n]{0,200} This replaces any earlier moorline(?: text\.)?"
-_FIRST_LINE = re.compile(HEADER + _REPLACES)
-_ECHO_OPENS = re.compile(rf"^{HEADER}|{HEADER}(?={_REPLACES})", re.MULTILINE)
-_ECHO_ENDS = re.compile(r"\n(?:Left out: [^\n]*|End of moorline memory\.)")
+_FIRST_LINE = HEADER + _REPLACES
+_ECHO_OPENS = rf"(?m)^{HEADER}|{HEADER}(?={_REPLACES})"
+_ECHO_ENDS = r"\n(?:Left out: [^\n]*|End of moorline memory\.)"
 
 
 class Cleaner:
@@ -64,13 +64,13 @@ def _without_echo(text: str) -> str:
     if HEADER not in text:
         return text
     pieces, position = [], 0
-    openings = list(_ECHO_OPENS.finditer(text))
+    openings = list(re.finditer(_ECHO_OPENS, text))
     limits = [opening.start() for opening in openings[1:]] + [len(text)]
     for opening, limit in zip(openings, limits, strict=False):
-        if end := _ECHO_ENDS.search(text, opening.end(), limit):
+        if end := re.compile(_ECHO_ENDS).search(text, opening.end(), limit):
             pieces.append(text[position : opening.start()])
             position = end.end()
-        elif claim := _FIRST_LINE.match(text, opening.start(), limit):
+        elif claim := re.compile(_FIRST_LINE).match(text, opening.start(), limit):
             # With no end in sight, what follows the header may be the user's own.
             pieces.append(text[position : opening.start()])
             position = claim.end()

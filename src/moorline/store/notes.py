@@ -10,7 +10,6 @@ from moorline.limits import LOCK_SECONDS
 from moorline.records import Actor, Evidence, Note, plain
 from moorline.store import settings
 from moorline.store.database import Database, Format, statements
-from moorline.text import terms
 from moorline.text.budget import fingerprint
 from moorline.text.literals import Trace
 
@@ -246,6 +245,8 @@ class NoteStore(Database):
         self._index(id, note, "")
 
     def _index(self, id: int, note: Note, questions: str) -> None:
+        from moorline.text import terms  # late, since a hook indexes no note
+
         self.run("DELETE FROM words WHERE rowid = ?", id)
         if note.status == "active":
             quotes = [item.quote for item in note.evidence]
