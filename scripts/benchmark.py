@@ -149,9 +149,8 @@ def compaction(scratch, sources):
                 elif label == "part 2":
                     command, expect = [*HOOK, "--part", "2"], ""  # it may have nothing to add
                     timed(world, [*HOOK, "--part", "1"], payload)
-                    placed(
-                        world, source, until=end
-                    )  # the summary is there, so nothing is waited for
+                    # The summary is there, so nothing is waited for.
+                    placed(world, source, until=end)
                     for archive in world.data.rglob("history.db*"):
                         archive.unlink()
                 floor = statistics.median(timed(world, FLOOR) for _ in range(3))

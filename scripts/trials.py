@@ -80,10 +80,11 @@ def _sync(world):
     session.save()
 
     def work(acknowledge):
+        # Many commits to be killed between.
         batches._BATCH_CHARS, indexing._BATCH_EVENTS = (
             2_000,
             20,
-        )  # many commits to be killed between
+        )
         with world.open() as memory:
             memory.history.sync()
 

@@ -28,10 +28,8 @@ KINDS: tuple[str, ...] = get_args(Kind)
 # reads and writes them through that type.
 Cursor = dict[str, Any]
 
-REPLACED, WITH = (
-    "\n[replaced]\n",
-    "\n[with]\n",
-)  # how an edit's two halves are set apart in its text
+# How an edit's two halves are set apart in its text.
+REPLACED, WITH = "\n[replaced]\n", "\n[with]\n"
 UNVERIFIED = "unverified"  # the speaker of a quote that this project's history does not hold
 HEADER = "moorline memory for "  # opens all injected text, so that readers know an echo of it
 

@@ -186,9 +186,8 @@ def engram_tables(world, *, new):
 def test_engram_notes_keep_their_fields_and_can_be_imported_twice(world, form, new):
     tables = engram_tables(world, new=new)
     with closing(sqlite3.connect(world.write(".engram/engram.db", ""))) as database:
-        database.execute(
-            "PRAGMA journal_mode = WAL"
-        )  # left open, so that the rows are only in the WAL
+        # Left open, so that the rows are only in the WAL.
+        database.execute("PRAGMA journal_mode = WAL")
         for name, rows in tables.items():
             database.execute(f"CREATE TABLE {name} ({', '.join(rows[0])})")
             database.executemany(

@@ -34,9 +34,8 @@ def test_a_sync_cut_off_by_its_deadline_goes_on_where_it_stopped(world, session,
         session.user(text)
     session.save()
     with world.open() as memory, monkeypatch.context() as patch:
-        patch.setattr(
-            sync.time, "monotonic", itertools.count().__next__
-        )  # a second passes at each look
+        # A second passes at each look.
+        patch.setattr(sync.time, "monotonic", itertools.count().__next__)
         counts = [memory.history.stats().events for _ in range(2)]
     assert 0 < counts[0] < counts[1] < 9
     assert world.texts() == said

@@ -59,9 +59,8 @@ class Model(ThreadingHTTPServer):
         if summarising:
             self.summaries.append(len(self.requests))
             self.summary_requests.append(text)
-            return Reply(
-                self.summary, tokens=5000
-            )  # Qwen Code discards a summary that seems to save nothing
+            # Qwen Code discards a summary that seems to save nothing.
+            return Reply(self.summary, tokens=5000)
         self.requests.append(text)
         reply = self.script.pop(0) if self.script else Reply("Done.")
         return reply(text) if callable(reply) else reply

@@ -77,9 +77,8 @@ def dumps(note: Note) -> str:
         "id": note.uuid,
         **{name: getattr(note, name) for name in (*_TEXT, "pinned", *_DAYS, *_TIMES)},
     }
-    fields["origin"] = (
-        "" if note.origin == ORIGIN else note.origin
-    )  # every copy but the first would differ in it
+    # Our own origin is left out, since every copy but the first would differ in it.
+    fields["origin"] = "" if note.origin == ORIGIN else note.origin
     fields["files"] = dict(note.files)
     fields["evidence"] = [
         {"quote": item.quote, "project": item.project, "key": item.key} for item in note.evidence

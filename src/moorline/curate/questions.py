@@ -16,6 +16,5 @@ def questions_for(note: Note, model: Chat) -> str:
         for line in reply.splitlines()
         if line.rstrip().endswith(("?", "？"))
     ]
-    return (
-        "\n".join(lines[:5]) or "?"
-    )  # never empty, so that a rambling model is not asked again at every sync
+    # Never empty, so that a rambling model is not asked again at every sync.
+    return "\n".join(lines[:5]) or "?"

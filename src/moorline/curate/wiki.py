@@ -117,9 +117,8 @@ def pages(
             "its notes change "
             f"({fingerprint(repr([(_entry(note), note.updated) for note in members]))})"
         )
-        current = old and (
-            old.stale_when == basis or old.author != "dream"
-        )  # a page that was edited is left alone
+        # A page that was edited is left alone.
+        current = old and (old.stale_when == basis or old.author != "dream")
         page = old if old and current else _page(topic, members, basis, model, dropped)
         if size(page.content) + _INDEX_LINE_BYTES > budget:
             dropped["over the wiki's budget"] += 1

@@ -41,9 +41,8 @@ def _candidates(event: Event) -> Iterator[tuple[str, int]]:
     new_from = text.find(WITH) if event.action == "edit" and event.kind == "call" else 0
     for name, position, strength in names.definitions(text):
         if strength == DEFINED or names.is_symbol(name) or names.is_label(name):
-            glimpsed = (
-                second_hand or position < new_from or text.endswith("@@ ", 0, position)
-            )  # a diff's hunk heading
+            heads_a_hunk = text.endswith("@@ ", 0, position)
+            glimpsed = second_hand or position < new_from or heads_a_hunk
             yield name, strength - SECOND_HAND * glimpsed - IN_A_TEST * in_a_test
     if (
         event.paths

@@ -25,9 +25,8 @@ _GIVES_A_REASON = 0.7
 _REASON = re.compile(
     r"(?i)\b(?:because|since|so that|caused?|the (?:issue|problem|reason|fix)|but)\b"
 )
-_LINK_TO_FILE = re.compile(
-    r"(\[[^\]]{1,200}\.\w{1,5}(?::\d+)?\])\(/[^) ]{1,400}\)"
-)  # it says the name twice
+# Such a link says the name twice.
+_LINK_TO_FILE = re.compile(r"(\[[^\]]{1,200}\.\w{1,5}(?::\d+)?\])\(/[^) ]{1,400}\)")
 _MORE_OUTPUT = -1.5  # for each better hit that is tool traffic too
 _REWOUND = -3.0
 _REPEATS = 0.6  # the share of the shorter passage's words that the other has too

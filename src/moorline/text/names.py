@@ -122,9 +122,8 @@ def _names_in(token: bytes) -> tuple[str, ...]:
 def mentions(text: str) -> Counter[str]:
     """Each file path, symbol and label in `text`, with how often it occurs."""
     found: Counter[str] = Counter()
-    raw = (
-        text.encode(errors="replace").replace(rb"\n", b" ").replace(rb"\t", b" ")
-    )  # an escape starts no name
+    # The letter of an escape starts no name.
+    raw = text.encode(errors="replace").replace(rb"\n", b" ").replace(rb"\t", b" ")
     for token, times in Counter(raw.translate(_TOKEN_BYTES).split()).items():
         if not (token.isalpha() and token[1:].islower()) and not token.isdigit():
             for name in _names_in(token):

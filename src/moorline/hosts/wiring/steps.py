@@ -143,10 +143,9 @@ class Setting:
             and not _text(self._path).startswith("\ufeff")
         ):
             run(self._command)
-            if self._path.suffix == ".json" and self._path.with_suffix(".jsonc").exists():
-                self._path = (
-                    self._path if self._found()[1] else self._path.with_suffix(".jsonc")
-                )  # the host chose
+            other = self._path.with_suffix(".jsonc")
+            if other.exists() and not self._found()[1]:  # the host chose that file
+                self._path = other
         if self.state() != "done":
             path, value = self._found()
             merged = {**value, **self._value} if isinstance(value, dict) else self._value
