@@ -56,9 +56,11 @@ class Database:
             self._connection = _connect(draft, self.wait)
             with closing(self._connection):
                 self.run("PRAGMA journal_mode = OFF")
+                self.run("PRAGMA synchronous = OFF")
                 with self.transaction():
                     self._migrate_from(0)
                     self.run(f"PRAGMA application_id = {self.format.application_id}")
+                self.run("PRAGMA synchronous = FULL")  # so the last write takes all to the disk
                 self.run("PRAGMA journal_mode = WAL")
             _put_in_place(draft, path, self.wait)
         finally:
