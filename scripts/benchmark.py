@@ -132,30 +132,36 @@ def compactions_in(source):
             yield start, summary.end()
 
 
+def empty_the_archive(world):
+    for archive in world.data.rglob("history.db*"):
+        archive.unlink()
+
+
+def at_a_compaction(world, source, start, end):
+    """Each hook's time over the floor's. None gains from another's reading."""
+    payload = {"source": "compact", "session_id": placed(world, source, until=start).stem}
+
+    def ratio(*options, expect="after compaction"):
+        empty_the_archive(world)
+        floor = statistics.median(timed(world, FLOOR) for _ in range(3))
+        return timed(world, [*HOOK, *options], payload, expect) / floor
+
+    ratios = {"part 1, as moorline's first use": ratio("--part", "1")}
+    ratios["no --part"] = ratio()
+    ratios["part 1"] = ratio("--part", "1")
+    placed(world, source, until=end)  # the summary is there, so nothing is waited for
+    ratios["part 2"] = ratio("--part", "2", expect="")  # it may have nothing to add
+    return ratios
+
+
 def compaction(scratch, sources):
-    """Each hook has an empty archive of its own, so that none gains from another's reading."""
-    ratios = {"no --part": [], "part 1": [], "part 2": []}
-    for source in sources:
-        for start, end in compactions_in(source):
-            for label, measured in ratios.items():
-                world = World(tempfile.mkdtemp(dir=scratch))
-                payload = {
-                    "source": "compact",
-                    "session_id": placed(world, source, until=start).stem,
-                }
-                command, expect = HOOK, "after compaction"
-                if label == "part 1":
-                    command = [*HOOK, "--part", "1"]
-                elif label == "part 2":
-                    command, expect = [*HOOK, "--part", "2"], ""  # it may have nothing to add
-                    timed(world, [*HOOK, "--part", "1"], payload)
-                    # The summary is there, so nothing is waited for.
-                    placed(world, source, until=end)
-                    for archive in world.data.rglob("history.db*"):
-                        archive.unlink()
-                floor = statistics.median(timed(world, FLOOR) for _ in range(3))
-                measured.append(timed(world, command, payload, expect) / floor)
-    for label, measured in ratios.items():
+    runs = [
+        at_a_compaction(World(tempfile.mkdtemp(dir=scratch)), source, start, end)
+        for source in sources
+        for start, end in compactions_in(source)
+    ]
+    for label in runs[0]:
+        measured = [ratios[label] for ratios in runs]
         print(
             f"compaction hook, {label}, from an empty archive / floor: "
             f"median {statistics.median(measured):.2f}, most "
@@ -216,7 +222,7 @@ def scale(scratch, sources):
 
     both(
         "startup hook",
-        lambda world, _: timed(world, HOOK, {"source": "startup"}, "last session stopped"),
+        lambda world, _: timed(world, HOOK, {"source": "startup"}, "The latest request"),
     )
     both(
         "sync of one turn",
