@@ -3,6 +3,7 @@
 Each is quoted with a plain label, and the reader judges.
 """
 
+import heapq
 import re
 
 from moorline.recall import excerpts
@@ -28,14 +29,11 @@ _TAKES_BACK = re.compile(
     r"|went back|switch|stop using|forget|don.?t use)|changed my mind|after all|取消|撤回|改用|やめ"
 )
 _PREFERS = re.compile(r"(?i)\binstead\b|\bno longer\b")  # an agent says these all day
-_CUES = """revert, undo, undid, scrap, abandon, ditch, drop, back, switch, stop using, forget,
-    don't use, my mind, after all, instead, no longer, 取消, 撤回, 改用, やめ"""
-_ANY_CUE = " OR ".join(map(terms.phrase, _CUES.split(",")))
 _OPENS_WITH_NO = re.compile(
     r"(?i)\W*(?:no(?:pe)?[,.!](?!.{0,20}\b(?:fine|ok|good)\b)|revert|undo|scrap|never mind)"
 )
 _TYPED_CHARS = 400  # a longer message of the user's is likely to be a paste
-_READ = 10
+_MOST_ROWS, _READ = 300, 40  # of each sort of likely passage, those looked up and those read
 _TURNS_NEAR = 3
 # Shares of the query's terms, by rarity: for a hit to be about it, and for a sequel to be.
 _ON_SUBJECT, _SAME_SUBJECT = 0.5, 0.8
@@ -113,29 +111,53 @@ def _reversal(archive: ArchiveView, choice: Event, found: list[Postings]) -> lis
     whole = sum(one.weight for one in found if one.passages)
     if not held or sum(one.weight for one in held) < _ON_SUBJECT * whole:
         return []
-    subject = " OR ".join(one.term.match for one in held)
-    after = Filters(kind="message", since=choice.time)
-    rows = archive.lookup.passages(f"({subject}) AND ({_ANY_CUE})", 20 * _READ, after)
-    shares = {row: sum(one.weight for one in held if row in one.passages) / whole for row in rows}
-    soon = _end_of_turns(archive, choice)
-    # The user reverses a choice in few words, so soon after it one of its terms will do.
-    likely = [
-        row
-        for row in rows
-        if choice.id < row >> PASSAGE_BITS < soon or shares[row] >= _SAME_SUBJECT
-    ]
-    for row in likely[:_READ]:
+    rows = _likely_reversals(archive, choice, held, whole)
+    events = {event.id: event for event in archive.events({row >> PASSAGE_BITS for row in rows})}
+    for row in rows:
         id, number = divmod(row, 1 << PASSAGE_BITS)
-        later = archive.event(id)
+        later = events.get(id)
         if not later or later.rewound or (later.time, id) <= (choice.time, choice.id):
             continue
         text = "".join(passages.split(later.text)[number : number + 1])
-        if _reverses(later, text, shares[row]) and (
-            later.session == choice.session or shares[row] >= _SAME_SUBJECT
+        share = sum(one.weight for one in held if row in one.passages) / whole
+        if _reverses(later, text, share) and (
+            later.session == choice.session or share >= _SAME_SUBJECT
         ):
             return [_labelled(later, excerpts.joined(later, {number: text}), LATER)]
     reply = archive.neighbours(choice.id, 0, 1)[1:]
     return [_opening(one, LATER) for one in reply if _is_a_no(one)]
+
+
+def _likely_reversals(
+    archive: ArchiveView, choice: Event, held: list[Postings], whole: float
+) -> list[int]:
+    """Passages of later messages that hold nearly all of the query, the last archived first.
+
+    The user reverses a choice in few words, so soon after it one of its terms will do.
+    """
+    start, end = (id << PASSAGE_BITS for id in (choice.id + 1, _end_of_turns(archive, choice)))
+    soon = {row for one in held for row in one.passages if start <= row < end}
+    after = Filters(kind="message", since=choice.time)
+    likely = set()
+    for rows in (soon, _holding(held, _SAME_SUBJECT * whole)):
+        newest = heapq.nlargest(_MOST_ROWS, rows)
+        said = archive.lookup.among({row >> PASSAGE_BITS for row in newest}, after)
+        likely.update([row for row in newest if row >> PASSAGE_BITS in said][:_READ])
+    return sorted(likely, reverse=True)
+
+
+def _holding(held: list[Postings], least: float) -> set[int]:
+    """The passages whose terms weigh at least so much."""
+    spare = sum(one.weight for one in held) - least
+    if spare < 0:
+        return set()
+    needed = [one.passages for one in held if one.weight > spare]
+    rows = set.intersection(*needed) if needed else set().union(*(one.passages for one in held))
+    if len(needed) == len(held):
+        return rows
+    return {
+        row for row in rows if sum(one.weight for one in held if row not in one.passages) <= spare
+    }
 
 
 def _end_of_turns(archive: ArchiveView, choice: Event) -> int:

@@ -134,7 +134,8 @@ class Archive(Database):
     def sessions_named(self, name: str) -> list[Session]:
         """The session with this name, or else the main sessions whose names start with it."""
         rows = self.rows("SELECT * FROM sessions WHERE name = ?", name) or self.rows(
-            "SELECT * FROM sessions WHERE name > ? AND name < ? AND parent = ''",
+            # The plus keeps SQLite from the index of parents, where nearly all are alike.
+            "SELECT * FROM sessions WHERE name > ? AND name < ? AND +parent = ''",
             name,
             name + "\U0010ffff",
         )

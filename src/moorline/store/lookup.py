@@ -97,6 +97,12 @@ class Lookup:
         sql = _CANDIDATE.format(source=source, where=where or 1)
         return list(map(Candidate._make, self._db.rows(sql, json.dumps(sorted(ids)), *values)))
 
+    def among(self, ids: Iterable[int], filters: Filters) -> set[int]:
+        """Those of `ids` that pass the filters."""
+        where, values = _narrowed(filters)
+        sql = f"SELECT e.id FROM json_each(?) j CROSS JOIN events e ON e.id = j.value AND {where}"
+        return set(self._db.column(sql, json.dumps(sorted(ids)), *values))
+
     def messages_in(self, session: int, first: int, end: int, limit: int) -> list[Candidate]:
         """The last of a session's messages whose ids are from `first` up to `end`."""
         where = "e.id >= ? AND e.id < ? AND e.session = ? AND e.kind = 'message'"
