@@ -188,7 +188,8 @@ def _read_new(
         report, callers = _sync(access, reader, deadline)
     else:
         report, callers = reader.sync_alone(only, deadline), list(only)
-    at_end = all(map(reader.reached_end, callers))
+    all_is_read = report.complete and not report.problems
+    at_end = all_is_read or all(map(reader.reached_end, callers))
     complete = report.complete
     if complete and index_seconds == NEVER:
         complete = indexing.catch_up(archive, deadline)

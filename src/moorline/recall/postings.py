@@ -16,6 +16,7 @@ from moorline.text.terms import Term
 
 # A term in more rows than its cap is common: it ranks what rarer terms find, and its newest rows.
 CAP = 1_200
+_RAREST = 8  # of the rare terms, those whose older rows are looked through for the common ones
 _EVENTS_PER_PASSAGE = 0.25  # tool traffic is looked at less: it seldom holds the answer
 
 
@@ -69,11 +70,13 @@ def _completed(
     rarest_first = sorted(range(len(matches)), key=lambda place: -weights[place])
     common = [place for place in rarest_first if len(newest[place]) == cap]
     rare = [matches[place] for place in rarest_first if 0 < len(newest[place]) < cap]
+    any_rare = " OR ".join(rare[:_RAREST])
     for place in common if rare else ():
-        found[place].update(find(f"{matches[place]} AND ({' OR '.join(rare)})", cap * 2))
-    for count in {2, 3, len(common)}:
-        if 1 < count <= len(common):
-            rows = find(" AND ".join(matches[place] for place in common[:count]), cap // 4)
-            for place in common[:count]:
-                found[place].update(rows)
+        found[place].update(find(f"{matches[place]} AND ({any_rare})", cap * 2))
+    for count in sorted({2, 3, len(common)}.intersection(range(2, len(common) + 1))):
+        rows = find(" AND ".join(matches[place] for place in common[:count]), cap // 4)
+        if not rows:
+            break
+        for place in common[:count]:
+            found[place].update(rows)
     return found

@@ -9,7 +9,7 @@ import heapq
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from moorline.recall.postings import Postings
@@ -84,11 +84,9 @@ class Ranking:
         }
 
     def _pooled(self) -> dict[int, Candidate]:
-        messages = heapq.nlargest(
-            _POOL, self._in_message, key=lambda id: (self._in_message[id], id)
-        )
-        others = [id for id in self._in_event if id not in self._in_message]
-        tools = heapq.nlargest(_POOL_OF_TOOLS, others, key=lambda id: (self._in_event[id], id))
+        messages = _highest(self._in_message, self._in_message, _POOL)
+        others = self._in_event.keys() - self._in_message.keys()
+        tools = _highest(others, self._in_event, _POOL_OF_TOOLS)
         candidates = self._index.candidates({*messages, *tools, *self._nearness}, Filters())
         return {candidate.id: candidate for candidate in candidates}
 
@@ -98,10 +96,11 @@ class Ranking:
         typical = sum(lengths.values()) / max(len(lengths), 1)
         in_turn: dict[Turn, float] = defaultdict(float)
         in_session: dict[int, float] = defaultdict(float)
+        pooled = set(self._pool)
         for entry, counts in zip(self._found, self._counts, strict=True):
             by_turn: dict[Turn, int] = defaultdict(int)
             by_session: dict[int, int] = defaultdict(int)
-            for id in (entry.events | counts.keys()) & self._pool.keys():
+            for id in pooled.intersection(entry.events) | pooled.intersection(counts):
                 candidate = self._pool[id]
                 by_turn[candidate.session, candidate.turn] += counts.get(id, 1)
                 by_session[candidate.session] += counts.get(id, 1)
@@ -177,6 +176,11 @@ class Ranking:
         if not begun:
             return 0
         return _IN_PERIOD * max(1 - max(candidate.time - max(begun), 0) / (10 * DAY), 0)
+
+
+def _highest(ids: Iterable[int], shares: dict[int, float], most: int) -> list[int]:
+    """Of equals, the newest."""
+    return sorted(sorted(ids), key=shares.__getitem__)[-most:]
 
 
 def _credit(shares: dict[int, float], rows: set[int] | Counter[int], weight: float) -> None:

@@ -86,6 +86,7 @@ class Database:
         self.run(f"PRAGMA fullfsync = {self.format.precious}")  # macOS's fsync stops at the drive
         self.run("PRAGMA secure_delete = ON")
         self.run("PRAGMA temp_store = MEMORY")
+        self.run("PRAGMA cache_size = -16000")  # in KiB; a search walks the same lists many times
         if version < known:
             with self.transaction():
                 version = self.value("PRAGMA user_version")  # another process may have been first
