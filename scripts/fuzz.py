@@ -4,11 +4,14 @@ uv run --with atheris python -m scripts.fuzz readers|query|redactor SECONDS
 uv run python -m scripts.fuzz growth
 """
 
+import importlib
 import json
+import pkgutil
 import sys
 import tempfile
 import time
 import timeit
+from contextlib import suppress
 from pathlib import Path
 
 _AWKWARD = [
@@ -49,7 +52,7 @@ def readers(scratch):
     from tests.support.world import World
 
     world, path, cleaner = World(scratch), scratch / "input.jsonl", Cleaner(Redactor())
-    hosts = ["claude-code", "codex", "gemini", "qwen", "kimi", "opencode"]
+    hosts = ["claude-code", "codex", "gemini", "qwen", "kimi", "opencode", "cline"]
     sessions = [
         builder(world).user("a").agent("b").run("c", "d", 1).compact("e") for builder in EVERY_HOST
     ]
@@ -72,13 +75,12 @@ def readers(scratch):
         transcript = Transcript(name, "k", "s", str(path), "", 0)
         HOSTS[name].identify(str(path))
         HOSTS[name].origin(transcript)
-        list(batches(transcript, {}, Claim("", True, bool), cleaner, float("inf")))
+        with suppress(OSError):  # how a reader refuses a whole file
+            list(batches(transcript, {}, Claim("", True, bool), cleaner, float("inf")))
 
-    return (
-        one,
-        [bytes([hosts.index(session.host)]) + session.bytes() for session in sessions],
-        world,
-    )
+    seeds = [bytes([hosts.index(session.host)]) + session.bytes() for session in sessions]
+    cline = {"messages": [{"role": "user", "content": "<user_input>a</user_input>"}]}
+    return one, [*seeds, bytes([hosts.index("cline")]) + json.dumps(cline).encode()], world
 
 
 def query(scratch):
@@ -113,7 +115,12 @@ def fuzz(target, seconds):
 
     with tempfile.TemporaryDirectory() as folder:
         with atheris.instrument_imports(include=["moorline"]):
-            import moorline.operations.memory  # noqa: F401
+            import moorline
+
+            # Much is imported late, and would then go unwatched.
+            for module in pkgutil.walk_packages(moorline.__path__, "moorline."):
+                if module.name.split(".")[1] in ("hosts", "ingest", "recall", "text"):
+                    importlib.import_module(module.name)
         one, seeds, world = target(Path(folder))
         for number, seed in enumerate(seeds):
             world.write(f"corpus/{number}", seed)
