@@ -48,3 +48,7 @@ def test_no_word_is_lost_or_moved(pieces):
     assert all(
         thought.under is None or thought.under < index for index, thought in enumerate(found)
     )
+
+
+def test_an_items_number_on_a_line_of_its_own_is_kept():
+    assert thoughts.split("1. \n" + "x" * 600)[0].text == "1."

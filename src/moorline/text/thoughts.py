@@ -182,6 +182,8 @@ def _unwrapped(lines: list[str]) -> list[str]:
 def _pieces(line: str) -> Iterator[tuple[str, Form]]:
     marker = _ITEM.match(line)
     number = marker[0] if marker else ""
+    if number and number == line:  # the item's words are on the next line
+        yield number, "prose"
     for sentence in sentences(line[len(number) :]):
         text, number = number + sentence, ""
         if is_prose(text):
