@@ -136,7 +136,8 @@ def test_work_under_claude_code_is_found_from_codex(world, model):
     with codex.session() as session:
         session.say("Look it up.", codex.tool("mem_search", query="zanzibar"))
     assert re.search(r"n1 \(note.*Zanzibar rotates weekly", model.requests[-1])
-    assert re.search(r"\(claude-code, .*call.*echo rotated-zanzibar", model.requests[-1], re.S)
+    under_its_session = r"\(claude-code, .*\n(?:  .*\n)*?  h\d+ call.*echo rotated-zanzibar"
+    assert re.search(under_its_session, model.requests[-1])
     assert "a comment of the user's" in (world.home / ".codex/config.toml").read_text()
 
 

@@ -173,8 +173,10 @@ def test_paths_are_whole_and_one_file_in_two_worktrees_is_two(session):
     session.edit("app/orders/[id]/page.tsx", "a", "b").edit("docs/guía.md", "a", "b")
     session.edit("../other/docs/guía.md", "a", "b").edit("src\\a.py", "a", "b")
     other = session.world.project.parent / "other"
-    listed = read(session).replace('"', "")  # a path with a drive is quoted
-    assert f"src/a.py, {other.as_posix()}/docs/guía.md, docs/guía.md, app/orders/[id]/" in listed
+    outside = f"{other.as_posix()}/docs/guía.md"
+    if other.drive:  # such a path is quoted
+        outside = f'"{outside}"'
+    assert f"src/a.py, {outside}, docs/guía.md, app/orders/[id]/page.tsx" in read(session)
 
 
 def test_deleted_files_and_functions_are_left_out(session):
