@@ -16,6 +16,7 @@ from moorline import files, home
 from moorline.errors import MoorlineError, Off, Refused
 from moorline.gateway import binding, callers, consent, identity, marks, patterns, policy, trust
 from moorline.gateway.audit import Audit
+from moorline.gateway.off import off_in_registry, switched_off
 from moorline.gateway.probe import Tree
 from moorline.hosts import HOSTS
 from moorline.ingest.cleaning import Cleaner
@@ -204,18 +205,6 @@ class Access:
             return None  # catching up meets the same failure, and reports it
 
 
-def switched_off(
-    rules: policy.Policy, folder: str, root: str, project: Project | None
-) -> Off | None:
-    if not rules.enabled or rules.excludes(os.path.realpath(folder)) or rules.excludes(root):
-        remedy = "To turn it on, change `enabled` or `exclude` in the policy"
-        return Off("policy", f"Memory is off for {root}", remedy)
-    if project and project.off:
-        remedy = "The user can turn it on with `moorline project on`"
-        return Off("policy", f"Memory is off for {project.name}", remedy)
-    return None
-
-
 class Standing(NamedTuple):
     """What is known of a folder, before anything is written about it."""
 
@@ -233,13 +222,7 @@ def standing(gate: Gate, folder: str) -> Standing:
         found = identity.recognise(tree, registry)
     except Refused as doubt:
         raise off or doubt from None
-    # The first release made several projects of some layouts. One that is off stands for all.
-    same = [found.project]
-    if found.project and len(found.tree.places()) > 1:
-        same += map(registry.at, found.tree.places())
-    for project in same:
-        off = off or switched_off(gate.policy, folder, tree.root, project)
-    return Standing(found, off)
+    return Standing(found, off or off_in_registry(found, registry))
 
 
 def enter(gate: Gate, caller: Caller, *, hint: str = "", even_if_off: bool = False) -> Access:

@@ -5,7 +5,8 @@ from typing import Any
 
 from moorline.errors import Invalid, MoorlineError, Refused
 from moorline.gateway import consent
-from moorline.gateway.door import Access, Gate, switched_off
+from moorline.gateway.door import Access, Gate
+from moorline.gateway.off import switched_off
 from moorline.gateway.probe import Tree
 from moorline.operations.recall import Recall
 from moorline.records import Caller, Hit

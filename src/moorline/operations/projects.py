@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from moorline.errors import Invalid, NotFound, Unsure
 from moorline.gateway import binding, identity
-from moorline.gateway.door import Gate, switched_off
+from moorline.gateway.door import Gate
+from moorline.gateway.off import switched_off
 from moorline.gateway.probe import Tree, probe
 from moorline.operations.base import Operations, operation
 from moorline.store.registry import Project

@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeVar
 
 from moorline.gateway import eraser
 from moorline.gateway.audit import Audit
-from moorline.gateway.door import Gate, switched_off
+from moorline.gateway.door import Gate
 from moorline.gateway.eraser import Erased, Erasure
+from moorline.gateway.off import switched_off
 from moorline.gateway.reach import Place, Reach
 from moorline.ingest import indexing, merging
 from moorline.ingest.cleaning import Cleaner
