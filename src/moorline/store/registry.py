@@ -43,10 +43,16 @@ _TO_VERSION_2 = statements(
     "ALTER TABLE deliveries ADD COLUMN folder TEXT NOT NULL DEFAULT ''",
     "CREATE INDEX deliveries_by_process ON deliveries (process)",
 )
+_TO_VERSION_3 = statements(
+    "ALTER TABLE folders ADD COLUMN pushed TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE folders ADD COLUMN work TEXT NOT NULL DEFAULT ''",
+    """CREATE TABLE switches (project TEXT NOT NULL, time REAL NOT NULL, state TEXT NOT NULL,
+        PRIMARY KEY (project, time))""",
+)
 FORMAT = Format(
     application_id=0x6D6C7267,  # "mlrg"
     precious=True,
-    migrations=(_TO_VERSION_1, _TO_VERSION_2),
+    migrations=(_TO_VERSION_1, _TO_VERSION_2, _TO_VERSION_3),
 )
 
 
@@ -104,7 +110,8 @@ class Registry(Database):
         return next(iter(self._projects("WHERE name = ? OR id = ?", name, name)), None)
 
     def _folders(self, where: str, *parameters: object) -> list[Folder]:
-        rows = self.rows(f"SELECT * FROM folders {where} ORDER BY rowid", *parameters)
+        columns = "path, project, inode, present, since, birth, remote, commits"
+        rows = self.rows(f"SELECT {columns} FROM folders {where} ORDER BY rowid", *parameters)
         return [
             Folder(path, id, inode, bool(present), since, Marks(birth, remote, tuple(ids.split())))
             for path, id, inode, present, since, birth, remote, ids in rows
@@ -141,13 +148,13 @@ class Registry(Database):
 
     def place(self, folder: Folder) -> None:
         """A project that was present at the same path gives way."""
-        path, project, inode, present, since, (birth, remote, commits) = folder
+        path, project, inode, present, since, (birth, remote, commits, *_) = folder
         with self.transaction():
             if present:
                 sql = "UPDATE folders SET present = 0 WHERE path = ? AND project != ?"
                 self.run(sql, path, project)
             self.run(
-                "INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) "
+                "INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, '', '') "
                 "ON CONFLICT (path, project) DO UPDATE SET inode = ?3, present = ?4, since = ?5, "
                 "birth = ?6, remote = ?7, commits = ?8",
                 *(path, project, inode, present, since, birth, remote, " ".join(commits)),
@@ -174,6 +181,8 @@ class Registry(Database):
                     # In the backup, its folders may be another project's.
                     for same in filter(None, [project, *map(self.at, project.folders)]):
                         self.switch(same.id, off=True)
+            switches = newer.rows("SELECT * FROM switches")
+            self.many("INSERT OR IGNORE INTO switches VALUES (?, ?, ?)", switches)
 
     def adopt(self, project: Project, folders: Iterable[Folder]) -> None:
         """Take in a project from another registry. No project here gives way to it."""
