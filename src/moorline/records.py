@@ -69,9 +69,11 @@ class Claim(NamedTuple):
 class Marks(NamedTuple):
     """What tells a repository from others. Any of them may be missing."""
 
-    birth: str = ""  # the same for as long as its git directory lives, wherever that is moved
+    birth: str = ""  # the same for as long as its git directory, or plain folder, lives
     remote: str = ""  # a hash
     commits: tuple[str, ...] = ()
+    pushed: tuple[str, ...] = ()  # the hashes of the remotes to which its work was pushed
+    work: tuple[str, ...] = ()  # commits made in it; outside git, hashes of its files' times
 
 
 class RawEvent(NamedTuple):
