@@ -92,7 +92,7 @@ def test_an_agents_shell_keeps_to_its_own_project(scripted, session):
     for command in (["backup", world.home / "all.zip"], ["project", "list"], ["redact"]):
         assert "not for an agent" in world.run(*command, env=agent, status=1).stderr
     assert world.hits("hello", "-C", world.project, cwd=client, env=agent)
-    assert world.at_terminal("search", "x", "-C", client, env=agent)[0] == 0
+    assert world.at_terminal("search", "x", "-C", client, env=agent)[0] == 1
 
 
 def test_a_subfolder_that_is_excluded_afterwards_is_not_served(world, session):

@@ -3,12 +3,15 @@
 import os
 
 from moorline.errors import Refused
-from moorline.gateway import identity
+from moorline.gateway import agents, identity
+from moorline.gateway.agents import Agent
 from moorline.gateway.probe import Tree, probe
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.records import Caller, Origin
 from moorline.store.registry import Project, Registry
+
+_ASK = "Ask the user to run this in a terminal, or to run `moorline project grant`"
 
 
 def after_moves(caller: Caller, registry: Registry | None, hint: str, *, is_server: bool) -> Caller:
@@ -43,24 +46,38 @@ def _origin(host: Host, session: str, hint: str = "") -> Origin | None:
         return None  # catching up meets the same failure, and reports it
 
 
-def shell_folder() -> str:
-    """Where the agent whose shell this is belongs. Its working directory is its own to change."""
-    for host in HOSTS.values():
-        origin = _origin(host, host.shell_session())
-        if origin and os.path.isdir(origin.latest):
-            return origin.latest
-    return os.curdir
-
-
-def check_shell(tree: Tree, project: Project | None, registry: Registry | None) -> None:
-    """Keep an agent's shell to the agent's own project."""
-    own = probe(shell_folder())
+def check_shell(
+    agent: Agent, tree: Tree, project: Project | None, registry: Registry | None
+) -> None:
+    """Keep an agent's shell to the project in which the agent started."""
+    folder = _folder_of_session()
+    if not folder and agent.served_in:
+        _check_served(agent, tree, project)
+        return
+    own = probe(folder or agent.folder or os.curdir)
     if not set(own.places()).isdisjoint(tree.places()):
         return
     if project and registry and identity.recognise(own, registry).project == project:
         return
-    raise Refused(
-        "binding",
-        f"An agent in {own.root} may not use the memory of {tree.root}",
-        "Ask the user to run this in a terminal, or to run `moorline project grant`",
-    )
+    raise Refused("binding", f"An agent in {own.root} may not use the memory of {tree.root}", _ASK)
+
+
+def _folder_of_session() -> str:
+    """Some hosts name the session in their shells, and its transcript says where it is."""
+    for host in HOSTS.values():
+        origin = _origin(host, host.shell_session())
+        if origin and os.path.isdir(origin.latest):
+            return origin.latest
+    return ""
+
+
+def _check_served(agent: Agent, tree: Tree, project: Project | None) -> None:
+    roots = [tree.root, *(project.folders if project else ())]
+    here = set(map(agents.place, roots))
+    if agent.served_in <= here:
+        return
+    if agent.served_in & here:
+        cause = "This agent's host works in several projects, and does not say whose shell this is"
+        raise Refused("binding", cause, "Use the MCP tools, such as mem_search")
+    cause = f"An agent that started in another project may not use the memory of {tree.root}"
+    raise Refused("binding", cause, _ASK)

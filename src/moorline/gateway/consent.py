@@ -1,21 +1,16 @@
 """Rule 2. Some things are the user's to do.
 
-An agent has a shell, so they are confirmed on a terminal.
+An agent is refused them. Anyone else confirms on a terminal, unless the policy allows scripts.
 """
 
-import os
 import sys
 
 from moorline import platforms
 from moorline.errors import Refused
 from moorline.gateway.policy import Policy
-from moorline.hosts import HOSTS
-from moorline.records import Actor
 
 _STDIN, _STDERR = 0, 2
-_WAYS_OUT = (
-    "Ask the user to run it in a terminal; for scripts, set `allow_scripts = true` in the policy"
-)
+_WAYS_OUT = "Run it in a terminal; for scripts, set `allow_scripts = true` in the policy"
 
 
 def _terminals() -> list[int]:
@@ -27,14 +22,6 @@ def has_terminal() -> bool:
     return bool(_terminals())
 
 
-def actor() -> Actor:
-    """Who is running a command or a Python program: the user, unless it is plainly an agent's
-    shell.
-    """
-    in_agent = any(host.shell_marker in os.environ for host in HOSTS.values())
-    return "agent" if in_agent and not has_terminal() else "user"
-
-
 def ask(question: str) -> bool | None:
     """The user's answer, or None if there is no terminal to ask on."""
     if not (terminals := _terminals()):
@@ -44,9 +31,9 @@ def ask(question: str) -> bool | None:
     return answer.strip().lower() in ("y", "yes")
 
 
-def confirm(policy: Policy, port: str, deed: str, question: str) -> None:
+def confirm(policy: Policy, deed: str, question: str, *, by_an_agent: bool) -> None:
     """`deed` goes into the audit log, and so holds no stored text; `question` may."""
-    if port in ("mcp", "hook"):
+    if by_an_agent:
         raise Refused("user only", f"{deed} is for the user to do", "Ask the user")
     if policy.allow_scripts:
         return

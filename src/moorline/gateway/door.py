@@ -14,7 +14,17 @@ from typing import NamedTuple, Self
 
 from moorline import files, home
 from moorline.errors import MoorlineError, Off, Refused
-from moorline.gateway import binding, callers, consent, identity, marks, patterns, policy, trust
+from moorline.gateway import (
+    agents,
+    binding,
+    callers,
+    consent,
+    identity,
+    marks,
+    patterns,
+    policy,
+    trust,
+)
 from moorline.gateway.audit import Audit
 from moorline.gateway.off import off_in_registry, switched_off
 from moorline.gateway.probe import Tree
@@ -41,8 +51,9 @@ class Gate:
         self.redact = Redactor()
         self.wait = HOOK_LOCK_SECONDS if port == "hook" else LOCK_SECONDS
         self.opened = ExitStack()
-        self.in_agents_shell = port in ("cli", "api") and consent.actor() == "agent"
-        self.is_the_users = port in ("cli", "api") and not self.in_agents_shell
+        is_a_program = port in ("cli", "api")
+        self.agent = agents.running_this(self.home) if is_a_program else None
+        self.is_the_users = is_a_program and not self.agent
         with self.audited("enter"):
             self.policy = policy.load(self.home.policy)
         self.redact = Redactor(self.policy.secret_patterns)
@@ -101,7 +112,7 @@ class Gate:
             raise unwritable(path, error.strerror) from None
 
     def confirm(self, deed: str, question: str) -> None:
-        consent.confirm(self.policy, self.port, deed, question)
+        consent.confirm(self.policy, deed, question, by_an_agent=not self.is_the_users)
 
     def __enter__(self) -> Self:
         return self
@@ -225,15 +236,25 @@ def standing(gate: Gate, folder: str) -> Standing:
     return Standing(found, off or off_in_registry(found, registry))
 
 
-def enter(gate: Gate, caller: Caller, *, hint: str = "", even_if_off: bool = False) -> Access:
-    """`hint` is where the host says that the caller's transcript is."""
+def enter(
+    gate: Gate,
+    caller: Caller,
+    *,
+    hint: str = "",
+    even_if_off: bool = False,
+    shows_nothing: bool = False,
+) -> Access:
+    """`hint` is where the host says that the caller's transcript is.
+
+    A request that `shows_nothing` only archives, and so an agent may make it in any project.
+    """
     with gate.audited("enter"):
         caller = callers.after_moves(
             caller, gate.registry_if_any(), hint, is_server=gate.port == "mcp"
         )
         found, off = standing(gate, caller.folder)
-        if gate.in_agents_shell:
-            callers.check_shell(found.tree, found.project, gate.registry_if_any())
+        if gate.agent and not shows_nothing:
+            callers.check_shell(gate.agent, found.tree, found.project, gate.registry_if_any())
         # What is already stored can still be forgotten, and a project can be turned on again.
         if off and not (even_if_off and found.project):
             raise off

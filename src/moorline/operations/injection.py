@@ -4,8 +4,9 @@ import json
 import time
 from contextlib import suppress
 
+from moorline import home
 from moorline.errors import Busy, Refused
-from moorline.gateway import pointers
+from moorline.gateway import agents, pointers
 from moorline.gateway.door import Access, Gate, enter
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
@@ -27,6 +28,7 @@ _NO_HANDOFF = ("clear", "resume", "fork")
 
 def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> tuple[str, str]:
     """The text for the agent, and any notice for the user."""
+    agents.record_host(home.locate(), host.name, request.caller.folder)
     with Gate("hook") as gate:
         with gate.audited("inject"):
             if not host.has_hook or request.event not in ("", "SessionStart"):

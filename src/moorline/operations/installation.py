@@ -47,8 +47,8 @@ class Installation:
         return self._gate.warning
 
     def ask(self, question: str) -> bool | None:
-        """The user's answer, or None if there is no terminal to ask on."""
-        return consent.ask(question)
+        """The user's answer, or None if the user is not at a terminal to give one."""
+        return consent.ask(question) if self._gate.is_the_users else None
 
     def open(self, folder: str, *, even_if_off: bool = False) -> Memory:
         access = enter(self._gate, Caller(folder), even_if_off=even_if_off)
@@ -75,8 +75,8 @@ class Installation:
 
     def sync(self, folder: str, progress: Progress) -> SyncReport:
         """It gives no stored text, and so an agent may ask for it in any project."""
-        self._gate.in_agents_shell = False
-        return Memory(enter(self._gate, Caller(folder))).history.sync(progress=progress)
+        access = enter(self._gate, Caller(folder), shows_nothing=True)
+        return Memory(access).history.sync(progress=progress)
 
     def installer(self) -> "Installer":
         from moorline.operations.installing import Installer

@@ -1,10 +1,12 @@
 """What a port needs to know about hosts before it has a request. It opens no memory."""
 
+import os
 from contextlib import suppress
 from typing import Any
 
-from moorline import hosts
+from moorline import home, hosts
 from moorline.errors import Refused
+from moorline.gateway import agents
 from moorline.hosts import base
 from moorline.hosts.codex import SANDBOX_META
 
@@ -19,6 +21,17 @@ def shuns_discovery(client: str) -> bool:
     """Whether the MCP client of this name must be made to send `initialize`."""
     host = hosts.by_client(client)
     return host is not None and host.shuns_discovery
+
+
+def greet(client: str) -> None:
+    """Records the host that started this server, whose agent may use its shell and no tool."""
+    host, folder = hosts.by_client(client), ""
+    with suppress(Refused):  # a tool call meets the same failure
+        folder = base.server_folder({})
+    if os.path.isdir(os.path.join(folder, ".codex-plugin")):
+        folder = ""  # the server was started in its plugin's folder, and not in a project
+    with suppress(Refused):
+        agents.record_host(home.locate(), host.name if host else "", folder)
 
 
 def needs_roots() -> bool:

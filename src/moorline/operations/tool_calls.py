@@ -7,7 +7,7 @@ from typing import Any
 
 from moorline import hosts
 from moorline.errors import MoorlineError
-from moorline.gateway import allowlist, pointers
+from moorline.gateway import agents, allowlist, pointers
 from moorline.gateway.door import Access, Gate, enter
 from moorline.operations.memory import Memory
 from moorline.operations.recall import unasked_findings
@@ -59,7 +59,9 @@ def admit(
 ) -> Iterator[Admitted]:
     """Open the caller's memory for one call of `tool`, and log any refusal met while it runs."""
     with Gate("mcp") as gate, gate.audited(tool):
-        access = enter(gate, hosts.caller_of(client, meta))
+        caller = hosts.caller_of(client, meta)
+        agents.record_host(gate.home, caller.host, caller.folder)
+        access = enter(gate, caller)
         with gate.audited(tool, access.audit):
             allowlist.admit(access, tool, project, declared)
             yield Admitted(access)

@@ -32,6 +32,7 @@ class Opening:
         self._stdin, self._stdout = stdin, stdout
         self._greeting: list[bytes] = []  # which the SDK must see too
         self._installed = _installed()
+        self._has_met_client = False
 
     def until_the_sdk_is_needed(self) -> list[bytes]:
         """The lines that the SDK must be given before the rest. None, if the client has gone."""
@@ -49,7 +50,11 @@ class Opening:
             if method == "notifications/initialized":
                 self._greeting.append(line)
             return True
-        outcome = self._outcome(method, message.get("params") or {})
+        parameters = message.get("params") or {}
+        if not self._has_met_client:
+            self._has_met_client = True
+            known_hosts.greet(_client_of(parameters))
+        outcome = self._outcome(method, parameters)
         if outcome is None:
             return False
         if method == "initialize":
@@ -77,6 +82,11 @@ def _installed() -> int:
         return os.stat(moorline.__file__).st_mtime_ns
     except OSError:
         return 0
+
+
+def _client_of(parameters: Message) -> str:
+    about = parameters.get("clientInfo") or parameters.get("_meta", {}).get(f"{_META}clientInfo")
+    return str((about or {}).get("name", ""))
 
 
 def _encoded(message: Message) -> bytes:
