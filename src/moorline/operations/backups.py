@@ -5,7 +5,6 @@ Both go through SQLite's locks, so hosts can keep running.
 
 import re
 import shutil
-import tempfile
 import time
 import zipfile
 import zlib
@@ -17,7 +16,7 @@ from moorline.errors import Damaged, Invalid, Refused
 from moorline.gateway import eraser, patterns
 from moorline.gateway.door import Gate
 from moorline.gateway.reach import Place, Reach
-from moorline.store import settings
+from moorline.store import scratch, settings
 from moorline.store.archive import Archive
 from moorline.store.database import Database, set_aside
 from moorline.store.notes import NoteStore
@@ -42,12 +41,12 @@ def back_up(gate: Gate, target: Path, *, redacted: bool = True) -> list[str]:
     # Sorted, history is copied before its project's notes, which hold the highest pointer issued.
     paths = sorted(path.relative_to(data).as_posix() for path in data.rglob("*.db"))
     names = [name for name in paths if re.fullmatch(_MEMBER, name)]
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".moorline-") as scratch:
-        draft = Path(scratch, "backup.zip")
+    with scratch.folder_beside(data, target) as folder:
+        draft = folder / "backup.zip"
         draft.touch(mode=0o600)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
             for name in names:
-                copy = Path(scratch, Path(name).name)
+                copy = folder / Path(name).name
                 try:
                     with _open(data / name) as database:
                         database.check()
@@ -78,11 +77,8 @@ def restore(gate: Gate, source: Path) -> Path:
     What was forgotten, turned off or revoked since the backup stays so.
     """
     data = files.private_folder(gate.home.data)
-    with (
-        tempfile.TemporaryDirectory(dir=data, prefix=".restore-") as scratch,
-        ExitStack() as opened,
-    ):
-        saved = unpack(source, Path(scratch), opened)
+    with scratch.folder(data, "restore") as folder, ExitStack() as opened:
+        saved = unpack(source, folder, opened)
         projects = {name.split("/")[1] for name in saved if name.startswith("projects/")}
         gate.confirm(
             "Restoring",
@@ -114,17 +110,17 @@ def _bring_up_to_date(saved: Database, live: Database, folder: Path) -> None:
         saved.set(settings.RETENTION_APPLIED, 0.0)
 
 
-def unpack(source: Path, scratch: Path, opened: ExitStack) -> dict[str, Database]:
+def unpack(source: Path, folder: Path, opened: ExitStack) -> dict[str, Database]:
     try:
         with zipfile.ZipFile(source) as packed:
             names = packed.namelist()
             if not names or not all(re.fullmatch(_MEMBER, name) for name in names):
                 raise zipfile.BadZipFile("it holds other files")
             needed = sum(member.file_size for member in packed.infolist())
-            if needed > shutil.disk_usage(scratch.parent).free:
+            if needed > shutil.disk_usage(folder.parent).free:
                 raise Invalid(f"{source} unpacks to more than the disk has free", "Free some space")
-            packed.extractall(scratch)
-        databases = {name: opened.enter_context(_open(scratch / name)) for name in names}
+            packed.extractall(folder)
+        databases = {name: opened.enter_context(_open(folder / name)) for name in names}
         for database in databases.values():
             database.check()
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
