@@ -102,6 +102,9 @@ class Rewind(NamedTuple):
 
     first: int = 0
     last: int = 0
+    until: int = 0  # the key of an event before which it stops, if that comes sooner
+    undone: bool = False  # the events were continued after all, and are live again
+    keeps_compactions: bool = False  # for a host that has only its latest one on disk
 
 
 class Skip(NamedTuple):
