@@ -11,6 +11,7 @@ from moorline import checkouts
 from moorline.hosts.base import entries
 
 _BARE = ".bare"  # the usual name of a bare repository that has its worktrees beside it
+_JJ_OPERATION = slice(2, 66)  # the first field of a protocol buffer, after its tag and length
 
 
 class Tree(NamedTuple):
@@ -39,6 +40,8 @@ def probe(folder: str) -> Tree:
             return Tree(str(top), str(top), os.path.realpath(top / ".git"))
         if os.path.isfile(top / ".git"):
             return _behind_git_file(top)
+        if os.path.lexists(top / ".jj" / "repo"):
+            return _of_jj_workspace(top)
         for git in (top / _BARE, top):
             if checkouts.is_git_directory(git) and git.name != ".git":
                 return _of_git_directory(git)
@@ -66,6 +69,30 @@ def _behind_git_file(top: Path) -> Tree:
     if checkouts.is_git_directory(private) and _main_folder(private) in (top, private):
         return Tree(str(top), str(top), str(private))
     return alone
+
+
+def _of_jj_workspace(top: Path) -> Tree:
+    """In a second workspace, `.jj/repo` is a file that leads to the first one's."""
+    repository = top / ".jj" / "repo"
+    if first := checkouts.pointed_to(repository):
+        if not _is_workspace_of(top, first):
+            return Tree(str(top), str(top))
+        repository = first
+    git = checkouts.pointed_to(repository / "store" / "git_target")
+    root = repository.parent.parent
+    if not git or not git.is_relative_to(root):
+        return Tree(str(root), str(top))
+    return Tree(str(root), str(top), str(git))
+
+
+def _is_workspace_of(top: Path, repository: Path) -> bool:
+    """Anyone can ship the file. A real workspace also names one of the repository's operations."""
+    try:
+        checkout = (top / ".jj" / "working_copy" / "checkout").read_bytes()
+    except OSError:
+        return False
+    operation = checkout[_JJ_OPERATION].hex()
+    return os.path.isfile(repository / "op_store" / "operations" / operation)
 
 
 def _main_folder(git: Path) -> Path:
