@@ -136,6 +136,7 @@ def test_memory_follows_a_new_remote_and_a_new_clone(world, where):
     world.git("clone", "--bare", started(world, "source"), server)
     app = world.home / "app"
     world.git("clone", f"file://{server}", app)
+    world.git("push", cwd=commit(world, app, "pushed"))
     remember(world, commit(world, app, "never pushed"), "Kept")
     server = server.rename(world.home / "renamed.git")
     world.git("remote", "set-url", "origin", f"file://{server}", cwd=app)
@@ -148,8 +149,12 @@ def test_memory_follows_a_new_remote_and_a_new_clone(world, where):
 
 def test_a_clone_can_be_kept_apart(scripted):
     world, app = scripted, started(scripted, "app")
+    server = world.home / "server.git"
+    world.git("init", "--bare", server)
+    world.git("remote", "add", "origin", server, cwd=app)
+    world.git("push", "origin", "HEAD", cwd=app)
     remember(world, app, "Kept")
-    world.git("clone", app, world.home / "client")
+    world.git("clone", server, world.home / "client")
     assert "moorline project new" in world.run("note", "list", cwd=world.home / "client").stderr
     world.run("project", "new", cwd=world.home / "client")
     assert (titles(world, world.home / "client"), titles(world, app)) == ([], ["Kept"])

@@ -1,6 +1,7 @@
 """Rule 3: which project a repository is. A path is not an identity.
 
-Where the marks neither prove a repository to be a known one nor prove it new, the user is asked.
+A folder has a known project's memory only on evidence that it is the same work. Otherwise it starts
+apart, and the user is told what it resembles, or is asked where it has no marks to tell by.
 docs/projects.md has the cases as a table.
 """
 
@@ -12,8 +13,8 @@ from typing import NamedTuple
 
 from moorline import checkouts
 from moorline.errors import Refused, Unsure
-from moorline.gateway import marks
-from moorline.gateway.probe import Tree, probe
+from moorline.gateway import evidence, marks
+from moorline.gateway.probe import Tree
 from moorline.records import Marks
 from moorline.store.registry import Folder, Project, Registry, inode
 
@@ -35,7 +36,7 @@ def recognise(tree: Tree, registry: Registry) -> Recognition:
     tree = _unless_forged(tree, registry)
     now = marks.read(tree)
     holder = next(filter(None, map(registry.folder, tree.places())), None)
-    if holder and _is_still(holder, tree, now):
+    if holder and evidence.is_still(holder.marks, tree, now):
         return Recognition(tree, now, registry.named(holder.project))
     newest_first = registry.folders()[::-1]
     known = sorted(newest_first, key=lambda folder: not folder.present)
@@ -44,12 +45,12 @@ def recognise(tree: Tree, registry: Registry) -> Recognition:
         notice = ""
         if project and tree.root not in project.folders:
             notice = (
-                f"{tree.root} is the same repository as {same.path}, and has its memory. "
+                f"{tree.root} is the same work as {same.path}, and has its memory. "
                 "To keep them apart, run: moorline project new"
             )
         return Recognition(tree, now, project, notice)
-    if doubt := _doubt(holder, now, known):
-        name = _name_of(doubt, registry)
+    if holder and _is_in_doubt(holder, now, known):
+        name = _name_of(holder, registry)
         raise Unsure(
             "binding",
             f"{tree.root} may or may not be project {name}",
@@ -57,11 +58,11 @@ def recognise(tree: Tree, registry: Registry) -> Recognition:
             "if not, `moorline project new`",
         )
     notice = ""
-    if like := holder or moved_from(tree.root, known):
+    if like := _most_like(tree, now, holder, known):
         name = _name_of(like, registry)
         notice = (
             f"{tree.root} starts as a new project. "
-            f"If it is {name}, which was at {like.path}, run: moorline project link {name}"
+            f"If it is {name}, last seen at {like.path}, run: moorline project link {name}"
         )
     return Recognition(tree, now, None, notice)
 
@@ -95,57 +96,56 @@ def _unless_forged(tree: Tree, registry: Registry) -> Tree:
     return tree
 
 
-def _is_still(holder: Folder, tree: Tree, now: Marks) -> bool:
-    """Whether the repository at a known path is the one that was there."""
-    known = holder.marks
-    if not any(known):  # a plain folder, or one that was registered before there were marks
-        return True
-    if _agree(known.birth, now.birth) or _agree(known.remote, now.remote):
-        return True
-    return not _differ(known.remote, now.remote) and marks.has_any(tree, known.commits)
-
-
 def _known_elsewhere(tree: Tree, now: Marks, known: list[Folder]) -> Folder | None:
     for folder in known:
-        if _agree(folder.marks.birth, now.birth) or _left_as_symlink(folder, tree):
+        has_moved = tree.git and marks.is_same_birth(folder.marks.birth, now.birth)
+        if has_moved or _left_as_symlink(folder, tree):
             return folder
-    source = marks.local_source(tree)
-    cloned_from = probe(source).places() if source else []
+    same = []
     for folder in known:
-        remote = folder.marks.remote
-        if _agree(remote, now.remote) and folder.path == tree.root:
+        if folder.path == tree.root and evidence.has_returned(folder.marks, tree, now):
             return folder
-        is_clone = _agree(remote, now.remote) or (folder.present and folder.path in cloned_from)
-        may_be_copy = now.commits and folder.marks.commits and not _differ(remote, now.remote)
-        was_copied = may_be_copy and _is_gone(folder)
-        if (is_clone or was_copied) and marks.has_any(tree, folder.marks.commits):
+        if _was_carried_here(folder, tree, now, known):
             return folder
-    return None
+        if evidence.is_clone_of(evidence.latest(folder), tree, now):
+            same.append(folder)
+    at_this_path = [folder for folder in same if folder.path == tree.root]
+    same = at_this_path[:1] or same
+    # Where the user has split clones of one remote, another clone could be of either project.
+    return same[0] if len({folder.project for folder in same}) == 1 else None
 
 
-def _doubt(holder: Folder | None, now: Marks, known: list[Folder]) -> Folder | None:
-    """A known folder that this one may be, for all that the marks say."""
-    for folder in known:
-        if _agree(folder.marks.remote, now.remote):
-            return folder  # with no commit in common, as in a shallow clone
-    if not holder:
-        return None
-    for folder in known:
-        if _agree(folder.marks.birth, holder.marks.birth) and folder.path != holder.path:
-            return None  # what was here has moved on
-    if marks.has_any(probe(holder.path), holder.marks.commits):
-        return holder  # a fork, or two repositories from one template
-    if _differ(holder.marks.remote, now.remote) or (holder.marks.commits and now.commits):
-        return None
-    return holder
+def _was_carried_here(folder: Folder, tree: Tree, now: Marks, known: list[Folder]) -> bool:
+    """A move to another disk is a copy, after which the project is nowhere else."""
+    if not now.work or evidence.differ(folder.marks.remote, now.remote):
+        return False
+    is_gone = all(_is_gone(other) for other in known if other.project == folder.project)
+    return is_gone and evidence.is_copy_of(folder.marks, tree, now)
 
 
-def _agree(known: str, now: str) -> bool:
-    return bool(known) and known == now
+def _is_in_doubt(holder: Folder, now: Marks, known: list[Folder]) -> bool:
+    """Whether a repository has given way to something with no marks, as after `rm -r .git`."""
+    if now.commits or now.remote or marks.is_plain(holder.marks):
+        return False
+    has_moved_on = any(
+        marks.is_same_birth(folder.marks.birth, holder.marks.birth) and folder.path != holder.path
+        for folder in known
+    )
+    return not has_moved_on
 
 
-def _differ(known: str, now: str) -> bool:
-    return bool(known and now) and known != now
+def _most_like(tree: Tree, now: Marks, holder: Folder | None, known: list[Folder]) -> Folder | None:
+    """The known folder that the user would most likely link this one to. It is only a hint."""
+    same_remote = [folder for folder in known if evidence.agree(folder.marks.remote, now.remote)]
+    if holder and (holder in same_remote or not same_remote):
+        return holder
+    if same_remote:
+        return same_remote[0]
+    if now.commits:
+        for folder in known:
+            if marks.has_any(tree, evidence.latest(folder).commits):
+                return folder
+    return moved_from(tree.root, known)
 
 
 def _is_gone(folder: Folder) -> bool:
@@ -153,7 +153,8 @@ def _is_gone(folder: Folder) -> bool:
 
 
 def _left_as_symlink(folder: Folder, tree: Tree) -> bool:
-    if folder.marks.birth or folder.path == tree.root or not folder.present:
+    is_repository = folder.marks.birth and not marks.is_plain(folder.marks)
+    if is_repository or folder.path == tree.root or not folder.present:
         return False
     return os.path.islink(folder.path) and os.path.realpath(folder.path) == tree.root
 
@@ -201,11 +202,13 @@ def _refresh(found: Recognition, project: Project, registry: Registry) -> None:
 def place(tree: Tree, id: str, registry: Registry) -> Project:
     """Make a repository's folders a project's. One that was there before keeps its sessions."""
     now = marks.read(tree)
-    own = {folder.path: folder.since for folder in registry.folders_of(id)}
+    own = {folder.path: folder for folder in registry.folders_of(id)}
     for path in tree.places():
         holder = registry.folder(path)
-        since = time.time() if holder and holder.project != id else own.get(path, 0.0)
-        registry.place(Folder(path, id, inode(path), since=since, marks=now))
+        before = own.get(path, Folder(path, id))
+        since = time.time() if holder and holder.project != id else before.since
+        remembered = marks.updated(before.marks, now)
+        registry.place(Folder(path, id, inode(path), since=since, marks=remembered))
     project = registry.named(id)
     assert project
     return project

@@ -48,6 +48,8 @@ _TO_VERSION_3 = statements(
     "ALTER TABLE folders ADD COLUMN work TEXT NOT NULL DEFAULT ''",
     """CREATE TABLE switches (project TEXT NOT NULL, time REAL NOT NULL, state TEXT NOT NULL,
         PRIMARY KEY (project, time))""",
+    """CREATE TABLE arrivals (host TEXT NOT NULL, session TEXT NOT NULL, project TEXT NOT NULL,
+        PRIMARY KEY (host, session, project))""",
 )
 FORMAT = Format(
     application_id=0x6D6C7267,  # "mlrg"
@@ -110,12 +112,17 @@ class Registry(Database):
         return next(iter(self._projects("WHERE name = ? OR id = ?", name, name)), None)
 
     def _folders(self, where: str, *parameters: object) -> list[Folder]:
-        columns = "path, project, inode, present, since, birth, remote, commits"
-        rows = self.rows(f"SELECT {columns} FROM folders {where} ORDER BY rowid", *parameters)
-        return [
-            Folder(path, id, inode, bool(present), since, Marks(birth, remote, tuple(ids.split())))
-            for path, id, inode, present, since, birth, remote, ids in rows
-        ]
+        rows = self.rows(
+            "SELECT path, project, inode, present, since, birth, remote, commits, pushed, work "
+            f"FROM folders {where} ORDER BY rowid",
+            *parameters,
+        )
+        folders = []
+        for path, project, inode, present, since, birth, remote, *lists in rows:
+            commits, pushed, work = (tuple(words.split()) for words in lists)
+            marks = Marks(birth, remote, commits, pushed, work)
+            folders.append(Folder(path, project, inode, bool(present), since, marks))
+        return folders
 
     def folders(self) -> list[Folder]:
         return self._folders("")
@@ -148,16 +155,17 @@ class Registry(Database):
 
     def place(self, folder: Folder) -> None:
         """A project that was present at the same path gives way."""
-        path, project, inode, present, since, (birth, remote, commits, *_) = folder
+        path, project, inode, present, since, marks = folder
         with self.transaction():
             if present:
                 sql = "UPDATE folders SET present = 0 WHERE path = ? AND project != ?"
                 self.run(sql, path, project)
             self.run(
-                "INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, '', '') "
+                "INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) "
                 "ON CONFLICT (path, project) DO UPDATE SET inode = ?3, present = ?4, since = ?5, "
-                "birth = ?6, remote = ?7, commits = ?8",
-                *(path, project, inode, present, since, birth, remote, " ".join(commits)),
+                "birth = ?6, remote = ?7, commits = ?8, pushed = ?9, work = ?10",
+                *(path, project, inode, present, since, marks.birth, marks.remote),
+                *map(" ".join, (marks.commits, marks.pushed, marks.work)),
             )
 
     def hand_over(self, path: str, old: str, new: str) -> None:
@@ -237,6 +245,11 @@ class Registry(Database):
     def own(self, host: str, session: str, owner: Owner) -> None:
         sql = "INSERT OR IGNORE INTO owners (host, session, project, root) VALUES (?, ?, ?, ?)"
         self.run(sql, host, session, *owner)
+
+    def arrives(self, host: str, session: str, project: str) -> bool:
+        """Record that a session has come from another project. True only the first time."""
+        sql = "INSERT OR IGNORE INTO arrivals VALUES (?, ?, ?) RETURNING 1"
+        return bool(self.rows(sql, host, session, project))
 
     def started_in(self, host: str, session: str, root: str) -> str | None:
         """The project that was at `root` when the hook served this session there."""

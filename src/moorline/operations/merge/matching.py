@@ -1,28 +1,54 @@
-"""Which project here is the other machine's. Paths say nothing of that."""
+"""Which project here is which of the other machine's. It takes evidence of the same work."""
 
-from moorline.gateway import marks
+from itertools import product
+
+from moorline.gateway import evidence, marks
 from moorline.gateway.probe import probe
+from moorline.records import Marks
 from moorline.store.registry import Folder, Project, Registry
 
 
+def counterparts(theirs: Registry, ours: Registry) -> dict[str, Project]:
+    """Our project for each of theirs that has one, by their id. No two of theirs get the same.
+
+    A project that came here before has its id. Where clones of one remote were split, namesakes
+    are paired first, and then the oldest projects, from which the others were split off.
+    """
+    their_names = {project.id: project.name for project in theirs.projects()}
+    our_projects = {project.id: project for project in ours.projects()}
+    matches = {id: our_projects[id] for id in their_names if id in our_projects}
+
+    our_folders = [folder._replace(marks=evidence.latest(folder)) for folder in ours.folders()]
+    namesakes: list[tuple[str, Project]] = []
+    others: list[tuple[str, Project]] = []
+    for there, here in product(theirs.folders(), our_folders):
+        if _is_same_work(there.marks, here):
+            project = our_projects[here.project]
+            pairs = namesakes if project.name == their_names[there.project] else others
+            pairs.append((there.project, project))
+    for their_id, project in namesakes + others:
+        if their_id not in matches and project not in matches.values():
+            matches[their_id] = project
+    return matches
+
+
 def counterpart(theirs: Project, their_folders: list[Folder], registry: Registry) -> Project | None:
-    """By its id, if it came here before; else by its remote; else by a commit in common."""
     if (same := registry.named(theirs.id)) and same.id == theirs.id:
         return same
-    remotes = {folder.marks.remote for folder in their_folders} - {""}
-    commits = tuple(commit for folder in their_folders for commit in folder.marks.commits)
-    folders = registry.folders()
-    alike = [folder for folder in folders if folder.marks.remote in remotes]
-    if not alike:
-        # Two remotes that differ are a fork and its origin, or two repositories of one template.
-        undecided = [folder for folder in folders if not (remotes and folder.marks.remote)]
-        alike = [folder for folder in undecided if _holds_any(folder, commits)]
-    projects = list(filter(None, (registry.named(folder.project) for folder in alike)))
-    namesakes = [project for project in projects if project.name == theirs.name]
-    return next(iter(namesakes + projects), None)
+    for there, here in product(their_folders, registry.folders()):
+        if _is_same_work(there.marks, here._replace(marks=evidence.latest(here))):
+            return registry.named(here.project)
+    return None
 
 
-def _holds_any(folder: Folder, commits: tuple[str, ...]) -> bool:
-    if not set(commits).isdisjoint(folder.marks.commits):
+def _is_same_work(theirs: Marks, here: Folder) -> bool:
+    ours = here.marks
+    if evidence.share_a_home(ours, theirs) or evidence.share_a_home(theirs, ours):
         return True
-    return bool(commits) and folder.present and marks.has_any(probe(folder.path), commits)
+    if not evidence.have_one_remote(ours, theirs):
+        return False
+    if not ours.commits and not theirs.commits:
+        return True  # a remote that has given them nothing is no starter
+    if not set(ours.work).isdisjoint(theirs.commits):
+        return True
+    return here.present and marks.has_any(probe(here.path), theirs.work)

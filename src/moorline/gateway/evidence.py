@@ -1,0 +1,107 @@
+"""What shows that two folders hold the same work.
+
+A path does not, and nor does a commit or a remote that they share: every clone of a starter
+repository has those. What counts is the folder itself, or work that was done in it.
+"""
+
+from moorline.errors import Refused
+from moorline.gateway import marks
+from moorline.gateway.probe import Tree, probe
+from moorline.records import Marks
+from moorline.store.registry import Folder
+
+
+def agree(known: str, now: str) -> bool:
+    return bool(known) and known == now
+
+
+def differ(known: str, now: str) -> bool:
+    return bool(known and now) and known != now
+
+
+def latest(folder: Folder) -> Marks:
+    """A known repository's marks, with what was done in it since moorline last ran there."""
+    known = folder.marks
+    if not folder.present or marks.is_plain(known):
+        return known
+    try:
+        now = marks.read(probe(folder.path))
+    except Refused:
+        return known
+    return marks.updated(known, now) if marks.is_same_birth(known.birth, now.birth) else known
+
+
+def is_still(known: Marks, tree: Tree, now: Marks) -> bool:
+    """Whether what is at a project's path is what was last seen there."""
+    if marks.is_same_birth(known.birth, now.birth):
+        return True
+    if known.birth:
+        return has_returned(known, tree, now)
+    # No birth was recorded: by an earlier release, or where the file system gives none.
+    if not known.remote and not known.commits:
+        return True
+    if _lacks_newest_work(known, tree):
+        return False
+    if agree(known.remote, now.remote):
+        return True
+    return not differ(known.remote, now.remote) and marks.has_any(tree, known.commits)
+
+
+def has_returned(known: Marks, tree: Tree, now: Marks) -> bool:
+    """Whether a folder is back at its path, perhaps from another mount or as a copy."""
+    if marks.is_plain(known):
+        return _is_same_folder(known, tree)
+    if not tree.git or differ(known.remote, now.remote):
+        return False
+    if _lacks_newest_work(known, tree):
+        return False
+    return _born_together(known.birth, now.birth) or is_copy_of(known, tree, now)
+
+
+def _is_same_folder(known: Marks, tree: Tree) -> bool:
+    """It may have become a repository since."""
+    if known.work and marks.was_cloned(tree):
+        return False  # git clones only into a folder that has been emptied
+    birth = marks.folder_birth(tree.root)
+    if marks.is_same_birth(known.birth, birth) or _born_together(known.birth, birth):
+        return True
+    return any(stamp in known.work for _, stamp in marks.file_stamps(tree.root))
+
+
+def _born_together(known: str, now: str) -> bool:
+    """Some file systems give new inode numbers at every mount, so only the times are compared."""
+    time = marks.birth_time(known)
+    return bool(time) and time == marks.birth_time(now)
+
+
+def is_copy_of(known: Marks, tree: Tree, now: Marks) -> bool:
+    """Whether the reflog says that a known commit was made here. A clone's never does."""
+    seen = {*known.commits, *known.work}
+    if not now.work or seen.isdisjoint(marks.commits_made_in(tree)):
+        return False
+    return not _lacks_newest_work(known, tree)
+
+
+def _lacks_newest_work(known: Marks, tree: Tree) -> bool:
+    """This tells a copy of the work from another copy of the template that it began from."""
+    return bool(known.work) and not marks.has_any(tree, known.work[-1:])
+
+
+def is_clone_of(known: Marks, tree: Tree, now: Marks) -> bool:
+    """Whether a repository comes from a remote that has the known project's own work."""
+    if share_a_home(known, now):
+        return True
+    # The push itself may have come after moorline's last look.
+    return have_one_remote(known, now) and marks.has_any(tree, known.work)
+
+
+def share_a_home(known: Marks, now: Marks) -> bool:
+    """Whether the known project pushed to where this one pushes, or else to where it is from."""
+    homes = now.pushed or (now.remote,)
+    return not set(homes).isdisjoint(known.pushed)
+
+
+def have_one_remote(known: Marks, now: Marks) -> bool:
+    """Whether both have the same remote, and neither sends its work elsewhere."""
+    sent_elsewhere = any(one.pushed and one.remote not in one.pushed for one in (known, now))
+    return agree(known.remote, now.remote) and not sent_elsewhere
