@@ -1,8 +1,9 @@
 """Taking credentials out of text.
 
-A credential is known in one of three ways: by its own format (`formats`), by what a name says of
-its value (`cues`, `named`, `prose`), or by its place in a URL or a command (`places`). Whether a
-value is a secret or just code is for `values` to say.
+A credential is known by its own format (`formats`), by what a name says of its value (`cues`,
+`named`, `blocks`, `tables`, `prose`, `phrases`), by its place in a URL or a command (`places`) or
+after a user's name (`pairs`), or by having been seen before in its session (`recurring`). Whether
+a value is a secret or just code is for `values` to say.
 
 Every search starts at a literal and looks a bounded way around it, so time is linear in the text.
 The work is done on bytes, where lower-casing keeps every offset.
@@ -15,7 +16,7 @@ from moorline.text.secrets.private import drop_private
 
 __all__ = ["VERSION", "Redactor", "drop_private"]
 
-VERSION = 2  # raise it whenever more is found, so that stored text is hidden by it too
+VERSION = 3  # raise it whenever more is found, so that stored text is hidden by it too
 
 
 class Redactor:
@@ -37,12 +38,16 @@ class Redactor:
         raw = drop_private(text).encode(errors="replace")
         pieces, position = [], 0
         for start, end, kind in _find(raw):
+            self._recognised(raw[start:end], kind)
             pieces += [raw[position:start], b"[redacted %s]" % kind.encode()]
             position = end
         text = b"".join([*pieces, raw[position:]]).decode(errors="replace")
         for pattern in self.patterns:
             text = re.sub(pattern, "[redacted]", text)
         return text
+
+    def _recognised(self, value: bytes, kind: str) -> None:
+        """This redactor keeps nothing of what it removes. That of a session does."""
 
 
 def _find(raw: bytes) -> Sequence[tuple[int, int, str]]:

@@ -73,9 +73,11 @@ _ABOUT = _set_of(
     max hash hashed digest sha fingerprint field label header prefix pattern regex policy ttl
     timeout expiry expires expiration at version format algorithm alg method mode provider ref arn
     env var error message hint placeholder input class enabled required stdin command reset strength
+    hasher hashers hashing scheme validator validators backend strategy
     encoder rounds usage address user username domain host issuer audience scope selector rate"""
 )
 _TAIL = re.compile(rb"\w{0,40}(?:[.-][A-Za-z]\w{0,20}){0,3}")
+_DIFF_MARK = re.compile(rb"(?:^|(?<=[\n\t\x92]))\d*-(?=[A-Za-z])")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NAME_CHARACTERS = bytes(range(48, 58)) + bytes(range(65, 91)) + bytes(range(97, 123)) + b"_.-"
 
@@ -98,6 +100,8 @@ def name_at(raw: bytes, start: int, end: int) -> Name | None:
     start -= len(before) - len(before.rstrip(_NAME_CHARACTERS))
     tail = _TAIL.match(raw, end)
     assert tail
+    if mark := _DIFF_MARK.match(raw, start):
+        start = mark.end()
     text = raw[start : tail.end()]
     if meaning := _meaning(text):
         return Name(start, tail.end(), text, *meaning)

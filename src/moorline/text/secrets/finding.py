@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from moorline.text.secrets import cues, formats, named, places, prose
+from moorline.text.secrets import (
+    blocks,
+    cues,
+    formats,
+    named,
+    pairs,
+    phrases,
+    places,
+    prose,
+    tables,
+)
 from moorline.text.secrets.values import Secret
 
 _SHORTEST_TEXT = 8
@@ -14,6 +24,8 @@ def find(raw: bytes) -> list[Secret]:
         return []
     lower = raw.lower()
     found = [*formats.find(raw), *places.find(raw, lower), *_after_cues(raw, lower)]
+    found += [*pairs.find(raw, lower), *blocks.in_manifests(raw)]
+    found += phrases.recovery_phrases(raw, lower)
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda secret: secret.start):
         if merged and secret.start < merged[-1].end:
@@ -30,7 +42,14 @@ def _after_cues(raw: bytes, lower: bytes) -> Iterator[Secret]:
             position = start + len(stem)
             if name := cues.name_at(raw, start, position):
                 position = name.end
-                for secret in named.after(raw, lower, name) or prose.around(raw, name):
+                for secret in _of_name(raw, lower, name):
                     position = max(position, secret.end)
                     yield secret
+                # A table may have several such columns, so the search stays in its heading.
+                yield from tables.under(raw, name) or tables.inserted(raw, name)
             start = lower.find(stem, position)
+
+
+def _of_name(raw: bytes, lower: bytes, name: cues.Name) -> list[Secret]:
+    found = named.after(raw, lower, name) or blocks.within(raw, name) or prose.around(raw, name)
+    return found + phrases.app_password(raw, name)

@@ -108,7 +108,7 @@ _IN_TOKENS = bytes(
     for byte in range(256)
 )
 _RUN = re.compile(b"x" * _SHORTEST_RUN + b"x*")
-_WRAP = rb" ?\\?\r?\n[ \t]{0,40}"
+_WRAP = rb" ?\\?\r?\n(?: {0,9}\d{1,6}(?:\t|\xe2\x86\x92))?[ \t]{0,40}"
 
 _KEY_BEGINS = re.compile(rb"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 _KEY_ENDS = re.compile(rb"-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")

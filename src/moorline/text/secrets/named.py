@@ -5,24 +5,23 @@ from functools import lru_cache
 
 from moorline.text.secrets import values
 from moorline.text.secrets.cues import Name, Says, words_of
+from moorline.text.secrets.lines import BREAK, LINE_START
 from moorline.text.secrets.values import JUDGED_BYTES, Secret
 
 _QUOTE = rb"""\\{0,3}["'`]"""
 _CLOSERS = rb"""(?:\\{0,3}["'`]|[\]*)]|\[\d*\]){0,3}"""
-_BREAK = rb"[ \t]{0,9}(?:\r?\n|\\n)"
-_LINE_START = rb"[ \t]{0,40}(?:\d{1,6}(?:\t|\xe2\x86\x92)|\+)?[ \t]{0,40}"
 _GAP = rb"[ \t]{0,40}"
 
 # What may stand between a name and its value. The first that fits is taken.
 _CARRIERS = {
     # name: DB_PASSWORD, and below it value: §. Also key="Password" value="§"
     "pair": rb",?(?:%b%b| )(?:%b)?(?:value|default)(?:%b)? ?[:=] ?"
-    % (_BREAK, _LINE_START, _QUOTE, _QUOTE),
+    % (BREAK, LINE_START, _QUOTE, _QUOTE),
     # API_KEY: str = "§"
     "typed": rb"(?:: ?| )[\w&'\[\]|<>?. ]{1,30}?= ?(?=%b)" % _QUOTE,
     # The value is on the next line, perhaps in a block.
     "below": rb" ?(?:=|:|\xef\xbc\x9a)(?:\*\*| [|>]-?| \\)?(?:%b){1,2}(?:```\w{0,9}%b)?%b"
-    % (_BREAK, _BREAK, _LINE_START),
+    % (BREAK, BREAK, LINE_START),
     # ${DB_PASSWORD:-§}
     "default": rb":-",
     "assigned": rb"%b(?::=|=>|\?=|={1,3}|:(?!:)|\xef\xbc\x9a)(?:\*\*)?%b" % (_GAP, _GAP),
@@ -51,6 +50,8 @@ _SCHEME = re.compile(rb"(?:bearer|basic|token|apikey|bot|key) +")
 _IDENTIFIER = re.compile(rb"[&*]?[A-Za-z_]\w*[?!]?")
 _CUE_WORDS = frozenset({"pass", "password", "passwd", "pwd", "secret", "token", "key", "auth"})
 _SENTENCE = re.compile(rb"^[A-Z]|[.:?]$|\b(?:is|be|must|not|the|to|of|a|or|and|too)\b")
+# As in { user: 'api', key: '§' }
+_BESIDE_A_USER = re.compile(rb"""\b(?:user|username|login|domain)["']? ?[:=]>? ?["'][^{}]*$""")
 _SHORTEST_PASSWORD = 4
 _SHORTEST_SECRET = 8
 _SHORTEST_KEY = 16
@@ -69,11 +70,18 @@ def after(raw: bytes, lower: bytes, name: Name) -> list[Secret]:
     value = raw[start : min(end, start + JUDGED_BYTES)]
     if carried["element"] and value.startswith((b"@", b":")):
         return []  # in an address, <password> stands in for one
-    if not _is_secret(name.text, name.says, value, _carrier_of(carried, raw, name), bool(quote)):
+    says = name.says
+    if says is Says.PERHAPS and quote and _BESIDE_A_USER.search(lower, _near(name), name.start):
+        says = Says.GENERATED
+    if not _is_secret(name.text, says, value, _carrier_of(carried, raw, name), bool(quote)):
         return []
     if not quote and end - start > JUDGED_BYTES // 2:
         end = _end_of_bare(raw, start, len(raw))
     return [Secret(start, end, name.kind)]
+
+
+def _near(name: Name) -> int:
+    return max(name.start - JUDGED_BYTES // 2, 0)
 
 
 def _end_of_quoted(raw: bytes, start: int, quote: bytes) -> int:

@@ -19,6 +19,14 @@ class _Place(NamedTuple):
 
 _SLASHES = rb":(?://|\\/\\/)"
 _USER_AND_PASSWORD = rb"""["'][^\s"']{1,80}["'], ?["']([^\s"']{4,200})["']"""
+_LAST_ARGUMENT = rb""" ["']?([^\s"'\\]{6,200})"""
+_ENDING_IN_A_PASSWORD = (
+    (b"rabbitmqctl ", rb"(?:add_user|change_password|authenticate_user) \S{1,80}"),
+    (b"mc ", rb"(?:alias set|config host add) \S{1,80} http\S{1,200} \S{1,80}"),
+    (b"net user ", rb"\S{1,80}"),
+    (b"net use ", rb"(?:\S{1,200} ){1,2}/user:\S{1,80}"),
+    (b"mosquitto_passwd ", rb"(?:-\w+ ){1,2}\S{1,200} \S{1,80}"),
+)
 _PLACES = (
     _Place(
         "password in a URL",
@@ -58,6 +66,34 @@ _PLACES = (
     _Place("password", b"htpasswd -", rb"htpasswd -\w*b\w* (?:\S{1,200} ){2}([^\s|>]{4,200})"),
     # A login as people write it: name@host.org / §
     _Place("password", b"@", rb"@[\w-]{1,60}\.[a-z.]{2,20} / ([^\s,]{8,200})", values.is_chosen),
+    # Oracle's tools take name/§@database.
+    *(
+        _Place(
+            "password",
+            stem,
+            tool + rb""" (?:-\w+ ){0,3}(?:\w+[= ])?["']?\w{1,40}/\\?"?([^\s"'\\]{4,80}?)\\?"?"""
+            rb"""(?:@[\w/(][^\s@]*)?(?![^\s"'])""",
+        )
+        for stem, tool in ((b"sql", rb"sql(?:plus|ldr)"), (b"pdp ", b"pdp"))
+    ),
+    # As in `wandb login §`.
+    _Place(
+        "token",
+        b" login ",
+        rb" login (?:--?[\w-]{1,20} ){0,3}([\w.+/=-]{20,})(?![^\s\"'`\\])",
+        values.could_be_key,
+    ),
+    # AWS's secret key, after the id that it goes with.
+    _Place(
+        "AWS secret key",
+        b"akia",
+        rb"""akia\w{16}[\s"',:;|/]{1,9}([a-z0-9/+]{40})(?![\w/+])""",
+        values.is_generated,
+    ),
+    *(
+        _Place("password", program, program + rest + _LAST_ARGUMENT, values.could_be_password)
+        for program, rest in _ENDING_IN_A_PASSWORD
+    ),
     # A line of .pgpass
     _Place("password", b":5432:", rb":5432:[\w*-]{1,60}:[\w*-]{1,60}:(\S{4,200})"),
 )
@@ -67,10 +103,14 @@ _AFTER_USER = rb"""[ =]?["']?[\w.@\\-]{0,80}[:%]"""
 _FLAGS = (
     (rb"-p", rb"mysql\w*|mariadb[\w-]*|7za?"),
     (rb"-p ", rb"login|sshpass|mongo\w*|cqlsh|cypher-shell"),
-    (rb"-P ", rb"sqlcmd|bcp|zip|unzip|ipmitool|mosquitto_\w+"),
+    (rb"-P ", rb"sqlcmd|isql|osql|bcp|zip|unzip|ipmitool|mosquitto_\w+"),
     (rb"-a ", rb"(?:redis|valkey)-cli"),
     (rb"-w ", rb"ldap\w+|add-generic-password"),
-    (rb"(?:-[uU]|--(?:proxy-)?user|-a|--auth)" + _AFTER_USER, rb"curl|https?(?= )|smbclient"),
+    (
+        rb"(?:-[uU]|--(?:proxy-)?user|-a|--auth)" + _AFTER_USER,
+        rb"curl|https?(?= )|smbclient|rpcclient|xh",
+    ),
+    (rb"-u [\w.@-]{1,80},", rb"lftp"),
 )
 _ANY_FLAG = re.compile(rb" -(?:[pPawuU]|-user|-proxy-user|-auth)")
 _ARGUMENT = re.compile(

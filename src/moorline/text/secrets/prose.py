@@ -1,11 +1,11 @@
-"""A value near a cue, in a sentence of any language or under a table's heading.
+"""A value near a cue, in a sentence of any language.
 
 No grammar is known here, so the value has to look like a secret on its own.
 """
 
 import re
 
-from moorline.text.secrets import values
+from moorline.text.secrets import lines, values
 from moorline.text.secrets.cues import Name, Says
 from moorline.text.secrets.values import JUDGED_BYTES, Secret
 
@@ -15,15 +15,17 @@ _SHORTEST_KEY = 20
 _WORD = re.compile(rb"""[^\s"'`\\\x80-\xff]+""")
 _COULD_BE_ONE = re.compile(rb"[A-Za-z][!@#$%^&*+._-]?\d|\d[A-Za-z]|[a-z][A-Z]{2}|[a-z][!@#$%&]\w")
 _IN_A_SENTENCE = re.compile(rb"[(*]*[\w@./-]*[)*,:.?!]*|[-=]>")
-_NEXT_LINE = re.compile(rb"\s{1,9}(?:```\w*\s{1,9})?(\S+)[ \t]*(?:\r?\n|\Z)")
+_NEXT_LINE = re.compile(
+    rb"(?:%b%b(?:```\w{0,9})?){1,4}(\S+)[ \t]*(?:\r?\n|\Z)" % (lines.BREAK, lines.LINE_START)
+)
 _OTHER_THING = re.compile(
     rb"\b(?:commit|sha\d*|hash|id|uuid|fingerprint|checksum|digest|version|ticket|branch|request"
     rb"|session|user|username|public|in|see)\W*$",
     re.IGNORECASE,
 )
 _JUST_BEFORE = re.compile(rb"""([^\s"'`]+)["'`]? (?:as|is|for) (?:the |my |a |our )?(?:\w+ )?$""")
+_PATH_WITH_A_HASH = re.compile(rb"/[0-9a-f]{16,}(?:$|[-./])|^/(?:[a-z.][a-z-]+|Users)/")
 _NOT_A_PASSWORD = re.compile(rb"[A-Z]+-\d+|#\d+|.*(?:@\w+\.\w|\w[/=]\w|\.\w+:\d|_\w+_).*")
-_TABLE_ROWS = 50
 
 
 def around(raw: bytes, name: Name) -> list[Secret]:
@@ -31,7 +33,7 @@ def around(raw: bytes, name: Name) -> list[Secret]:
     if not is_word or name.text.lower() in (b"pass", b"auth", b"keys", b"pwd"):
         return []
     if raw[name.end : name.end + 2] == b" |":
-        return _in_column(raw, name)
+        return []  # a table's heading
     found = _later(raw, name) or _earlier(raw, name)
     return [found] if found else []
 
@@ -41,15 +43,30 @@ def _later(raw: bytes, name: Name) -> Secret | None:
         return None  # code, or the mark of an earlier redaction
     limit = name.end + _REACH + JUDGED_BYTES
     line_end = raw.find(b"\n", name.end, limit)
-    if line_end >= 0:
-        alone_below = _NEXT_LINE.match(raw, line_end, limit)
-        limit = alone_below.end(1) if alone_below else line_end
-    if not _COULD_BE_ONE.search(raw, name.end, limit):
+    if line_end < 0:
+        return _first_in(raw, name, name.end, limit)
+    if secret := _first_in(raw, name, name.end, line_end):
+        return secret
+    alone_below = _NEXT_LINE.match(raw, line_end, limit)
+    if not alone_below:
+        return None
+    secret = _first_in(raw, name, *alone_below.span(1))
+    return secret if secret and _is_a_sentence(raw, name.end, line_end) else None
+
+
+def _is_a_sentence(raw: bytes, start: int, end: int) -> bool:
+    if end - start > _REACH or _OTHER_THING.search(raw, max(start, end - 16), end):
+        return False
+    return all(map(_IN_A_SENTENCE.fullmatch, _WORD.findall(raw, start, end)))
+
+
+def _first_in(raw: bytes, name: Name, start: int, limit: int) -> Secret | None:
+    if not _COULD_BE_ONE.search(raw, start, limit):
         return None
     if raw[max(name.start - 7, 0) : name.start].lower() == b"public ":
         return None
-    for word in _WORD.finditer(raw, name.end, limit):
-        if word.start() > name.end + _REACH:
+    for word in _WORD.finditer(raw, start, limit):
+        if word.start() > start + _REACH:
             break
         is_other = _OTHER_THING.search(raw, max(name.end, word.start() - 16), word.start())
         if not is_other and (secret := _secret_at(raw, word.start(), name)):
@@ -66,23 +83,6 @@ def _earlier(raw: bytes, name: Name) -> Secret | None:
         return None
     word = _JUST_BEFORE.search(raw, max(name.start - _REACH, 0), name.start)
     return _secret_at(raw, word.start(), name) if word else None
-
-
-def _in_column(raw: bytes, name: Name) -> list[Secret]:
-    heading = raw.rfind(b"\n", max(name.start - JUDGED_BYTES, 0), name.start) + 1
-    if name.start - heading > JUDGED_BYTES:
-        return []
-    column = raw.count(b"|", heading, name.start)
-    cell = re.compile(rb"[^\n]{0,400}\n(?:[^|\n]{0,200}\|){%d}[ `]{0,40}" % column)
-    found, position = [], name.end
-    for _ in range(_TABLE_ROWS):
-        row = cell.match(raw, position)
-        if not row:
-            break
-        position = row.end()
-        if secret := _secret_at(raw, position, name):
-            found.append(secret)
-    return found
 
 
 def _secret_at(raw: bytes, start: int, name: Name) -> Secret | None:
@@ -108,7 +108,7 @@ def _looks_secret(value: bytes, says: Says) -> bool:
         if _NOT_A_PASSWORD.fullmatch(value) or re.fullmatch(rb"[0-9a-f]{7,12}|\w+[a-z]!", value):
             return values.is_chosen(value) and value.endswith(b"!") and not value[:-1].isalpha()
         return values.is_chosen(value) or values.is_generated(value)
-    if values.is_labelled_hash(value):
+    if values.is_labelled_hash(value) or _PATH_WITH_A_HASH.search(value):
         return False
     if says is Says.PERHAPS and values.is_hexadecimal(value) and len(value) != 32:
         return False

@@ -54,19 +54,30 @@ _UNSPEAKABLE = re.compile(rb"^[^aeiouy]*$|[^aeiouy]{5}|q[^ul]|[jvxz][^aeiouycpt]
 _HEXADECIMAL = re.compile(rb"(?=.*\d)(?=.*[a-f])[0-9a-f-]{16,}|(?=.*\d)(?=.*[A-F])[0-9A-F-]{16,}")
 _TERM_OF_ART = re.compile(
     rb"(?:base|sha|md|utf|aes|rsa|hs|rs|es|ed|u?int|float|bytes|argon|pbkdf|oauth|x|ipv|rfc|iso"
-    rb"|cve|pkcs|tls|python|win|v)[-_]?\d",
+    rb"|cve|scram-sha|hmac-?sha|pkcs|tls|python|win|v)[-_]?\d",
     re.IGNORECASE,
 )
 _WORDY = 0.55  # names have more of their characters in words than this, and random text fewer
 _DENSE = 2.4  # and random text changes between cases and digits more often than this
 _SHORTEST_GENERATED = 8
+_SHORTEST_PASSWORD = 6
+_SHORTEST_KEY = 16
+_ALGORITHM = re.compile(
+    rb"(?:argon2(?:id?|d)?|[bs]crypt|pbkdf2|scram|hmac|sha-?\d{1,3}|md5|[hre]s\d{3}|aes-?\d{3}"
+    rb"|gcm|cbc|utf-?8|base64|[_-])+",
+    re.IGNORECASE,
+)
 
 
 def is_stand_in(value: bytes) -> bool:
     """A reference to a secret, or something that shows where one goes."""
-    if value.lower() in _KEYWORDS or len(set(value)) < 3:
+    if value.lower() in _KEYWORDS or len(set(value)) < 3 or _is_algorithm(value):
         return True
     return bool(_REFERENCE.match(value) or _STAND_IN.search(value))
+
+
+def _is_algorithm(value: bytes) -> bool:
+    return bool(_ALGORITHM.fullmatch(value))
 
 
 def is_location(value: bytes) -> bool:
@@ -118,3 +129,20 @@ def is_chosen(value: bytes) -> bool:
     has_digits_for_letters = len(re.findall(rb"[A-Za-z]\d+[a-z]", value)) > 1
     has_number = re.search(rb"[A-Za-z][._-]?\d{2,}(?:[._-]?[A-Za-z]+)?$|\d\w*[!@#$%&*]$", value)
     return bool(has_symbol or has_digits_for_letters or has_number)
+
+
+def could_be_password(value: bytes) -> bool:
+    """For a place where a password is likely, but a word or a name could stand too."""
+    if len(value) < _SHORTEST_PASSWORD or b" " in value or not value.isascii():
+        return False
+    if is_stand_in(value) or is_location(value) or _TERM_OF_ART.match(value):
+        return False
+    is_made_up = re.fullmatch(rb"[a-z]{5,}\d|\w*[a-z]\d[a-z]{2}\w*|[A-Za-z]+(?:-\w+){3,}", value)
+    has_every_kind = all(re.search(kind, value) for kind in (rb"[A-Z]", rb"[a-z]", rb"\d", rb"\W"))
+    return bool(is_made_up) or has_every_kind or is_chosen(value) or is_generated(value)
+
+
+def could_be_key(value: bytes) -> bool:
+    if len(value) < _SHORTEST_KEY or not re.fullmatch(rb"[\w+/.~-]+=*", value):
+        return False
+    return is_generated(value) and not is_stand_in(value) and not is_location(value)
