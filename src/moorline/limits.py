@@ -29,3 +29,6 @@ LOCK_SECONDS = 30.0
 FILE_SCAN_SECONDS = 1.0
 CHECK_SECONDS = 2.0
 RELAY_SECONDS = 10.0
+
+# Scrubbing rewrites the whole file. Above this size it would use up a hook's time.
+QUICK_TO_SCRUB_BYTES = 32 * 1024 * 1024

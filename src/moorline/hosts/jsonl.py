@@ -136,6 +136,11 @@ def prepare_for_bulk() -> None:
     importlib.import_module("msgspec")
 
 
+def at_offset(offset: int) -> Cursor:
+    """A cursor that takes no heed of the bytes before it."""
+    return {"offset": offset, "anchor": (0, zlib.crc32(b""))}
+
+
 def near_end(path: str, size: int) -> Cursor:
     """A cursor at the start of the line that holds the first of the last `size` bytes."""
     target = os.path.getsize(path) - size

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypedDict, cast
 from moorline.hosts import HOSTS, READER_VERSION
 from moorline.ingest import moves
 from moorline.ingest.cleaning import Cleaner
+from moorline.ingest.sightings import Credentials
 from moorline.records import Claim, Cursor, RawEvent, Rewind, SessionFact, Skip, Transcript
 
 _BATCH_CHARS = 1_000_000  # keeps memory flat, and the write lock short enough for a hook's turn
@@ -38,22 +39,52 @@ class Batch(NamedTuple):
 
 
 def batches(
-    transcript: Transcript, cursor: Cursor, claim: Claim, cleaner: Cleaner, deadline: float
+    transcript: Transcript,
+    cursor: Cursor,
+    claim: Claim,
+    cleaner: Cleaner,
+    credentials: Credentials,
+    deadline: float,
 ) -> Iterator[Batch]:
-    """Read on from `cursor` until the end or the monotonic `deadline`. No lock is held."""
+    """Read on from `cursor` until the end or the monotonic `deadline`. No lock is held.
+
+    `cleaner` redacts with the redactor of `credentials`.
+    """
+    known = credentials.redact.kinds
+    known_at_start = len(known)
     batch: list[Storable] = []
     weight = 0
     for items in HOSTS[transcript.host].read(transcript, cursor):
         for item in moves.within(claim, items, cursor):
-            if kept := _admit(item, cast(IngestCursor, cursor), cleaner):
+            known_before = len(known)
+            kept = _admit(item, cast(IngestCursor, cursor), cleaner)
+            if len(known) > known_before:
+                credentials.seen_at(cursor, item)
+                cleaner.field.cache_clear()
+            if kept:
                 batch.append(kept)
                 weight += _ITEM_CHARS + len(getattr(kept, "text", ""))
         if (late := time.monotonic() > deadline) or weight > _BATCH_CHARS:
-            yield Batch(batch, _saved(cursor), is_last=False)
+            yield Batch(_swept(batch, credentials, known_at_start), _saved(cursor), is_last=False)
             if late:
                 return
-            batch, weight = [], 0
-    yield Batch(batch, _saved(cursor), is_last=True)
+            batch, weight, known_at_start = [], 0, len(known)
+    yield Batch(_swept(batch, credentials, known_at_start), _saved(cursor), is_last=True)
+
+
+def _swept(batch: list[Storable], credentials: Credentials, known_at_start: int) -> list[Storable]:
+    """A value that was recognised late in a batch goes from its earlier items too."""
+    if len(credentials.redact.kinds) == known_at_start:
+        return batch
+    clean = credentials.redact.without_known
+    swept: list[Storable] = []
+    for item in batch:
+        if isinstance(item, RawEvent):
+            item = item._replace(text=clean(item.text), paths=tuple(map(clean, item.paths)))
+        elif isinstance(item, SessionFact):
+            item = item._replace(value=clean(item.value))
+        swept.append(item)
+    return swept
 
 
 def _saved(cursor: Cursor) -> str:

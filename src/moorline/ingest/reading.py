@@ -11,6 +11,7 @@ from moorline.errors import Busy
 from moorline.hosts import HOSTS, READER_VERSION, jsonl
 from moorline.ingest.batches import Batch, batches, decoded
 from moorline.ingest.cleaning import Cleaner
+from moorline.ingest.sightings import Credentials
 from moorline.ingest.writing import Writer
 from moorline.limits import NEVER
 from moorline.records import Claim, Cursor
@@ -19,7 +20,6 @@ from moorline.store.archive import Archive
 from moorline.store.intake import NO_CURSOR, Intake
 from moorline.store.listing import DETACHED, SETTLED, WAITING
 from moorline.store.notes import NoteStore
-from moorline.text.secrets import Redactor
 
 _NEWEST_BYTES = 4 * 2**20  # several contexts' worth, and a fraction of a hook's time
 _SAFE_BYTES = 12 * 2**20  # a busy machine still reads this much within a hook's deadline
@@ -32,9 +32,14 @@ class _Overtaken(Exception):
 
 class Reading:
     def __init__(
-        self, archive: Archive, notes: NoteStore, redact: Redactor, writer: Writer, claim: Claim
+        self,
+        archive: Archive,
+        notes: NoteStore,
+        credentials: Credentials,
+        writer: Writer,
+        claim: Claim,
     ) -> None:
-        self._archive, self._notes, self._redact = archive, notes, redact
+        self._archive, self._notes, self._credentials = archive, notes, credentials
         self._writer, self._transcript = writer, writer.transcript
         self._intake, self._claim = Intake(archive), claim
         self.skipped = 0
@@ -74,7 +79,7 @@ class Reading:
                 return False
         finished = self._read(SETTLED, self._cursor(SETTLED), deadline)
         self.at_end |= finished
-        return finished
+        return finished and self._credentials.sweep(deadline)
 
     def _start_over_if_outdated(self) -> None:
         stored = self._cursor(SETTLED)
@@ -116,8 +121,11 @@ class Reading:
     def _read(self, zone: int, stored: str, deadline: float) -> bool:
         """Read into a zone of the session, from its `stored` cursor. True at the end."""
         erasures = self._notes.setting(settings.ERASURES)
-        cleaner = Cleaner(self._redact, self._notes.traces())
-        for batch in batches(self._transcript, json.loads(stored), self._claim, cleaner, deadline):
+        credentials, cursor = self._credentials, json.loads(stored)
+        if not credentials.recall(deadline):
+            return False
+        cleaner = Cleaner(credentials.redact, self._notes.traces())
+        for batch in batches(self._transcript, cursor, self._claim, cleaner, credentials, deadline):
             if batch.items or batch.cursor != stored or self._settles(batch, zone):
                 with self._archive.transaction():
                     if (stored, erasures) != (
@@ -140,6 +148,7 @@ class Reading:
     def _commit(self, batch: Batch, zone: int) -> None:
         ahead = self._cursor(WAITING)
         self._writer.store(batch.items, zone, again=ahead != NO_CURSOR)
+        self._credentials.save()
         self._intake.move_cursor(self._transcript, batch.cursor, ahead=zone != SETTLED)
         if self._settles(batch, zone):
             self._writer.settle(json.loads(ahead))

@@ -5,16 +5,22 @@ Only new bytes are read, and a cursor is committed with the events before it.
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from moorline.errors import Busy
 from moorline.hosts import HOSTS
 from moorline.ingest.cleaning import Cleaner
-from moorline.limits import NEVER
+from moorline.limits import NEVER, QUICK_TO_SCRUB_BYTES
 from moorline.records import Claim, Origin, SessionFact, SyncReport, Transcript
+from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.intake import Intake
 from moorline.store.notes import NoteStore
 from moorline.text.secrets import Redactor
+
+if TYPE_CHECKING:
+    from moorline.ingest.sightings import Recalled
 
 # What is being done, how much is done, and how much there is.
 Progress = Callable[[str, int, int], None]
@@ -46,6 +52,7 @@ class Archiver:
         self._horizon = horizon
         self._intake = Intake(archive)
         self._skipped = 0
+        self._recalled: Recalled = {}
         self._ended: set[Transcript] = set()
         self._stamps: dict[str, dict[str, str]] = {}
 
@@ -83,6 +90,7 @@ class Archiver:
             except Busy as error:
                 return SyncReport(read, events, False, (*problems, error.cause))
         progress("Reading transcripts", len(due), len(due))
+        self._scrub(deadline)
         return SyncReport(read, events, True, tuple(problems), self._skipped)
 
     def sync_alone(self, transcripts: Sequence[Transcript], deadline: float) -> SyncReport:
@@ -105,6 +113,18 @@ class Archiver:
     def reached_end(self, transcript: Transcript) -> bool:
         """Whether the transcript's newest lines are archived, whatever is unread before them."""
         return transcript in self._ended or not self._changed(transcript)
+
+    def _scrub(self, deadline: float) -> None:
+        """Clear the file of the bytes of credentials that were archived before they were known."""
+        path = self._archive.path
+        if not path or not self._archive.setting(settings.UNSCRUBBED):
+            return
+        is_quick = path.stat().st_size <= QUICK_TO_SCRUB_BYTES and time.monotonic() < deadline
+        if deadline == NEVER or is_quick:
+            from moorline.ingest import erasure
+
+            with suppress(Busy):  # the setting stays, and so the next sync tries again
+                erasure.scrub(self._archive)
 
     def _continued_by(self, transcript: Transcript) -> Transcript | None:
         session = self._archive.session(transcript.host, transcript.session)
@@ -142,10 +162,14 @@ class Archiver:
             return 0, True
         # Late, since most hooks find nothing new.
         from moorline.ingest.reading import Reading
+        from moorline.ingest.sightings import Credentials
         from moorline.ingest.writing import Writer
 
         writer = Writer(self._archive, self._notes, transcript, origin, self._horizon)
-        reading = Reading(self._archive, self._notes, self._redact, writer, claim)
+        credentials = Credentials(
+            self._archive, transcript, origin.parent, self._redact.patterns, self._recalled
+        )
+        reading = Reading(self._archive, self._notes, credentials, writer, claim)
         try:
             finished = reading.run(deadline, newest_may_do=newest_may_do)
         except MemoryError:

@@ -1,0 +1,22 @@
+"""Rule 6 for a note that repeats, bare, a credential from the session in which it is saved."""
+
+from moorline.errors import Busy, Damaged, Refused
+from moorline.gateway import admission
+from moorline.gateway.door import Access
+from moorline.ingest import sightings
+from moorline.operations import catching_up
+from moorline.records import Note
+
+
+def refuse_repeated(access: Access, note: Note) -> None:
+    if access.actor == "user":
+        return
+    text = "\n".join(admission.text_of(note))
+    for transcript in catching_up.live(access):
+        try:
+            redact = sightings.of_live_session(access.archive, transcript)
+        except (OSError, Busy, Damaged):
+            continue  # notes can be saved without any history
+        if kind := redact.known_kind_in(text):
+            remedy = "Save it without the value; say where the credential is kept instead"
+            raise Refused("credentials", f"The note holds a credential ({kind})", remedy)
