@@ -54,8 +54,12 @@ def _matches(
     """Whether a pattern fits the folder or one above it."""
     if not patterns:
         return False
+    from unicodedata import normalize  # macOS stores "é" as two characters, and keyboards as one
+
+    folder = normalize("NFC", folder)
     paths = [spelled(str(path)) for path in (Path(folder), *Path(folder).parents)]
-    for pattern in map(spelled, map(_expanded, patterns)):
+    for written in patterns:
+        pattern = spelled(normalize("NFC", _expanded(written)))
         # Equality too, since a folder's own name may hold "[".
         if any(path == pattern or fnmatchcase(path, pattern) for path in paths):
             return True
