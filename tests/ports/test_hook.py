@@ -88,9 +88,10 @@ def test_a_read_past_its_deadline_says_so_and_the_next_goes_on(world, session, m
     with world.open() as memory:
         with monkeypatch.context() as patch:
             patch.setattr(catching_up, "CATCH_UP_SECONDS", -1)
-            assert memory.recall.search("walrus") == []
-            assert "still unread" in memory.recall.gap
-        assert (len(memory.recall.search("walrus")), memory.recall.gap) == (1, "")
+            early = memory.recall.search("walrus")
+        later = memory.recall.search("walrus")
+    assert early == [] and "still unread" in early.gap
+    assert (len(later), later.gap) == (1, "")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from moorline import files, home
 from moorline.errors import MoorlineError, Off, Refused
@@ -32,13 +32,16 @@ from moorline.hosts import HOSTS
 from moorline.ingest.cleaning import Cleaner
 from moorline.limits import HOOK_LOCK_SECONDS, LOCK_SECONDS
 from moorline.recall.staleness import Watch
-from moorline.records import Actor, Caller, Session, Transcript
+from moorline.records import Actor, Caller, Transcript
 from moorline.store.archive import Archive
 from moorline.store.database import unwritable
 from moorline.store.notes import NoteStore, number
 from moorline.store.registry import Project, Registry
 from moorline.store.views import ArchiveView
 from moorline.text.secrets import Redactor
+
+if TYPE_CHECKING:
+    from moorline.store.screen import ScreenedArchive
 
 
 class Gate:
@@ -51,12 +54,28 @@ class Gate:
         self.redact = Redactor()
         self.wait = HOOK_LOCK_SECONDS if port == "hook" else LOCK_SECONDS
         self.opened = ExitStack()
+        if port != "hook":  # which has no time for it
+            from moorline.store import scratch
+
+            scratch.remove_strays(self.home.data)
         is_a_program = port in ("cli", "api")
         self.agent = agents.running_this(self.home) if is_a_program else None
         self.is_the_users = is_a_program and not self.agent
         with self.audited("enter"):
-            self.policy = policy.load(self.home.policy)
-        self.redact = Redactor(self.policy.secret_patterns)
+            self.load_policy()
+
+    def load_policy(self) -> policy.Policy:
+        self.policy = policy.load(self.home.policy)
+        if self.redact.patterns != self.policy.secret_patterns:
+            self.redact = Redactor(self.policy.secret_patterns)
+        return self.policy
+
+    def may_read(self, project: Project) -> bool:
+        """Whether a project other than the bound one is on, and allowed, in all of its folders."""
+        for folder in project.folders:
+            if switched_off(self.policy, folder, folder, project) or not self.policy.admits(folder):
+                return False
+        return not project.off
 
     def check_trust(self) -> None:
         """The CLI, which a person runs on purpose, only warns."""
@@ -139,6 +158,7 @@ class Access:
         self.actor: Actor = "user" if gate.is_the_users else "agent"
         self.store = gate.home.project(project.id)
         self.binding = binding.Binding(project, gate.registry, gate.policy)
+        self._note_stores: dict[tuple[Path, str], NoteStore] = {}
         self.watch = Watch(self.folder, lambda pointer: self.notes.get(number(pointer)))
 
     @cached_property
@@ -152,7 +172,10 @@ class Access:
         return Audit(self.store, Cleaner(self.gate.redact).field, **context)
 
     def _notes(self, path: Path, prefix: str) -> NoteStore:
-        store = self.gate.opened.enter_context(NoteStore(path, prefix, self.gate.wait))
+        if (path, prefix) not in self._note_stores:
+            opened = self.gate.opened.enter_context(NoteStore(path, prefix, self.gate.wait))
+            self._note_stores[path, prefix] = opened
+        store = self._note_stores[path, prefix]
         store.hide = patterns.hider(store, self.gate.redact)
         return store
 
@@ -172,7 +195,7 @@ class Access:
                 self.gate.home.project(other.id) / "notes.db", f"{other.name}:n"
             )
             for other in self.gate.registry.granted(self.project.id)
-            if not other.off and not any(map(self.policy.excludes, other.folders))
+            if self.gate.may_read(other)
         }
 
     @cached_property
@@ -185,26 +208,45 @@ class Access:
         return Cleaner(self.gate.redact, self.notes.traces())
 
     def history_view(self) -> ArchiveView:
-        """The archive as it may be shown."""
+        """The archive as it may be shown. Every read of history goes through this."""
+        if not (screened := self._screened):
+            return ArchiveView(self.archive)
+        screened.find_excluded()
+        return ArchiveView(screened)
+
+    def no_history(self) -> ArchiveView:
+        """An empty archive, for when the real one is busy or damaged."""
+        return ArchiveView(self.gate.opened.enter_context(Archive(None)), is_stand_in=True)
+
+    @cached_property
+    def _screened(self) -> "ScreenedArchive | None":
         hide = patterns.hider(self.archive, self.gate.redact)
-        return ArchiveView(self.archive, hide, self._excluded_sessions())
+        # What is off can only be forgotten, and for that the user must be able to name it.
+        excludes = self.excludes if self.policy.exclude and not self.off else None
+        if not self.archive.path or not (hide or excludes):  # a transient one was screened as read
+            return None
+        from moorline.store.screen import Screen, ScreenedArchive
 
-    def _excluded_sessions(self) -> list[Session]:
-        """Those that were archived before the policy excluded their folder."""
-        if not self.policy.exclude or self.off:
-            return []
-        folders = self.archive.launch_folders()
-        excluded = [path for path in folders if self.policy.excludes(os.path.realpath(path))]
-        return self.archive.launched_in(excluded)
+        screen = Screen(excludes, hide, hides_words=bool(self.policy.secret_patterns))
+        screened = ScreenedArchive(self.archive.path, self.gate.wait, screen)
+        return self.gate.opened.enter_context(screened)
 
-    def check_still_on(self) -> None:
-        """A program may keep its handle for longer than memory stays on."""
-        rules, project = (
-            policy.load(self.gate.home.policy),
-            self.gate.registry.named(self.project.id),
-        )
-        if off := switched_off(rules, self.caller.folder, str(self.folder), project):
+    def excludes(self, folder: str) -> bool:
+        return self.policy.excludes(os.path.realpath(folder))
+
+    def follow_policy(self) -> None:
+        """A program may keep its handle while the user turns memory off, or hides more of it."""
+        gate = self.gate
+        if gate.load_policy() != self.policy:
+            self.policy = gate.policy
+            self.binding = binding.Binding(self.project, gate.registry, gate.policy)
+            for name in ("audit", "notes", "personal", "archive", "_screened"):
+                self.__dict__.pop(name, None)
+        self.__dict__.pop("granted", None)
+        project = gate.registry.named(self.project.id)
+        if off := switched_off(self.policy, self.caller.folder, str(self.folder), project):
             raise off
+        binding.check_admitted(self.tree, self.policy)
 
     def transcript(self, hint: str = "") -> Transcript | None:
         """The caller's own, if the caller's session is known."""
@@ -272,3 +314,15 @@ def enter(
         if caller.session and (not owner or owner.project != project.id):
             access.binding.agree(caller.host, caller.session, access.transcript(hint))
     return access
+
+
+def enter_by_name(gate: Gate, project: Project) -> Access | None:
+    """A handle for the user on any project of theirs that may be read, wherever they are.
+
+    Its folder may be gone, or be another repository's by now.
+    """
+    gate.keep_from_agents("Naming a project")
+    if not project.folders or not gate.may_read(project):
+        return None
+    folder = next(filter(os.path.isdir, project.folders), project.folders[0])
+    return Access(gate, project, Tree(folder, folder), Caller(folder), off=False)

@@ -37,7 +37,7 @@ def operation(
                 raise Invalid("This Memory is closed", "Call `moorline.open` again")
             with access.gate.audited(method.__name__, access.audit):
                 if access.gate.port == "api" and not self._works_while_off:
-                    access.check_still_on()
+                    access.follow_policy()
                 return method(self, *arguments, **options)
 
     return audited

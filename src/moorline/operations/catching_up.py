@@ -18,7 +18,6 @@ from moorline.operations import retention
 from moorline.recall.sources import Embedder, Sources
 from moorline.records import Session, SyncReport, Transcript
 from moorline.store import settings
-from moorline.store.archive import Archive
 from moorline.store.intake import Intake
 from moorline.store.views import ArchiveView, NotesView
 from moorline.text.budget import fingerprint
@@ -149,6 +148,7 @@ def sources(
         tuple(map(NotesView, access.granted.values())),
         access.cleaner.text,
         access.watch.flagged,
+        access.excludes,
         gap,
         at_end,
     )
@@ -165,7 +165,7 @@ def _caught_up(access: Access, only: Sequence[Transcript] | None, index_seconds:
     try:
         view = access.history_view()
     except (Busy, Damaged) as error:
-        return _History(no_history(access), str(error)[:-1])
+        return _History(access.no_history(), str(error)[:-1])
     try:
         with access.archive.waiting(HOOK_LOCK_SECONDS):
             with suppress(Busy):  # it stays due, so the next request tries again
@@ -174,7 +174,7 @@ def _caught_up(access: Access, only: Sequence[Transcript] | None, index_seconds:
     except Busy as error:
         return _History(view, error.cause)
     except Damaged as error:
-        return _History(no_history(access), str(error)[:-1])
+        return _History(access.no_history(), str(error)[:-1])
 
 
 def _read_new(
@@ -217,10 +217,6 @@ def embed(
         embedding.embed_new(access.archive, embedder, deadline, progress)
 
 
-def no_history(access: Access) -> ArchiveView:
-    return ArchiveView(access.gate.opened.enter_context(Archive(None)))
-
-
 def reading(
     access: Access, read: Callable[[Sources], _Result], caught_up: Sources | None = None
 ) -> _Result:
@@ -229,4 +225,4 @@ def reading(
     try:
         return read(caught_up)
     except Damaged as error:
-        return read(caught_up._replace(archive=no_history(access), gap=str(error)[:-1]))
+        return read(caught_up._replace(archive=access.no_history(), gap=str(error)[:-1]))

@@ -21,7 +21,6 @@ from moorline.recall.sources import Chat
 from moorline.records import UNVERIFIED, Note
 from moorline.store import settings
 from moorline.store.notes import number, stored_fields
-from moorline.store.views import ArchiveView
 from moorline.text import dates
 from moorline.text.budget import counted, visible
 
@@ -57,7 +56,7 @@ class Dreams(Operations):
                 'Set history = "archive"',
             )
         sources, model = catching_up.sources(access), model or models.for_the_user(access)
-        if not sources.archive.shows(access.archive):  # every quote would look broken
+        if sources.archive.is_stand_in:  # every quote would look broken
             raise NotFound(f"History cannot be read: {sources.gap}", "Dream once it can")
         chosen = sources.archive.sessions(sessions)
         budgets = dream.Budgets(access.policy.model_context_bytes, access.policy.wiki_bytes)
@@ -102,9 +101,18 @@ class Dreams(Operations):
             raise Invalid(f"{self._path} is damaged", "Run `moorline dream` again") from None
         draft = draft.with_text(self._access.gate.redact)  # a pattern may be newer than it is
         approved = {item for id, items, _ in self._approvals() if id == draft.id for item in items}
-        return draft._replace(
-            proposals=tuple(p for p in draft.proposals if p.number not in approved)
-        )
+        waiting = [p for p in draft.proposals if p.number not in approved]
+        return draft._replace(proposals=tuple(filter(self._may_be_shown, waiting)))
+
+    def _may_be_shown(self, proposal: Proposal) -> bool:
+        """It may rest on a session that the policy has excluded since the dream."""
+        if not self._access.policy.exclude:
+            return True
+        archive = self._access.history_view()
+        quotes = [item for change in proposal.changes for item in change.after.evidence]
+        if proposal.quote:
+            quotes.append(proposal.quote)
+        return all(evidence.source_of(archive, item) for item in quotes if item.pointer)
 
     @operation
     def approve(self, items: Sequence[int] = ()) -> list[Note]:
@@ -160,7 +168,7 @@ class Dreams(Operations):
             raise Conflict(cause, "Approve the other items by number, or dream again")
         for item in after.evidence:
             if item.speaker != UNVERIFIED and item not in (before.evidence if before else ()):
-                event = evidence.source_of(ArchiveView(access.archive), item)
+                event = evidence.source_of(access.history_view(), item)
                 if not (event and evidence.cite(item.quote, event, access.project.id)):
                     raise Refused(
                         "evidence",

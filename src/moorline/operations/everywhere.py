@@ -1,27 +1,27 @@
 """Searching every project, which only the user at a terminal may do."""
 
-import os
 from typing import Any
 
 from moorline.errors import Invalid, MoorlineError, Refused
 from moorline.gateway import consent
-from moorline.gateway.door import Access, Gate
-from moorline.gateway.off import switched_off
-from moorline.gateway.probe import Tree
+from moorline.gateway.door import Gate, enter_by_name
 from moorline.operations.recall import Recall
-from moorline.records import Caller, Hit
+from moorline.records import Hit
 from moorline.store.registry import Project
 
 
 def search(query: str, *, limit: int = 10, **filters: Any) -> tuple[list[Hit], list[str]]:
-    """The best hits, and why any project was not searched. One that is off is left out silently."""
+    """The best hits, and why any project was not searched.
+
+    One that is off, excluded or not allowed is left out silently.
+    """
     with Gate("cli") as gate:
         with gate.audited("search"):
             gate.keep_from_agents("Searching every project")
             if not consent.has_terminal():
                 cause = "Searching every project is for the user at a terminal"
                 raise Refused("user only", cause, "Run it in one, or name a project with -C")
-        projects = [project for project in gate.registry.projects() if _is_on(gate, project)]
+        projects = gate.registry.projects()
         gate.audit.log("search", what="every project")
     hits: dict[object, Hit] = {}
     problems = []
@@ -41,20 +41,11 @@ def search(query: str, *, limit: int = 10, **filters: Any) -> tuple[list[Hit], l
     return sorted(hits.values(), key=lambda hit: -hit.score)[:limit], problems
 
 
-def _is_on(gate: Gate, project: Project) -> bool:
-    folders = project.folders
-    return bool(folders) and not any(
-        switched_off(gate.policy, one, one, project) for one in folders
-    )
-
-
 def _in(project: Project, /, query: str, **filters: Any) -> list[Hit]:
-    """Its folder may be gone, or be another repository's by now."""
-    folder = next(filter(os.path.isdir, project.folders), project.folders[0])
     with Gate("cli") as gate:
-        access = Access(gate, project, Tree(folder, folder), Caller(folder), off=False)
-        recall = Recall(access)
-        hits = recall.search(query, **filters)
+        if not (access := enter_by_name(gate, project)):
+            return []
+        hits = Recall(access).search(query, **filters)
         # A score is relative to the words that a project holds, so one that lacks some counts less.
-        share = 1 / (1 + len(recall.unmatched))
+        share = 1 / (1 + len(hits.unmatched))
         return [hit._replace(score=round(hit.score * share, 3)) for hit in hits]

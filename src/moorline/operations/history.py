@@ -15,6 +15,7 @@ from moorline.ingest.sync import Progress, unreported
 from moorline.limits import NEVER
 from moorline.operations import catching_up, injection, retention, sessions
 from moorline.operations.base import Operations, operation
+from moorline.operations.results import Results
 from moorline.operations.sessions import Blamed, Conversation, SessionSummary
 from moorline.recall import replay
 from moorline.recall.replay import Replayed as Replayed
@@ -42,7 +43,7 @@ class Stats(NamedTuple):
 
 
 class History(Operations):
-    """`memory.history`. After a read, `gap` says why history was incomplete, if it was."""
+    """`memory.history`. A result's `gap` says why history was incomplete for it, if it was."""
 
     gap = ""
 
@@ -129,7 +130,7 @@ class History(Operations):
         path: str = "",
         pr: str | int = "",
         host: str = "",
-    ) -> list[SessionSummary]:
+    ) -> Results[SessionSummary]:
         """Newest first, or by `words`. A day may be given as yesterday, tuesday or 3d."""
         asked = sessions.wanted(
             self._access,
@@ -144,7 +145,7 @@ class History(Operations):
         )
         needs_index = asked.words or asked.branch or asked.pull_request
         caught_up = catching_up.sources(self._access) if needs_index else self._sources()
-        return self._reading(lambda sources: sessions.listed(sources, asked, limit), caught_up)
+        return self._listing(lambda sources: sessions.listed(sources, asked, limit), caught_up)
 
     @operation
     def blame(
@@ -155,25 +156,30 @@ class History(Operations):
         since: str = "",
         until: str = "",
         branch: str = "",
-    ) -> list[Blamed]:
+    ) -> Results[Blamed]:
         """Each session that changed a file or a folder, newest first, with requests and commits."""
         asked = sessions.wanted(
             self._access, path=str(path), since=since, until=until, branch=branch
         )
         caught_up = catching_up.sources(self._access) if branch else self._sources()
-        return self._reading(lambda sources: sessions.blamed(sources, asked, limit), caught_up)
+        return self._listing(lambda sources: sessions.blamed(sources, asked, limit), caught_up)
 
     @operation
     def conversation(self, id: str) -> Conversation:
         """A session, by the start of its id or by a pointer into it."""
         access = self._access
-        found = self._reading(lambda sources: sessions.read(access, sources, id), self._sources())
+        found = catching_up.reading(
+            access, lambda sources: sessions.read(access, sources, id), self._sources()
+        )
         access.audit.log("read", what="conversation", pointer=found.session.short_id)
         return found
 
-    def _reading(self, read: Callable[[Sources], _Result], caught_up: Sources) -> _Result:
-        self.gap = caught_up.gap
-        return catching_up.reading(self._access, read, caught_up)
+    def _listing(
+        self, read: Callable[[Sources], list[_Result]], caught_up: Sources
+    ) -> Results[_Result]:
+        return catching_up.reading(
+            self._access, lambda sources: Results(read(sources), sources.gap), caught_up
+        )
 
     @operation
     def events(self, session: str = "") -> Iterator[Event]:
@@ -222,12 +228,14 @@ class History(Operations):
 
     @operation
     def audit(self, *, limit: int = 50) -> list[dict[str, Any]]:
-        """This project's log, with the refusals that came before any project was bound.
+        """This project's log, oldest first.
 
-        Oldest first.
+        The user also gets the refusals that came before any project was bound.
         """
-        gate = self._access.gate
-        return audit.entries([self._access.store, gate.home.data], limit, gate.redact)
+        gate, folders = self._access.gate, [self._access.store]
+        if gate.is_the_users:  # they name other projects' folders
+            folders.append(gate.home.data)
+        return audit.entries(folders, limit, gate.redact)
 
 
 def _apply_built_in_patterns(access: Access) -> None:

@@ -23,8 +23,7 @@ if TYPE_CHECKING:
 class Memory:
     """Made by `moorline.open`, and to be closed.
 
-    Threads may share it. The policy is read on opening, but turning memory off takes effect at
-    once.
+    Threads may share it. A change to the policy takes effect at the next call.
     """
 
     def __init__(self, access: Access) -> None:

@@ -13,6 +13,7 @@ from moorline.gateway.door import Access
 from moorline.operations import catching_up, injection
 from moorline.operations.base import Operations, operation
 from moorline.operations.notes import Notes
+from moorline.operations.results import Results
 from moorline.recall import check, evidence, relay, search
 from moorline.recall.relay import Relay as Relay
 from moorline.recall.resolve import Resolver
@@ -53,22 +54,12 @@ def between(since: str, until: str) -> tuple[float, float]:
 
 
 class Recall(Operations):
-    """`memory.recall`. After a call, `gap` says why history was incomplete for it, if it was.
-
-    After a search, `remarks` says what was respelled or relaxed, and `unmatched` which words
-    nothing holds.
-    """
+    """`memory.recall`. A result's `gap` says why history was incomplete for it, if it was."""
 
     gap = ""
-    remarks: tuple[str, ...] = ()
-    unmatched: tuple[str, ...] = ()
 
     def _reading(self, read: Callable[[Sources], _Result]) -> _Result:
-        def noting_gap(sources: Sources) -> _Result:
-            self.gap = sources.gap
-            return read(sources)
-
-        return catching_up.reading(self._access, noting_gap)
+        return catching_up.reading(self._access, read)
 
     @operation
     def search(
@@ -86,8 +77,8 @@ class Recall(Operations):
         type: str = "",
         scope: str = "",
         project: str = "",
-    ) -> list[Hit]:
-        """Notes and history, best first.
+    ) -> Results[Hit]:
+        """Notes and history, best first, as a list that also has `gap`, `remarks` and `unmatched`.
 
         `type` and `scope` narrow it to notes; `until` includes its day.
         """
@@ -106,7 +97,7 @@ class Recall(Operations):
         )
         store, embedder = pointers.project_notes(access, project), models.embedder(access)
 
-        def read(sources: Sources) -> search.Results:
+        def answer(sources: Sources) -> search.Results:
             if store is not access.notes:
                 granted = sources._replace(notes=NotesView(store), granted=())
                 return search.answer(granted, query, limit, filters._replace(scope="project"))
@@ -120,12 +111,14 @@ class Recall(Operations):
                     return results._replace(remarks=(*results.remarks, remark))
             return search.answer(sources, query, limit, filters)
 
-        results = self._reading(read)
-        self.remarks, self.unmatched = results.remarks, results.unmatched
-        return results.hits
+        def read(sources: Sources) -> Results[Hit]:
+            found = answer(sources)
+            return Results(found.hits, sources.gap, found.remarks, found.unmatched)
+
+        return self._reading(read)
 
     @operation
-    def resolve(self, names: Sequence[str]) -> list[Resolution]:
+    def resolve(self, names: Sequence[str]) -> Results[Resolution]:
         """Explain each name. A miss has no hits, and lists what was tried."""
         names = [names] if isinstance(names, str) else names
         if len(names) > limits.NAMES_PER_CALL:
@@ -137,7 +130,9 @@ class Recall(Operations):
         if not all(name.strip() for name in names):
             raise Invalid("A name is empty", "Leave it out")
         model = models.chat(self._access, light=True)
-        return self._reading(lambda sources: list(map(Resolver(sources, model).resolve, names)))
+        return self._reading(
+            lambda sources: Results(map(Resolver(sources, model).resolve, names), sources.gap)
+        )
 
     @operation
     def read(self, pointer: str | int) -> Note | Event:
@@ -152,7 +147,7 @@ class Recall(Operations):
 
     def _event(self, pointer: str) -> Event:
         sources = catching_up.sources(self._access, index_seconds=0)
-        if not sources.archive.shows(self._access.archive):
+        if sources.archive.is_stand_in:
             raise NotFound(f"History cannot be read: {sources.gap}", "Notes are still available")
         return pointers.event(self._access, pointer)
 
@@ -192,14 +187,14 @@ class Recall(Operations):
         return text
 
     @operation
-    def check(self, text: str | None = None, *, session: str = "") -> list[Resolution]:
+    def check(self, text: str | None = None, *, session: str = "") -> Results[Resolution]:
         """The names that `text` leaves unexplained and history explains.
 
         By default, of the latest summary.
         """
         given = None if text is None else bounded(text, limits.CHECK_CHARS, "The text")
 
-        def read(sources: Sources) -> list[Resolution]:
+        def read(sources: Sources) -> Results[Resolution]:
             if given is not None:
                 return self._checked(sources, given)
             subject = self._session_to_check(sources, session)
@@ -213,11 +208,11 @@ class Recall(Operations):
 
         return self._reading(read)
 
-    def _checked(self, sources: Sources, text: str) -> list[Resolution]:
-        findings = check.check(sources, text, _FINDINGS)
-        if not findings.complete:
-            self.gap = self.gap or "time ran out before every name was checked; give a shorter text"
-        return findings.results
+    def _checked(self, sources: Sources, text: str) -> Results[Resolution]:
+        findings, gap = check.check(sources, text, _FINDINGS), sources.gap
+        if not findings.complete and not gap:
+            gap = "time ran out before every name was checked; give a shorter text"
+        return Results(findings.results, gap)
 
     def _session_to_check(self, sources: Sources, name: str) -> Session | None:
         """The one named, else the caller's own if that is known, else the newest."""

@@ -30,6 +30,7 @@ class Conversation(NamedTuple):
     entries: tuple[Entry, ...]
     focus: int | None
     resume: str  # the host's own command, for a shell; empty if it cannot
+    gap: str = ""  # why history was incomplete, if it was
 
 
 def wanted(
@@ -92,7 +93,8 @@ def read(access: Access, sources: Sources, id: str) -> Conversation:
     story = Story(sources, session, Wanted())
     entries = list(conversation.entries(sources.archive, session, story.checkout))
     focus = conversation.place_of(entries, event) if event else None
-    return Conversation(story.summary(), tuple(entries), focus, resume(access, sources, session))
+    command = resume(access, sources, session)
+    return Conversation(story.summary(), tuple(entries), focus, command, sources.gap)
 
 
 def _named(access: Access, sources: Sources, id: str) -> tuple[Session, Event | None]:

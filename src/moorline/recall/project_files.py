@@ -5,7 +5,7 @@ deadline.
 import os
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -27,11 +27,11 @@ class ProjectFiles:
     `complete` is False if the deadline or the memory bound cut it.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, excludes: Callable[[str], bool]) -> None:
         self.texts: dict[str, str] = {}
         self.complete = False
         deadline, room = time.monotonic() + FILE_SCAN_SECONDS, _CACHE_BYTES
-        for path in _walk(folder, deadline):
+        for path in _walk(folder, excludes, deadline):
             if path is None or room < 0:
                 return
             self.texts[path] = _text(folder / path, _LARGEST)
@@ -59,7 +59,7 @@ def _rules(folder: Path) -> GitIgnoreSpec | None:
         return None
 
 
-def _walk(root: Path, deadline: float) -> Iterator[str | None]:
+def _walk(root: Path, excludes: Callable[[str], bool], deadline: float) -> Iterator[str | None]:
     """Relative paths, the shallowest first; then None if time ran out."""
     queue: deque[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = deque([("", [])])
     while queue:
@@ -83,7 +83,7 @@ def _walk(root: Path, deadline: float) -> Iterator[str | None]:
                 or next((v for v in verdicts if v is not None), False)
             ):
                 continue
-            if path.endswith("/"):
-                queue.append((path, rules))
-            else:
+            if not path.endswith("/"):
                 yield path
+            elif not excludes(child.path):
+                queue.append((path, rules))

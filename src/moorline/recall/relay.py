@@ -39,6 +39,7 @@ class Relay(NamedTuple):
     hits: tuple[Hit, ...]
     tried: tuple[str, ...]
     complete: bool
+    gap: str = ""  # why history was incomplete, if it was
 
 
 def relay(sources: Sources, query: str, tried: Sequence[str], seconds: float) -> Relay:
@@ -55,7 +56,7 @@ def relay(sources: Sources, query: str, tried: Sequence[str], seconds: float) ->
     log = []
     for label, ranges in covered.items():
         log += [f"{label} h{first}-h{last} {subject}" for first, last in _merged(ranges)]
-    return Relay(query, tuple(hits), (*others, *log), bool(hits) or finished)
+    return Relay(query, tuple(hits), (*others, *log), bool(hits) or finished, sources.gap)
 
 
 def _by_search(sources: Sources, query: str) -> list[Hit]:

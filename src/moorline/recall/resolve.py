@@ -157,7 +157,7 @@ class Resolver:
     def _files(self) -> "ProjectFiles":
         from moorline.recall.project_files import ProjectFiles
 
-        return ProjectFiles(self._sources.folder)
+        return ProjectFiles(self._sources.folder, self._sources.excludes)
 
     def _in_files(self, name: str) -> list[Hit]:
         found = (self._in_file(name, path, raw) for path, raw in self._files.texts.items())

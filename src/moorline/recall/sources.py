@@ -34,6 +34,7 @@ class Sources(NamedTuple):
     granted: tuple[NotesView, ...]
     clean: Callable[[str], str]  # redaction, for text that did not come from the store
     flagged: Callable[[Note], Note]  # fills in `stale`
+    excludes: Callable[[str], bool]  # whether the policy keeps a folder out of memory
     gap: str = ""  # why history is incomplete, if it is
     at_end: bool = True  # False if the session's newest lines could not be read
 

@@ -73,9 +73,10 @@ class Activity:
 
     def holding(self, match: str, *, in_talk: bool = False) -> set[tuple[str, str]]:
         """The sessions with an event that matches."""
-        events = "SELECT rowid FROM words WHERE words MATCH ?"
+        table, event = "words", "words.rowid"
         if in_talk:
-            events = f"SELECT rowid >> {PASSAGE_BITS} FROM passages WHERE passages MATCH ?"
+            table, event = "passages", f"passages.rowid >> {PASSAGE_BITS}"
+        events = f"SELECT {event} FROM {table}(?1) WHERE {self._db.match_is_shown(event, '?1')}"
         return self._families(f"SELECT session FROM entries WHERE event IN ({events})", match)
 
     def stating(self, fact: str, text: str) -> set[tuple[str, str]]:

@@ -79,6 +79,14 @@ class Archive(Database):
     def __init__(self, path: Path | None, wait: float = LOCK_SECONDS) -> None:
         super().__init__(path, FORMAT, wait)
 
+    def match_is_shown(self, event: str, match: str) -> str:
+        """Returns the SQL condition that every query of a word index must add to its MATCH.
+
+        The arguments are SQL too. A view cannot stand in for an FTS5 table, so this is where a
+        screened archive takes out what it hides.
+        """
+        return "1"
+
     def _events(self, rest: str, *parameters: object, source: str = "events e") -> list[Event]:
         return [
             _event(row) for row in self.rows(_EVENT.format(source=source, rest=rest), *parameters)
@@ -156,19 +164,6 @@ class Archive(Database):
         """Each distinct fact about a session, in the order in which they were last stated."""
         sql = "SELECT name, value, time FROM facts WHERE session = ? ORDER BY time, rowid"
         return [SessionFact(*row) for row in self.rows(sql, session)]
-
-    def launch_folders(self) -> list[str]:
-        return self.column("SELECT DISTINCT value FROM facts WHERE name = 'launched'")
-
-    def launched_in(self, folders: Sequence[str]) -> list[Session]:
-        """With their subagents."""
-        rows = self.rows(
-            "WITH launched AS (SELECT s.name FROM facts f JOIN sessions s ON s.id = f.session "
-            "WHERE f.name = 'launched' AND f.value IN (SELECT value FROM json_each(?))) "
-            "SELECT * FROM sessions WHERE name IN launched OR parent IN launched",
-            json.dumps(folders),
-        )
-        return [Session(*row) for row in rows]
 
     def continued(self, session: int) -> str:
         """The name of the session whose work this one carries on, if there is one."""

@@ -1,7 +1,7 @@
 """Reading the word, name and vector indexes."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from moorline.records import Filters
@@ -52,8 +52,8 @@ def _narrowed(filters: Filters) -> tuple[str, list[object]]:
 
 
 class Lookup:
-    def __init__(self, archive: Archive, hide: Callable[[str], str] | None = None) -> None:
-        self._db, self._hide = archive, hide
+    def __init__(self, archive: Archive) -> None:
+        self._db = archive
 
     def matching(self, match: str, limit: int, filters: Filters | None = None) -> list[int]:
         """The newest events that match.
@@ -62,34 +62,38 @@ class Lookup:
         """
         where, values = _narrowed(filters) if filters else ("", [])
         join = f"CROSS JOIN events e ON e.id = words.rowid AND {where}" if where else ""
+        shown = self._db.match_is_shown("words.rowid", "?1")
         sql = (
-            f"SELECT words.rowid FROM words {join} WHERE words MATCH "
-            "? ORDER BY words.rowid DESC LIMIT ?"
+            f"SELECT words.rowid FROM words(?1) {join} WHERE {shown} "
+            "ORDER BY words.rowid DESC LIMIT ?"
         )
-        return self._db.column(sql, *values, match, limit)
+        return self._db.column(sql, match, *values, limit)
 
     def passages(self, match: str, limit: int, filters: Filters | None = None) -> list[int]:
         """The newest passages that match, by their row ids."""
         where, values = _narrowed(filters) if filters else ("", [])
         join = f"CROSS JOIN events e ON e.id = passages.rowid >> {PASSAGE_BITS} AND {where}"
+        shown = self._db.match_is_shown(f"passages.rowid >> {PASSAGE_BITS}", "?1")
         sql = (
-            f"SELECT passages.rowid FROM passages {join if where else ''} "
-            "WHERE passages MATCH ? ORDER BY passages.rowid DESC LIMIT ?"
+            f"SELECT passages.rowid FROM passages(?1) {join if where else ''} "
+            f"WHERE {shown} ORDER BY passages.rowid DESC LIMIT ?"
         )
-        return self._db.column(sql, *values, match, limit)
+        return self._db.column(sql, match, *values, limit)
 
     def passage_count(self) -> int:
         return self._db.setting(settings.PASSAGES)
 
     def commonest(self, words: Iterable[str]) -> str:
         """The one of `words` that most events hold, if any holds one."""
+        match = """'"' || slip.value || '"'"""
+        shown = self._db.match_is_shown("words.rowid", match)
         rows = self._db.rows(
-            "SELECT value, (SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH "
-            "'\"' || value || '\"' LIMIT 20)) AS n FROM json_each(?) ORDER BY n DESC, key LIMIT 1",
+            f"SELECT value, (SELECT count(*) FROM (SELECT 1 FROM words({match}) WHERE {shown} "
+            "LIMIT 20)) AS n FROM json_each(?) slip ORDER BY n DESC, key LIMIT 1",
             json.dumps(list(words)),
         )
         word: str = rows[0][0] if rows and rows[0][1] else ""
-        return "" if self._hide and self._hide(word) != word else word
+        return word
 
     def candidates(self, ids: Iterable[int], filters: Filters) -> list[Candidate]:
         where, values = _narrowed(filters)
@@ -171,8 +175,6 @@ class Lookup:
         names = []
         for start in starts:
             names += self._db.column(sql, start, start + "\U0010ffff", limit)
-        if self._hide:
-            return [found for found in names if self._hide(found) == found]
         return names
 
     def vectors(self, model: str) -> list[tuple[int, bytes]]:

@@ -8,7 +8,6 @@ import click
 
 from moorline import limits
 from moorline.operations import everywhere, known_hosts
-from moorline.operations.memory import Memory
 from moorline.operations.recall import text_to_check
 from moorline.ports import render
 from moorline.ports.cli import terminal
@@ -30,10 +29,10 @@ _QUERY_LINE_BYTES = limits.QUERY_CHARS * 4 + 8  # in UTF-8, with a byte order ma
 _LEADS = {"ask": "A question for you: ", "max_remembers": "No answer. The model still lacked: "}
 
 
-def _report(memory: Memory, as_json: bool, data: dict[str, Any], text: str) -> None:
-    if memory.recall.gap:
-        warn(f"History is incomplete: {memory.recall.gap}.")
-    report(as_json, {**data, "gap": memory.recall.gap}, text)
+def _report(gap: str, as_json: bool, data: dict[str, Any], text: str) -> None:
+    if gap:
+        warn(f"History is incomplete: {gap}.")
+    report(as_json, {**data, "gap": gap}, text)
 
 
 @command("search --speaker user staging migrations", "mem_search")
@@ -73,18 +72,18 @@ def search(query: tuple[str, ...], all_projects: bool, as_json: bool, **filters:
         raise click.UsageError("Give a QUERY, or --since, --until or --session.")
     if all_projects:
         for text in _queries(query):
-            hits, problems = everywhere.search(text, **given)
+            everywhere_hits, problems = everywhere.search(text, **given)
             for problem in problems:
                 warn(problem)
-            _show_hits(hits, text, (), as_json, {"hits": hits})
+            _show_hits(everywhere_hits, text, (), as_json, {"hits": everywhere_hits})
         return
     recall = opened().recall
     for text in _queries(query):
         hits = recall.search(text, **given)
-        if recall.gap:
-            warn(f"History is incomplete: {recall.gap}.")
-        more = {"gap": recall.gap, "remarks": recall.remarks, "unmatched": recall.unmatched}
-        _show_hits(hits, text, recall.remarks, as_json, {"hits": hits, **more})
+        if hits.gap:
+            warn(f"History is incomplete: {hits.gap}.")
+        more = {"gap": hits.gap, "remarks": hits.remarks, "unmatched": hits.unmatched}
+        _show_hits(hits, text, hits.remarks, as_json, {"hits": hits, **more})
 
 
 def _show_hits(
@@ -109,9 +108,8 @@ def _queries(words: tuple[str, ...]) -> Iterator[str]:
 @json_option
 def resolve(names: tuple[str, ...], as_json: bool) -> None:
     """Explain names: symbols, files, error codes, labels."""
-    memory = opened()
-    results = memory.recall.resolve(names)
-    _report(memory, as_json, {"results": results}, "\n".join(map(render.resolution, results)))
+    results = opened().recall.resolve(names)
+    _report(results.gap, as_json, {"results": results}, "\n".join(map(render.resolution, results)))
 
 
 @command("read h412 n7", "mem_get_observation")
@@ -173,9 +171,8 @@ def check(file: str | None, session: str, as_json: bool) -> None:
         text = standard_input(limits.CHECK_BYTES)
     elif file:
         text = text_to_check(file)
-    memory = opened()
-    results = memory.recall.check(text, session=session)
-    _report(memory, as_json, {"results": results}, render.findings(results))
+    results = opened().recall.check(text, session=session)
+    _report(results.gap, as_json, {"results": results}, render.findings(results))
 
 
 @command("relay refund ledgr", "mem_relay")
@@ -195,9 +192,8 @@ def check(file: str | None, session: str, as_json: bool) -> None:
 @json_option
 def relay(query: tuple[str, ...], tried: tuple[str, ...], seconds: float, as_json: bool) -> None:
     """Scan all of history loosely, as a last resort."""
-    memory = opened()
-    result = memory.recall.relay(" ".join(query), tried=tried, seconds=seconds)
-    _report(memory, as_json, result._asdict(), render.relayed(result))
+    result = opened().recall.relay(" ".join(query), tried=tried, seconds=seconds)
+    _report(result.gap, as_json, result._asdict(), render.relayed(result))
 
 
 @command("ask 'Why did we drop the trigger?'")

@@ -42,7 +42,6 @@ class Tool(NamedTuple):
     parameters: tuple[Parameter, ...]
     function: ToolFunction
     writes: bool
-    reports_gap: bool  # its own reply says when history is incomplete
 
     def listing(self) -> dict[str, Any]:
         """The tool's entry in `tools/list`."""
@@ -65,7 +64,7 @@ class Toolbox(dict[str, Tool]):
     """Tools by name, in the order of their declaration."""
 
     def declare(
-        self, description: str, *, writes: bool = False, reports_gap: bool = False
+        self, description: str, *, writes: bool = False
     ) -> Callable[[ToolFunction], ToolFunction]:
         """Make a function a tool.
 
@@ -76,7 +75,7 @@ class Toolbox(dict[str, Tool]):
         def add(function: ToolFunction) -> ToolFunction:
             name = function.__name__
             parameters = _parameters(function)
-            self[name] = Tool(name, description, parameters, function, writes, reports_gap)
+            self[name] = Tool(name, description, parameters, function, writes)
             return function
 
         return add

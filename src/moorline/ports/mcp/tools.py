@@ -39,7 +39,6 @@ _QUOTE_WITH_POINTER = re.compile(r'(h\d+):? +"(.*)"$', re.DOTALL)  # as the card
 @TOOLS.declare(
     "Notes, and after a compaction the card: what is in play and what the summary left out. "
     "With session_id, that session's card.",
-    reports_gap=True,
 )
 def mem_context(call: "Call", *, session_id: str = "") -> str:
     return call.memory.recall.context(session_id)
@@ -79,7 +78,8 @@ def mem_search(
         since=since,
         until=until,
     )
-    text = render.search_results(hits, call.memory.recall.remarks)
+    call.gap = hits.gap
+    text = render.search_results(hits, hits.remarks)
     return paging.whole_lines(text, "Narrow the query")
 
 
@@ -101,6 +101,7 @@ def mem_sessions(
     history = call.memory.history
     if path and not (query or pr or host):
         blamed = history.blame(path, limit=_SESSIONS, since=since, until=until, branch=branch)
+        call.gap = blamed.gap
         return paging.whole_lines(render_history.blame(blamed, path), "Give since or until")
     found = history.sessions(
         words=query,
@@ -112,7 +113,8 @@ def mem_sessions(
         pr=pr,
         host=host,
     )
-    narrowed = any([query, since, until, branch, path, pr])
+    call.gap = found.gap
+    narrowed = any([query, since, until, branch, path, pr, host])
     text = render_history.sessions(found, narrowed=narrowed)
     if len(found) == _SESSIONS:
         text += "\nThere may be more; narrow it, as with until."
@@ -124,6 +126,7 @@ def mem_conversation(
     call: "Call", *, id: Annotated[str, "A session's id, or e.g. h88"], offset: int | None = None
 ) -> str:
     read = call.memory.history.conversation(id)
+    call.gap = read.gap
     texts = list(map(render_history.entry, read.entries))
     if offset is None and read.focus is not None:
         start = render_history.turn_start(read.entries, read.focus)
@@ -163,6 +166,7 @@ def mem_timeline(call: "Call", *, observation_id: Pointer, before: int = 5, afte
 )
 def mem_resolve(call: "Call", *, names: list[str]) -> str:
     results = call.memory.recall.resolve(names)
+    call.gap = results.gap
     hits_each = 2 if len(results) < _MANY_NAMES else 1
     text = "\n".join(render.resolution(result, hits_each) for result in results)
     text = paging.whole_lines(text, "Ask again for the remaining names")
@@ -176,6 +180,7 @@ def mem_resolve(call: "Call", *, names: list[str]) -> str:
 )
 def mem_check(call: "Call", *, text: str | None = None) -> str:
     findings = call.memory.recall.check(text)
+    call.gap = findings.gap
     return paging.whole_lines(render.findings(findings), "Check a shorter text")
 
 
@@ -189,6 +194,7 @@ def mem_relay(
     tried: Annotated[list[str] | None, "The tried-log of an earlier call, to go on from it"] = None,
 ) -> str:
     result = call.memory.recall.relay(query, tried=tried or ())
+    call.gap = result.gap
     return paging.whole_lines(render.relayed(result), "Pass a shorter tried-log")
 
 
@@ -279,7 +285,7 @@ def mem_unpin(call: "Call", *, id: Pointer) -> str:
     return _changed(call, call.memory.notes.unpin(id))
 
 
-@TOOLS.declare("The bound project, its sessions, counts and health.", reports_gap=True)
+@TOOLS.declare("The bound project, its sessions, counts and health.")
 def mem_stats(call: "Call") -> str:
     history = call.memory.history
     sessions = history.sessions(limit=_NEWEST_SESSIONS)
