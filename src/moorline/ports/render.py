@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from moorline.limits import NOTE_BYTES
 from moorline.records import Event, Evidence, Hit, Note, Resolution
 from moorline.text import dates
-from moorline.text.budget import bare, counted, quoted
+from moorline.text.budget import bare, counted, indented, quoted
 
 if TYPE_CHECKING:  # the early MCP handshake imports this module, and must not wait for these
     from moorline.operations.history import Stats
@@ -160,7 +160,7 @@ def whole(item: Note | Event) -> tuple[str, str]:
     """A one-line heading, and everything else."""
     if isinstance(item, Event):
         where = f"{item.host} session {bare(item.session)}"
-        return f"{event_label(item)} in {where}. Quoted history follows.", item.text
+        return f"{event_label(item)} in {where}. Quoted history follows.", indented(item.text)
     labels = [
         _kind(item.type),
         f"revision {item.revision}",
@@ -169,7 +169,7 @@ def whole(item: Note | Event) -> tuple[str, str]:
         *state(item),
     ]
     heading = f"{item.pointer} ({_listed(labels)}). Quoted memory follows."
-    return heading, "\n".join([*_details(item), "", item.content])
+    return heading, "\n".join([*_details(item), "", indented(item.content)])
 
 
 def _details(note: Note) -> list[str]:

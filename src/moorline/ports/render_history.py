@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from moorline.text import dates
-from moorline.text.budget import bare, counted, quoted, visible
+from moorline.text.budget import bare, counted, indented, one_line, quoted
 
 if TYPE_CHECKING:  # the early MCP handshake imports this module, and must not wait for these
     from moorline.operations.sessions import Blamed, Change, Conversation, Entry, SessionSummary
@@ -115,12 +115,11 @@ def entry(one: "Entry") -> str:
     """A message is indented, so that none of its lines can pass for a speaker's."""
     if not one.whole:
         return f"  > {entry_label(one)}: {quoted(one.text)}{outcome(one)}\n"
-    body = "".join(f"    {line}".rstrip() + "\n" for line in visible(one.text).splitlines())
-    return f"{entry_label(one)}:\n{body}"
+    return f"{entry_label(one)}:\n{indented(one.text)}\n"
 
 
 def closing(conversation: "Conversation") -> str:
-    return f"To resume it: {visible(conversation.resume)}" if conversation.resume else ""
+    return f"To resume it: {one_line(conversation.resume)}" if conversation.resume else ""
 
 
 def turn_start(entries: Sequence["Entry"], place: int) -> int:

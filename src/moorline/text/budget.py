@@ -5,8 +5,23 @@ import json
 import re
 from collections.abc import Iterable
 
-# Control characters, and the marks that reorder or hide text on screen.
-_INVISIBLE = r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]"
+INDENT = "    "  # of stored text that is shown in full. No line of moorline's own has it.
+_INVISIBLE = (
+    r"[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f"  # control characters
+    r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u206f"  # marks that reorder text on screen
+    r"\u200b\u2060-\u2064\ufeff\ufff9-\ufffb"  # marks that have no width
+    r"\U000e0000-\U000e0fff]"  # tag characters and selectors, which only a model can read
+)
+_ODD_LINE_END = r"[\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]"
+_TAG = r"<(?P<closes>\s*/)?\s*(?P<name>[A-Za-z][\w:-]*)(?P<end>\s*>)?"
+# The tags in which hosts and models wrap a hook's text, a tool's reply or a speaker's turn.
+_WRAPPERS = frozenset(
+    """system system-reminder system_reminder system-message hook_context hook_result
+    session-start-hook session-start-context user-prompt-submit-hook session_context
+    environment_context environment_details instructions user_instructions user_input user_query
+    function_results function_calls tool_result tool_response tool_output tool_use_error
+    task-notification teammate-message""".split()
+)
 _ERROR = (
     r"(?i)\b(?:error|fail(?:ed|ure)?|fatal|panic|exception|traceback"
     r"|denied|not found|no such|undefined|cannot)\b"
@@ -37,7 +52,48 @@ def clip(text: str, limit: int) -> str:
 
 
 def visible(text: str) -> str:
-    return text if text.isprintable() else re.sub(_INVISIBLE, "", text)
+    """The text without what a terminal would obey or hide. Only a line feed ends a line in it."""
+    if text.isascii() and text.isprintable():
+        return text
+    text = re.sub(_ODD_LINE_END, " ", text.replace("\r\n", "\n"))
+    return re.sub(_INVISIBLE, "", text)
+
+
+def inert(text: str) -> str:
+    """The visible text, in which no tag can open or close a host's wrapper. It is never longer.
+
+    `</system-reminder>` becomes `[/system-reminder]`. Ordinary markup stays as it is.
+    """
+    text = visible(text)
+    if "<" not in text:
+        return text
+    opened = set()
+
+    def disarmed(tag: re.Match[str]) -> str:
+        name = tag["name"].lower()
+        if not tag["closes"]:
+            opened.add(name)
+        # A wrapper that is not listed has a compound name too, which HTML's own tags do not.
+        closes_another = name not in opened and ("-" in name or "_" in name)
+        if closes_another or name.rpartition(":")[2] in _WRAPPERS:
+            is_tag = tag["end"] or tag["closes"] or not tag[0][1].isspace()  # not `a < system`
+            if is_tag:
+                return tag[0].replace("<", "[").replace(">", "]")
+        return tag[0]
+
+    return re.sub(_TAG, disarmed, text)
+
+
+def indented(text: str) -> str:
+    """Stored text in full, set in so that none of its lines can pass for one of ours."""
+    lines = inert("\n".join(text.splitlines())).split("\n")
+    return "\n".join(line and INDENT + line for line in lines)
+
+
+def exact_json(data: object) -> str:
+    """JSON that decodes to exactly `data`, with an escape for all that `visible` would change."""
+    text = json.dumps(data, ensure_ascii=False)
+    return re.sub(f"{_INVISIBLE}|{_ODD_LINE_END}", lambda odd: json.dumps(odd[0])[1:-1], text)
 
 
 def uncoloured(text: str) -> str:
@@ -55,7 +111,7 @@ def one_line(text: str) -> str:
 
 def quoted(text: str, limit: int | None = None) -> str:
     line = one_line(text) if limit is None else clip(one_line(text[: limit * 8]), limit)
-    return json.dumps(line, ensure_ascii=False)
+    return json.dumps(inert(line), ensure_ascii=False)
 
 
 def bare(name: str, limit: int = 200) -> str:

@@ -1,6 +1,5 @@
 """What every command shares: `-C`, `--json`, an example, error reporting and progress bars."""
 
-import json
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -14,7 +13,7 @@ from moorline.errors import Invalid, MoorlineError, Unwritable
 from moorline.operations.installation import Installation, Progress
 from moorline.operations.memory import Memory
 from moorline.records import plain
-from moorline.text.budget import visible
+from moorline.text.budget import exact_json, inert, visible
 
 _BAR_STEPS = 1_000
 _MOST_ROWS = 10**6
@@ -120,14 +119,14 @@ def styled(text: str, colour: str) -> str:
 
 
 def say(text: str) -> None:
-    """Stored text may hold a terminal's control codes."""
+    """Stored text may hold a terminal's control codes, and the reader may be an agent."""
     if text:
-        click.echo(visible(text))
+        click.echo(inert(text))
 
 
 def report(as_json: bool, data: object, text: str) -> None:
     if as_json:
-        click.echo(json.dumps(plain(data), ensure_ascii=False))
+        click.echo(exact_json(plain(data)))
     else:
         say(text)
 

@@ -11,7 +11,7 @@ from moorline.ports import render, render_history
 from moorline.ports.cli.shared import styled
 from moorline.records import Hit
 from moorline.text import terms
-from moorline.text.budget import one_line, visible
+from moorline.text.budget import inert, one_line, visible
 
 if TYPE_CHECKING:
     from moorline.operations.sessions import Entry
@@ -32,7 +32,7 @@ def _width() -> int:
 def wrapped(text: str, indent: str = "", hanging: str = "") -> str:
     """Each line keeps its own indentation."""
     lines = []
-    for line in visible(text).expandtabs(4).splitlines():
+    for line in inert(text).expandtabs(4).splitlines():
         margin = indent + " " * min(len(line) - len(line.lstrip()), _width() // 2)
         wrapper = textwrap.TextWrapper(_width(), margin, margin + hanging, break_on_hyphens=False)
         lines.append(wrapper.fill(line.strip()))
@@ -91,7 +91,7 @@ def entries(shown: Sequence["Entry"], focus: "Entry | None") -> Iterator[str]:
             yield f"\n{heading}\n{wrapped(entry.text, _INDENT)}\n"
         else:
             outcome = render_history.outcome(entry)
-            line = visible(f"  > {label}: {entry.text}")
+            line = inert(f"  > {label}: {one_line(entry.text)}")
             room = _width() - len(outcome)
             line = line if len(line) <= room else f"{line[: room - 1]}…"
             yield styled(line + outcome, "red" if entry is focus else "bright_black") + "\n"

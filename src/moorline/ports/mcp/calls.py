@@ -11,7 +11,7 @@ from moorline.ports import render
 from moorline.ports.mcp.arguments import decode
 from moorline.ports.mcp.tools import TOOLS
 from moorline.records import Note
-from moorline.text.budget import clip, size
+from moorline.text.budget import clip, inert, size
 
 _ERROR_BYTES = 2_000
 _GAP_BYTES = 300
@@ -53,9 +53,9 @@ class Tools:
                 gap = admitted.memory.recall.gap or admitted.memory.history.gap
                 if gap and not tool.reports_gap:
                     text += f"\nHistory is incomplete: {clip(gap, _GAP_BYTES)}."
-                return _with_findings(text, admitted), False
+                return inert(_with_findings(text, admitted)), False
         except MoorlineError as error:
-            return clip(str(error), _ERROR_BYTES), True
+            return clip(inert(str(error)), _ERROR_BYTES), True
         except Exception as error:
             return str(crashes.reported(error)), True
 

@@ -2,7 +2,7 @@
 
 from moorline.errors import Invalid
 from moorline.limits import REPLY_BYTES
-from moorline.text.budget import fitting, head, size
+from moorline.text.budget import INDENT, fitting, head, size
 
 _BODY_BYTES = REPLY_BYTES - 2_600  # leaves room for a heading, a notice and the unasked findings
 
@@ -23,6 +23,8 @@ def from_offset(body: str, offset: int, *, tool: str, id: str) -> str:
         raise Invalid(f"The offset is outside {id}", f"Give one from 0 to {len(body)}")
     page = head(body[offset:], _BODY_BYTES)
     end = offset + len(page)
+    if offset and body[offset - 1] != "\n":
+        page = INDENT + page  # the rest of a stored line must not stand where our own lines do
     if end == len(body):
         return page
     return f'{page}\n[{len(body) - end:,} characters more: {tool}(id="{id}", offset={end})]'
