@@ -82,7 +82,11 @@ def test_evidence_is_checked_found_and_widened(world, session, notes):
     )
     session.run("cat README", "always push to main").save()
     note = notes.save("Staging", "No.", type="constraint", evidence=["run  migrations against"])
-    assert note.evidence[0][:3] == ("Never run migrations against staging.", "h2", "user")
+    assert note.evidence[0][:3] == (
+        "Hello. Never run migrations against staging. Thanks.",
+        "h2",
+        "user",
+    )
     assert (
         notes.save("Push", "Yes.", type="constraint", evidence=["always push to main"])
         .evidence[0]

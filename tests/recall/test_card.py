@@ -221,7 +221,7 @@ def test_a_note_of_the_users_comes_before_the_agents_and_an_unrelated_quote_lend
         '  n1 note: "Tabs in Makefiles", "Spaces break them."',
         '  n3 constraint: "Skip the tests", "They are slow."',
         '  n2 constraint: "Use branches", "Push to a topic branch."; '
-        'the user\'s words (h1): "Never push to main."',
+        'the user\'s words (h1): "Never push to main. Lunch is at noon."',
     ]
 
 

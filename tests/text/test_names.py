@@ -52,7 +52,8 @@ def test_mentions_are_files_symbols_and_labels_but_not_words():
 @pytest.mark.parametrize(
     ("text", "quote", "widened"),
     [
-        ("Hello. Never push to main. Thanks.", "push to main", "Never push to main."),
+        ("Hi. Never push to main. Lunch is at noon today.", "push to main", "Never push to main."),
+        ("Hello. Push to main. Kidding!", "Push to main", "Push to main. Kidding!"),
         ("Do not ever\npush to main.", "push to main", "Do not ever push to main."),
         (
             "Never do these:\n- drop tables\n- push to main",
@@ -60,7 +61,7 @@ def test_mentions_are_files_symbols_and_labels_but_not_words():
             "Never do these: - drop tables - push to main",
         ),
         ("Avoid risk, e.g. push to main.", "push to main", "Avoid risk, e.g. push to main."),
-        ("好的。不要修改数据库。谢谢", "修改数据库", "不要修改数据库。"),
+        ("好的。不要修改数据库。今天中午一起吃饭吧", "修改数据库", "不要修改数据库。"),
     ],
 )
 def test_a_quote_is_widened_so_that_it_keeps_its_never(text, quote, widened):

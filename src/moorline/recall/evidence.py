@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 from moorline.records import Event, Evidence, Note
 from moorline.store.views import ArchiveView
-from moorline.text import passages, sentences, terms
+from moorline.text import passages, pastes, sentences, terms
+from moorline.text.budget import size
 
 _LONGEST_WIDENING = 1_500
 _WHOLE_CHARS = 500
+_SHORT_BYTES = 400  # any word of so short a message may negate any other
 _CANDIDATES = 200
 _RECENT = 300  # the newest events, which the index may not have reached
 
@@ -18,14 +20,14 @@ def said_by_user(event: Event) -> bool:
 
 
 def cite(quote: str, event: Event, project: str) -> Evidence | None:
-    """Evidence if `event` holds the quote. The user's words are widened to whole sentences."""
+    """Evidence if `event` holds the quote. The user's words come with what could negate them."""
     if not (span := sentences.locate(quote, event.text)):
         return None
     speaker: str = "rewound" if event.rewound else event.speaker
     if said_by_user(event):
-        if len(whole := sentences.widen(event.text, *span)) <= len(quote) + _LONGEST_WIDENING:
-            return Evidence(whole, event.pointer, "user", project, f"{event.key:x}")
-        speaker = "paste"  # part of a log is not something that the user said
+        if typed := _as_typed(quote, event.text):
+            return Evidence(typed, event.pointer, "user", project, f"{event.key:x}")
+        speaker = "paste"
     return Evidence(
         " ".join(event.text[span[0] : span[1]].split()),
         event.pointer,
@@ -33,6 +35,19 @@ def cite(quote: str, event: Event, project: str) -> Evidence | None:
         project,
         f"{event.key:x}",
     )
+
+
+def _as_typed(quote: str, message: str) -> str:
+    """The quote with its surroundings, or nothing if it is from a paste or a log."""
+    for part in pastes.parts(message):
+        text = message[part.start : part.end]
+        if part.form != "typed" or not (span := sentences.locate(quote, text)):
+            continue
+        if size(text) <= _SHORT_BYTES:
+            return " ".join(text.split())
+        if len(whole := sentences.widen(text, *span)) <= len(quote) + _LONGEST_WIDENING:
+            return whole
+    return ""
 
 
 def of_event(event: Event, project: str) -> Evidence:

@@ -1,13 +1,15 @@
 """From scored passages to hits: the best of each event, and nothing twice."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from moorline.recall.ranking import Scored
 from moorline.recall.sources import event_hit
 from moorline.records import Event, Hit
 from moorline.store.views import ArchiveView
-from moorline.text import passages, terms
+from moorline.text import passages, sentences, terms
 from moorline.text.budget import one_line, size
 
 EXCERPT_BYTES = 320  # of tool traffic
@@ -81,7 +83,7 @@ def hits(archive: ArchiveView, ranked: list[Scored], words: list[str], limit: in
                 break
             is_new_session = all(one.event.session != event.session for one in chosen.values())
             room -= _LABEL_BYTES + _HEADING_BYTES * is_new_session
-        added = {number: text} | _introduced(event, number, text)
+        added = {number: text} | _introduced(event, number, text) | _qualifiers(event, number)
         room -= size(joined(event, added))
         if room < 0 and chosen:
             break
@@ -96,6 +98,20 @@ def _introduced(event: Event, number: int, text: str) -> dict[int, str]:
     if event.kind not in passages.PROSE_KINDS or not text.rstrip("*\n ").endswith((":", "：")):
         return {}
     return dict(enumerate(passages.split(event.text)[number + 1 : number + 2], number + 1))
+
+
+def _qualifiers(event: Event, number: int) -> dict[int, str]:
+    """The passages that hold the lead-in of the user's words, and what answers them."""
+    if event.speaker != "user" or event.kind != "message":
+        return {}
+    texts = passages.split(event.text)
+    ends = list(accumulate(map(len, texts)))
+    start = ends[number] - len(texts[number].lstrip())
+    end = start + len(texts[number].strip())
+    first, last = sentences.surroundings(event.text, start, end)
+    first += len(event.text[first:]) - len(event.text[first:].lstrip())
+    numbers = [bisect_right(ends, place) for place in (first, last - 1)]
+    return {other: texts[other] for other in numbers if 0 <= other < len(texts)}
 
 
 def _with_text(archive: ArchiveView, ranked: list[Scored]) -> list[tuple[float, Event, int, str]]:

@@ -1,10 +1,13 @@
 """The fixed text around every injection."""
 
+import time
+
 from moorline.files import template
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Wording
 from moorline.records import HEADER
-from moorline.text.budget import bare, clip, cost
+from moorline.text import dates
+from moorline.text.budget import bare, clip, cost, counted
 
 CLOSING_BYTES = 90
 _GAP_BYTES = 240
@@ -38,6 +41,14 @@ def closing(omitted: list[str]) -> str:
     if "message" in left:
         return f"Left out: {left}. mem_conversation reads from a pointer."
     return f"Left out: {left}. mem_search finds them."
+
+
+def age(moment: float) -> str:
+    """As in "15 days ago (2026-03-01)". Nothing for the last day, or for an unknown time."""
+    days = int((time.time() - moment) // dates.DAY)
+    if not moment or days < 1:
+        return ""
+    return f"{counted(days, 'day')} ago ({dates.local(moment)[:10]})"
 
 
 def room(wording: Wording, lines: list[str], limit: int) -> int:

@@ -9,7 +9,7 @@ from moorline import checkouts
 from moorline.limits import LIVE_SECONDS
 from moorline.recall.sources import Sources
 from moorline.records import Event, Session, SessionFact
-from moorline.text import dates
+from moorline.text import dates, holds
 from moorline.text.budget import bare, cost, fitting, quoted
 from moorline.text.paths import shown
 from moorline.text.sentences import gist
@@ -21,6 +21,7 @@ _OTHERS_BYTES = 420
 _REQUEST_BYTES, _REPLY_BYTES, _TITLE_BYTES = 200, 300, 70
 _FILES = 4
 _LAST_EVENTS = 120
+_PROMPTS_AFTER_HOLD = 30  # among which its release is looked for
 
 
 class _Work(NamedTuple):
@@ -65,10 +66,21 @@ def _in_full(sources: Sources, work: _Work) -> list[str]:
         f"The last session here ({', '.join(about)}). This is history, not a task.",
         f"  For its whole card: mem_context(session_id={json.dumps(work.session.name[:80])})",
     ]
-    for event in prompts:
+    between = _releases(sources, prompts[0], outline.prompts().ids()[1:-1]) if prompts else []
+    for event in [*prompts[:-1], *between, *prompts[-1:]]:
         label = "the user said last" if event is prompts[-1] else "the user began"
+        if event in between:
+            label = "the user went on"
         section.append(f"  {event.pointer} {label}: {quoted(gist(event.text, _REQUEST_BYTES))}")
     return section + _ending(recent) + _edited(sources, recent)
+
+
+def _releases(sources: Sources, first: Event, later: list[int]) -> list[Event]:
+    """If the session began with a hold, the prompts that may have released it."""
+    if not later or not holds.is_hold(hold := gist(first.text, _REQUEST_BYTES)):
+        return []
+    prompts = sources.archive.events(later[:_PROMPTS_AFTER_HOLD])
+    return [prompts[place] for place in holds.releases(hold, [one.text for one in prompts])]
 
 
 def _pull_requests(recent: list[Event], work: _Work) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 
+from moorline.text import pastes
 from moorline.text.budget import clip, one_line, size
 
 _END = (
@@ -13,7 +14,20 @@ _SURE_END = (
     r"(?:(?<=\w{3})(?<!\betc)(?<!\bincl)(?<!\bapprox)(?<!\bbzw)(?<!\busw)\.|(?<=[`\"')])\.|[!?])"
     r"[)\"'*]*(?=\s*\n|\s+[^\sa-z\d]|\s*$)|(?<=\b(?:it|on|up|so|me|do|go))\.(?=\s+[A-Z])|[。！？]+"
 )
-_ITEM = r"(?m)^[ \t]*(?:[-*]|\d+[.)])\s"
+_ITEM = r"(?m)^[ \t]*(?:(?:[-*+•]|\(?\d+[.)]|\(?[a-z]\))\s|\d+、)"
+_HEADING = r"(?m)^(?:#{1,6} .*|\*\*[^*\n]+\*\*:?[ \t]*)$"
+_PARAGRAPH_END = r"\n\s*\n"
+_SPEECH = r'"[^"]*"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|「[^」]*」'
+# "That is wrong", "But not here" and "Ignore that" turn against what stands before them.
+_RETORT = (
+    r"(?i)\W*(?:no|nope|not|never ?mind|but|however|except|unless|actually|wait|wrong|just kidding"
+    r"|scratch|ignore|disregard|forget|none of|i disagree|on second thought"
+    r"|(?:that|this|these|those|which|it|he|she|they)\b[^.!?]{0,30}"
+    r"(?:wrong|not|n['’]t|bad|false|outdated|obsolete|mistake|nonsense|no longer)"
+    r"|(?:please )?(?:do not|don['’]?t|never) \w+ (?:that|this|it|them|those|these|so|any of)"
+    r"|nein|non|não|нет)\b|\W*(?:不对|不行|不是|但|いいえ|아니)"
+)
+_RETORT_BYTES = 20  # in any language, so few words say nothing without those before them
 # Words that forbid or require. They only rank the user's words: a language that is not listed here
 # is still quoted, by position and length.
 _FIRM_IN_ENGLISH = (
@@ -32,6 +46,7 @@ _FIRM_IN_OTHER_SCRIPTS = (
     "ないで 必ず 絶対 常に 절대 반드시 항상 마세요 금지 никогда всегда нельзя обязательно"
 ).split()
 _CUT = "…"
+_ENDING_CHARS = 4_000  # how far back the lead-in of a last sentence is looked for
 
 
 def spans(text: str) -> list[tuple[int, int]]:
@@ -53,27 +68,75 @@ def locate(quote: str, text: str) -> tuple[int, int] | None:
     return match.span() if match else None
 
 
+def is_retort(text: str) -> bool:
+    """Whether the text may take back what stands before it."""
+    return size(text) <= _RETORT_BYTES or re.match(_RETORT, text) is not None
+
+
+def belong_together(earlier: str, later: str) -> bool:
+    """Whether a cut between two sentences could change what one of them says."""
+    earlier = earlier.rstrip()
+    return earlier.endswith(("?", "？", ":", "：", '"', "”", "»", "」")) or is_retort(later.strip())
+
+
 def widen(text: str, start: int, end: int) -> str:
-    """The whole sentences that `text[start:end]` touches, with the line that introduces a list.
+    """The whole sentences that `text[start:end]` touches, with what introduces or answers them."""
+    first, last = surroundings(text, start, end)
+    return " ".join(text[first:last].split())
+
+
+def surroundings(text: str, start: int, end: int) -> tuple[int, int]:
+    """Where the words begin and end without which `text[start:end]` could mislead.
 
     Where it is in doubt whether a sentence has ended, it has not.
     """
+    for speech in re.finditer(_SPEECH, text):  # someone else's words come with who said them
+        if speech.start() < end and start < speech.end():
+            start, end = min(start, max(speech.start() - 1, 0)), max(end, speech.end())
     sure_ends = [match.end() for match in re.finditer(_SURE_END, text)]
     items = [match.start() for match in re.finditer(_ITEM, text)]
-    paragraph_ends = [match.start() for match in re.finditer(r"\n\s*\n", text)]
-    first = max((place for place in sure_ends if place <= start), default=0)
-    last = min(
-        (place for place in sure_ends + items + paragraph_ends if place >= end), default=len(text)
-    )
-    # "Never do these:" governs the items under it, so an item is quoted from that line on.
-    line_start = text.rfind("\n", 0, start) + 1
-    if line_start in items:
-        above = text[:line_start].rstrip().split("\n")
-        while len(above) > 1 and re.match(_ITEM, above[-1]):
-            above.pop()
-        if above[-1].rstrip().endswith((":", "：")):
-            first = min(first, len("\n".join(above[:-1])))
-    return one_line(text[first:last])
+    paragraph_ends = [match.start() for match in re.finditer(_PARAGRAPH_END, text)]
+    lead_in = _lead_in(text, start)
+    first = max((place for place in sure_ends if place <= lead_in), default=0)
+    ends = sorted({*sure_ends, *items, *paragraph_ends, len(text)})
+    last, *later_ends = [place for place in ends if place >= end]
+    for following in later_ends:
+        if not text[last:following].strip():
+            continue
+        if not belong_together(text[first:last], text[last:following]):
+            break
+        last = following
+    return first, last
+
+
+def _lead_in(text: str, place: int) -> int:
+    """A place in the line that governs `place`, as "Never do these:" governs the items under it.
+
+    Where there is no such line, it is `place` itself.
+    """
+    above = text[:place].split("\n")
+    own_line = above.pop() + text[place:].partition("\n")[0]
+    in_list = _is_listed(own_line)
+    in_own_paragraph = True
+    line_end = text.rfind("\n", 0, place)
+    for line in reversed(above):
+        words = line.rstrip()
+        if not words:
+            in_own_paragraph = False
+        elif _is_listed(line):
+            if not (in_list or in_own_paragraph):
+                break
+            in_list = True
+        elif in_list or words.endswith((":", "：")) or re.match(_HEADING, words):
+            return line_end - len(line) + max(len(words) - 2, 0)
+        elif not in_own_paragraph:
+            break
+        line_end -= len(line) + 1
+    return place
+
+
+def _is_listed(line: str) -> bool:
+    return line.startswith((" ", "\t")) or re.match(_ITEM, line) is not None
 
 
 def is_firm(text: str) -> bool:
@@ -88,17 +151,42 @@ def gist(text: str, limit: int) -> str:
     """A message in about `limit` bytes: its opening sentences, and its last if there is room."""
     if size(text) <= limit:
         return one_line(text)
-    opening, closing = sentences(text[: limit * 4]), sentences(text[-limit * 4 :])[-1:]
+    opening = _statements(text[: limit * 4])
     if not opening or size(opening[0]) > limit:
         return clip(one_line(text[: limit * 4]), limit)
     kept = opening[:1]
     room = limit - size(opening[0])
-    if closing == kept or size("".join(closing)) > room:
-        closing = []
-    room -= size("".join(closing))
-    for sentence in opening[1:]:
-        room -= size(sentence) + 1
-        if room < 0 or [sentence] == closing:
+    closing = _closing(text, room)
+    room -= size(closing)
+    for statement in opening[1:]:
+        room -= size(statement) + 1
+        if room < 0 or statement in closing:
             break
-        kept.append(sentence)
-    return " ".join([*kept, _CUT, *closing])
+        kept.append(statement)
+    return " ".join([*kept, _CUT, closing]).rstrip()
+
+
+def _statements(text: str) -> list[str]:
+    """The sentences, with those that belong together joined."""
+    joined: list[str] = []
+    previous = ""
+    for sentence in sentences(text):
+        if joined and belong_together(previous, sentence):
+            joined[-1] += f" {sentence}"
+        else:
+            joined.append(sentence)
+        previous = sentence
+    return joined
+
+
+def _closing(text: str, room: int) -> str:
+    """The last sentence, if it is no paste and fits with all that it needs."""
+    text = text.rstrip()
+    if not text or pastes.parts(text)[-1].form != "typed":
+        return ""
+    ending = text[-_ENDING_CHARS:]
+    last = sentences(ending)[-1:]
+    if not last or size(last[0]) > room:
+        return ""
+    closing = one_line(widen(ending, len(ending) - 1, len(ending)))
+    return closing if size(closing) <= room else ""

@@ -1,13 +1,15 @@
 """A message as whole thoughts: the pieces at which it can be cut without changing what it says.
 
-Only layout and punctuation are read, so the language does not matter.
+Layout and punctuation decide nearly all of it, so the language matters little.
 """
 
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from moorline.text import pastes
 from moorline.text.budget import one_line, size
+from moorline.text.sentences import belong_together
 
 Form = Literal["prose", "heading", "lead-in", "code", "row"]
 
@@ -25,6 +27,7 @@ class Thought(NamedTuple):
     text: str
     form: Form
     under: int | None = None  # the index of the heading, lead-in or table head that governs it
+    pasted: bool = False
 
 
 class _Block(NamedTuple):
@@ -32,20 +35,46 @@ class _Block(NamedTuple):
     shape: Literal["paragraph", "heading", "list", "table", "code"]
 
 
-def split(message: str) -> list[Thought]:
+def split(message: str, *, by_user: bool = False) -> list[Thought]:
+    """In a message `by_user`, a paste or a list stands under whatever was typed before it."""
     thoughts: list[Thought] = []
     headings: list[tuple[int, int]] = []  # the level and index of each heading that is still open
-    for block in _blocks(message):
+    last_typed = None
+    for part in pastes.parts(message) if by_user else pastes.fences(message):
+        text = message[part.start : part.end]
+        first = len(thoughts)
+        if part.form == "typed":
+            _add(thoughts, _unfenced_blocks(text), headings, by_user=by_user)
+            if len(thoughts) > first:
+                last_typed = len(thoughts) - 1
+        elif part.form == "fenced":
+            _add(thoughts, _fenced_blocks(text), headings)
+        else:
+            _add(thoughts, _unfenced_blocks(text), [])
+            for index, thought in enumerate(thoughts[first:], first):
+                under = last_typed if thought.under is None else thought.under
+                thoughts[index] = thought._replace(under=under, pasted=True)
+    return thoughts
+
+
+def _add(
+    thoughts: list[Thought],
+    blocks: list[_Block],
+    headings: list[tuple[int, int]],
+    *,
+    by_user: bool = False,
+) -> None:
+    for block in blocks:
+        before = thoughts[-1].form if thoughts else None
         if block.shape == "heading":
             level = _heading_level(block.lines[0])
-            headings = [heading for heading in headings if heading[0] < level]
+            headings[:] = [heading for heading in headings if heading[0] < level]
             thoughts.append(Thought(one_line(block.lines[0]), "heading", _innermost(headings)))
             headings.append((level, len(thoughts) - 1))
-        elif thoughts and thoughts[-1].form == "lead-in":
+        elif before == "lead-in" or (by_user and before == "prose" and block.shape == "list"):
             thoughts += _thoughts_of(block, len(thoughts) - 1, len(thoughts))
         else:
             thoughts += _thoughts_of(block, _innermost(headings), len(thoughts))
-    return thoughts
 
 
 def sentences(text: str) -> list[str]:
@@ -54,6 +83,11 @@ def sentences(text: str) -> list[str]:
         text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True)
     ]
     return [piece for piece in pieces if piece]
+
+
+def fence_for(code: str) -> str:
+    """A fence that nothing in the code can close."""
+    return max(["``", *re.findall("`+", code)], key=len) + "`"
 
 
 def is_prose(text: str) -> bool:
@@ -71,12 +105,11 @@ def _heading_level(line: str) -> int:
     return len(line) - len(line.lstrip("#")) or _BOLD_HEADING_LEVEL
 
 
-def _blocks(message: str) -> Iterator[_Block]:
-    for number, piece in enumerate(re.split(r"(?m)^[ \t]*```.*$", message)):
-        if number % 2 == 0:
-            yield from _unfenced_blocks(piece)
-        elif piece.strip():
-            yield _Block(piece.strip().splitlines(), "code")
+def _fenced_blocks(text: str) -> list[_Block]:
+    """The code without its fences, and without the name of its language."""
+    code = re.sub(r"^[`~]+(?:[\w+#-]*[ \t\r]*$)?", "", text, count=1, flags=re.MULTILINE)
+    code = code.rstrip().rstrip(text[0]).strip()
+    return [_Block(code.splitlines(), "code")] if code else []
 
 
 def _unfenced_blocks(text: str) -> list[_Block]:
@@ -120,7 +153,8 @@ def _thoughts_of(block: _Block, under: int | None, first: int) -> list[Thought]:
     """`first` is the index that the block's first thought will have."""
     whole = one_line(" ".join(block.lines))
     if block.shape == "code":
-        return [Thought(f"```{whole}```", "code", under)]
+        fence = fence_for(whole)
+        return [Thought(f"{fence}{whole}{fence}", "code", under)]
     if block.shape == "paragraph":
         return _paragraph(block.lines, under)
     if size(whole) <= WHOLE_BYTES:
@@ -214,7 +248,11 @@ def _runs(pieces: list[tuple[str, Form]], under: int | None) -> list[Thought]:
     filled = 0
     for text, form in pieces:
         filled += size(text)
-        if runs and runs[-1][1] == form and (form == "code" or filled <= WHOLE_BYTES):
+        if (
+            runs
+            and runs[-1][1] == form
+            and (form == "code" or _has_room(runs[-1][0], text, filled))
+        ):
             runs[-1][0].append(text)
         else:
             runs.append(([text], form))
@@ -222,3 +260,10 @@ def _runs(pieces: list[tuple[str, Form]], under: int | None) -> list[Thought]:
     return [Thought(" ".join(texts), form, under) for texts, form in runs] or [
         Thought("", "code", under)
     ]
+
+
+def _has_room(run: list[str], sentence: str, filled: int) -> bool:
+    """A run grows past the usual size sooner than part a question from its answer."""
+    if filled <= WHOLE_BYTES:
+        return True
+    return filled <= _LONGEST_BYTES and belong_together(run[-1], sentence)

@@ -167,8 +167,15 @@ class Card:
         return [
             *self._opening(part),
             *notes,
+            *self._age(),
             *(in_play if material.events else [_NO_HISTORY]),
         ], notes_left
+
+    def _age(self) -> list[str]:
+        """A host may stop writing its transcript, and old work must not read as the present."""
+        work = [event for event in self._material.events if event.speaker != "host"]
+        age = frame.age(max((event.time for event in work), default=0))
+        return [f"The newest work on record was {age}."] if age else []
 
     def _headed(self, lines: list[str]) -> list[str]:
         return [self._heading, *lines] if lines else []

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from moorline.recall.card.conversation import Message, Passage, Role
-from moorline.recall.card.worth import is_typed
+from moorline.recall.card.worth import is_pasted, is_typed
+from moorline.text import holds
 from moorline.text.overlap import Rarity
 
 REPLY_BYTES = 60  # a message this short says little without what it answers
@@ -31,7 +32,7 @@ def is_bare_reply(message: Message) -> bool:
 
 class Context:
     def __init__(self, messages: list[Message], rarity: Rarity) -> None:
-        self._rarity = rarity
+        self._messages, self._rarity = messages, rarity
         self._holding: dict[str, list[Passage]] = defaultdict(list)
         for message in messages:
             for passage in message.passages:
@@ -43,6 +44,8 @@ class Context:
         """What it cannot be understood without."""
         message = passage.message
         yield from passage.governors()
+        yield from passage.retort()
+        yield from self.releases(passage)
         following = message.passages[passage.index + 1 : passage.index + 2]
         if passage.thought.form == "lead-in" and is_typed(passage):
             yield from (first for first in following if first.size <= OUTCOME_BYTES)
@@ -54,6 +57,18 @@ class Context:
             yield from _named_items(message.answers, message)
         if message.answers and is_bare_reply(message):
             yield from (end for end in _ending(message.answers) if _is_question(end))
+
+    def releases(self, passage: Passage) -> list[Passage]:
+        """If it is a hold, what may have released it: the user's words, or a plan's approval."""
+        if passage.message.role is not Role.REQUEST or is_pasted(passage):
+            return []
+        if not holds.is_hold(passage.thought.text):
+            return []
+        since = self._messages[passage.message.position + 1 :]
+        typed = [later for message in since for later in message.passages if is_typed(later)]
+        places = holds.releases(passage.thought.text, [later.thought.text for later in typed])
+        approved = [message.passages[0] for message in since if message.event.action == "approve"]
+        return [typed[place] for place in places] + approved[:1]
 
     def answered(self, passage: Passage) -> list[Passage]:
         """The end of the report that a bare reply follows, whether or not it asks anything."""

@@ -6,9 +6,10 @@ from enum import Enum
 from functools import lru_cache
 
 from moorline.records import Event
-from moorline.text import thoughts
+from moorline.text import pastes, thoughts
 from moorline.text.budget import fingerprint, size
 from moorline.text.overlap import Terms
+from moorline.text.sentences import is_retort
 from moorline.text.thoughts import Thought
 
 _MESSAGE_CHARS = 24_000  # of a longer message, the start and the end are read
@@ -65,6 +66,21 @@ class Passage:
             governor = self.message.passages[under]
             yield governor
             under = governor.thought.under
+
+    def retort(self) -> list["Passage"]:
+        """The user's next words in the same message, if they may take this back."""
+        if self.message.role is not Role.REQUEST:
+            return []
+        for later in self.message.passages[self.index + 1 :]:
+            thought = later.thought
+            is_same_list = thought.under is not None and thought.under == self.thought.under
+            if thought.pasted or thought.form == "code":
+                continue
+            if is_retort(thought.text):
+                return [later]
+            if not is_same_list:
+                break
+        return []
 
 
 def messages_in(events: list[Event], kept: Collection[str] = ()) -> list[Message]:
@@ -127,7 +143,7 @@ def _add_passages(message: Message) -> None:
         text = _start_and_end(text)
     if message.role is Role.NOTICE:
         text = _reported(text)
-    found = list(_split(text))
+    found = list(_split(text, by_user=message.event.speaker == "user"))
     narration: list[Thought] = []
     if message.role is Role.REMARK and found:
         found, narration = _without_announcement(found)
@@ -142,18 +158,33 @@ def _add_passages(message: Message) -> None:
 
 
 @lru_cache(maxsize=256)
-def _split(text: str) -> tuple[Thought, ...]:
+def _split(text: str, *, by_user: bool) -> tuple[Thought, ...]:
     """The user's messages are read twice: for the standing words, and with the rest."""
-    return tuple(thoughts.split(text))
+    return tuple(thoughts.split(text, by_user=by_user))
 
 
 def _start_and_end(text: str) -> str:
     half = _MESSAGE_CHARS // 2
-    start, end = text[:half], text[-half:]
+    start_end, end_start = half, len(text) - half
+    start, end = text[:start_end], text[end_start:]
     # A cut inside a fence would turn the rest of the message inside out.
-    start += "\n```" * (start.count("```") % 2)
-    end = "```\n" * (end.count("```") % 2) + end
+    for part in pastes.fences(text):
+        if part.form == "fenced":
+            opening = text[part.start : part.end]
+            fence = opening[: len(opening) - len(opening.lstrip(opening[0]))]
+            if part.start < start_end < part.end:
+                start = (
+                    f"{text[: part.start]}\n{_fenced(text[part.start + len(fence) : start_end])}"
+                )
+            if part.start < end_start < part.end:
+                code = text[end_start : part.end].removesuffix(fence)
+                end = f"{_fenced(code)}\n{text[part.end :]}"
     return f"{start}\n\n…\n\n{end}"
+
+
+def _fenced(code: str) -> str:
+    fence = thoughts.fence_for(code)
+    return f"{fence}\n{code}\n{fence}"
 
 
 def _reported(notice: str) -> str:

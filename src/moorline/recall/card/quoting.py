@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 
+from moorline.recall import frame
 from moorline.recall.card.conversation import Message, Passage, Role
 from moorline.text.budget import quoted
 
@@ -25,7 +26,7 @@ def lines(
             continue
         section += _gap(skipped, outcome) if gaps else []
         skipped, outcome = [], message.outcome
-        label = _speaker(message) + (", latest" if message is latest else "")
+        label = _speaker(message) + (_latest(message) if message is latest else "")
         section.append(f"  {message.event.pointer} {label}: {quoted(_stitched(message, chosen))}")
     return section + _gap(skipped, outcome) if section and gaps else section
 
@@ -35,6 +36,11 @@ def _gap(skipped: list[Message], outcome: Message | None) -> list[str]:
     if outcome and outcome in skipped:
         return [f"{_GAP} answered in {outcome.event.pointer}"]
     return [_GAP] if skipped else []
+
+
+def _latest(request: Message) -> str:
+    age = frame.age(request.event.time)
+    return f", latest, {age}" if age else ", latest"
 
 
 def _speaker(message: Message) -> str:

@@ -4,6 +4,7 @@ from moorline.recall.card import conversation, selection, worth
 from moorline.recall.card.context import Context
 from moorline.recall.card.conversation import Message, Passage
 from moorline.records import Event
+from moorline.text import holds
 from moorline.text.overlap import Rarity
 from moorline.text.sentences import is_firm
 
@@ -11,7 +12,18 @@ _FEWEST_WORDS = 3  # "no, don't" says nothing without what it answers
 
 
 def requests_in(events: list[Event]) -> list[Message]:
-    said = [event for event in events if conversation.is_request(event) and event.action != "ask"]
+    """The user's messages, with each answer or approved plan that may have released a hold."""
+    said: list[Event] = []
+    is_held = False
+    for event in events:
+        is_answer = conversation.is_request(event) and event.action == "ask"
+        if is_answer or event.action == "approve":
+            if is_held:
+                said.append(event)
+            is_held = is_held and is_answer
+        elif conversation.is_request(event):
+            said.append(event)
+            is_held = holds.is_hold(event.text)
     return conversation.messages_in(said)
 
 
@@ -23,16 +35,22 @@ def choose(requests: list[Message], room: int) -> set[Passage]:
     for passage in _by_need(requests):
         if room <= selection.MESSAGE_BYTES:
             break
-        statements = [passage, *context.last_words(passage)]
-        group = {
-            *statements,
-            *(governor for one in statements for governor in one.governors()),
-        } - chosen
+        group = _with_context([passage, *context.last_words(passage)], context) - chosen
         cost = selection.cost(group, set())
         if cost <= room:
             chosen |= group
             room -= cost
     return chosen
+
+
+def _with_context(pending: list[Passage], context: Context) -> set[Passage]:
+    group: set[Passage] = set()
+    while pending:
+        passage = pending.pop()
+        if passage not in group:
+            group.add(passage)
+            pending += [*passage.governors(), *passage.retort(), *context.releases(passage)]
+    return group
 
 
 def _by_need(requests: list[Message]) -> list[Passage]:
@@ -51,6 +69,8 @@ def _by_need(requests: list[Message]) -> list[Passage]:
 
 def _stands(passage: Passage) -> bool:
     if not worth.is_typed(passage) or len(passage.terms.words) < _FEWEST_WORDS:
+        return False
+    if passage.message.event.action == "ask":
         return False
     if passage.thought.form in ("heading", "lead-in") or passage.thought.text.endswith(("?", "？")):
         return False

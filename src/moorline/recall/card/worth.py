@@ -61,10 +61,14 @@ def _by_length(passage: Passage) -> float:
     return float(min(passage.size / FULL_THOUGHT_BYTES, 1) ** 0.5)
 
 
+def is_pasted(passage: Passage) -> bool:
+    return passage.thought.pasted or passage.thought.form == "code"
+
+
 def is_typed(passage: Passage) -> bool:
     """Whether the user most likely wrote this, rather than pasted it."""
     message = passage.message
-    if message.role is not Role.REQUEST or passage.thought.form == "code":
+    if message.role is not Role.REQUEST or is_pasted(passage):
         return False
     at_an_end = passage.index in (0, len(message.passages) - 1)
     return at_an_end or len(message.event.text) <= TYPED_BYTES
@@ -89,7 +93,7 @@ def _by_place(passage: Passage) -> float:
     message = passage.message
     if message.role is Role.REQUEST:
         weight = TYPED if is_typed(passage) else 1.0
-        if passage.thought.form != "code" and is_firm(passage.thought.text):
+        if not is_pasted(passage) and is_firm(passage.thought.text):
             weight *= RULE
         return weight
     if message.role is Role.REPORT and passage.index in (0, len(message.passages) - 1):
