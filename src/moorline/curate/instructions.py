@@ -159,15 +159,17 @@ def _proposal(group: list[_Said], project: str) -> Proposal | None:
     """The plainest wording is the title, and the rest are given as they were said."""
     by_session = {said.event.session: said for said in sorted(group, key=_wordiness, reverse=True)}
     chosen = sorted(by_session.values(), key=_wordiness)
-    quotes = tuple(filter(None, (evidence.cite(one.clause, one.event, project) for one in chosen)))
+    cited = [(said, evidence.cite(said.clause, said.event, project)) for said in chosen]
+    typed = [(said, quote) for said, quote in cited if quote and quote.speaker == "user"]
+    quotes = tuple(quote for _, quote in typed)
     if len(quotes) < 2:
         return None
-    wordings = list(dict.fromkeys(quote.quote for quote in quotes))[:_QUOTES]
+    wordings = list(dict.fromkeys(_wording(said) for said, _ in typed))[:_QUOTES]
     content = wordings[0]
     if len(wordings) > 1:
         content = f"The user has said, in different sessions: {'; '.join(map(quoted, wordings))}"
     note = Note(
-        clip(chosen[0].clause, 100),
+        clip(typed[0][0].clause, 100),
         content,
         "constraint",
         evidence=quotes[:_QUOTES],
@@ -175,6 +177,12 @@ def _proposal(group: list[_Said], project: str) -> Proposal | None:
     )
     reason = f"The user said this in {counted(len(quotes), 'session')}"
     return Proposal("instruction", reason, (Change(None, note),), quotes[0])
+
+
+def _wording(said: _Said) -> str:
+    """The clause's whole sentence, without the request on which it rode."""
+    span = sentences.locate(said.clause, said.event.text)
+    return sentences.widen(said.event.text, *span) if span else said.clause
 
 
 def _wordiness(said: _Said) -> tuple[bool, int]:
