@@ -96,7 +96,7 @@ def test_no_reply_passes_16_kb_and_paging_loses_nothing(world, session):
             )
             pages.append(reply[reply.index("\n") + 1 : more and more.start()])
             offset = more and int(more[1])
-        assert "".join(pages) == body
+        assert "".join(page.removeprefix("    ") for page in pages) == body
         for reply in (
             tools("mem_search", query="walrus", limit=100),
             tools("mem_timeline", observation_id="h50", before=50, after=50),

@@ -22,6 +22,9 @@ def from_offset(body: str, offset: int, *, tool: str, id: str) -> str:
     if not 0 <= offset <= len(body):
         raise Invalid(f"The offset is outside {id}", f"Give one from 0 to {len(body)}")
     page = head(body[offset:], _BODY_BYTES)
+    last_line = page.rpartition("\n")[2]
+    if last_line and INDENT.startswith(last_line) and offset + len(page) < len(body):
+        page = page.removesuffix(last_line)  # an indent stays whole
     end = offset + len(page)
     if offset and body[offset - 1] != "\n":
         page = INDENT + page  # the rest of a stored line must not stand where our own lines do
