@@ -17,7 +17,7 @@ from moorline.hosts.zcode import ZCode
 from moorline.records import Caller
 
 # Raise it when a reader yields more, less or other than before: transcripts are then read again.
-READER_VERSION = 2
+READER_VERSION = 3
 
 HOSTS: dict[str, Host] = {
     host.name: host

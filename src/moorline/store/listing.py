@@ -90,13 +90,19 @@ class Listing:
             first, last = self._position(rewind.first), self._position(rewind.last)
         if first is None and zone == DETACHED:  # the turn began in the part that is still unread
             first = DETACHED
-        self._db.run(
-            "UPDATE entries SET rewound = 1 WHERE session = ? AND "
-            "position BETWEEN ? AND ? AND NOT rewound",
-            self._session,
-            first,
-            last or self._end_of(zone),
+        last = last or self._end_of(zone)
+        if rewind.until and (stop := self._position(rewind.until)):
+            last = min(last, stop - 1)
+        old, new = (REWOUND, LIVE) if rewind.undone else (LIVE, REWOUND)
+        sql = (
+            "UPDATE entries SET rewound = ? "
+            "WHERE session = ? AND position BETWEEN ? AND ? AND rewound = ?"
         )
+        if rewind.keeps_compactions:
+            sql += (
+                " AND (SELECT kind FROM events WHERE id = event) NOT IN ('compaction', 'summary')"
+            )
+        self._db.run(sql, new, self._session, first, last, old)
 
     def _position(self, key: int) -> int | None:
         sql = (

@@ -67,7 +67,7 @@ class Cline(Host):
         from moorline.hosts.cline import reader
 
         compaction = transcript.path.removesuffix(_SUFFIX) + ".compaction.json"
-        yield reader.read(transcript, Path(compaction))
+        yield reader.read(transcript, Path(compaction), cursor)
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline import files

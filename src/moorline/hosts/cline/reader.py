@@ -2,29 +2,35 @@
 
 import json
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from moorline.hosts import jsonl, questions
 from moorline.hosts.events import Place, text_of, without
 from moorline.hosts.jsonl import Record
-from moorline.records import Item, RawEvent, Transcript
+from moorline.records import Cursor, Item, RawEvent, Rewind, Transcript
 from moorline.text.dates import seconds
 
 _TYPED = re.compile(r"(?s)<user_input\b[^>]*>(.*)</user_input>")
 _COMMAND = re.compile(r'(?s)<user_command slash="([^"]*)">.*?</user_command>')
 
 
-def read(transcript: Transcript, compaction_file: Path) -> list[Item]:
+class ClineCursor(TypedDict, total=False):
+    first_seen: dict[str, int]  # by its number, a checksum of each message that has no id
+
+
+def read(transcript: Transcript, compaction_file: Path, cursor: Cursor) -> list[Item]:
+    """Cline deletes a message that is taken back, so all is rewound and what stands is listed."""
     messages = jsonl.whole(transcript.path).get("messages")
     if not isinstance(messages, list):
         raise OSError("it is not a Cline session")
     compaction = jsonl.whole(compaction_file) if compaction_file.exists() else {}
-    reader = _Reader(transcript.session)
-    items: list[Item] = []
+    reader = _Reader(transcript.session, cast(ClineCursor, cursor))
+    items: list[Item] = [Rewind(keeps_compactions=True)]
     for message in messages:
         counted = reader.count
         items += jsonl.parsed(message, reader.parse)
@@ -45,8 +51,9 @@ def _compaction(session: str, record: Record) -> Iterator[Item]:
 
 
 class _Reader:
-    def __init__(self, session: str) -> None:
+    def __init__(self, session: str, cursor: ClineCursor) -> None:
         self._session = session
+        self._first_seen = cursor.setdefault("first_seen", {})
         self._calls: dict[str, Record] = {}
         self.count = 0  # of the messages that the model was shown
 
@@ -54,7 +61,7 @@ class _Reader:
         if (message.get("metadata") or {}).get("displayOnly"):
             return
         self.count += 1
-        record = str(message.get("id") or self.count)
+        record = str(message.get("id") or self._made_up_id(message))
         place = Place(self._session, record, seconds(message.get("ts")))
         content = message["content"]
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
@@ -68,6 +75,14 @@ class _Reader:
                 yield place.event(number, "agent", "message", block["text"])
             elif block["type"] == "text":
                 yield from self._prompt(place, number, block["text"])
+
+    def _made_up_id(self, message: Record) -> str:
+        """Its number, unless it has taken the place of another message."""
+        number = str(self.count)
+        checksum = zlib.crc32(json.dumps(message["content"]).encode())
+        if self._first_seen.setdefault(number, checksum) == checksum:
+            return number
+        return f"{number}-{checksum:x}"
 
     def _prompt(self, place: Place, number: int, text: str) -> Iterator[Item]:
         """Cline's own reminders have the user's role too, but not this tag."""
