@@ -36,7 +36,8 @@ def logged(world, action):
 def test_only_the_eraser_calls_what_deletes_or_rewrites():
     erasing = {"delete", "rewrite", "scrub", "expire", "clean_again", "add_tombstones"}
     erasing |= {"rewrite_facts", "delete_facts_before", "drop_empty_sessions"}
-    erasing |= {"drop_questions_changed_by"}
+    erasing |= {"drop_questions_changed_by", "delete_titles", "rewrite_kept", "set_gaps"}
+    erasing |= {"drop_gaps_from", "drop_guessable_traces"}
     source = REPOSITORY / "src/moorline"
     callers = set()
     for path in source.rglob("*.py"):
@@ -46,7 +47,10 @@ def test_only_the_eraser_calls_what_deletes_or_rewrites():
     steps = ("gateway/eraser.py", "ingest/erasure.py", "store/")
     others = {caller for caller in callers if not caller[0].startswith(steps)}
     # Reading a transcript again corrects an event, and takes nothing from it.
-    assert others == {("ingest/relisting.py", "rewrite")}
+    correcting = {("ingest/relisting.py", "rewrite")}
+    # A sync redacts a credential that it has just recognised from the session's earlier events.
+    redacting = {("ingest/sightings.py", "rewrite"), ("ingest/sightings.py", "rewrite_facts")}
+    assert others == {*correcting, *redacting, ("ingest/sync.py", "scrub")}
 
 
 @pytest.mark.parametrize("trigger", ["sync", "hook", "search"])

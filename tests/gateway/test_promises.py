@@ -149,7 +149,6 @@ class Promises(RuleBasedStateMachine):
             memory.forget.project()
             self.forgotten |= contents | set(self.said)
             self.said = {}
-        self.backups = []  # restoring an earlier one is the stated way to undo this
 
     @rule(days=st.sampled_from([0, 30]), pattern=st.sampled_from(["", "shipping"]))
     def change_policy(self, days, pattern):

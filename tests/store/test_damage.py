@@ -217,8 +217,12 @@ def test_a_huge_transcript_is_read_in_bounded_memory(world):
     session.path.unlink()
 
 
-def test_a_backup_brings_back_a_project_that_was_forgotten_whole(stored):
+def test_a_backup_brings_back_a_project_that_was_forgotten_whole_only_by_name(stored):
     stored.run("backup", stored.home / "backup.zip")
     stored.run("forget", "project")
     stored.run("restore", stored.home / "backup.zip")
+    assert stored.files_holding("walrus") == []
+    refusal = stored.run("restore", stored.home / "backup.zip", "--bring-back", "api", status=1)
+    assert "holds no project" in refusal.stderr
+    stored.run("restore", stored.home / "backup.zip", "--bring-back", "shop")
     assert [hit["pointer"] for hit in stored.hits("walrus")] == ["n1", "h1"]

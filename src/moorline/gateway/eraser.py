@@ -5,14 +5,17 @@ tombstones keep a later sync, import or restore from bringing the text back.
 """
 
 import math
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from moorline.gateway import audit, patterns, repeats
 from moorline.gateway.reach import Place, Reach
 from moorline.ingest import erasure as history
+from moorline.ingest import places
 from moorline.ingest.cleaning import Cleaner
+from moorline.limits import QUICK_TO_SCRUB_BYTES
 from moorline.records import Note
 from moorline.store import settings
 from moorline.store.archive import Archive
@@ -21,9 +24,6 @@ from moorline.store.notes import NoteStore, number
 from moorline.text import literals
 from moorline.text.literals import Trace
 from moorline.text.secrets import Redactor
-
-# Scrubbing rewrites the whole file. Above this size it would use up a hook's time.
-_QUICK_TO_SCRUB_BYTES = 32 * 1024 * 1024
 
 
 class Erasure(NamedTuple):
@@ -35,9 +35,12 @@ class Erasure(NamedTuple):
     events: Sequence[int] = ()  # keys
     sessions: Sequence[str] = ()  # each as `session_name` gives it
     literals: Sequence[Trace] = ()
+    unarchived: Mapping[str, Sequence[str]] = {}  # the gaps that they leave in hosts' transcripts
     # Every note but the personal ones, and every event. Later events are archived again.
     everything_until: float | None = None
-    events_until: float = 0.0  # what is left of an earlier `everything_until`
+    # What is left of an earlier `everything_until`: the keys that it took, and its time.
+    cleared_events: Sequence[int] = ()
+    events_until: float = 0.0
     # Keys of events past their retention. A time stands in for their tombstones.
     expired: Sequence[int] = ()
     expired_before: float = 0.0
@@ -70,9 +73,8 @@ def from_stores(reach: Reach, erasure: Erasure) -> Erased:
     """
     archives = [place.archive for place in reach.places if place.archive]
     keys = _event_keys(archives, erasure)
-    tombstones = _event_tombstones(archives, erasure, keys)
     for place in reach.places:
-        _record_tombstones(place, erasure, tombstones)
+        _record_tombstones(place, erasure, keys)
 
     notes, unquoted = 0, []
     for place in reach.places:
@@ -80,6 +82,8 @@ def from_stores(reach: Reach, erasure: Erasure) -> Erased:
         notes += changed
         unquoted += lost_a_quote
     events = sum(_erase_history(archive, erasure, keys) for archive in archives)
+    for place in reach.places:
+        _record_gaps(place, erasure, keys)
     return Erased(notes, events, tuple(unquoted))
 
 
@@ -98,22 +102,66 @@ def clear_traces(reach: Reach, erasure: Erasure, erased: Erased) -> None:
 
 
 def forgotten_in(place: Place) -> Erasure:
-    """What another machine must erase too: `already_erased`, and a project forgotten whole.
+    """What another copy must erase too: `already_erased`, and what a project forgotten whole held.
 
-    The latter does not count if a backup has since brought it back.
+    The latter does not count if the user has since brought it back. `events_until` is the time up
+    to which the project was forgotten.
     """
     assert place.notes
     erasure, until = already_erased(place.notes), place.notes.setting(settings.FORGOTTEN_UNTIL)
+    notes = [id for id in place.notes.tombstones("cleared note") if not place.notes.by_uuid(id)]
+    events = set(place.notes.tombstones("cleared event"))
     if until and place.archive and Intake(place.archive).older_than(until):
         until = 0.0
-    cleared = [id for id in place.notes.tombstones("cleared note") if not place.notes.by_uuid(id)]
-    return erasure._replace(action="merge", notes=[*erasure.notes, *cleared], events_until=until)
+    if events and place.archive:
+        events.difference_update(Intake(place.archive).every_key())
+    return erasure._replace(
+        action="merge",
+        notes=[*erasure.notes, *notes],
+        cleared_events=sorted(events),
+        events_until=until,
+    )
+
+
+def known_again(store: NoteStore, copies: Sequence[Place]) -> list[Trace]:
+    """The guessable strings that `store` forgot, read from its gaps in older copies."""
+    strings = set()
+    if store.has_gaps():
+        for copy in copies:
+            for owner, texts in places.within(copy.notes, copy.archive):
+                strings.update(places.strings_in(store, owner, texts))
+    return places.traces_of(strings)
+
+
+def empty_facts(store: NoteStore, copy: Archive) -> None:
+    """Erase what stands in the gaps of an older copy's titles and other facts."""
+    if not store.has_gaps():
+        return
+    intake = Intake(copy)
+    with copy.transaction():
+        for session, fact in intake.every_fact():
+            if (emptied := places.emptied_fact(store, session, fact)) != fact:
+                intake.rewrite_facts(fact.value, emptied.value)
+                copy.set(settings.UNSCRUBBED, 1)
+
+
+def retire_guessable(reach: Reach, unarchived: Mapping[str, Sequence[str]]) -> None:
+    """Put gaps in place of the traces that formats 1 and 2 kept of guessable strings."""
+    for place in reach.places:
+        store = place.notes
+        if store and any(trace.guessable for trace in store.traces()):
+            with store.transaction():
+                _set_gaps(place, unarchived)
+                store.drop_guessable_traces()
+                # A sync that is under way starts over.
+                store.set(settings.ERASURES, store.setting(settings.ERASURES) + 1)
+            _scrub(place._replace(archive=None), Erasure("upgrade"))
 
 
 def already_erased(store: NoteStore) -> Erasure:
     """All that a store's tombstones stand for, to be erased again from an older copy.
 
-    A project that was forgotten whole is not among it: a backup is the user's way back from that.
+    A project that was forgotten whole is not among it: the user may bring that back by name.
     """
     return Erasure(
         "restore",
@@ -125,7 +173,7 @@ def already_erased(store: NoteStore) -> Erasure:
 
 
 def _event_keys(archives: list[Archive], erasure: Erasure) -> set[int]:
-    keys = set(erasure.events)
+    keys = {*erasure.events, *erasure.cleared_events}
     for intake in map(Intake, archives):
         if erasure.everything_until is not None:
             keys.update(intake.every_key())
@@ -139,28 +187,74 @@ def _event_keys(archives: list[Archive], erasure: Erasure) -> set[int]:
     return keys
 
 
-def _event_tombstones(archives: list[Archive], erasure: Erasure, keys: set[int]) -> set[int]:
-    """A time is the tombstone of every event but those with no time, or a wrong one."""
-    if erasure.everything_until is None:
-        return keys
-    undated = set()
-    for archive in archives:
-        undated.update(Intake(archive).keys_after(erasure.everything_until))
-    return undated
-
-
-def _record_tombstones(place: Place, erasure: Erasure, event_keys: set[int]) -> None:
+def _record_tombstones(place: Place, erasure: Erasure, keys: set[int]) -> None:
     store, until = place.notes, erasure.everything_until
-    if not store or not (event_keys or erasure.sessions or erasure.literals or until):
+    if not store or not (keys or erasure.sessions or erasure.literals or until):
         return
     with store.transaction():
-        store.add_tombstones("event", event_keys)
+        if until is None and not erasure.events_until:
+            store.add_tombstones("event", keys.difference(erasure.cleared_events))
+            store.add_tombstones("cleared event", erasure.cleared_events)
+        elif not place.personal:
+            store.add_tombstones("event", erasure.events)
+            store.add_tombstones("cleared event", keys.difference(erasure.events))
         store.add_tombstones("session", erasure.sessions)
-        store.add_tombstones("literal", map(literals.dumps, erasure.literals))
+        lasting = [trace for trace in erasure.literals if not trace.guessable]
+        store.add_tombstones("literal", map(literals.dumps, lasting))
+        if place.archive:
+            store.add_tombstones(
+                "title", map(literals.dumps, _title_traces(place.archive, erasure))
+            )
         if until and not place.personal:
             store.raise_to(settings.FORGOTTEN_UNTIL, until)
+            store.raise_to(settings.LISTED_UNTIL, until)
         # A sync that is under way starts over.
         store.set(settings.ERASURES, store.setting(settings.ERASURES) + 1)
+
+
+def _titles(archive: Archive, erasure: Erasure) -> list[str]:
+    titles = []
+    for session in erasure.sessions:
+        host, _, name = session.partition(" ")
+        titles += Intake(archive).titles(host, name)
+    return titles
+
+
+def _title_traces(archive: Archive, erasure: Erasure) -> list[Trace]:
+    """A fork that is made later repeats the title of its forgotten parent."""
+    traces = [literals.trace_of(title, os.urandom(8).hex()) for title in _titles(archive, erasure)]
+    return [trace for trace in traces if not trace.guessable]
+
+
+def _record_gaps(place: Place, erasure: Erasure, keys: set[int]) -> None:
+    """Gaps stand in for the trace of a guessable string.
+
+    They hold checksums of the text around them, so each later erasure renews them.
+    """
+    store = place.notes
+    if not store:
+        return
+    has_gaps = store.has_gaps()
+    is_rewritten = erasure.literals or erasure.patterns
+    with store.transaction():
+        if any(trace.guessable for trace in erasure.literals) or (has_gaps and is_rewritten):
+            _set_gaps(place, erasure.unarchived)
+        if has_gaps:
+            for key in store.with_tombstones("event", keys):
+                store.set_gaps(places.of_event(int(key)), [])
+            for uuid in store.with_tombstones("note", erasure.notes):
+                store.drop_gaps_from(places.of_note(str(uuid)))
+
+
+def _set_gaps(place: Place, unarchived: Mapping[str, Sequence[str]]) -> None:
+    assert place.notes
+    found = places.gaps_among(places.within(place.notes, place.archive))
+    if place.archive:
+        found.update(places.gaps_among(places.facts_within(place.archive)))
+    if not place.personal:
+        found = {**found, **unarchived}
+    for owner, gaps in found.items():
+        place.notes.set_gaps(owner, gaps)
 
 
 def _text_cleaner(erasure: Erasure) -> Callable[[str], str]:
@@ -190,7 +284,7 @@ def _erase_notes(place: Place, erasure: Erasure, keys: set[int]) -> tuple[int, l
                 store.rewrite(_with_own_topic(store, cleaned, note))
                 rewritten.add(note.pointer)
         rewritten.update(store.drop_questions_changed_by(clean))
-        if deleted or rewritten or erasure.literals:
+        if deleted or rewritten or erasure.literals or erasure.everything_until is not None:
             store.set(settings.UNSCRUBBED, 1)
         if erasure.patterns:
             patterns.mark_current(store)
@@ -233,6 +327,7 @@ def _erase_history(archive: Archive, erasure: Erasure, keys: set[int]) -> int:
     if erasure.expired_before:
         history.expire(archive, ids, erasure.expired_before)
     elif ids:
+        intake.delete_titles(ids, _titles(archive, erasure))
         history.delete(archive, ids)
     rewritten = 0
     if erasure.literals or erasure.patterns:
@@ -268,5 +363,5 @@ def _scrub(place: Place, erasure: Erasure) -> None:
     archive = place.archive
     if not (archive and archive.path and archive.setting(settings.UNSCRUBBED)):
         return
-    if not erasure.hurried or archive.path.stat().st_size <= _QUICK_TO_SCRUB_BYTES:
+    if not erasure.hurried or archive.path.stat().st_size <= QUICK_TO_SCRUB_BYTES:
         history.scrub(archive)

@@ -4,11 +4,14 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from moorline.gateway import pointers
 from moorline.gateway.audit import Audit
 from moorline.gateway.door import Access, Gate
+from moorline.records import Session
 from moorline.store.archive import Archive
 from moorline.store.notes import NoteStore
 from moorline.store.registry import Project
+from moorline.store.views import ArchiveView
 
 
 class Place(NamedTuple):
@@ -36,6 +39,11 @@ def stored_history(access: Access) -> Archive | None:
     return _archive_in(access.gate, access.store)
 
 
+def session_in(archive: Archive, name: str) -> Session:
+    """A session that is hidden from readers can still be named for erasure."""
+    return pointers.session(ArchiveView(archive), name)
+
+
 def of_project(access: Access, *, history: bool = True) -> Reach:
     """The project, the personal notes, and the stores that `project link` left behind.
 
@@ -48,7 +56,7 @@ def of_project(access: Access, *, history: bool = True) -> Reach:
     ]
     if history and access.policy.history == "transient":
         places.append(Place(archive=access.archive))
-    copies = _set_aside(gate, [access.store, gate.home.personal.parent])
+    copies: list[str] = []
     for project in gate.registry.projects():
         if project.id == access.project.id:
             continue
@@ -58,7 +66,6 @@ def of_project(access: Access, *, history: bool = True) -> Reach:
         shared = not given_up.isdisjoint(access.project.folders)
         if shared and not project.folders:
             places.append(_place_in(gate, folder, history=history))
-            copies += _set_aside(gate, [folder])
         elif shared or not (former or project.folders):
             # It is still in use for another folder, or nothing says whose it was.
             copies += map(str, sorted(folder.glob("*.db")))
@@ -72,8 +79,7 @@ def of_installation(gate: Gate) -> Reach:
     if gate.home.personal.exists():
         notes = gate.opened.enter_context(NoteStore(gate.home.personal, "p", gate.wait))
         places.append(Place(notes, personal=True))
-    copies = _set_aside(gate, [*folders, gate.home.personal.parent])
-    return Reach(places, gate.home.data, gate.audit, tuple(copies))
+    return Reach(places, gate.home.data, gate.audit)
 
 
 def _former_folders(gate: Gate, project: Project) -> list[str]:
@@ -96,11 +102,3 @@ def _archive_in(gate: Gate, folder: Path) -> Archive | None:
     if not (folder / "history.db").exists():
         return None
     return gate.opened.enter_context(Archive(folder / "history.db", gate.wait))
-
-
-def _set_aside(gate: Gate, folders: list[Path]) -> list[str]:
-    """Damaged databases, and what a restore replaced."""
-    paths = list(gate.home.data.glob("before-restore-*"))
-    for folder in folders:
-        paths += folder.glob("*.damaged-*")
-    return sorted(map(str, paths))

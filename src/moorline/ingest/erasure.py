@@ -12,6 +12,7 @@ from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.index import Indexes, rows_of
 from moorline.store.intake import Intake
+from moorline.text.budget import fingerprint
 
 _BATCH_EVENTS = 500
 
@@ -48,7 +49,11 @@ def clean_again(archive: Archive, cleaner: Cleaner) -> int:
     with archive.transaction():
         for start in range(0, len(changed), _BATCH_EVENTS):
             events = archive.events(changed[start : start + _BATCH_EVENTS])
-            rewrite(archive, [cleaner.stored(event) for event in events])
+            cleaned = [cleaner.stored(event) for event in events]
+            rewrite(archive, cleaned)
+            for old, new in zip(events, cleaned, strict=True):
+                if old.speaker == "user":  # with the rest known, its hash would give the text away
+                    intake.rewrite_kept(fingerprint(old.text), fingerprint(new.text))
         for value in intake.fact_values():
             if cleaner.field(value) != value:
                 intake.rewrite_facts(value, cleaner.field(value))

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from moorline.ingest import places
 from moorline.ingest.cleaning import Cleaner
 from moorline.records import Event, RawEvent, Session
 from moorline.store import settings
@@ -27,6 +28,7 @@ def add(ours: Archive, notes: NoteStore, theirs: Archive, cleaner: Cleaner, afte
         listed = [entry for entry in listed if not 0 < entry.time <= after]
         if listed:
             before, last = last, _add_session(ours, theirs, session, listed, cleaner, last)
+            _add_facts(ours, notes, theirs, session, cleaner)
             sessions += last > before and not session.parent
     notes.reserve_pointers(last)
     ours.set(settings.LAST_EVENT, last)
@@ -61,9 +63,17 @@ def _add_session(
     translated = [entry._replace(event=our_ids[their_keys[entry.event]]) for entry in listed]
     if (merged := _in_order(own, translated)) != own:
         listing.replace(merged, zone)
-    for fact in theirs.facts(session.id):
-        intake.add_fact(id, fact._replace(value=cleaner.field(fact.value)))
     return last
+
+
+def _add_facts(
+    ours: Archive, notes: NoteStore, theirs: Archive, session: Session, cleaner: Cleaner
+) -> None:
+    intake = Intake(ours)
+    id = intake.session(session.host, session.name, session.parent)
+    for fact in theirs.facts(session.id):
+        cleaned = fact._replace(value=cleaner.field(fact.value))
+        intake.add_fact(id, places.emptied_fact(notes, session.name, cleaned))
 
 
 def _raw(event: Event, archive: Archive, calls: dict[int, int]) -> RawEvent:

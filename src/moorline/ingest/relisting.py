@@ -11,6 +11,7 @@ from moorline.records import Cursor, Event, RawEvent, Transcript
 from moorline.store.archive import Archive
 from moorline.store.listing import DETACHED, RETIRED, SETTLED, WAITING, Entry, Listing
 from moorline.store.notes import NoteStore
+from moorline.text.literals import MARK
 
 _MADE_UP_ID = r"[0-9a-f]{1,16}"  # a line number or a hash, for a record that has no id of its own
 _REDACTION = "[redacted"
@@ -44,6 +45,8 @@ def _is_poorer(read: RawEvent, old: Event) -> bool:
     """Whether a secret pattern has since come or gone, or the side file of an output."""
     if read.text.count(_BY_POLICY) > old.text.count(_BY_POLICY):
         return True  # the pattern hides it already, and only the user has it rewritten
+    if read.text == MARK or read.text.count(MARK) < old.text.count(MARK):
+        return True  # no trace is kept of a forgotten string that could be guessed
     if read.text.count(_REDACTION) < old.text.count(_REDACTION):
         return True
     return read.kind == old.kind == "result" and len(read.text) < len(old.text) // 2

@@ -1,6 +1,7 @@
 """Storing what was read of one transcript, less what the user has had forgotten."""
 
 from itertools import groupby
+from typing import TypeGuard
 
 from moorline.ingest.batches import Storable
 from moorline.records import Cursor, Origin, RawEvent, Rewind, SessionFact, Transcript
@@ -9,6 +10,15 @@ from moorline.store.archive import Archive
 from moorline.store.intake import Intake
 from moorline.store.listing import SETTLED, WAITING, Listing
 from moorline.store.notes import NoteStore
+from moorline.text import literals
+
+
+def _is_title(item: Storable) -> TypeGuard[SessionFact]:
+    return isinstance(item, SessionFact) and item.name == "title"
+
+
+def _is_traced(text: str, traces: list[literals.Trace]) -> bool:
+    return literals.erase(text, traces) != text
 
 
 class Writer:
@@ -36,7 +46,11 @@ class Writer:
         owners = [f"{host} {name}", f"{host} {self._origin.parent}"]
         if not items or self._notes.with_tombstones("session", owners):
             return
-        items = self._remembered(items, again)
+        items = self._remembered(self._without_forgotten_titles(items), again)
+        if self._notes.has_gaps():
+            from moorline.ingest import places
+
+            items = places.emptied(self._notes, name, items)
         facts = [item for item in items if isinstance(item, SessionFact)]
         steps = [item for item in items if not isinstance(item, SessionFact)]
         # After a lost archive, ids go on from the highest that was ever reserved.
@@ -84,9 +98,27 @@ class Writer:
         sessions = [self._archive.session(self.transcript.host, name) for name in names]
         return [Listing(self._archive, session.id) for session in sessions if session]
 
+    def _without_forgotten_titles(self, items: list[Storable]) -> list[Storable]:
+        """A fork repeats its parent's title, right after the parent's events or later."""
+        if not any(map(_is_title, items)):
+            return items
+        traces = [literals.loads(row) for row in self._notes.tombstones("title")]
+        keys = [item.key for item in items if isinstance(item, RawEvent)]
+        forgotten = self._notes.with_tombstones("event", keys)
+        kept, is_inherited = [], bool(keys)
+        for item in items:
+            if isinstance(item, RawEvent):
+                is_inherited = is_inherited and item.key in forgotten
+            elif _is_title(item) and (is_inherited or _is_traced(item.value, traces)):
+                continue
+            kept.append(item)
+        return kept
+
     def _remembered(self, items: list[Storable], again: bool) -> list[Storable]:
         events = [item for item in items if isinstance(item, RawEvent)]
-        forgotten = self._notes.with_tombstones("event", [event.key for event in events])
+        keys = [event.key for event in events]
+        forgotten = self._notes.with_tombstones("event", keys)
+        forgotten |= self._notes.with_tombstones("cleared event", keys)
         if again:
             from moorline.ingest import relisting
 

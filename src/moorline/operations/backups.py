@@ -8,12 +8,14 @@ import shutil
 import time
 import zipfile
 import zlib
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TypeVar
 
 from moorline import files
 from moorline.errors import Damaged, Invalid, Refused
-from moorline.gateway import eraser, patterns
+from moorline.gateway import copies, eraser, patterns
 from moorline.gateway.door import Gate
 from moorline.gateway.reach import Place, Reach
 from moorline.store import scratch, settings
@@ -21,7 +23,9 @@ from moorline.store.archive import Archive
 from moorline.store.database import Database, set_aside
 from moorline.store.notes import NoteStore
 from moorline.store.registry import Registry
+from moorline.text.budget import counted, quoted
 
+_Store = TypeVar("_Store", Registry, NoteStore, Archive)
 _MEMBER = r"registry\.db|personal/notes\.db|projects/[0-9a-f]{16}/(?:notes|history)\.db"
 
 
@@ -71,43 +75,72 @@ def _redact_copy(gate: Gate, copy: Path) -> None:
             eraser.erase(Reach([Place(archive=database)]), erasure)
 
 
-def restore(gate: Gate, source: Path) -> Path:
+def restore(gate: Gate, source: Path, bring_back: Sequence[str] = ()) -> Path:
     """Replace each store that the backup holds. Return where what they held before was saved.
 
-    What was forgotten, turned off or revoked since the backup stays so.
+    What was forgotten, turned off or revoked since the backup stays so. Only the projects named in
+    `bring_back` return from having been forgotten whole.
     """
     data = files.private_folder(gate.home.data)
     with scratch.folder(data, "restore") as folder, ExitStack() as opened:
         saved = unpack(source, folder, opened)
         projects = {name.split("/")[1] for name in saved if name.startswith("projects/")}
-        gate.confirm(
-            "Restoring",
-            f"Replace the memory of {len(projects)} projects, "
-            f"and the personal notes, with {source}? A project that you forgot whole comes back.",
+        returning = {_project_folder(gate, name, projects) for name in bring_back}
+        question = (
+            f"Replace the memory of {counted(len(projects), 'project')}, "
+            f"and the personal notes, with {source}?"
         )
+        if bring_back:
+            question += f" This brings back what you forgot whole of {', '.join(bring_back)}."
+        gate.confirm("Restoring", question)
         before = data / f"before-restore-{time.time_ns()}.zip"
         # Not redacted: it is the only copy left, and a pattern that only hides may be a mistake.
         back_up(gate, before, redacted=False)
-        for name in sorted(saved, reverse=True):  # notes before the history that they govern
-            with _live(data / name) as live:
-                _bring_up_to_date(saved[name], live, (data / name).parent)
-                live.load(saved[name])
+        if isinstance(registry := saved.get("registry.db"), Registry):
+            with _live(Registry, data / "registry.db") as live:
+                registry.carry_over(live)
+                live.load(registry)
+        for name, place in copies.places_among(saved).items():
+            _restore_place(place, data / name, whole=data / name in returning)
     gate.audit.log("restore", databases=len(saved))
     return before
 
 
-def _bring_up_to_date(saved: Database, live: Database, folder: Path) -> None:
-    """Apply to the backup's copy the restrictions and erasures that came after it."""
-    if isinstance(saved, Registry) and isinstance(live, Registry):
-        saved.carry_over(live)
-    elif isinstance(saved, NoteStore) and isinstance(live, NoteStore):
-        saved.carry_over(live)
-        eraser.erase(Reach([Place(notes=saved)]), eraser.already_erased(saved))
-    elif isinstance(saved, Archive):
-        with NoteStore(folder / "notes.db") as notes:
-            eraser.erase(Reach([Place(archive=saved)]), eraser.already_erased(notes))
-            saved.raise_to(settings.LAST_EVENT, notes.setting(settings.LAST_EVENT))
-        saved.set(settings.RETENTION_APPLIED, 0.0)
+def _project_folder(gate: Gate, name: str, in_backup: Collection[str]) -> Path:
+    project = gate.registry.named(name)
+    if not project or project.id not in in_backup:
+        raise Invalid(
+            f"The backup holds no project that is named {quoted(name, 80)} here",
+            "`moorline project list` gives the names. Nothing was changed",
+        )
+    return gate.home.project(project.id)
+
+
+def _restore_place(saved: Place, folder: Path, *, whole: bool) -> None:
+    """Erase from the backup's copy what was forgotten after it, and then put it in place."""
+    with ExitStack() as opened:
+        notes = opened.enter_context(_live(NoteStore, folder / "notes.db"))
+        archive = None
+        if saved.archive:
+            archive = opened.enter_context(_live(Archive, folder / "history.db"))
+        since = eraser.forgotten_in(Place(notes, archive))
+        if whole:
+            since = eraser.already_erased(notes)
+        if saved.notes:
+            if saved.notes.setting(settings.FORGOTTEN_UNTIL) >= since.events_until:
+                since = since._replace(events_until=0.0)  # the backup was made after that
+            saved.notes.carry_over(notes)
+        since = since._replace(literals=[*since.literals, *eraser.known_again(notes, [saved])])
+        if saved.archive:
+            eraser.empty_facts(notes, saved.archive)
+        # A backup that lacks its damaged notes is governed by the notes that are here.
+        eraser.erase(Reach([saved._replace(notes=saved.notes or notes)]), since)
+        if saved.notes:
+            notes.load(saved.notes)  # before the history that they govern
+        if saved.archive and archive:
+            saved.archive.raise_to(settings.LAST_EVENT, notes.setting(settings.LAST_EVENT))
+            saved.archive.set(settings.RETENTION_APPLIED, 0.0)
+            archive.load(saved.archive)
 
 
 def unpack(source: Path, folder: Path, opened: ExitStack) -> dict[str, Database]:
@@ -137,10 +170,10 @@ def _unsound(source: Path, detail: str) -> Invalid:
     return Invalid(f"{source} is not a sound moorline backup: {detail}", "Nothing was changed")
 
 
-def _live(path: Path) -> Database:
+def _live(kind: type[_Store], path: Path) -> _Store:
     try:
-        with _open(path) as database:
+        with kind(path) as database:
             database.check()
     except Damaged:
         set_aside(path)
-    return _open(path)
+    return kind(path)

@@ -126,8 +126,19 @@ def _sync(
     own = access.caller.session
     transcripts.sort(key=lambda t: (t.session == own, t.modified), reverse=deadline != NEVER)
     report = reader.sync(transcripts, deadline, progress)
+    if report.complete and not (problems or report.problems) and access.gate.port != "hook":
+        _retire_guessable(access)
     callers = [transcript for transcript in transcripts if transcript.session == own]
     return report._replace(problems=(*problems, *report.problems)), callers or transcripts
+
+
+def _retire_guessable(access: Access) -> None:
+    """An earlier format's hash of a guessable string can go once all that it erases is archived."""
+    if any(trace.guessable for trace in [*access.notes.traces(), *access.personal.traces()]):
+        from moorline.operations import forgetting
+
+        with suppress(Busy):  # the next request tries again
+            forgetting.retire_guessable(access)
 
 
 def sources(

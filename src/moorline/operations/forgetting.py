@@ -4,28 +4,30 @@ import json
 import mmap
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from moorline.errors import Invalid
-from moorline.gateway import eraser, pointers, reach, repeats
+from moorline.gateway import copies, eraser, pointers, reach, repeats
+from moorline.gateway.door import Access
 from moorline.gateway.eraser import Erasure
 from moorline.gateway.reach import Reach
 from moorline.hosts import HOSTS
+from moorline.ingest import places
+from moorline.ingest.cleaning import Cleaner
 from moorline.limits import NOTE_BYTES
 from moorline.operations import catching_up
 from moorline.operations.base import Operations, operation
-from moorline.records import Event, RawEvent, Session, Transcript
+from moorline.records import Event, RawEvent, Session, SessionFact, Transcript
 from moorline.store.intake import Intake
 from moorline.store.notes import number
-from moorline.store.views import ArchiveView
 from moorline.text import literals
 from moorline.text.budget import counted, quoted, size
 
 
 class Forgotten(NamedTuple):
-    """`copies` are the files that may still hold it: the host's, and stores that were set aside.
+    """`copies` are the files that may still hold it: the host's, and another project's.
 
     `related_notes` stay, though they rested on what was erased or say the same.
     """
@@ -107,9 +109,10 @@ class Forget(Operations):
 
     @operation
     def literal(self, text: str) -> Forgotten:
-        """A string, wherever it stands in this project or the personal notes, from now on too.
+        """A string, in any case or spacing, anywhere in this project or the personal notes.
 
-        Each line of it is also a string to forget.
+        Each line of it is also a string to forget. One that is too long to be guessed is erased
+        from later work too.
         """
         if len(text) < literals.SHORTEST or size(text) > NOTE_BYTES:
             raise Invalid(
@@ -123,12 +126,16 @@ class Forget(Operations):
             what += ", and of each of its lines,"
         self._confirm(f"every occurrence of {what} in {self._access.project.name}")
         salt = os.urandom(8).hex()
-        forms = {form for string in strings for form in literals.spellings(string)}
-        traces = [literals.trace_of(form, salt) for form in forms]
-        return _erase(within, Erasure("forget", "literal", literals=traces), self._holding(strings))
+        traces = [trace for string in strings for trace in literals.traces_of(string, salt)]
+        holding = self._holding(strings)
+        erasure = Erasure("forget", "literal", literals=traces)
+        if any(trace.guessable for trace in traces):
+            erasure = erasure._replace(unarchived=_gaps_in(self._access, holding, traces))
+        return _erase(within, erasure, holding)
 
     def _confirm(self, what: str) -> None:
-        self._access.gate.confirm("Forgetting", f"Erase {what}? This cannot be undone.")
+        warning = copies.warning(reach.of_project(self._access, history=False))
+        self._access.gate.confirm("Forgetting", f"Erase {what}? This cannot be undone.{warning}")
 
     def _event(self, pointer: str) -> Event:
         """History that was stored before the policy made it transient can be named too."""
@@ -176,17 +183,50 @@ class Forget(Operations):
         return [transcript for transcript in self._transcripts() if _holds(transcript, strings)]
 
 
+def retire_guessable(access: Access) -> None:
+    """Replace the hashes that formats 1 and 2 kept of guessable strings, after a whole sync."""
+    within, unarchived = reach.of_project(access), {}
+    if access.policy.history == "transient":
+        unarchived = _gaps_in(access, catching_up.listed(access)[0], access.notes.traces())
+    copies.erase(within, Erasure("upgrade"))
+    eraser.retire_guessable(within, unarchived)
+
+
+def _gaps_in(
+    access: Access, transcripts: list[Transcript], traces: Sequence[literals.Trace]
+) -> dict[str, list[str]]:
+    """Where the strings stand in transcripts, which may not have been archived yet."""
+    cleaner = Cleaner(access.gate.redact, access.notes.traces())
+
+    def texts_of(transcript: Transcript) -> Iterator[places.Owned]:
+        with suppress(OSError):
+            for step in HOSTS[transcript.host].read(transcript, {}):
+                for item in step:
+                    if isinstance(item, RawEvent):
+                        yield places.of_event(item.key), places.texts_of(cleaner.raw(item))
+                    elif isinstance(item, SessionFact):
+                        for owner in places.of_fact(transcript.session, item):
+                            yield owner, [cleaner.field(item.value)]
+
+    return places.gaps_among(
+        (owner, [literals.erase(text, traces) for text in texts])
+        for transcript in transcripts
+        for owner, texts in texts_of(transcript)
+    )
+
+
 def _erase(within: Reach, erasure: Erasure, transcripts: list[Transcript]) -> Forgotten:
     erased = eraser.erase(within, erasure)
-    copies = [*(transcript.path for transcript in transcripts), *within.copies]
-    return Forgotten(erased.notes, erased.events, tuple(dict.fromkeys(copies)), erased.unquoted)
+    copies.erase(within, erasure)
+    left = [*(transcript.path for transcript in transcripts), *within.copies]
+    return Forgotten(erased.notes, erased.events, tuple(dict.fromkeys(left)), erased.unquoted)
 
 
 def _session(within: Reach, name: str) -> tuple[Session, int]:
     """The session and its count of events, from the first archive that knows it."""
     archives = [place.archive for place in within.places if place.archive]
     archive = next((one for one in archives if one.sessions_named(name)), archives[0])
-    session = pointers.session(ArchiveView(archive), name)
+    session = reach.session_in(archive, name)
     return session, len(Intake(archive).of_session(session.host, session.name))
 
 
@@ -220,7 +260,7 @@ def _holds(transcript: Transcript, strings: Sequence[str]) -> bool:
     for string in strings:
         for only_ascii in (True, False):
             escaped.add(json.dumps(string, ensure_ascii=only_ascii)[1:-1].encode(errors="replace"))
-    forms = [*strings, *(form for string in strings for form in literals.spellings(string))]
+    traces = [trace for string in strings if string for trace in literals.traces_of(string, "")]
     try:
         with (
             suppress(ValueError),  # an empty file cannot be mapped
@@ -231,7 +271,10 @@ def _holds(transcript: Transcript, strings: Sequence[str]) -> bool:
                 return True
         for step in HOSTS[transcript.host].read(transcript, {}):
             texts = [item.text for item in step if isinstance(item, RawEvent)]
-            if any(form in text for text in texts for form in forms):
+            texts += [item.value for item in step if isinstance(item, SessionFact)]
+            if any(string in text for text in texts for string in strings):
+                return True
+            if any(literals.erase(text, traces) != text for text in texts):
                 return True
     except OSError:
         return True  # it cannot be ruled out

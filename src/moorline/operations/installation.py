@@ -145,12 +145,12 @@ class Installation:
             self._gate.keep_from_agents("Merging")
             return merge.merge(self._gate, file, show, dry_run=dry_run)
 
-    def restore(self, file: Path) -> Path:
+    def restore(self, file: Path, bring_back: Sequence[str] = ()) -> Path:
         """Return the backup of what was replaced."""
         from moorline.operations import backups
 
         with self._gate.audited("restore"):
-            return backups.restore(self._gate, file)
+            return backups.restore(self._gate, file, bring_back)
 
 
 ProgressDisplay = Callable[[], AbstractContextManager[Progress]]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from moorline.gateway import eraser, reach
+from moorline.gateway import copies, eraser, reach
 from moorline.gateway.door import Gate
 from moorline.ingest.cleaning import Cleaner
 from moorline.store.archive import Archive
@@ -62,9 +62,11 @@ def redact(gate: Gate, show: Callable[[Redaction], None], *, dry_run: bool = Fal
     gate.confirm(
         "Redacting",
         f"Rewrite {counted(effect.notes, 'note')}, {counted(effect.events, 'event')} and any "
-        "match in the audit logs? This cannot be undone.",
+        "match in the audit logs? This cannot be undone." + copies.warning(within),
     )
-    eraser.erase(within, eraser.Erasure("redact", "patterns", patterns=gate.redact))
+    erasure = eraser.Erasure("redact", "patterns", patterns=gate.redact)
+    eraser.erase(within, erasure)
+    copies.erase(within, erasure)
     return effect._replace(applied=True)
 
 

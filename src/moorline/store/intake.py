@@ -173,6 +173,35 @@ class Intake:
     def rewrite_facts(self, old: str, new: str) -> None:
         self._db.run("UPDATE OR REPLACE facts SET value = ? WHERE value = ?", new, old)
 
+    def every_fact(self) -> list[tuple[str, SessionFact]]:
+        """Each fact, with the name of its session."""
+        sql = "SELECT s.name, f.name, value, time FROM facts f JOIN sessions s ON s.id = f.session"
+        return [(session, SessionFact(*fact)) for session, *fact in self._db.rows(sql)]
+
+    def titles(self, host: str, name: str) -> list[str]:
+        return self._db.column(
+            "SELECT value FROM facts f JOIN sessions s ON s.id = f.session "
+            "WHERE f.name = 'title' AND host = ? AND s.name = ?",
+            host,
+            name,
+        )
+
+    def delete_titles(self, ids: Iterable[int], titles: Sequence[str]) -> None:
+        """From the sessions that list any of these events, take each title that repeats one."""
+        self._db.run(
+            "DELETE FROM facts WHERE name = 'title' AND session IN (SELECT session FROM entries "
+            "WHERE event IN (SELECT value FROM json_each(?))) "
+            "AND EXISTS (SELECT 1 FROM json_each(?) title WHERE instr(facts.value, title.value))",
+            json.dumps(list(ids)),
+            json.dumps(titles),
+        )
+
+    def rewrite_kept(self, old: str, new: str) -> None:
+        """Change a message's fingerprint in the compactions that kept it."""
+        sql = "UPDATE kept SET fingerprints = replace(fingerprints, ?, ?) "
+        sql += "WHERE instr(fingerprints, ?)"
+        self._db.run(sql, old, new, old)
+
     def delete_facts_before(self, time: float) -> bool:
         """Return whether there were any. An undated fact is as old as its session."""
         deleted = self._db.rows(

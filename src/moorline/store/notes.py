@@ -10,6 +10,7 @@ from moorline.limits import LOCK_SECONDS
 from moorline.records import Actor, Evidence, Note, plain
 from moorline.store import settings
 from moorline.store.database import Database, Format, statements
+from moorline.text import literals
 from moorline.text.budget import fingerprint
 from moorline.text.literals import Trace
 
@@ -67,6 +68,8 @@ FORMAT = Format(
     migrations=(_TO_VERSION_1, _to_version_2),
 )
 _READ_ONLY = ("pointer", "revision", "change", "last_read", "stale")
+# The value of such a tombstone is its owner, a tab, and the gap.
+_GAPS_OF = "kind = 'gaps' AND value > ? || char(9) AND value < ? || char(10)"
 _POINTER_BLOCK = 1_000  # history pointers are reserved in blocks, so that a sync seldom writes here
 
 
@@ -331,7 +334,30 @@ class NoteStore(Database):
         return self.column("SELECT value FROM tombstones WHERE kind = ?", kind)
 
     def traces(self) -> list[Trace]:
-        return [Trace(*json.loads(row)) for row in self.tombstones("literal")]
+        return [literals.loads(row) for row in self.tombstones("literal")]
+
+    def drop_guessable_traces(self) -> None:
+        for row in self.tombstones("literal"):
+            if literals.loads(row).guessable:
+                self.run("DELETE FROM tombstones WHERE kind = 'literal' AND value = ?", row)
+                self.set(settings.UNSCRUBBED, 1)
+
+    def has_gaps(self) -> bool:
+        return bool(self.value("SELECT 1 FROM tombstones WHERE kind = 'gaps' LIMIT 1"))
+
+    def gaps(self, owner: str) -> list[str]:
+        """What `set_gaps` recorded of an event, a fact or a revision, on any machine."""
+        rows = self.column(f"SELECT value FROM tombstones WHERE {_GAPS_OF}", owner, owner)
+        return [row.removeprefix(f"{owner}\t") for row in rows]
+
+    def drop_gaps_from(self, start: str) -> None:
+        """Drop those of each owner whose name has this start."""
+        self.run("DELETE FROM tombstones WHERE kind = 'gaps' AND instr(value, ?) = 1", start)
+
+    def set_gaps(self, owner: str, gaps: Iterable[str]) -> None:
+        self.run(f"DELETE FROM tombstones WHERE {_GAPS_OF}", owner, owner)
+        self.add_tombstones("gaps", (f"{owner}\t{gap}" for gap in gaps))
+        self.set(settings.UNSCRUBBED, 1)
 
     def reserve_pointers(self, through: int) -> None:
         if through > self.setting(settings.LAST_EVENT):
@@ -348,3 +374,4 @@ class NoteStore(Database):
             self.raise_to(settings.LAST_NOTE, newer.setting(settings.LAST_NOTE))
             self.raise_to(settings.LAST_EVENT, newer.setting(settings.LAST_EVENT))
             self.raise_to(settings.FORGOTTEN_UNTIL, newer.setting(settings.FORGOTTEN_UNTIL))
+            self.raise_to(settings.LISTED_UNTIL, newer.setting(settings.LISTED_UNTIL))

@@ -19,6 +19,7 @@ UNSCRUBBED = Setting("unscrubbed", 0)  # 1 while erased bytes may still lie in t
 # In notes.db.
 LAST_NOTE = Setting("last note", 0)
 FORGOTTEN_UNTIL = Setting("forgotten until", 0.0)
+LISTED_UNTIL = Setting("listed until", 0.0)  # the same, if what was forgotten is listed by key
 APPROVALS = Setting("approvals", "[]")
 
 # In history.db.

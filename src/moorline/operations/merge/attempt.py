@@ -5,7 +5,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from moorline.gateway import eraser
+from moorline.gateway import copies, eraser
 from moorline.gateway.audit import Audit
 from moorline.gateway.door import Gate
 from moorline.gateway.eraser import Erased, Erasure
@@ -62,7 +62,8 @@ class Attempt:
         assert isinstance(theirs, Registry)
         for database in (self._gate.registry, *self._saved.values()):
             self._transactions.enter_context(database.transaction())
-        pairs = [self._project(project, theirs) for project in theirs.projects()]
+        matches = matching.counterparts(theirs, self._gate.registry)
+        pairs = [self._project(one, matches.get(one.id), theirs) for one in theirs.projects()]
         personal = self._personal()
         # Personal notes go first, since a project's may link to them.
         every = filter(None, [personal, *pairs])
@@ -82,9 +83,8 @@ class Attempt:
         found = self._saved.get(name)
         return found if isinstance(found, kind) else self._opened.enter_context(kind(None))
 
-    def _project(self, theirs: Project, their_registry: Registry) -> _Pair:
+    def _project(self, theirs: Project, known: Project | None, their_registry: Registry) -> _Pair:
         gate, folders = self._gate, their_registry.folders_of(theirs.id)
-        known = matching.counterpart(theirs, folders, gate.registry)
         if not known:
             gate.registry.adopt_from_afar(theirs, folders)
         project = known or gate.registry.named(theirs.id)
@@ -150,6 +150,8 @@ class Attempt:
             gate.describe(project)
         for ours, _, report, erasure, erased in pairs:
             eraser.clear_traces(Reach([ours], gate.home.data), erasure, erased)
+            if erased.notes or erased.events:
+                copies.erase(Reach([ours], gate.home.data), erasure)
             if report.changes_something:
                 audit = Audit(ours.folder or gate.home.data, Cleaner(gate.redact).field, port="cli")
                 counts = {"events": report.events, "revisions": report.revisions}
@@ -163,13 +165,22 @@ def _forgetting_alike(ours: Place, theirs: Place, report: ProjectMerge) -> _Pair
     """Erase from each side what the other forgot. Theirs is a copy."""
     assert ours.notes and theirs.notes
     by_us, by_them = eraser.forgotten_in(ours), eraser.forgotten_in(theirs)
+    # A time would also cover work that the side which forgot never held, so keys alone erase.
+    by_them = by_them._replace(events_until=0.0)
+    if ours.notes.setting(settings.LISTED_UNTIL) >= by_us.events_until:
+        by_us = by_us._replace(events_until=0.0)  # else format 2 kept only the time, to add nothing
     known = set(ours.notes.traces())
-    by_them = by_them._replace(literals=[one for one in by_them.literals if one not in known])
-    erased = eraser.from_stores(Reach([ours]), by_them)
-    # History is cleaned of literals as it is copied.
-    eraser.from_stores(Reach([theirs]), by_us._replace(literals=()))
-    eraser.from_stores(Reach([theirs._replace(archive=None)]), by_us)
+    new = [trace for trace in by_them.literals if trace not in known]
+    by_them = by_them._replace(literals=[*new, *eraser.known_again(theirs.notes, [ours])])
+    still_theirs = eraser.known_again(ours.notes, [theirs])
+    by_us = by_us._replace(literals=[*by_us.literals, *still_theirs])
+    # First, so that erasing here renews the gaps that come from there.
     ours.notes.take_tombstones(theirs.notes)
-    ours.notes.raise_to(settings.FORGOTTEN_UNTIL, by_them.events_until)
+    erased = eraser.from_stores(Reach([ours]), by_them)
+    # History is cleaned of the literals that have a tombstone as it is copied.
+    eraser.from_stores(Reach([theirs]), by_us._replace(literals=still_theirs))
+    eraser.from_stores(Reach([theirs._replace(archive=None)]), by_us)
+    if still_theirs:
+        ours.notes.take_tombstones(theirs.notes)  # the gaps in what is about to be copied
     report = report._replace(erased_notes=erased.notes, erased_events=erased.events)
     return _Pair(ours, theirs, report, by_them, erased)

@@ -85,8 +85,14 @@ def backup(file: Path) -> None:
 
 @command("restore ~/moorline-backup.zip")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def restore(file: Path) -> None:
+@click.option(
+    "--bring-back",
+    multiple=True,
+    metavar="PROJECT",
+    help="Undo `forget project` for this project. Can be given more than once.",
+)
+def restore(file: Path, bring_back: tuple[str, ...]) -> None:
     """Bring back a backup. What was forgotten since stays forgotten."""
     with Installation() as installation:
-        replaced = installation.restore(file)
+        replaced = installation.restore(file, bring_back)
     say(f"Restored {file}. What it replaced is in {replaced}.")
