@@ -1,6 +1,8 @@
 """Folders share a memory only on evidence that they hold the same work. Git is real."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -190,6 +192,30 @@ def test_a_repository_from_a_template_with_no_description_is_known_and_followed(
     assert titles(world, app) == ["Kept"]
     world.git("remote", "set-url", "origin", "https://example.com/renamed", cwd=app)
     assert titles(world, app.rename(world.home / "moved")) == ["Kept"]
+
+
+def test_a_push_from_a_worktree_is_found_among_many_branches(world, starter):
+    app = clone(world, starter, "app")
+    refspecs = [f"HEAD:refs/remotes/origin/theirs{number}" for number in range(300)]
+    world.git("fetch", "origin", *refspecs, cwd=app)
+    world.git("worktree", "add", world.home / "topic", cwd=app)
+    world.git("push", "-u", "origin", "topic", cwd=world.home / "topic")
+    remember(world, app, "Kept")
+    assert titles(world, clone(world, starter, "second")) == ["Kept"]
+
+
+def test_folders_that_the_last_release_marked_keep_their_projects(world, starter):
+    described = clone(world, starter, "app")
+    folders = [described, clone(world, starter, "undescribed", "--template="), plain(world)]
+    for folder in folders:
+        remember(world, folder, folder.name)
+    status = (described / ".git/description").stat()
+    with closing(sqlite3.connect(world.data / "registry.db")) as registry, registry:
+        registry.execute("UPDATE folders SET birth = '', pushed = '', work = ''")
+        birth = f"{status.st_ino}:{status.st_mtime_ns}"
+        sql = "UPDATE folders SET birth = ?, remote = 'hashed another way' WHERE path = ?"
+        registry.execute(sql, (birth, str(described)))
+    assert [titles(world, folder) for folder in folders] == [["app"], ["undescribed"], ["work"]]
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import chain, islice
 from pathlib import Path
@@ -12,8 +13,9 @@ _HASH_CHARS = 64  # of SHA-256, the longer of git's two
 INCLUDE_DEPTH = 10  # git's own limit, which also ends a file that includes itself
 # The hook reads reflogs at every start, so only this much of them is looked at.
 _LOG_TAIL_BYTES = 16_384
-_LOG_FILES = 100
-_LOG_ENTRIES = 1_000
+_LOG_FILES = 30
+_LOG_ENTRIES = 200
+_TRACKED_BRANCHES = 10
 
 
 def top_of(folder: str) -> Path | None:
@@ -59,8 +61,7 @@ def head_log(git: Path) -> Iterator[tuple[str, str]]:
 def remote_log(git: Path, remote: str) -> Iterator[tuple[str, str]]:
     """The commit and message of the latest updates of a remote's branches."""
     prefix = f"refs/remotes/{remote}/"
-    branch = ref(git, "HEAD").removeprefix(_BRANCH_PREFIX)
-    likeliest = [prefix + name for name in dict.fromkeys([branch, "main", "master"])]
+    likeliest = [prefix + branch for branch in _branches_in_use(git)]
     if os.path.isdir(git / "reftable"):
         return chain.from_iterable(_reftable_log(git, name) for name in (*likeliest, prefix))
     others = islice(_files_under(git / "logs" / prefix), _LOG_FILES)
@@ -68,10 +69,25 @@ def remote_log(git: Path, remote: str) -> Iterator[tuple[str, str]]:
     return chain.from_iterable(map(_log_file, files))
 
 
+def _branches_in_use(git: Path) -> list[str]:
+    """The branch that is checked out, the usual trunks, and those last given an upstream."""
+    upstreams = [
+        value.removeprefix("refs/heads/")
+        for key, value in config(git).items()
+        if key.startswith("branch.") and key.endswith(".merge")
+    ]
+    current = ref(git, "HEAD").removeprefix(_BRANCH_PREFIX)
+    return list(dict.fromkeys([current, "main", "master", *upstreams[-_TRACKED_BRANCHES:]]))
+
+
 def _files_under(top: Path) -> Iterator[Path]:
-    for folder, _, names in os.walk(top):
-        for name in names:
-            yield Path(folder, name)
+    """Unlike `os.walk`, it lists no more of a folder than is asked for."""
+    with suppress(OSError), os.scandir(top) as listing:
+        for entry in listing:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _files_under(Path(entry.path))
+            else:
+                yield Path(entry.path)
 
 
 def _reftable_log(git: Path, prefix: str) -> Iterator[tuple[str, str]]:

@@ -107,7 +107,7 @@ def _known_elsewhere(tree: Tree, now: Marks, known: list[Folder]) -> Folder | No
             return folder
         if _was_carried_here(folder, tree, now, known):
             return folder
-        if evidence.is_clone_of(evidence.latest(folder), tree, now):
+        if now.remote and evidence.is_clone_of(evidence.latest(folder), tree, now):
             same.append(folder)
     at_this_path = [folder for folder in same if folder.path == tree.root]
     same = at_this_path[:1] or same
@@ -143,7 +143,7 @@ def _most_like(tree: Tree, now: Marks, holder: Folder | None, known: list[Folder
         return same_remote[0]
     if now.commits:
         for folder in known:
-            if marks.has_any(tree, evidence.latest(folder).commits):
+            if marks.has_any(tree, folder.marks.commits):
                 return folder
     return moved_from(tree.root, known)
 
