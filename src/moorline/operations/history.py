@@ -45,8 +45,6 @@ class Stats(NamedTuple):
 class History(Operations):
     """`memory.history`. A result's `gap` says why history was incomplete for it, if it was."""
 
-    gap = ""
-
     @operation
     def sync(
         self, files: Sequence[str | Path] = (), *, progress: Progress = unreported

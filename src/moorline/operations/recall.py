@@ -56,8 +56,6 @@ def between(since: str, until: str) -> tuple[float, float]:
 class Recall(Operations):
     """`memory.recall`. A result's `gap` says why history was incomplete for it, if it was."""
 
-    gap = ""
-
     def _reading(self, read: Callable[[Sources], _Result]) -> _Result:
         return catching_up.reading(self._access, read)
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from moorline.operations import known_hosts
-from moorline.operations.memory import Memory
 from moorline.ports import render_history
 from moorline.ports.cli import terminal
 from moorline.ports.cli.shared import command, json_option, limit_option, opened, report, warn
@@ -26,9 +25,9 @@ def _quote() -> render_history.Quote:
     return one_line if terminal.is_watched() else quoted
 
 
-def _report(memory: Memory, as_json: bool, data: object, text: str) -> None:
-    if memory.history.gap:
-        warn(f"History is incomplete: {memory.history.gap}.")
+def _report(gap: str, as_json: bool, data: object, text: str) -> None:
+    if gap:
+        warn(f"History is incomplete: {gap}.")
     if terminal.is_watched() and not as_json:
         click.echo(terminal.listing(text))
     else:
@@ -50,13 +49,12 @@ def sessions(
     words: tuple[str, ...], limit: int, subagents: bool, as_json: bool, **filters: Any
 ) -> None:
     """Find sessions by day, branch, PR, file or WORDS; newest first."""
-    memory = opened()
     given = {name: value for name, value in filters.items() if value}
-    found = memory.history.sessions(
+    found = opened().history.sessions(
         words=" ".join(words), limit=limit, subagents=subagents, **given
     )
     text = render_history.sessions(found, _quote(), narrowed=bool(words or given))
-    _report(memory, as_json, {"sessions": found}, text)
+    _report(found.gap, as_json, {"sessions": found}, text)
 
 
 @command("blame src/ledger.py", "mem_sessions")
@@ -68,9 +66,8 @@ def sessions(
 @json_option
 def blame(path: str, as_json: bool, **filters: Any) -> None:
     """List the sessions that changed PATH, with requests and commits."""
-    memory = opened()
-    found = memory.history.blame(path, **filters)
-    _report(memory, as_json, {"sessions": found}, render_history.blame(found, path, _quote()))
+    found = opened().history.blame(path, **filters)
+    _report(found.gap, as_json, {"sessions": found}, render_history.blame(found, path, _quote()))
 
 
 @command("show h412", "mem_conversation")

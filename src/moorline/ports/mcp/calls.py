@@ -24,6 +24,7 @@ class Call:
 
     def __init__(self, admitted: tool_calls.Admitted, revisions: dict[str, int]) -> None:
         self.memory = admitted.memory
+        self.gap = ""  # why history was incomplete, for a tool whose own text does not say
         self._admitted = admitted
         self._revisions = revisions
 
@@ -49,10 +50,10 @@ class Tools:
         try:
             with tool_calls.admit(name, TOOLS, project, client, meta) as admitted:
                 tool = TOOLS[name]
-                text = tool.function(Call(admitted, self._revisions), **decode(tool, arguments))
-                gap = admitted.memory.recall.gap or admitted.memory.history.gap
-                if gap and not tool.reports_gap:
-                    text += f"\nHistory is incomplete: {clip(gap, _GAP_BYTES)}."
+                call = Call(admitted, self._revisions)
+                text = tool.function(call, **decode(tool, arguments))
+                if call.gap:
+                    text += f"\nHistory is incomplete: {clip(call.gap, _GAP_BYTES)}."
                 return inert(_with_findings(text, admitted)), False
         except MoorlineError as error:
             return clip(inert(str(error)), _ERROR_BYTES), True
