@@ -58,12 +58,22 @@ class Origin(NamedTuple):
         return self.moved_to or self.folder
 
 
+class Period(NamedTuple):
+    """A stretch of time, in seconds since the epoch."""
+
+    began: float
+    ended: float
+
+
 class Claim(NamedTuple):
     """A project's share of a transcript. `holds` judges each folder that the session moves to."""
 
     folder: str
     from_start: bool
     holds: Callable[[str], bool]
+    arrived: Callable[[], None]  # is called where the session comes in from another project
+    pauses: tuple[Period, ...]  # when memory was off
+    written: float  # the time of anything before the transcript's first date
 
 
 class Marks(NamedTuple):

@@ -1,17 +1,24 @@
 """Rule 3. A request is bound twice, by its folder and by its session, and the two must agree."""
 
 import os
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from moorline.errors import Refused
-from moorline.gateway import identity, marks
+from moorline.gateway import identity, marks, off
 from moorline.gateway.policy import Policy
 from moorline.gateway.probe import Tree, probe, worktrees
 from moorline.hosts import HOSTS
 from moorline.hosts.base import is_storable
-from moorline.records import Claim, Origin, Transcript
+from moorline.records import Claim, Origin, Period, Transcript
 from moorline.store.registry import Owner, Project, Registry
+
+_ON_ARRIVAL = (
+    "Session {session} came here from another project, and its agent still knows what was said "
+    "there. What it repeats here is archived here, and its summaries are no longer archived. To "
+    "keep projects apart, use /clear after /cd. To erase it here: moorline forget session {session}"
+)
+_SESSION_CHARS = 8  # as `moorline sessions` shows an id
 
 
 def tree_of(folder: str) -> Tree:
@@ -64,6 +71,8 @@ class Binding:
         self._project, self._registry, self._policy = project, registry, policy
         self.root_of = cache(lambda folder: root_of(folder, registry))
         self._is_here_now = cache(self._recognised_at)
+        self._is_shut = cache(self._excluded_or_off)
+        self._pauses = cache(self._pauses_in)
 
     def folders(self) -> list[str]:
         """Everywhere that this project's sessions may have been launched."""
@@ -78,7 +87,20 @@ class Binding:
     def holds(self, folder: str) -> bool:
         """Whether what is done in a folder now is this project's, and may be kept."""
         root = self.root_of(folder)
-        return self._is_here_now(root) and not self._policy.excludes(os.path.realpath(folder))
+        return self._is_here_now(root) and not self._is_shut(folder)
+
+    def _excluded_or_off(self, folder: str) -> bool:
+        """One worktree or clone may lie under a folder that is off, while the others are on."""
+        real = os.path.realpath(folder)
+        return self._policy.excludes(real) or bool(
+            off.from_above(real, self._project, self._registry)
+        )
+
+    def _pauses_in(self, folder: str) -> tuple[Period, ...]:
+        periods = set()
+        for path in {os.path.realpath(folder), self.root_of(folder)} - {""}:
+            periods.update(off.pauses(path, self._project, self._registry))
+        return tuple(periods)
 
     def _recognised_at(self, root: str) -> bool:
         holder = self._registry.folder(root)
@@ -116,17 +138,35 @@ class Binding:
             return False
         if not origin.parent and not self._registry.owner(transcript.host, transcript.session):
             self._registry.own(transcript.host, transcript.session, owner)
-        return not self._policy.excludes(os.path.realpath(origin.folder or owner.root))
+        return not self._is_shut(origin.folder or owner.root)
 
     def claim(self, transcript: Transcript, origin: Origin) -> Claim | None:
         """How much of a transcript is this project's, if any is."""
         if origin.parent and origin.moved_to:  # a subagent stays where it was started
-            return Claim(origin.moved_to, True, self.holds) if self.holds(origin.moved_to) else None
+            if not self.holds(origin.moved_to):
+                return None
+            return self._claim(transcript, origin.moved_to, from_start=True)
         if self._began_here(transcript, origin):
-            return Claim(origin.folder, True, self.holds)
+            return self._claim(transcript, origin.folder, from_start=True)
         if origin.moved_to and self.holds(origin.moved_to):
-            return Claim(origin.moved_to, False, self.holds)
+            return self._claim(transcript, origin.moved_to, from_start=False)
         return None
+
+    def _claim(self, transcript: Transcript, folder: str, *, from_start: bool) -> Claim:
+        arrived = partial(self._tell_of_arrival, transcript)
+        pauses = self._pauses(folder or self._project.folders[0])
+        return Claim(folder, from_start, self.holds, arrived, pauses, transcript.modified)
+
+    def _tell_of_arrival(self, transcript: Transcript) -> None:
+        """Nothing can take the other project out of the agent's context, so the user is told."""
+        registry, project = self._registry, self._project.id
+        notice = _ON_ARRIVAL.format(session=transcript.session[:_SESSION_CHARS])
+        with registry.transaction():
+            if registry.arrives(transcript.host, transcript.session, project):
+                earlier = registry.take_notice(project)
+                if earlier and "came here from" not in earlier:
+                    notice = f"{earlier}. {notice}"
+                registry.leave_notice(project, notice)
 
     def adopt(self, transcript: Transcript, origin: Origin) -> None:
         """Take a file that the user named, unless it belongs to another folder on this machine."""

@@ -1,17 +1,21 @@
-"""A session that the user takes from one project to another: each keeps only its own part."""
+"""A project's share of a session: not what was said in another project, or while it was off."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypedDict, cast
 
 from moorline.records import Claim, Cursor, Item, Move, RawEvent, Rewind, SessionFact, Skip
 
-_NO_SUMMARY = "The summary is not kept, since this session also worked in another project."
-_ABOUT_THE_WHOLE_SESSION = ("title", "pull request")  # hosts repeat these after a move
+_ALSO_ELSEWHERE = "The summary is not kept, since this session also worked in another project."
+_ALSO_WHILE_OFF = "The summary is not kept, since this session also ran while memory was off."
+_ABOUT_THE_WHOLE_SESSION = ("title", "pull request")  # hosts repeat these later on
 
 
 class MovesCursor(TypedDict, total=False):
     here: bool  # whether the session is in this project, once it has moved
     mixed: bool  # whether it has been in another
+    paused: bool  # whether it has run while memory was off
+    clock: float  # the time of its last dated item, which stands in for the undated
+    detached: bool  # set by a read that begins in the middle
 
 
 def within(
@@ -23,11 +27,37 @@ def within(
         if isinstance(item, Move):
             state["here"] = claim.holds(item.folder)
             state["mixed"] = state.get("mixed", False) or not was_here or not state["here"]
-        elif not was_here:
+            if state["here"] and not was_here:
+                claim.arrived()
             continue
-        elif not state.get("mixed"):
+        if _was_said_while_off(claim, item, state) or not was_here:
+            continue
+        no_summary = _why_no_summary(claim, state)
+        if not no_summary:
             yield item
         elif isinstance(item, RawEvent) and item.kind == "summary":
-            yield item._replace(text=_NO_SUMMARY)
+            yield item._replace(text=no_summary)
         elif not isinstance(item, SessionFact) or item.name not in _ABOUT_THE_WHOLE_SESSION:
             yield item
+
+
+def _was_said_while_off(claim: Claim, item: Item, state: MovesCursor) -> bool:
+    if not claim.pauses or not isinstance(item, RawEvent | SessionFact):
+        return False
+    if item.time:
+        state["clock"] = item.time
+    time = state.get("clock", claim.written)
+    if any(pause.began <= time < pause.ended for pause in claim.pauses):
+        state["paused"] = True
+        return True
+    return False
+
+
+def _why_no_summary(claim: Claim, state: MovesCursor) -> str:
+    """A summary repeats the whole session, and so also the parts that are not this project's."""
+    if state.get("mixed"):
+        return _ALSO_ELSEWHERE
+    # A read from the middle cannot know what came before. The read from the start corrects it.
+    if state.get("paused") or (claim.pauses and state.get("detached")):
+        return _ALSO_WHILE_OFF
+    return ""
