@@ -26,7 +26,7 @@ from moorline.gateway import (
     trust,
 )
 from moorline.gateway.audit import Audit
-from moorline.gateway.off import off_in_registry, switched_off
+from moorline.gateway.off import is_off, off_around, off_in_registry, switched_off
 from moorline.gateway.probe import Tree
 from moorline.hosts import HOSTS
 from moorline.ingest.cleaning import Cleaner
@@ -42,6 +42,8 @@ from moorline.text.secrets import Redactor
 
 if TYPE_CHECKING:
     from moorline.store.screen import ScreenedArchive
+
+SPLITS = "splitting"  # in moorline's folder; it holds a folder for each project being split
 
 
 class Gate:
@@ -72,10 +74,9 @@ class Gate:
 
     def may_read(self, project: Project) -> bool:
         """Whether a project other than the bound one is on, and allowed, in all of its folders."""
-        for folder in project.folders:
-            if switched_off(self.policy, folder, folder, project) or not self.policy.admits(folder):
-                return False
-        return not project.off
+        if is_off(project, self.policy, self.registry):
+            return False
+        return all(map(self.policy.admits, project.folders))
 
     def check_trust(self) -> None:
         """The CLI, which a person runs on purpose, only warns."""
@@ -244,7 +245,8 @@ class Access:
                 self.__dict__.pop(name, None)
         self.__dict__.pop("granted", None)
         project = gate.registry.named(self.project.id)
-        if off := switched_off(self.policy, self.caller.folder, str(self.folder), project):
+        off = switched_off(self.policy, self.caller.folder, str(self.folder), project)
+        if off := off or off_around(self.tree, project, gate.registry):
             raise off
         binding.check_admitted(self.tree, self.policy)
 
@@ -302,6 +304,10 @@ def enter(
             raise off
         gate.check_trust()
         binding.check_admitted(found.tree, gate.policy)
+        if (gate.home.data / SPLITS).exists():
+            from moorline.gateway import split  # late, since a split is seldom killed
+
+            split.finish_any(gate)
         project = identity.record(found, gate.registry)
         if project != found.project:
             gate.describe(project)

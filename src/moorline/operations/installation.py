@@ -65,9 +65,9 @@ class Installation:
         with self._gate.audited("link"):
             return projects.link(self._gate, folder, name)
 
-    def separate(self, folder: str) -> ProjectInfo:
+    def separate(self, folder: str, notes: Sequence[str] = ()) -> ProjectInfo:
         with self._gate.audited("new"):
-            return projects.separate(self._gate, folder)
+            return projects.separate(self._gate, folder, notes)
 
     def with_history(self) -> tuple[dict[str, int], list[str]]:
         """The count of sessions that hosts have for each project's folder; and problems."""

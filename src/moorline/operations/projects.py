@@ -1,16 +1,27 @@
 """Which folders a project has, whose notes it may read, and whether it has memory at all."""
 
+import math
 import os
+import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from moorline.errors import Invalid, NotFound, Unsure
-from moorline.gateway import binding, identity
-from moorline.gateway.door import Gate
-from moorline.gateway.off import switched_off
+from moorline.errors import Invalid, NotFound, Off, Unsure
+from moorline.gateway import audit, binding, identity
+from moorline.gateway.audit import Audit
+from moorline.gateway.door import Gate, enter, standing
+from moorline.gateway.off import from_above, nesting, pauses, switched_off
 from moorline.gateway.probe import Tree, probe
+from moorline.hosts.base import is_shared_folder
+from moorline.ingest.cleaning import Cleaner
 from moorline.operations.base import Operations, operation
+from moorline.records import Caller
 from moorline.store.registry import Project
+from moorline.store.switches import State, Switch, Switches
+from moorline.text import dates
+
+_RECENT_ENTRIES = 1_000  # little is logged while a project is off, so its last switch is in these
 
 
 class ProjectInfo(NamedTuple):
@@ -24,10 +35,11 @@ class ProjectInfo(NamedTuple):
 
 def info(gate: Gate, project: Project) -> ProjectInfo:
     granted = tuple(other.name for other in gate.registry.granted(project.id))
+    covered = [from_above(folder, project, gate.registry) for folder in project.folders]
     return ProjectInfo(
         project.name,
         project.id,
-        project.off,
+        project.off or (bool(covered) and all(covered)),
         project.folders,
         str(gate.home.project(project.id)),
         granted,
@@ -91,21 +103,98 @@ class Projects(Operations):
         return self.current()
 
     @operation
-    def switch(self, *, off: bool) -> ProjectInfo:
-        """Turn memory off or on here. What is stored stays."""
+    def switch(self, *, off: bool, catch_up: bool = False) -> ProjectInfo:
+        """Turn memory off or on, here and in every folder below. What is stored stays.
+
+        What is said while it is off is never archived, unless it is turned on with `catch_up`.
+        """
         access = self._access
-        if access.project.off and not off:
-            question = (
-                f"Turn memory on for {access.project.name}? Sessions "
-                "from while it was off are archived too."
-            )
-            access.gate.confirm("Turning memory on", question)
-        registry = access.gate.registry
-        for project in filter(None, {access.project, *map(registry.at, access.tree.places())}):
-            registry.switch(project.id, off=off)
-            access.gate.describe(project._replace(off=off))
-        access.audit.log("off" if off else "on")
+        if off:
+            _switch(access.gate, access.tree, access.project, "off")
+        else:
+            _turn_on(access.gate, str(access.folder), catch_up=catch_up)
         return self.current()
+
+
+def turn_on(folder: str, *, catch_up: bool) -> ProjectInfo:
+    """Turn memory on in a folder, which under one that is off may be no project yet."""
+    with Gate("cli") as gate, gate.audited("on"):
+        _turn_on(gate, folder, catch_up=catch_up)
+        return info(gate, enter(gate, Caller(folder)).project)
+
+
+def turn_off(folder: str) -> str:
+    """Turn memory off in a folder, and say how far that reaches."""
+    with Gate("cli") as gate:
+        try:
+            access = enter(gate, Caller(folder), even_if_off=True)
+        except Off as already:
+            return f"{already.cause} already."
+        name = Projects(access).switch(off=True).name
+        if is_shared_folder(access.tree.root):
+            return (
+                f"Memory is off for {name}, but not for the projects under it. To turn it off "
+                f"everywhere, set `enabled = false` in {gate.home.policy}."
+            )
+        return f"Memory is off for {name} and all under it."
+
+
+def _turn_on(gate: Gate, folder: str, *, catch_up: bool) -> None:
+    found, off = standing(gate, folder)
+    _recognised(gate, found.tree)
+    if not off:
+        if catch_up:
+            cause = f"Memory is on in {found.tree.root} already"
+            raise Invalid(cause, "What was said while it was off can be archived only as it ends")
+        return
+    meanwhile = "is archived too" if catch_up else "stays out of the archive"
+    question = f"Turn memory on for {found.tree.root}? What was said while it was off {meanwhile}."
+    gate.confirm("Turning memory on", question)
+    with gate.registry.transaction():
+        _date_switches(gate, found.tree, found.project)
+        project = identity.record(found, gate.registry)
+        _switch(gate, found.tree, project, "catch up" if catch_up else "on")
+
+
+def _switch(gate: Gate, tree: Tree, project: Project, state: State) -> None:
+    registry, off = gate.registry, state == "off"
+    same = filter(None, [project, *map(registry.at, tree.places())])
+    with registry.transaction():
+        _date_switches(gate, tree, project)
+        for one in {one.id: one for one in same}.values():
+            registry.switch(one.id, off=off)
+            Switches(registry).add(one.id, Switch(time.time(), state))
+            gate.describe(one._replace(off=off))
+    _audit_of(gate, project).log("off" if off else "on", catch_up=int(state == "catch up") or "")
+
+
+def _audit_of(gate: Gate, project: Project) -> Audit:
+    actor = "user" if gate.is_the_users else "agent"
+    clean = Cleaner(gate.redact).field
+    return Audit(gate.home.project(project.id), clean, port=gate.port, actor=actor)
+
+
+def _date_switches(gate: Gate, tree: Tree, project: Project | None) -> None:
+    """Record since when projects are off that a merge or an earlier release turned off."""
+    registry, switches = gate.registry, Switches(gate.registry)
+    for one in {*nesting(tree.top, project, registry), *nesting(tree.root, project, registry)}:
+        recorded = switches.of(one.id)
+        is_off = bool((current := registry.named(one.id)) and current.off)
+        if is_off and (not recorded or recorded[-1].state != "off"):
+            earliest = math.nextafter(recorded[-1].time, math.inf) if recorded else 0.0
+            switches.add(one.id, Switch(max(_last_on(gate, one), earliest), "off"))
+
+
+def _last_on(gate: Gate, project: Project) -> float:
+    """When its audit log last shows a project turned off, or else in use."""
+    entries = audit.entries([gate.home.project(project.id)], _RECENT_ENTRIES)
+    began = 0.0
+    for entry in reversed(entries):
+        if entry["action"] == "off":
+            began = dates.seconds(entry["time"])
+        elif entry["action"] in ("on", "inject"):
+            return began or dates.seconds(entry["time"])
+    return began
 
 
 def _named(gate: Gate, name: str) -> Project:
@@ -139,6 +228,8 @@ def link(gate: Gate, folder: str, name: str) -> ProjectInfo:
     question = f"Give {tree.root} the memory of project {target.name}?"
     if current and current.id != target.id:
         question += f" What it has stored stays with project {current.name}."
+    if current and (current.off or pauses(tree.root, current, registry)):
+        question += " What was said there while memory was off may be archived."
     gate.confirm("Linking", question)
     with registry.transaction():
         for path, holder in zip(tree.places(), holders, strict=True):
@@ -151,13 +242,12 @@ def link(gate: Gate, folder: str, name: str) -> ProjectInfo:
     return info(gate, target)
 
 
-def separate(gate: Gate, folder: str) -> ProjectInfo:
-    """Make a folder a new project. The one that it was taken for keeps what it has stored."""
-    tree, registry = binding.tree_of(folder), gate.registry
-    _recognised(gate, tree)
-    gate.confirm("Starting a project", f"Make {tree.root} a new project, with no memory yet?")
-    with registry.transaction():
-        project = identity.place(tree, registry.create(identity.name_for(tree)), registry)
-    gate.describe(project)
-    gate.audit.log("new", folder=tree.root, project=project.name)
-    return info(gate, project)
+def separate(gate: Gate, folder: str, notes: Collection[str] = ()) -> ProjectInfo:
+    """Make a folder a new project, and move its sessions and notes there.
+
+    `notes` are the pointers of further notes to take along.
+    """
+    from moorline.operations import separation
+
+    tree = binding.tree_of(folder)
+    return info(gate, separation.separate(gate, tree, _recognised(gate, tree), notes))

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moorline.errors import Off
 from moorline.limits import NOTE_BYTES
+from moorline.operations import projects
 from moorline.operations.installation import Installation
 from moorline.operations.projects import ProjectInfo
 from moorline.ports.cli.shared import (
@@ -71,11 +71,15 @@ def link(name: str, as_json: bool) -> None:
 
 
 @project.command(example="project new")
+@click.argument("notes", nargs=-1)
 @json_option
-def new(as_json: bool) -> None:
-    """Make this folder a project of its own, with no memory yet."""
+def new(notes: tuple[str, ...], as_json: bool) -> None:
+    """Make this folder a project of its own. Its sessions and notes go with it.
+
+    NOTES are the pointers of further notes to take along.
+    """
     with Installation() as installation:
-        _show(as_json, installation.separate(folder()))
+        _show(as_json, installation.separate(folder(), notes))
 
 
 @project.command(example="project adopt ~/src/shop-refunds")
@@ -98,17 +102,15 @@ def grant(name: str, revoke: bool, as_json: bool) -> None:
 
 @project.command(example="project off")
 def off() -> None:
-    """Stop all reading and writing of memory here. What is stored stays."""
-    try:
-        say(f"Memory is off for {opened(even_if_off=True).projects.switch(off=True).name}.")
-    except Off as error:
-        say(f"{error.cause} already, by the policy.")
+    """Stop all reading and writing of memory here and below. What is stored stays."""
+    say(projects.turn_off(folder()))
 
 
 @project.command(example="project on")
-def on() -> None:
-    """Turn memory on again. Sessions from while it was off are archived too."""
-    say(f"Memory is on for {opened(even_if_off=True).projects.switch(off=False).name}.")
+@click.option("--catch-up", is_flag=True, help="Also archive what was said while it was off.")
+def on(catch_up: bool) -> None:
+    """Turn memory on again, or on in one project under a folder that is off."""
+    say(f"Memory is on for {projects.turn_on(folder(), catch_up=catch_up).name}.")
 
 
 @command("trust")
