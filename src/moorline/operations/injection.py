@@ -11,7 +11,7 @@ from moorline.gateway.door import Access, Gate, enter
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.limits import INJECTED_BYTES
-from moorline.operations import catching_up, continuation, late_summary
+from moorline.operations import catching_up, continuation, late_summary, rescue
 from moorline.recall import briefing, handoff, links, other_sessions
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Part as Part
@@ -51,6 +51,8 @@ def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> tuple[st
         if part is Part.SECOND:  # by the time that it ends, the host may be in another session
             return text, ""
         record_delivery(access, request.caller.process)
+        if request.source != "compact":  # there the agent is waiting, in the middle of its work
+            rescue.in_hook(gate)
         return text, gate.registry.take_notice(access.project.id)
 
 

@@ -9,6 +9,7 @@ from moorline import hosts
 from moorline.errors import MoorlineError
 from moorline.gateway import agents, allowlist, pointers
 from moorline.gateway.door import Access, Gate, enter
+from moorline.operations import rescue
 from moorline.operations.memory import Memory
 from moorline.operations.recall import unasked_findings
 from moorline.records import Resolution
@@ -23,6 +24,8 @@ _LOADED_LATE = (
     "ingest.shelves",
     "ingest.naming",
     "text.secrets.finding",
+    "gateway.split",
+    "hosts.lifetimes",
     "models.endpoint",
     "models.program",
 )
@@ -65,3 +68,4 @@ def admit(
         with gate.audited(tool, access.audit):
             allowlist.admit(access, tool, project, declared)
             yield Admitted(access)
+        rescue.in_server(gate)
