@@ -17,6 +17,8 @@ _CARRIERS = {
     # name: DB_PASSWORD, and below it value: §. Also key="Password" value="§"
     "pair": rb",?(?:%b%b| )(?:%b)?(?:value|default)(?:%b)? ?[:=] ?"
     % (BREAK, LINE_START, _QUOTE, _QUOTE),
+    # getByLabel("Password").fill("§"), gh secret set PASSWORD --body §
+    "given": rb"\.(?:fill|type|send_?keys|setvalue|set)\((?=%b)| --(?:body|value)[ =]" % _QUOTE,
     # API_KEY: str = "§"
     "typed": rb"(?:: ?| )[\w&'\[\]|<>?. ]{1,30}?= ?(?=%b)" % _QUOTE,
     # The value is on the next line, perhaps in a block.
@@ -24,7 +26,7 @@ _CARRIERS = {
     % (BREAK, BREAK, LINE_START),
     # ${DB_PASSWORD:-§}
     "default": rb":-",
-    "assigned": rb"%b(?::=|=>|\?=|={1,3}|:(?!:)|\xef\xbc\x9a)(?:\*\*)?%b" % (_GAP, _GAP),
+    "assigned": rb"%b(?::=|=>|<-(?= )|\?=|={1,3}|:(?!:)|\xef\xbc\x9a)(?:\*\*)?%b" % (_GAP, _GAP),
     # getenv("DB_PASSWORD", "§"), env.TOKEN || "§", setPassword("§"), PASSWORD '§'
     "argument": rb"(?:, ?(?:default ?= ?)?| ?(?:\|\||\?\?|\?:) ?| or |\.unwrap_or\(|\(| )(?=%b)"
     % _QUOTE,
@@ -110,6 +112,8 @@ def _carrier_of(carried: re.Match[bytes], raw: bytes, name: Name) -> str:
     is_variable = name.text.isupper()
     if name.text in (b"pass", b"Pass"):  # more often the verb
         return "assigned" if carrier == "assigned" else "loose"
+    if carrier == "given":
+        return "assigned"
     if carrier in ("pair", "typed", "element", "default"):
         return "literal"
     if carrier == "assigned":

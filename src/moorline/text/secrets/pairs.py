@@ -11,7 +11,7 @@ _CALL = rb"(?P<call>\w{0,30}(?:\.\w{1,12}|::new)?\()"
 _CALL_OR_SENTENCE = rb"(?:%b|(?=s?[:*)]{0,3}\s|s?=))" % _CALL
 # Each is sought only in text that holds its stem, which is much quicker to find.
 _CUES = {
-    stem: re.compile(stem + rest)
+    stem: re.compile(re.escape(stem) + rest)
     for stem, rest in (
         (b"log", rb"(?:ged |ging | )?[io]n" + _CALL_OR_SENTENCE),
         (b"sign", rb"[ _-]?in" + _CALL_OR_SENTENCE),
@@ -21,13 +21,16 @@ _CUES = {
         (b"user/p", rb"\w{0,9}" + _CALL_OR_SENTENCE),
         (b"connect", _CALL),
         (b"bind", _CALL),
-        (b"new ", rb"(?:pdo|mysqli)" + _CALL),
+        (b"new ", rb"(?:pdo|mysqli|sequelize)" + _CALL),
+        (b"user(", rb"(?P<call>)"),
     )
 }
+# These names need no cue before them.
+_USUAL_USERS = {user: re.compile(user + rb"(?= / |:[^\s:])") for user in (b"admin", b"root")}
 _USER = rb"[A-Za-z][\w.@+\\-]{1,60}"
 # As in "admin / §", "deploy:§" and "as admin with §".
 _SAID = re.compile(
-    rb"""(?<=[\s(`"'*=])(%b)[`"'*]{0,2}( / |:|/| \| |, | with | and )[`"'*]{0,2}"""
+    rb"""(?<![^\s(`"'*=])(%b)[`"'*]{0,2}( / |:|/| \| |, | with | and )[`"'*]{0,2}"""
     rb"""([^\s"'`\\\x80-\xff]{6,80})""" % _USER
 )
 _ANOTHER_THING = re.compile(
@@ -49,11 +52,20 @@ _MOST_ARGUMENTS = 5
 
 
 def find(raw: bytes, lower: bytes) -> Iterator[Secret]:
+    yield from _after_usual_users(raw, lower)
     for stem, pattern in _CUES.items():
         start = lower.find(stem)
         for cue in pattern.finditer(lower, start) if start >= 0 else ():
-            search = _in_call if cue["call"] else _in_sentence
+            search = _in_call if cue["call"] is not None else _in_sentence
             if secret := search(raw, cue.end()):
+                yield secret
+
+
+def _after_usual_users(raw: bytes, lower: bytes) -> Iterator[Secret]:
+    for user, pattern in _USUAL_USERS.items():
+        for found in pattern.finditer(lower) if user in lower else ():
+            pair = _SAID.match(raw, found.start())
+            if pair and (secret := _of_pair(pair)):
                 yield secret
 
 
@@ -64,12 +76,17 @@ def _in_sentence(raw: bytes, position: int) -> Secret | None:
         limit = line_end
     while pair := _SAID.search(raw, position, limit):
         position = pair.end(2)
-        value = pair[3].rstrip(b".,;:)?*")
-        is_code = pair[2] == b":" and (pair.end(1) < pair.start(2) or value.startswith(b":"))
-        if is_code or _ANOTHER_THING.fullmatch(pair[1]) or not _is_password(value, pair[2]):
-            continue
-        return Secret(pair.start(3), pair.start(3) + len(value), "password")
+        if secret := _of_pair(pair):
+            return secret
     return None
+
+
+def _of_pair(pair: re.Match[bytes]) -> Secret | None:
+    value = pair[3].rstrip(b".,;:)?*")
+    is_code = pair[2] == b":" and (pair.end(1) < pair.start(2) or value.startswith(b":"))
+    if is_code or _ANOTHER_THING.fullmatch(pair[1]) or not _is_password(value, pair[2]):
+        return None
+    return Secret(pair.start(3), pair.start(3) + len(value), "password")
 
 
 def _is_password(value: bytes, separator: bytes) -> bool:

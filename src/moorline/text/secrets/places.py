@@ -19,10 +19,12 @@ class _Place(NamedTuple):
 
 _SLASHES = rb":(?://|\\/\\/)"
 _USER_AND_PASSWORD = rb"""["'][^\s"']{1,80}["'], ?["']([^\s"']{4,200})["']"""
+_SOLE_ARGUMENT = rb"""(?:init )?(?:--?[\w-]{1,20} ){0,3}([\w.+/=-]{20,})(?![^\s"'`\\])"""
 _LAST_ARGUMENT = rb""" ["']?([^\s"'\\]{6,200})"""
 _ENDING_IN_A_PASSWORD = (
     (b"rabbitmqctl ", rb"(?:add_user|change_password|authenticate_user) \S{1,80}"),
     (b"mc ", rb"(?:alias set|config host add) \S{1,80} http\S{1,200} \S{1,80}"),
+    (b"wpa_passphrase ", rb"\S{1,80}"),
     (b"net user ", rb"\S{1,80}"),
     (b"net use ", rb"(?:\S{1,200} ){1,2}/user:\S{1,80}"),
     (b"mosquitto_passwd ", rb"(?:-\w+ ){1,2}\S{1,200} \S{1,80}"),
@@ -76,12 +78,10 @@ _PLACES = (
         )
         for stem, tool in ((b"sql", rb"sql(?:plus|ldr)"), (b"pdp ", b"pdp"))
     ),
-    # As in `wandb login §`.
-    _Place(
-        "token",
-        b" login ",
-        rb" login (?:--?[\w-]{1,20} ){0,3}([\w.+/=-]{20,})(?![^\s\"'`\\])",
-        values.could_be_key,
+    # As in `wandb login §` and `snyk auth §`.
+    *(
+        _Place("token", verb, verb + _SOLE_ARGUMENT, values.could_be_key)
+        for verb in (b" login ", b" auth ")
     ),
     # AWS's secret key, after the id that it goes with.
     _Place(
@@ -94,6 +94,24 @@ _PLACES = (
         _Place("password", program, program + rest + _LAST_ARGUMENT, values.could_be_password)
         for program, rest in _ENDING_IN_A_PASSWORD
     ),
+    *(
+        _Place("password", literal, pattern, values.could_be_password)
+        for literal, pattern in (
+            (b"connect(", rb"""connect\(["']\w{1,40}/([^\s"']{6,80})@[\w/]"""),  # Oracle's
+            (b"password for ", rb"password for \S{1,100} ?= ?(?:password\()?'([^\s']{6,200})'"),
+            (b" /p:", rb" /p:" + _LAST_ARGUMENT.lstrip()),  # FreeRDP's
+            (b"bcrypt.", rb"""bcrypt\.\w{1,30}\((?:b|\[\]byte\()?["']([^\s"']{6,200})["']"""),
+        )
+    ),
+    *(
+        _Place("key", literal, pattern, values.could_be_key)
+        for literal, pattern in (
+            (b"jwt.", rb"""jwt\.\w{4,6}\([^\n]{1,200}?, ?["']([^\s"']{16,})["']"""),
+            (b"hmac", rb"""hmac[\w.]{0,9}\((?:["'\w.-]{1,20}, ?)?b?["']([^\s"']{16,})["']"""),
+            (b"_pat", rb"""_pat["']? ?[=:] ?["']?([\w-]{16,})"""),
+            (b"curl ", rb""" (?:-u|--user) ["']?([\w-]{16,}):["']?\s"""),
+        )
+    ),
     # A line of .pgpass
     _Place("password", b":5432:", rb":5432:[\w*-]{1,60}:[\w*-]{1,60}:(\S{4,200})"),
 )
@@ -102,7 +120,7 @@ _PLACES = (
 _AFTER_USER = rb"""[ =]?["']?[\w.@\\-]{0,80}[:%]"""
 _FLAGS = (
     (rb"-p", rb"mysql\w*|mariadb[\w-]*|7za?"),
-    (rb"-p ", rb"login|sshpass|mongo\w*|cqlsh|cypher-shell"),
+    (rb"-p ", rb"login|sshpass|(?i:psexec)(?:64|\.exe)?|mongo\w*|cqlsh|cypher-shell"),
     (rb"-P ", rb"sqlcmd|isql|osql|bcp|zip|unzip|ipmitool|mosquitto_\w+"),
     (rb"-a ", rb"(?:redis|valkey)-cli"),
     (rb"-w ", rb"ldap\w+|add-generic-password"),

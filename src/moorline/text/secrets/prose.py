@@ -23,7 +23,9 @@ _OTHER_THING = re.compile(
     rb"|session|user|username|public|in|see)\W*$",
     re.IGNORECASE,
 )
-_JUST_BEFORE = re.compile(rb"""([^\s"'`]+)["'`]? (?:as|is|for) (?:the |my |a |our )?(?:\w+ )?$""")
+_JUST_BEFORE = re.compile(
+    rb"""([^\s"'`]+)["'`]? (?:as |is |for |\()(?:the |my |a |our )?(?:\w+ )?$"""
+)
 _PATH_WITH_A_HASH = re.compile(rb"/[0-9a-f]{16,}(?:$|[-./])|^/(?:[a-z.][a-z-]+|Users)/")
 _NOT_A_PASSWORD = re.compile(rb"[A-Z]+-\d+|#\d+|.*(?:@\w+\.\w|\w[/=]\w|\.\w+:\d|_\w+_).*")
 
@@ -79,7 +81,7 @@ def _first_in(raw: bytes, name: Name, start: int, limit: int) -> Secret | None:
 def _earlier(raw: bytes, name: Name) -> Secret | None:
     """As in "use § as the password"."""
     near = raw[max(name.start - 24, 0) : name.start]
-    if b"s " not in near and b" for " not in near:
+    if b"s " not in near and b" for " not in near and b" (" not in near:
         return None
     word = _JUST_BEFORE.search(raw, max(name.start - _REACH, 0), name.start)
     return _secret_at(raw, word.start(), name) if word else None

@@ -128,7 +128,8 @@ def is_chosen(value: bytes) -> bool:
     has_symbol = re.search(rb"\w[!@#$%^&*+]|[!@#$%^&*+]\w.*\d", value)
     has_digits_for_letters = len(re.findall(rb"[A-Za-z]\d+[a-z]", value)) > 1
     has_number = re.search(rb"[A-Za-z][._-]?\d{2,}(?:[._-]?[A-Za-z]+)?$|\d\w*[!@#$%&*]$", value)
-    return bool(has_symbol or has_digits_for_letters or has_number)
+    has_inner_number = re.fullmatch(rb"[A-Za-z][a-z]{3,}\d{1,4}[a-z]{4,}", value)
+    return bool(has_symbol or has_digits_for_letters or has_number or has_inner_number)
 
 
 def could_be_password(value: bytes) -> bool:
