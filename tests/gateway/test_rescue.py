@@ -156,3 +156,13 @@ def test_a_server_rescues_another_projects_session(world):
                 break
             time.sleep(0.05)
     assert world.files_holding("walrus")
+
+
+def test_a_repository_that_was_moved_and_not_reopened_keeps_its_last_session(world):
+    client = world.repository("client")
+    texts(world, client)
+    session = aged(Claude(world, cwd=client).user("The walrus plan"), 20)
+    moved = client.rename(world.home / "shelved")
+    spare_time(world)
+    session.path.unlink()
+    assert texts(world, moved) == ["The walrus plan"]

@@ -322,12 +322,14 @@ def enter(
     return access
 
 
-def enter_by_name(gate: Gate, project: Project) -> Access | None:
+def enter_by_name(gate: Gate, project: Project, *, shows_nothing: bool = False) -> Access | None:
     """A handle for the user on any project of theirs that may be read, wherever they are.
 
-    Its folder may be gone, or be another repository's by now.
+    Its folder may be gone, or be another repository's by now. A request that `shows_nothing` only
+    archives, and so need not be the user's.
     """
-    gate.keep_from_agents("Naming a project")
+    if not shows_nothing:
+        gate.keep_from_agents("Naming a project")
     if not project.folders or not gate.may_read(project):
         return None
     folder = next(filter(os.path.isdir, project.folders), project.folders[0])

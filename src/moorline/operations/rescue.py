@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 from moorline import crashes, files
 from moorline.errors import Busy, MoorlineError
 from moorline.gateway import binding
-from moorline.gateway.door import Access, Gate, enter, standing
+from moorline.gateway.door import Access, Gate, enter, enter_by_name, standing
 from moorline.hosts import HOSTS
 from moorline.limits import NEVER
 from moorline.operations import catching_up
@@ -141,7 +141,7 @@ class _Round:
     def __init__(self, gate: Gate, opened: ExitStack, progress: _Progress, deadline: float) -> None:
         self._gate, self._opened = gate, opened
         self._progress, self._deadline = progress, deadline
-        self._current: tuple[str, Access] | None = None
+        self._current: tuple[str, Access | None] | None = None
 
     def rescue(self, transcript: Transcript) -> None:
         """Offer a transcript to each project that it ran in."""
@@ -176,23 +176,21 @@ class _Round:
         if not self._current or self._current[0] != folder:
             self._current = None
             self._opened.close()
-            if not (entrance := _entrance(self._gate, folder)):
-                return None
             own_gate = self._opened.enter_context(Gate(self._gate.port))
-            self._current = folder, enter(own_gate, Caller(entrance))
+            self._current = folder, _entered(own_gate, folder)
         return self._current[1]
 
 
-def _entrance(gate: Gate, folder: str) -> str:
-    """A folder by which to enter the project of `folder`; empty if it is to have no memory."""
-    if not os.path.isdir(folder):  # a worktree that was removed, or a repository that has moved
-        root = binding.root_of(folder, gate.registry)
-        known = gate.registry.at(root)
-        candidates = [root, *(known.folders if known else ())]
-        folder = next(filter(os.path.isdir, candidates), "")
+def _entered(gate: Gate, folder: str) -> Access | None:
+    """A handle on the project that a session ran in, unless that is to have no memory."""
     if not os.path.isabs(folder):
-        return ""
+        return None
+    if not os.path.isdir(folder):  # a worktree that was removed, or a repository that has moved
+        folder = binding.root_of(folder, gate.registry)
+    if not os.path.isdir(folder):
+        known = gate.registry.at(folder)
+        return enter_by_name(gate, known, shows_nothing=True) if known else None
     found, off = standing(gate, folder)
     if off or not gate.policy.admits(found.tree.root):
-        return ""
-    return folder
+        return None
+    return enter(gate, Caller(folder), shows_nothing=True)
