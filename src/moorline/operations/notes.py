@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from moorline.errors import Invalid, NotFound
 from moorline.gateway import admission, pointers, writer
-from moorline.operations import catching_up
+from moorline.operations import catching_up, credentials
 from moorline.operations.base import Operations, operation
 from moorline.records import Evidence, Note
 from moorline.store.notes import NoteStore, number
@@ -95,6 +95,7 @@ class Notes(Operations):
     def _filled(
         self, note: Note, evidence: Sequence[str | Evidence] | None, files: Sequence[str] | None
     ) -> Note:
+        credentials.refuse_repeated(self._access, note)
         evidence = [evidence] if isinstance(evidence, str) else evidence
         if evidence:  # refuse what is too large or holds a credential before any searching
             quotes = tuple(Evidence(item) if isinstance(item, str) else item for item in evidence)
