@@ -55,7 +55,9 @@ def merge(
     ours: Side, theirs: Side, destinations: Mapping[str, Destination], clean: Callable[[str], str]
 ) -> Outcome:
     """`destinations` are by the other machine's project ids."""
-    incoming = theirs.notes.every_revision()
+    # `project new` took these to another project, and an older backup must not mix them in again.
+    moved = {uuid for uuid in ours.notes.tombstones("moved note") if not ours.notes.by_uuid(uuid)}
+    incoming = [note for note in theirs.notes.every_revision() if note.uuid not in moved]
     pointers = {}  # here, by lasting name
     for uuid in dict.fromkeys(note.uuid for note in incoming):
         known = ours.notes.by_uuid(uuid)
@@ -76,8 +78,8 @@ def merge(
             evidence=tuple(_repointed(item, destinations) for item in cleaned.evidence),
             last_read="",
         )
-        identity = merging.identity(cleaned, name_if_here)
-        translated.append(Revision(here, theirs.notes.actor_of(note), identity))
+        placeless = merging.placeless(cleaned, name_if_here)
+        translated.append(Revision(here, theirs.notes.actor_of(note), placeless))
     own = [_revision(note, ours, clean) for note in ours.notes.every_revision()]
     outcome = merging.merge(own, translated)
     writer.take_in(ours.notes, outcome.histories)
@@ -85,8 +87,8 @@ def merge(
 
 
 def _revision(note: Note, side: Side, clean: Callable[[str], str]) -> Revision:
-    identity = merging.identity(note.with_text(clean), side.lasting_name)
-    return Revision(note, side.notes.actor_of(note), identity)
+    placeless = merging.placeless(note.with_text(clean), side.lasting_name)
+    return Revision(note, side.notes.actor_of(note), placeless)
 
 
 def _repointed(item: Evidence, destinations: Mapping[str, Destination]) -> Evidence:
