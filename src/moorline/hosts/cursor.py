@@ -30,7 +30,7 @@ class Cursor(Host):
         # Cursor starts a global server in the home folder.
         server = {**bundled.server(executable), "env": {PROJECT_VARIABLE: "${workspaceFolder}"}}
         return [
-            Setting(home / "mcp.json", "mcpServers.moorline", server),
+            Setting(home / "mcp.json", "mcpServers.moorline", server, comments=True),
             rules,
             bundled.skill(home),
         ]

@@ -27,6 +27,7 @@ class ZCode(Host):
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.wiring import bundled
+        from moorline.hosts.wiring.hooks import Hook
         from moorline.hosts.wiring.rules import Rules
         from moorline.hosts.wiring.steps import Setting, Switch
 
@@ -44,7 +45,7 @@ class ZCode(Host):
         }
         return [
             Switch(config, "hooks.enabled", True),
-            Setting(config, "hooks.events.SessionStart", hook, item='["hook", "zcode"]'),
+            Hook(config, "hooks.events.SessionStart", hook, ["hook", "zcode"]),
             Setting(
                 config, "mcp.servers.moorline", {"type": "stdio", **bundled.server(executable)}
             ),

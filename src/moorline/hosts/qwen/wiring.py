@@ -4,7 +4,8 @@ from pathlib import Path
 
 from moorline import platforms
 from moorline.hosts.gemini import wiring as gemini
-from moorline.hosts.wiring.steps import Setting, Step
+from moorline.hosts.wiring.hooks import Hook
+from moorline.hosts.wiring.steps import Step
 
 _TIMEOUT_SECONDS = 20
 
@@ -24,4 +25,4 @@ def _hook(home: Path, executable: str, part: str, sources: str) -> Step:
         "hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}],
     }
     path = home / "settings.json"
-    return Setting(path, "hooks.SessionStart", group, comments=True, item=" ".join(arguments))
+    return Hook(path, "hooks.SessionStart", group, arguments, comments=True)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
@@ -32,6 +32,11 @@ def _blanked(text: str, *, comments: bool) -> str:
 
 def loads(text: str, *, comments: bool) -> Any:
     return json.loads(_blanked(text, comments=comments).rstrip() or "{}")
+
+
+def has_comments(text: str) -> bool:
+    tokens = re.finditer(f"{_STRING}|{_COMMENT}", text, flags=re.DOTALL)
+    return any(token[0].startswith("/") for token in tokens)
 
 
 def _members(plain: str, opening: int) -> Iterator[Member]:
@@ -90,8 +95,12 @@ def put(text: str, path: Sequence[str | int], value: Any) -> str:
     return text[: opening + 1] + entry + closing + text[opening + 1 :]
 
 
-def remove(text: str, path: Sequence[str | int]) -> str:
-    """Remove the entry at `path`, and each container that it leaves empty."""
+def remove(
+    text: str,
+    path: Sequence[str | int],
+    keep: Callable[[Sequence[str | int]], bool] = lambda container: False,
+) -> str:
+    """Remove the entry at `path`, and each container that it leaves empty and is not to `keep`."""
     plain = _blanked(text, comments=True)
     opening, found = _descend(plain, path)
     member, siblings = found[-1], list(_members(plain, opening))
@@ -110,5 +119,7 @@ def remove(text: str, path: Sequence[str | int]) -> str:
     else:
         text = text[:start] + text[end:]
     if empty := re.compile(r".\s*([}\]])").match(text, opening):
-        return remove(text, path[:-1]) if path[1:] else text[: opening + 1] + text[empty.start(1) :]
+        if path[1:] and not keep(path[:-1]):
+            return remove(text, path[:-1], keep)
+        return text[: opening + 1] + text[empty.start(1) :]
     return text

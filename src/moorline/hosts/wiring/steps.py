@@ -1,5 +1,6 @@
 """The few kinds of change that wire a host. Each can say whether it is done, and can be undone."""
 
+import hashlib
 import json
 import subprocess
 from collections.abc import Callable, Sequence
@@ -9,11 +10,14 @@ from typing import Any, Protocol
 
 from moorline import files, platforms
 from moorline.errors import Invalid
-from moorline.hosts.wiring import jsonc
+from moorline.hosts.wiring import jsonc, record
 from moorline.limits import FILE_BYTES
 from moorline.text.budget import clip, one_line
 
 _COMMAND_SECONDS = 120
+_BLANK, _EMPTY, _WRITTEN = "blank", "empty", "written"  # the facts that `record` keeps of a file
+
+Keys = list[str | int]  # the way to a value in a JSON document
 
 
 class Step(Protocol):
@@ -104,12 +108,12 @@ class Setting:
         if self._command:
             self.description = f"run `{platforms.to_type(command)}`"
 
-    def _found(self) -> tuple[list[str | int], Any]:
-        """The entry's path and value. The value is None if it is absent."""
+    def _entry(self) -> Any:
+        """The value under the keys, or None if it is absent."""
         value: Any = settings(self._path, comments=self._comments)
         for depth, key in enumerate(self._keys, 1):
             if key not in value:
-                return [*self._keys, -1] if self._item else [*self._keys], None
+                return None
             value = value[key]
             wanted = dict if depth < len(self._keys) else list if self._item else object
             if not isinstance(value, wanted):
@@ -117,61 +121,121 @@ class Setting:
                     f"In {self._path}, {key} has an unexpected form",
                     "Correct it; it was left untouched",
                 )
+        return value
+
+    def _found(self) -> tuple[Keys, Any]:
+        """The entry's path and value. The value is None if it is absent."""
         if not self._item:
-            return list(self._keys), value
-        index = next(
-            (index for index, item in enumerate(value) if self._item in json.dumps(item)), -1
-        )
-        return [*self._keys, index], value[index] if index >= 0 else None
+            return list(self._keys), self._entry()
+        for index, item in enumerate(self._entry() or []):
+            if self._item in json.dumps(item):
+                return [*self._keys, index], item
+        return [*self._keys, -1], None
+
+    def _changes(self) -> list[tuple[Keys, Any]]:
+        path, value = self._found()
+        return _differences(path, value, self._value)
 
     def state(self) -> str:
-        _, value = self._found()
-        if value is None:
+        if self._found()[1] is None:
             return "missing"
-        if isinstance(value, dict) and not self._item:  # the user may have added to our entry
-            return (
-                "done"
-                if all(value.get(key) == part for key, part in self._value.items() if key != "type")
-                else "outdated"
-            )
-        return "done" if value == self._value else "outdated"
+        # A host's own command may leave the type out.
+        return "outdated" if any(path[-1] != "type" for path, _ in self._changes()) else "done"
 
     def apply(self) -> None:
-        if (
-            self._command
-            and self.state() == "missing"
-            and not _text(self._path).startswith("\ufeff")
-        ):
-            run(self._command)
-            other = self._path.with_suffix(".jsonc")
-            if other.exists() and not self._found()[1]:  # the host chose that file
-                self._path = other
+        if self.state() == "missing":
+            self._record_what_is_empty()
+            if self._command and _suits_a_host(_text(self._path)):
+                run(self._command)
+                other = self._path.with_suffix(".jsonc")
+                if other.exists() and not self._found()[1]:  # the host chose that file
+                    self._path = other
         if self.state() != "done":
-            path, value = self._found()
-            merged = {**value, **self._value} if isinstance(value, dict) else self._value
-            files.replace(self._path, jsonc.put(_text(self._path), path, merged).encode())
+            text = _text(self._path)
+            for path, value in self._changes():
+                text = jsonc.put(text, path, value)
+            files.replace(self._path, text.encode())
+
+    def _record_what_is_empty(self) -> None:
+        """`undo` removes what it leaves empty, unless that was there before moorline came."""
+        text = _text(self._path)
+        if self._path.exists() and not text.strip("\ufeff \t\r\n{}"):
+            record.remember(self._path, _BLANK, text)
+        value: Any = settings(self._path, comments=self._comments)
+        for depth, key in enumerate(self._keys, 1):
+            value = value.get(key)
+            if value in ({}, []):
+                record.remember(self._path, _emptiness(self._keys[:depth]), True)
+            if not isinstance(value, dict):
+                return
 
     def undo(self) -> None:
-        text = jsonc.remove(_text(self._path), self._found()[0])
-        if text.strip() == "{}" and not self._path.is_symlink():
-            self._path.unlink()
-        else:
+        self._remove(self._found()[0])
+
+    def _remove(self, path: Keys) -> None:
+        def was_there(container: Sequence[str | int]) -> bool:
+            found = bool(record.recall(self._path, _emptiness(container)))
+            record.drop(self._path, _emptiness(container))
+            return found
+
+        text = jsonc.remove(_text(self._path), path, keep=was_there)
+        blank = record.recall(self._path, _BLANK)
+        if text.strip("\ufeff \t\r\n") != "{}":
             files.replace(self._path, text.encode())
+        elif blank is not None:
+            files.replace(self._path, blank.encode())
+            record.drop(self._path, _BLANK)
+        elif self._path.is_symlink():
+            files.replace(self._path, text.encode())
+        else:
+            self._path.unlink()
+
+
+def _suits_a_host(text: str) -> bool:
+    """Whether a host's own command can be left to edit this config.
+
+    It may fail on a byte-order mark or on blank text, or write the file again without comments.
+    """
+    return not text or (text.lstrip().startswith("{") and not jsonc.has_comments(text))
+
+
+def _emptiness(container: Sequence[str | int]) -> str:
+    return f"{_EMPTY} {'.'.join(map(str, container))}"
+
+
+def _differences(path: Keys, found: Any, wanted: Any) -> list[tuple[Keys, Any]]:
+    """The values to set so that `found` holds `wanted`, beside all that the user added to it."""
+    if not (isinstance(found, dict) and isinstance(wanted, dict)):
+        return [] if found == wanted else [(path, wanted)]
+    differences = []
+    for key, value in wanted.items():
+        differences += _differences([*path, key], found.get(key), value)
+    return differences
 
 
 class Switch(Setting):
-    """A flag that the user's own entries beside it may rely on.
+    """A flag that the user may have set, or that their own entries beside it may rely on.
 
-    It is undone only when it stands alone.
+    It goes back to what it was. If it was absent, it is removed only when it stands alone.
     """
 
+    def apply(self) -> None:
+        record.remember(self._path, ".".join(self._keys), {"was_off": self._entry() is False})
+        super().apply()
+
     def undo(self) -> None:
-        if len(settings(self._path)[self._keys[0]]) == 1:
+        fact = ".".join(self._keys)
+        if not (before := record.recall(self._path, fact)):
+            return
+        if before["was_off"]:
+            files.replace(self._path, jsonc.put(_text(self._path), self._keys, False).encode())
+        elif len(settings(self._path)[self._keys[0]]) == 1:
             super().undo()
+        record.drop(self._path, fact)
 
 
 class OwnFile:
-    """A file that is moorline's alone."""
+    """A file that is moorline's alone. If the user wrote in it, their version is kept beside it."""
 
     permits = False
 
@@ -179,6 +243,22 @@ class OwnFile:
         self._path, self._content = path, content.encode()
         self.description = f"write {path}"
         self.undoing = f"delete {path}"
+        if self._is_edited():
+            keeping = f", and keep the present one as {self._spare().name}"
+            self.description += keeping
+            self.undoing += keeping
+
+    def _is_edited(self) -> bool:
+        if self.state() != "outdated":
+            return False
+        return bool(_digest(self._path.read_bytes()) != record.recall(self._path, _WRITTEN))
+
+    def _spare(self) -> Path:
+        """A free name, with an ending that no host loads."""
+        spare = self._path.with_name(f"{self._path.name}.bak")
+        while spare.exists():
+            spare = spare.with_name(f"{spare.name}.bak")
+        return spare
 
     def state(self) -> str:
         if not self._path.exists():
@@ -186,12 +266,23 @@ class OwnFile:
         return "done" if self._path.read_bytes() == self._content else "outdated"
 
     def apply(self) -> None:
+        if self._is_edited():
+            self._path.rename(self._spare())
         files.replace(self._path, self._content, 0o644)
+        record.remember(self._path, _WRITTEN, _digest(self._content))
 
     def undo(self) -> None:
-        self._path.unlink()
+        if self._is_edited():
+            self._path.rename(self._spare())
+        else:
+            self._path.unlink()
+        record.drop(self._path, _WRITTEN)
         with suppress(OSError):  # unless something else is in it
             self._path.parent.rmdir()
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 class Command:
