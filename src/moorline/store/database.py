@@ -11,9 +11,12 @@ from typing import Any, NamedTuple, Self
 from moorline.errors import Busy, Damaged, Refused, StoreError, Unwritable
 from moorline.files import private_folder
 from moorline.limits import LOCK_SECONDS
+from moorline.store import network
 from moorline.store.settings import Setting, Value
 
 Migration = Callable[["Database"], None]
+
+_WAL_BYTES = 4 * 1024 * 1024  # about where SQLite would start a checkpoint by itself
 
 
 class Format(NamedTuple):
@@ -22,6 +25,13 @@ class Format(NamedTuple):
     # change.
     migrations: tuple[Migration, ...]
     precious: bool  # fully synced at each commit, and backed up before a migration
+
+
+class Witness(NamedTuple):
+    """What is told how a transaction ends. If `committing` raises, it is rolled back."""
+
+    committing: Callable[[], None]
+    rolled_back: Callable[[BaseException], None]
 
 
 def statements(*sql: str) -> Migration:
@@ -37,9 +47,10 @@ class Database:
 
     def __init__(self, path: Path | None, format: Format, wait: float = LOCK_SECONDS) -> None:
         self.path, self.format, self.wait = path, format, wait
+        self._witnesses: list[Witness] = []
         with self._translated():
+            self._is_remote = bool(path and network.holds(private_folder(path.parent)))
             if path and not path.exists():
-                private_folder(path.parent)
                 self._create(path)
             self._connection = _connect(path or ":memory:", wait)
         try:
@@ -61,7 +72,11 @@ class Database:
                     self._migrate_from(0)
                     self.run(f"PRAGMA application_id = {self.format.application_id}")
                 self.run("PRAGMA synchronous = FULL")  # so the last write takes all to the disk
-                self.run("PRAGMA journal_mode = WAL")
+                if self._is_remote:
+                    self.run("PRAGMA journal_mode = DELETE")
+                    self.run(f"PRAGMA application_id = {self.format.application_id}")  # that write
+                else:
+                    self.run("PRAGMA journal_mode = WAL")
             _put_in_place(draft, path, self.wait)
         finally:
             draft.unlink(missing_ok=True)
@@ -87,6 +102,7 @@ class Database:
         self.run("PRAGMA secure_delete = ON")
         self.run("PRAGMA temp_store = MEMORY")
         self.run("PRAGMA cache_size = -16000")  # in KiB; a search walks the same lists many times
+        self._choose_journal()
         if version < known:
             with self.transaction():
                 version = self.value("PRAGMA user_version")  # another process may have been first
@@ -95,6 +111,37 @@ class Database:
                         self.path, self.path.with_name(f"{self.path.name}.v{version}.bak")
                     )
                 self._migrate_from(version)
+
+    def _choose_journal(self) -> None:
+        """A file never goes back to a WAL, since a share is local to the machine that serves it."""
+        self.run("PRAGMA wal_autocheckpoint = 0")  # `_checkpoint` does it
+        self.run(f"PRAGMA journal_size_limit = {_WAL_BYTES}")
+        if self._is_remote:
+            self.run("PRAGMA journal_mode = DELETE")
+        if self.value("PRAGMA journal_mode") == "delete":
+            self.run("PRAGMA synchronous = FULL")  # with less, a power cut can damage this kind
+            self.run("PRAGMA cache_spill = OFF")  # so that readers wait only for the commit itself
+
+    def _checkpoint(self) -> None:
+        """Copy a long WAL into the file, while no other connection can write.
+
+        Before SQLite 3.51.3, 3.50.7 and 3.44.6, a checkpoint that runs just as a writer starts the
+        WAL afresh can lose pages: https://sqlite.org/wal.html#walresetbug. SQLite's automatic one
+        takes no write lock. The one that it runs as the last connection closes locks the file.
+        """
+        # What was committed is safe in the WAL, so a failure is left for the next commit to mend.
+        with suppress(OSError, StoreError, sqlite3.Error):
+            if not self.path or os.path.getsize(f"{self.path}-wal") <= _WAL_BYTES:
+                return
+            with self.waiting(0):
+                self.run("BEGIN IMMEDIATE")
+            try:
+                # A second connection, because one that is in a transaction cannot do it.
+                with closing(_connect(self.path, 0)) as copier:
+                    copier.execute(f"PRAGMA fullfsync = {self.format.precious}")
+                    copier.execute("PRAGMA wal_checkpoint(PASSIVE)")
+            finally:
+                self._connection.rollback()
 
     def _back_up(self, path: Path, target: Path) -> None:
         target.unlink(missing_ok=True)
@@ -122,6 +169,7 @@ class Database:
 
         with self._translated():
             other._connection.backup(self._connection, progress=give_up_when_late)
+        self._checkpoint()
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         try:  # not `_translated`: this is the hot path
@@ -155,10 +203,21 @@ class Database:
         self.run("BEGIN IMMEDIATE")
         try:
             yield
+            for witness in self._witnesses:
+                witness.committing()
             self.run("COMMIT")
-        except BaseException:
+        except BaseException as error:
             self._connection.rollback()
+            for witness in self._witnesses:
+                witness.rolled_back(error)
             raise
+        finally:
+            self._witnesses.clear()
+        self._checkpoint()
+
+    def tell(self, witness: Witness) -> None:
+        """Tell `witness` how the outermost of the open transactions ends."""
+        self._witnesses.append(witness)
 
     @contextmanager
     def waiting(self, seconds: float) -> Iterator[None]:
@@ -271,7 +330,7 @@ def set_aside(path: Path) -> Path:
     target = path.with_name(
         f"{path.name}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
     )
-    for suffix in ("-wal", "-shm", ""):
+    for suffix in ("-wal", "-shm", "-journal", ""):
         if os.path.exists(f"{path}{suffix}"):
             os.rename(f"{path}{suffix}", f"{target}{suffix}")
     return target
