@@ -63,7 +63,7 @@ TOOL_CALLS = {
     "mem_check": [{}, {"text": " and ".join(NAMES)}],
     "mem_relay": [{"query": word} for word in NEAR],
     "mem_stats": [{}],
-    "mem_save": [{"title": "Walrus", "content": "See QuokkamufinLedger and walrus_total."}],
+    "mem_save": [{"title": "Walrus", "content": "See walrus_total."}],
 }
 METHODS = {
     "memory.ask": lambda call: call(QUERY, model=lambda system, prompt: f"DONE: {prompt}"),
