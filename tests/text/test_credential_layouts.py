@@ -71,6 +71,7 @@ OF_KEYS = [
     "apiVersion: v1\ndata:\n  dsn: §\nkind: Secret",
     '{"apiVersion":"v1","data":{"dsn":"§"},"kind":"Secret"}',
     "wandb login §",
+    "Secret Access Key [None]: §",
     "snyk auth §",
     "jwt.sign(payload, '§')",
     "createHmac('sha256', '§')",
@@ -79,6 +80,7 @@ OF_KEYS = [
     "mailgun.client({ user: 'api', key: '§' })",
 ]
 PHRASES = [
+    ('smtp.login("ann@shop.test", "§")', "qzkvhwtmxbrpndfl"),
     ("the app password is §, for Gmail", "qzkv hwtm xbrp ndfl"),
     ("SMTP_PASSWORD=§", "qzkv hwtm xbrp ndfl"),
     ('MNEMONIC="§"', "ripple oven cactus lunar velvet harbor tissue orbit maple sketch dune frost"),
@@ -97,6 +99,10 @@ PLAIN = [
     "auth fix is on feature/PROJ-1234",
     "socket.connect(host, 'db-01', 'utf8mb4')",
     "login(user, password)",
+    "const TOKEN_SHAPE = /tok_[A-Za-z0-9]{36}/;",
+    "arn:aws:kms:eu-west-1:111122223333:key/123e4567-e89b-12d3-a456-426614174000",
+    f"restored from key: Linux-pip-{HEXADECIMAL}",
+    f"gpg --send-keys {HEXADECIMAL}",
     "it returns the SQL table/index names",
     '{"text":"log in on another device","fill":"#EF4444"}',
     "name,password_hash\nann,5f4dcc3b5aa765d61d8327deb882cf99",
@@ -135,7 +141,7 @@ def test_a_key_is_redacted_in_every_view(carrier):
 
 
 @pytest.mark.parametrize(("carrier", "phrase"), PHRASES)
-def test_a_secret_with_spaces_goes_whole(carrier, phrase):
+def test_a_secret_of_letters_or_words_goes_whole(carrier, phrase):
     assert_redacted(carrier, phrase)
 
 

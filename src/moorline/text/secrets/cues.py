@@ -65,12 +65,12 @@ _OF_A_SECRET = _set_of(
 _OF_NO_SECRET = _set_of(
     """public pub publishable primary foreign partition sort cache idempotency dedup lock routing
     object row map page next continuation cursor sync site host gpg render compiler first second
-    max min num has is"""
+    max min num has is recv receive send list delete edit lsign"""
 )
 # After a cue, these make the value something about the secret.
 _ABOUT = _set_of(
     """id ids name names file path dir url uri endpoint type kind length len size count limit min
-    max hash hashed digest sha fingerprint field label header prefix pattern regex policy ttl
+    max hash hashed digest sha fingerprint field label header prefix pattern regex re regexp policy ttl
     timeout expiry expires expiration at version format algorithm alg method mode provider ref arn
     env var error message hint placeholder input class enabled required stdin command reset strength
     hasher hashers hashing scheme validator validators backend strategy

@@ -24,6 +24,8 @@ _CARRIERS = {
     # The value is on the next line, perhaps in a block.
     "below": rb" ?(?:=|:|\xef\xbc\x9a)(?:\*\*| [|>]-?| \\)?(?:%b){1,2}(?:```\w{0,9}%b)?%b"
     % (BREAK, BREAK, LINE_START),
+    # A program asks, and shows its default: Secret Access Key [None]: §
+    "answer": rb" [\[(][^\n\])]{0,40}[\])]: {1,9}",
     # ${DB_PASSWORD:-§}
     "default": rb":-",
     "assigned": rb"%b(?::=|=>|<-(?= )|\?=|={1,3}|:(?!:)|\xef\xbc\x9a)(?:\*\*)?%b" % (_GAP, _GAP),
@@ -112,7 +114,7 @@ def _carrier_of(carried: re.Match[bytes], raw: bytes, name: Name) -> str:
     is_variable = name.text.isupper()
     if name.text in (b"pass", b"Pass"):  # more often the verb
         return "assigned" if carrier == "assigned" else "loose"
-    if carrier == "given":
+    if carrier in ("given", "answer"):
         return "assigned"
     if carrier in ("pair", "typed", "element", "default"):
         return "literal"

@@ -41,8 +41,8 @@ def around(raw: bytes, name: Name) -> list[Secret]:
 
 
 def _later(raw: bytes, name: Name) -> Secret | None:
-    if raw[name.end : name.end + 1] in b"([=]_.;\"'" and name.text.isascii():
-        return None  # code, or the mark of an earlier redaction
+    if raw[name.end : name.end + 1] in b"([=]_.;/\"'" and name.text.isascii():
+        return None  # code, a path, or the mark of an earlier redaction
     limit = name.end + _REACH + JUDGED_BYTES
     line_end = raw.find(b"\n", name.end, limit)
     if line_end < 0:

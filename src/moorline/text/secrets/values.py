@@ -26,6 +26,7 @@ _STAND_IN = re.compile(
     rb"""
       redacted | example | placeholder | change.?(?:me|it|this) | replace.?(?:me|with)
     | (?<![a-z]) (?: your | insert | todo | not.?a.?real ) | [_-]here$
+    | \[ (?: \w-\w )+ [\w-]* \] [{+*]   # a regular expression for one
     | xxxx | \.\.\. | \*\*\* | \xe2\x80[\xa2\xa6]
     | ^ (?: test | fake | dummy | mock | sample | invalid | wrong ) [a-z_-]* \d{0,5} $
     """,
@@ -62,6 +63,7 @@ _DENSE = 2.4  # and random text changes between cases and digits more often than
 _SHORTEST_GENERATED = 8
 _SHORTEST_PASSWORD = 6
 _SHORTEST_KEY = 16
+_CHECKSUM_DIGITS = (40, 64)  # SHA-1 and SHA-256
 _ALGORITHM = re.compile(
     rb"(?:argon2(?:id?|d)?|[bs]crypt|pbkdf2|scram|hmac|sha-?\d{1,3}|md5|[hre]s\d{3}|aes-?\d{3}"
     rb"|gcm|cbc|utf-?8|base64|[_-])+",
@@ -118,7 +120,12 @@ def is_generated(value: bytes) -> bool:
 def is_labelled_hash(value: bytes) -> bool:
     """As a cache's key is: some words, and then a checksum."""
     label, _, checksum = value.rpartition(b"-")
-    return label.count(b"-") > 1 and is_hexadecimal(checksum) and not is_hexadecimal(label)
+    fewest_words = 2 if len(checksum) in _CHECKSUM_DIGITS else 3
+    return (
+        len(label.split(b"-")) >= fewest_words
+        and is_hexadecimal(checksum)
+        and not is_hexadecimal(label)
+    )
 
 
 def is_chosen(value: bytes) -> bool:
@@ -138,6 +145,8 @@ def could_be_password(value: bytes) -> bool:
         return False
     if is_stand_in(value) or is_location(value) or _TERM_OF_ART.match(value):
         return False
+    if re.fullmatch(rb"[a-z]{12,}", value):
+        return bool(_UNSPEAKABLE.search(value))
     is_made_up = re.fullmatch(rb"[a-z]{5,}\d|\w*[a-z]\d[a-z]{2}\w*|[A-Za-z]+(?:-\w+){3,}", value)
     has_every_kind = all(re.search(kind, value) for kind in (rb"[A-Z]", rb"[a-z]", rb"\d", rb"\W"))
     return bool(is_made_up) or has_every_kind or is_chosen(value) or is_generated(value)
