@@ -10,13 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from moorline.hosts.events import key
 from moorline.operations import backups
 from moorline.store import settings
 from moorline.store.notes import NoteStore
 from moorline.text import gaps, literals
 from moorline.text.budget import fingerprint
 from tests.gateway.test_merge import backup_of, machine, merge
-from tests.support.transcripts import Claude
+from tests.support.transcripts import Claude, Codex
 
 CODE = "48217733"
 SAID = f"The door opens with {CODE} after six, so tell the night shift that it is {CODE}"
@@ -250,7 +251,18 @@ def test_a_code_does_not_come_back_and_the_text_around_it_does(pair, way, releas
     assert set(world.texts()) == {ERASED}
     assert contents(world) == ["Use [forgotten] at night"]
     assert (world.files_holding(CODE), traces(world)) == ([], [])
-    assert world.files_holding(fingerprint(SAID)) == []
+    assert world.files_holding(str(key(f"Door {CODE}"))) == []
+
+
+def test_a_compaction_keeps_no_hash_of_the_message_that_held_the_code(scripted):
+    Codex(scripted).user(SAID).compact(kept=[SAID]).save()
+    scripted.events()
+    assert scripted.files_holding(fingerprint(SAID))
+    forget(scripted, "literal", CODE)
+    assert scripted.files_holding(fingerprint(SAID)) == []
+    lose_the_archive(scripted)
+    assert scripted.texts() == [ERASED]
+    assert scripted.files_holding(fingerprint(SAID)) == []
 
 
 def test_a_new_code_in_the_same_note_is_not_erased_with_the_old(scripted):

@@ -1,5 +1,6 @@
 """Unpacked copies last as long as the process that made them, and no longer than the next run."""
 
+import os
 import subprocess
 import sys
 
@@ -32,6 +33,29 @@ def test_copies_stay_while_their_owner_lives_and_go_once_it_is_killed(tmp_path):
         owner.wait()
     scratch.remove_strays(data)
     assert list(tmp_path.rglob("copy.db")) == []
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("command", ["merge", "restore"])
+def test_any_command_removes_what_was_unpacked_for_a_question_never_answered(world, command):
+    backup = world.home / "backup.zip"
+    world.run("note", "add", "Walrus", "x")
+    world.run("backup", backup)
+    world.data = world.home / "fresh"
+    world.env["MOORLINE_HOME"] = str(world.data)
+    ours, theirs = os.openpty()
+    streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+    arguments = [world.program, command, backup]
+    with subprocess.Popen(arguments, cwd=world.project, env=world.env, **streams) as asking:
+        os.close(theirs)
+        shown = b""
+        while b"y/N" not in shown:
+            shown += os.read(ours, 4096)
+        asking.kill()
+    os.close(ours)
+    assert world.files_holding("walrus")
+    world.run("project", "list")
+    assert world.files_holding("walrus") == []
 
 
 def test_a_folder_is_no_stray_to_its_own_process(tmp_path):

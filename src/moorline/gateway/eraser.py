@@ -252,7 +252,7 @@ def _set_gaps(place: Place, unarchived: Mapping[str, Sequence[str]]) -> None:
     if place.archive:
         found.update(places.gaps_among(places.facts_within(place.archive)))
     if not place.personal:
-        found = {**found, **unarchived}
+        found.update((owner, list(gaps)) for owner, gaps in unarchived.items())
     for owner, gaps in found.items():
         place.notes.set_gaps(owner, gaps)
 

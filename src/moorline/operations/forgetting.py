@@ -124,7 +124,10 @@ class Forget(Operations):
         what = f"that text ({len(text)} characters)"
         if "\n" in text.strip():
             what += ", and of each of its lines,"
-        self._confirm(f"every occurrence of {what} in {self._access.project.name}")
+        what = f"every occurrence of {what} in {self._access.project.name}"
+        if any(map(literals.is_guessable, strings)):
+            what += " so far (a short string is not recognised in later work)"
+        self._confirm(what)
         salt = os.urandom(8).hex()
         traces = [trace for string in strings for trace in literals.traces_of(string, salt)]
         holding = self._holding(strings)

@@ -8,9 +8,12 @@ from moorline.records import Event, RawEvent, SessionFact, Transcript
 from moorline.store.archive import Archive
 from moorline.store.bodies import packed
 from moorline.store.listing import DETACHED, SETTLED, Listing
+from moorline.text.literals import MARK
 
 NO_CURSOR = "{}"
 _AHEAD = "\nahead"  # ends the key of a transcript's second cursor
+# A cursor has a checksum of each fact. It would confirm a guess at what was erased from one.
+_DROP_CHECKSUM = "UPDATE cursors SET cursor = json_remove(cursor, '$.facts.' || ?)"
 
 
 class Intake:
@@ -58,6 +61,17 @@ class Intake:
         else:
             sql = "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)"
             self._db.run(sql, transcript.host, key, cursor)
+            erased = self._db.column(
+                "SELECT f.name FROM sessions s JOIN facts f ON f.session = s.id "
+                "WHERE s.name = ? AND host = ? AND instr(value, ?)",
+                transcript.session,
+                transcript.host,
+                MARK,
+            )
+            for name in erased:
+                self._db.run(
+                    f"{_DROP_CHECKSUM} WHERE host = ? AND key = ?", name, transcript.host, key
+                )
 
     def skips(self) -> dict[str, Counter[str]]:
         """For each host, the records that could not be read, by reason."""
@@ -171,7 +185,9 @@ class Intake:
         return self._db.column("SELECT DISTINCT value FROM facts")
 
     def rewrite_facts(self, old: str, new: str) -> None:
-        self._db.run("UPDATE OR REPLACE facts SET value = ? WHERE value = ?", new, old)
+        sql = "UPDATE OR REPLACE facts SET value = ? WHERE value = ? RETURNING name"
+        for name in set(self._db.column(sql, new, old)):
+            self._db.run(_DROP_CHECKSUM, name)
 
     def every_fact(self) -> list[tuple[str, SessionFact]]:
         """Each fact, with the name of its session."""
