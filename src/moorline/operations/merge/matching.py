@@ -32,15 +32,6 @@ def counterparts(theirs: Registry, ours: Registry) -> dict[str, Project]:
     return matches
 
 
-def counterpart(theirs: Project, their_folders: list[Folder], registry: Registry) -> Project | None:
-    if (same := registry.named(theirs.id)) and same.id == theirs.id:
-        return same
-    for there, here in product(their_folders, registry.folders()):
-        if _is_same_work(there.marks, here._replace(marks=evidence.latest(here))):
-            return registry.named(here.project)
-    return None
-
-
 def _is_same_work(theirs: Marks, here: Folder) -> bool:
     ours = here.marks
     if evidence.share_a_home(ours, theirs) or evidence.share_a_home(theirs, ours):
