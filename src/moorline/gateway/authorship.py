@@ -30,14 +30,14 @@ def _check_agent(access: Access, store: NoteStore, current: Note | None, new: No
     if not current:
         return
     revived = current.status != "active" and new.status != current.status
-    if revived and _set_by_user(access, store, current, lambda note: note.status):
+    if revived and set_by_user(access, store, current, lambda note: note.status):
         raise Refused("authorship", f"The user took {current.pointer} out of use", ask)
     out_of_view = current.pinned and (not new.pinned or new.status != "active")
-    if out_of_view and _set_by_user(access, store, current, lambda note: note.pinned):
+    if out_of_view and set_by_user(access, store, current, lambda note: note.pinned):
         raise Refused("authorship", f"The user pinned {current.pointer}", ask)
 
 
-def _set_by_user(
+def set_by_user(
     access: Access, store: NoteStore, current: Note, state: Callable[[Note], object]
 ) -> bool:
     """Whether the user made the revision that brought the note into its present state."""

@@ -2,16 +2,19 @@
 
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from moorline.errors import Conflict, Invalid, Refused
-from moorline.gateway import admission, authorship
+from moorline.errors import Conflict, Invalid, MoorlineError, Refused
+from moorline.gateway import admission, authorship, retractions
 from moorline.gateway.door import Access
 from moorline.records import Note
+from moorline.store.database import Witness
 from moorline.store.notes import NoteStore, number, stored_fields
 from moorline.text import dates
 
 UNCHANGED = "unchanged"
+IMPORTED = "imported"
 
 
 class Change(NamedTuple):
@@ -42,16 +45,41 @@ def commit(access: Access, change: Change) -> Note:
         return current._replace(change=UNCHANGED)
     if not change.confirmed:
         authorship.check(access, store, current, note)
+        if access.actor == "agent" or (change.verb == IMPORTED and note.author != "user"):
+            retractions.check(access, current, note)
     if current:  # the store checks it again, under its lock
         _check_revision(current, note)
     actor = "user" if change.confirmed else access.actor
-    with store.transaction():  # the log line is written first, so that no change goes unlogged
+    with store.transaction():
         _check_topic(store, note)
         saved = store.put(_stamped(note, change.keeps_date), change.verb, actor)
-        access.audit.log(
-            change.verb, pointer=saved.pointer, revision=saved.revision, origin=saved.origin
-        )
+        store.tell(_logger(access, saved))
     return saved
+
+
+def _logger(access: Access, saved: Note) -> Witness:
+    """The line is written just before the commit, so that no change goes unlogged.
+
+    A change that is taken back sooner is logged without its pointer, which was never issued.
+    """
+
+    def committing() -> None:
+        access.audit.log(
+            saved.change,
+            pointer=saved.pointer,
+            revision=saved.revision,
+            origin=saved.origin,
+            folder=access.tree.root,
+        )
+
+    def rolled_back(error: BaseException) -> None:
+        if isinstance(error, Refused):  # the gate logs those
+            return
+        cause = error.cause if isinstance(error, MoorlineError) else "It was interrupted"
+        with suppress(MoorlineError):  # the first failure matters more
+            access.audit.log("refused", request=saved.change, rule="rolled back", cause=cause)
+
+    return Witness(committing, rolled_back)
 
 
 def take_in(store: NoteStore, histories: Sequence[Sequence[tuple[Note, str]]]) -> None:
