@@ -6,12 +6,15 @@ people's exports conflict only where both changed the same note.
 
 import re
 import uuid
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 import yaml
 
+from moorline import files
 from moorline.errors import Invalid
 from moorline.files import read_text
 from moorline.limits import NOTE_BYTES
@@ -20,6 +23,8 @@ from moorline.text import dates
 
 ORIGIN = "markdown"
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+EVENT_KEY = r"[0-7]?[0-9a-f]{1,15}"
+SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
 _TEXT = (
     "title",
     "type",
@@ -33,6 +38,13 @@ _TEXT = (
 )
 _DAYS, _TIMES = ("verified", "expires"), ("created", "updated")
 _CASELESS = ("id", "scope", "pinned", "status", "author")
+# Other tools use these fields too, for values of their own.
+_CHOICES = {"status": get_args(Status), "author": get_args(Author), "scope": get_args(Scope)}
+# How decision records and the like say that they no longer hold.
+_OUT_OF_USE = {
+    "superseded": r"supersede|replaced",
+    "retracted": r"retract|reject|deprecat|obsolete|withdrawn|abandon|declin|cancel|archived",
+}
 _EMPTY = ("", "~", "null")
 _Digest = Annotated[str, msgspec.Meta(pattern=r"^(?:[0-9a-f]{64}|gone|)$")]
 
@@ -83,10 +95,45 @@ def dumps(note: Note) -> str:
     fields["evidence"] = [
         {"quote": item.quote, "project": item.project, "key": item.key} for item in note.evidence
     ]
-    header = yaml.safe_dump(
-        {k: v for k, v in fields.items() if v}, sort_keys=False, allow_unicode=True, width=10**6
-    )
-    return f"---\n{header}---\n\n{note.content}\n"
+    return _joined({key: value for key, value in fields.items() if value}, note.content)
+
+
+def _joined(fields: dict[str, Any], body: str) -> str:
+    header = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=10**6)
+    return f"---\n{header}---\n\n{body}\n"
+
+
+def has_comments(text: str) -> bool:
+    """Whether a line of the front matter is a comment."""
+    return bool(re.search(r"(?m)^\s*#", text.partition("\n---")[0]))
+
+
+def erase_from(
+    path: Path, clean: Callable[[str], str], is_forgotten_event: Callable[[str], bool]
+) -> None:
+    """Take forgotten text and quotes out of an exported file. One that has none is not touched."""
+
+    def cleaned(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {clean(key): cleaned(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [cleaned(item) for item in value if not cites_forgotten(item)]
+        return clean(value)
+
+    def cites_forgotten(item: Any) -> bool:
+        return isinstance(item, dict) and is_forgotten_event(str(item.get("key")))
+
+    if not path.is_file():
+        return
+    text = path.read_bytes().decode(errors="surrogateescape")
+    rewritten = text
+    # A value may be escaped or folded in the file, and a mark in its place may need quotes.
+    with suppress(Invalid):
+        fields, body = split(path)
+        if (kept := cleaned(fields)) != fields:
+            rewritten = _joined(kept, body)
+    if (rewritten := clean(rewritten)) != text:
+        files.replace(path, rewritten.encode(errors="surrogateescape"))
 
 
 def split(path: Path) -> tuple[dict[str, Any], str]:
@@ -112,10 +159,11 @@ def split(path: Path) -> tuple[dict[str, Any], str]:
 
 
 def load(path: Path) -> tuple[Note, list[str]]:
-    """The note, and the fields that no note has. It has no UUID if the file gives none."""
+    """The note, and what was not taken as written. It has no UUID if the file gives none."""
     fields, body = split(path)
     if re.search(r"(?m)^<{7} .*\n[\s\S]*^>{7} ", body):
         raise Invalid("It has an unresolved merge conflict", "Resolve it first")
+    remarks = _settle_choices(fields)
     given = _decoded(fields)
     heading = re.match(r"#+ (.+)", body)
     note = Note(
@@ -138,7 +186,27 @@ def load(path: Path) -> tuple[Note, list[str]]:
         created=_time(given.created, "created"),
         updated=_time(given.updated, "updated"),
     )
-    return note, [f"`{key[:40]}`" for key in fields if key not in _FrontMatter.__struct_fields__]
+    unknown = [f"`{key[:40]}`" for key in fields if key not in _FrontMatter.__struct_fields__]
+    if unknown:
+        remarks.append(f"ignored {', '.join(unknown)}")
+    return note, remarks
+
+
+def _settle_choices(fields: dict[str, Any]) -> list[str]:
+    """Replace each value such as `status: accepted` with a note's own, and say what was done."""
+    remarks = []
+    for key, choices in _CHOICES.items():
+        value = str(fields.get(key, "")).strip().lower()
+        if value in (*choices, *_EMPTY):
+            continue
+        del fields[key]
+        if key == "status":
+            meant = (status for status, words in _OUT_OF_USE.items() if re.match(words, value))
+            fields[key] = next(meant, "active")
+            remarks.append(f"took its `status` as {fields[key]}")
+        else:
+            remarks.append(f"ignored `{key}`, which is not one of {', '.join(choices)}")
+    return remarks
 
 
 def _decoded(fields: dict[str, Any]) -> _FrontMatter:

@@ -1,7 +1,7 @@
 """Links in exported notes. A pointer means something else in another store, so none is exported."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from moorline.curate.markdown import UUID
 from moorline.recall import links
@@ -20,6 +20,16 @@ def exported(content: str, uuids: dict[str, str], archive: ArchiveView) -> str:
         return f"event {event.key:x}" if event else None
 
     return links.rewritten(content, portable).replace(f"{_NOT_HERE}]]", "]]")
+
+
+def resolvable(content: str, uuids: Collection[str], archive: ArchiveView) -> str:
+    """Exported content, in which each link that leads nowhere in this store says so."""
+
+    def known_event(link: str) -> str | None:
+        return link if archive.by_key(int(link.removesuffix(_NOT_HERE).split()[1], 16)) else None
+
+    content = links.rewritten(content, known_event, _EVENT)
+    return links.rewritten(content, lambda uuid: uuid if uuid in uuids else None, UUID)
 
 
 def imported(

@@ -5,12 +5,11 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from moorline import files
-from moorline.curate import engram, markdown, portable_links
-from moorline.errors import NotFound
+from moorline.curate import engram, markdown
+from moorline.errors import Invalid, NotFound
 from moorline.hosts import HOSTS
-from moorline.operations import catching_up
 from moorline.operations.base import Operations, operation
+from moorline.operations.exporting import Export, Exported
 from moorline.operations.importing import Entry, Import, Imported
 from moorline.records import Note
 from moorline.store.notes import number
@@ -21,36 +20,30 @@ class Exchange(Operations):
     """`memory.exchange`. One bad note never stops the rest, and an import can be run twice."""
 
     @operation
-    def export_markdown(self, folder: str | Path, *, personal: bool = False) -> list[Path]:
+    def export_markdown(self, folder: str | Path, *, personal: bool = False) -> Exported:
         """Write each note's current revision.
 
-        Retracted ones go too, so that a retraction reaches the team.
+        Retracted ones go too, so that a retraction reaches the team. A newer or edited file is
+        left, and what was forgotten is taken out. The result is a list of the notes' files.
         """
-        sources = catching_up.sources(self._access, only=[], index_seconds=0)
-        notes = (sources.personal if personal else sources.notes).all(inactive=True)
-        uuids = {note.pointer: note.uuid for note in notes}
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        paths = []
-        for note in notes:
-            shared = note._replace(
-                content=portable_links.exported(note.content, uuids, sources.archive),
-                superseded_by=uuids.get(note.superseded_by, ""),
-            )
-            paths.append(Path(folder, f"{note.uuid}.md"))
-            files.replace(paths[-1], markdown.dumps(shared).encode(), 0o644)
-        self._access.audit.log("export", what="notes", notes=len(paths))
-        return paths
+        exported = Export(self._access, Path(folder), personal=personal).run()
+        self._access.audit.log("export", what="notes", notes=len(exported))
+        return exported
 
     @operation
-    def import_markdown(self, path: str | Path) -> Imported:
-        """A Markdown note, or a folder of them. A README there is passed over."""
+    def import_markdown(self, path: str | Path, *, project: str | None = None) -> Imported:
+        """A Markdown note, or a folder of them. A README there is passed over.
+
+        A note that went with `forget project` returns only if the user names its file, or names
+        this project as `project`.
+        """
         root, found = Path(path), _markdown_files(Path(path))
-        job = Import(self._access, from_anyone=True)
+        job = Import(self._access, from_anyone=True, is_named=self._is_named(root, project))
 
         def load(file: Path, label: str) -> Note:
-            note, unknown = markdown.load(file)
-            if unknown:
-                job.notices.append(f"{label}: ignored {', '.join(unknown)}")
+            note, remarks = markdown.load(file)
+            if remarks:
+                job.notices.append(f"{label}: {'; '.join(remarks)}")
             return note if note.uuid else note._replace(uuid=self._identity_of(file, note, found))
 
         labels = {
@@ -59,11 +52,17 @@ class Exchange(Operations):
         }
         return job.run(Entry(label, partial(load, file, label)) for file, label in labels.items())
 
+    def _is_named(self, path: Path, project: str | None) -> bool:
+        name = self._access.project.name
+        if project is not None and project.lower() != name.lower():
+            raise Invalid(f"This project is {name}", "Run this in the other project's folder")
+        return project is not None or not path.is_dir()
+
     def _identity_of(self, file: Path, note: Note, batch: list[Path]) -> str:
         """A file with no id is known by its path. Notes format 1 knew it by its name alone."""
         access, by_name = self._access, markdown.identity(file.stem)
         store = access.personal if note.scope == "personal" else access.notes
-        if store.with_tombstones("note", [by_name]):
+        if any(store.with_tombstones(kind, [by_name]) for kind in ("note", "cleared note")):
             return by_name
         if earlier := store.by_uuid(by_name):
             contents = [old.content for old in store.revisions(number(earlier.pointer))]
@@ -76,13 +75,16 @@ class Exchange(Operations):
         return markdown.identity("file", place.as_posix())
 
     @operation
-    def import_claude_memory(self, folder: str | Path | None = None) -> Imported:
-        """Claude Code's auto memory, by default this project's."""
+    def import_claude_memory(
+        self, folder: str | Path | None = None, *, project: str | None = None
+    ) -> Imported:
+        """Claude Code's auto memory, by default this project's. See `import_markdown`."""
         roots = self._access.project.folders
         own = [host.own_notes(root) for host in HOSTS.values() for root in roots]
-        found = _markdown_files(Path(folder) if folder else max(filter(None, own), key=Path.exists))
+        source = Path(folder) if folder else max(filter(None, own), key=Path.exists)
+        found = _markdown_files(source)
         entries = [Entry(file.name, partial(markdown.load_auto_memory, file)) for file in found]
-        return Import(self._access).run(entries)
+        return Import(self._access, is_named=self._is_named(source, project)).run(entries)
 
     @operation
     def import_engram(
@@ -102,7 +104,8 @@ class Exchange(Operations):
                 entries.append(Entry(f"#{row.get('id')} {title}", partial(engram.note_of, row)))
             else:
                 elsewhere[row["project"]] += 1
-        return Import(self._access).run(entries)._replace(elsewhere=dict(elsewhere))
+        job = Import(self._access, is_named=project is not None)
+        return job.run(entries)._replace(elsewhere=dict(elsewhere))
 
     def _ran_here(self, name: str, folders: set[str]) -> bool:
         access = self._access
@@ -119,5 +122,6 @@ def _markdown_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     # A link in a shared folder could lead to any file of the user's.
-    found = [file for file in path.rglob("*.[mM][dD]") if file.is_file() and not file.is_symlink()]
-    return sorted(file for file in found if file.name.lower() != "readme.md")
+    found = [file for file in path.rglob("*") if file.suffix.lower() in markdown.SUFFIXES]
+    found = [file for file in found if file.is_file() and not file.is_symlink()]
+    return sorted(file for file in found if file.stem.lower() != "readme")

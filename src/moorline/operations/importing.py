@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
-from moorline.curate import markdown, portable_links
+from moorline.curate import forgotten, markdown, portable_links
 from moorline.errors import Conflict, Invalid, Refused
 from moorline.gateway import admission, writer
 from moorline.gateway.door import Access
@@ -13,6 +14,7 @@ from moorline.operations import catching_up
 from moorline.recall import evidence
 from moorline.records import Evidence, Note
 from moorline.store.notes import NoteStore, number
+from moorline.text import literals
 from moorline.text.budget import counted
 
 
@@ -31,9 +33,16 @@ class Entry(NamedTuple):
 
 
 class Import:
-    """`from_anyone` is for files that need not be the user's own, as in a cloned repository."""
+    """`from_anyone` is for files that need not be the user's own, as in a cloned repository.
 
-    def __init__(self, access: Access, *, from_anyone: bool = False) -> None:
+    `is_named` says that the caller named the project or the note, and so means to undo a
+    `forget project`.
+    """
+
+    def __init__(
+        self, access: Access, *, from_anyone: bool = False, is_named: bool = False
+    ) -> None:
+        self._may_bring_back = is_named and access.actor == "user"
         self._access, self._from_anyone = access, from_anyone
         self._archive = catching_up.sources(access).archive
         self._added: list[str] = []
@@ -125,13 +134,19 @@ class Import:
             remedy = "Delete it at its source, or save it as a new note"
             raise Refused("forgotten", "This note was forgotten", remedy)
         old = store.by_uuid(note.uuid)
+        is_cleared = not old and store.with_tombstones("cleared note", [note.uuid])
+        if is_cleared and not self._may_bring_back:
+            remedy = "To bring it back, the user imports again with `--project` and its name"
+            raise Refused("forgotten", "This note was forgotten with its project", remedy)
         note = self._completed(admission.admit(access, self._localised(note, old)))
-        if old and _is_known(note, store.revisions(number(old.pointer))):
+        revisions = store.revisions(number(old.pointer)) if old else []
+        note = note.with_text(partial(literals.erase, traces=forgotten.traces_in(note, revisions)))
+        if old and copies(note, revisions):
             self._unchanged += 1
             return
         if old and note.updated and old.updated > note.updated:
             cause = f"{old.pointer} was changed here after this copy was made"
-            raise Conflict(cause, "Export, and merge the two files")
+            raise Conflict(cause, f"Edit {old.pointer} to hold both, delete the file, and export")
         if access.actor == "agent" and note.author == "user":
             note = note._replace(author="import")
         if old:
@@ -139,7 +154,7 @@ class Import:
         keeps_date = bool(note.updated) and (not old or note.updated > old.updated)
         with store.transaction():
             note = self._with_topic_settled(store, note)
-            saved = writer.commit(access, Change(note, "imported", keeps_date=keeps_date))
+            saved = writer.commit(access, Change(note, writer.IMPORTED, keeps_date=keeps_date))
         (self._updated if old else self._added).append(saved.pointer)
 
     def _with_topic_settled(self, store: NoteStore, note: Note) -> Note:
@@ -180,10 +195,10 @@ class Import:
         return cited or evidence.find(self._archive, item.quote, self._access.project.id) or item
 
 
-def _is_known(note: Note, revisions: list[Note]) -> bool:
+def copies(note: Note, revisions: list[Note]) -> bool:
     """Whether it is the current revision, or a copy of an earlier one."""
     candidates = [old for old in revisions[:-1] if note.updated <= old.updated] + revisions[-1:]
-    return _said(note) in map(_said, candidates)
+    return any(_said(note) == _said(old) and note.verified <= old.verified for old in candidates)
 
 
 def _said(note: Note) -> tuple[object, ...]:
