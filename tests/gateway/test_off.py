@@ -187,3 +187,12 @@ def test_a_fresh_repository_at_the_path_of_one_that_is_off_is_off_until_turned_o
     assert is_off(world, world.project)
     world.run("project", "on")
     assert not is_off(world, world.project)
+
+
+def test_doctor_does_not_offer_to_adopt_a_folder_under_one_that_is_off(world):
+    turn_off(world, folder(world, "taxes"))
+    for gone in ("taxes/audit", "sketches"):
+        Claude(world, cwd=world.home / gone).user("Hello").save()
+    report = world.run("doctor", status=None).stdout
+    assert "sketches" in report
+    assert "taxes/audit" not in report

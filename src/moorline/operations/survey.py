@@ -8,6 +8,7 @@ from functools import cache
 from moorline.errors import Refused, Unsure
 from moorline.gateway import binding, marks
 from moorline.gateway.door import Gate, standing
+from moorline.gateway.off import from_above
 from moorline.hosts import HOSTS
 from moorline.records import Origin, Transcript
 
@@ -60,7 +61,9 @@ def strays(gate: Gate) -> Counter[str]:
         if not os.path.isabs(folder) or gate.policy.excludes(folder):
             return False
         root = binding.root_of(folder, registry)
-        return not os.path.exists(root) and not registry.folder(root)
+        if os.path.exists(root) or registry.folder(root):
+            return False
+        return not from_above(folder, None, registry)
 
     counts = Counter[str]()
     for transcript, origin in _origins([]):
