@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from moorline import files
 from moorline.errors import Busy
-from moorline.gateway import eraser
+from moorline.gateway import eraser, writer
 from moorline.gateway.door import SPLITS, Gate
 from moorline.gateway.reach import Place, Reach
 from moorline.ingest import erasure
@@ -183,7 +183,7 @@ def _drop_revisions(notes: NoteStore, dropped: Collection[tuple[str, int]]) -> N
             # Another note may have taken the key that an earlier revision had.
             key = "" if notes.by_topic(note.topic_key) else note.topic_key
             history.append((note._replace(revision=revision, topic_key=key), actor))
-        notes.put_all([history])
+        writer.take_in(notes, [history])
 
 
 def _mended(note: Note, notes: NoteStore, archive: Archive, sides: _Sides) -> Note:
