@@ -229,3 +229,16 @@ def test_after_a_kill_the_next_entry_finds_all_or_none_of_it(scripted, beta, poi
     separate(world, beta)
     assert memory_of(world, world.project) == (["aardvark"], [])
     assert memory_of(world, beta) == (["walrus"], ["walrus note"])
+
+
+def test_merging_a_backup_from_before_the_split_does_not_mix_the_two_again(scripted, beta):
+    world = scripted
+    Claude(world).user("aardvark").save()
+    Claude(world, cwd=beta).user("walrus").save()
+    save(world, beta, "walrus note")
+    world.texts()
+    world.run("backup", world.home / "mixed.zip")
+    separate(world, beta)
+    world.run("merge", world.home / "mixed.zip")
+    assert memory_of(world, world.project) == (["aardvark"], [])
+    assert memory_of(world, beta) == (["walrus"], ["walrus note"])

@@ -24,6 +24,10 @@ def add(ours: Archive, notes: NoteStore, theirs: Archive, cleaner: Cleaner, afte
     first = last = ours.setting(settings.LAST_EVENT) or notes.setting(settings.LAST_EVENT)
     sessions = 0
     for session in reversed(theirs.sessions(subagents=True)):
+        family = f"{session.host} {session.parent or session.name}"
+        has_left = notes.with_tombstones("moved session", [family])
+        if has_left and not ours.session(session.host, session.parent or session.name):
+            continue  # `project new` took it to another project
         listed = Listing(theirs, session.id).entries()
         listed = [entry for entry in listed if not 0 < entry.time <= after]
         if listed:

@@ -5,11 +5,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from moorline.gateway import copies, eraser
+from moorline.gateway import copies, eraser, off
 from moorline.gateway.audit import Audit
 from moorline.gateway.door import Gate
 from moorline.gateway.eraser import Erased, Erasure
-from moorline.gateway.off import switched_off
 from moorline.gateway.reach import Place, Reach
 from moorline.ingest import indexing, merging
 from moorline.ingest.cleaning import Cleaner
@@ -89,8 +88,7 @@ class Attempt:
             gate.registry.adopt_from_afar(theirs, folders)
         project = known or gate.registry.named(theirs.id)
         assert project
-        is_off = theirs.off or project.off
-        is_off |= any(switched_off(gate.policy, path, path, None) for path in project.folders)
+        is_off = theirs.off or off.is_off(project, gate.policy, gate.registry)
         if theirs.off:
             gate.registry.switch(project.id, off=True)
         self._projects.append(project._replace(off=project.off or theirs.off))
