@@ -70,10 +70,10 @@ _OF_NO_SECRET = _set_of(
 # After a cue, these make the value something about the secret.
 _ABOUT = _set_of(
     """id ids name names file path dir url uri endpoint type kind length len size count limit min
-    max hash hashed digest sha fingerprint field label header prefix pattern regex re regexp policy ttl
+    max hash hashed digest sha fingerprint field label header prefix pattern regex policy ttl
     timeout expiry expires expiration at version format algorithm alg method mode provider ref arn
     env var error message hint placeholder input class enabled required stdin command reset strength
-    hasher hashers hashing scheme validator validators backend strategy
+    re regexp hasher hashers hashing scheme validator validators backend strategy
     encoder rounds usage address user username domain host issuer audience scope selector rate"""
 )
 _TAIL = re.compile(rb"\w{0,40}(?:[.-][A-Za-z]\w{0,20}){0,3}")
