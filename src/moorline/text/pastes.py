@@ -1,6 +1,7 @@
 """Which parts of a user's message were pasted, and not typed. A paste is never the user's rule."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -11,7 +12,8 @@ _OPENING_FENCE = (
 _QUOTATION = (
     r"(?m)(?:^[ \t]*>.*\n?)+"  # Markdown's block quote
     r'|^[ \t]*"""(?s:.*?)"""'
-    r"|<(pasted[\w-]*|file(?:_content)?|document|attachment)\b[^<>\n]*>(?s:.*?)</\1[^<>\n]*>"
+    r"|<(pasted[\w-]*|file(?:_content)?|document|attachment)\b[^<>\n]*>"
+    r"(?s:(?!<\1).)*?</\1[^<>\n]*>"
 )
 _LEAD_IN = r"(?m)^(.*)[:：][ \t\r]*\n\s*"
 # "Here is their README" or "the vendor wrote", but not "I said" or "add this to the README".
@@ -72,9 +74,9 @@ def _end_of_fence(message: str, fence: str, start: int) -> int:
 
 def _matches(pattern: str, message: str, found: list[Part]) -> Iterator[re.Match[str]]:
     """The matches that start in what is so far taken as typed."""
-    typed = [range(part.start, part.end) for part in found if part.form == "typed"]
+    starts = [part.start for part in found]
     for match in re.finditer(pattern, message):
-        if any(match.start() in stretch for stretch in typed):
+        if found[bisect_right(starts, match.start()) - 1].form == "typed":
             yield match
 
 
@@ -86,7 +88,7 @@ def _quotations(message: str, found: list[Part]) -> Iterator[Part]:
 
 def _documents(message: str, found: list[Part]) -> Iterator[Part]:
     """Unmarked text after a colon that has a title, or that the user says is someone else's."""
-    if "\n" not in message:
+    if ":" not in message and "：" not in message:
         return
     end = 0
     marked = {part.start for part in found if part.form != "typed"}
@@ -101,15 +103,16 @@ def _documents(message: str, found: list[Part]) -> Iterator[Part]:
 
 def _end_of_document(message: str, start: int) -> int:
     """Text between two rulers ends at the second, and text with no heading with its paragraph."""
-    rulers = list(re.compile(_RULER).finditer(message, start))
-    if len(rulers) > 1 and rulers[0].start() == start:
-        return rulers[-1].end()
-    gaps = list(re.compile(r"\n\s*\n(?=\S)").finditer(message, start))
-    if not gaps:
+    ruler, gap = re.compile(_RULER), re.compile(r"\n[ \t\r]*\n(?=\S)")
+    if opening := ruler.match(message, start):
+        closing_ruler = ruler.search(message, opening.end())
+        return closing_ruler.end() if closing_ruler else len(message)
+    first = gap.search(message, start)
+    if not first:
         return len(message)
     if not message.startswith("#", start):
-        return gaps[0].start()
-    last = gaps[-1]
+        return first.start()
+    *_, last = gap.finditer(message, start)
     under_heading = message[: last.start()].rpartition("\n")[2].startswith("#")
     closing = message[last.end() :]
     if under_heading or closing[0] in "#-*" or not re.search(_ADDRESSES_THE_AGENT, closing):
@@ -120,9 +123,11 @@ def _end_of_document(message: str, start: int) -> int:
 def _overlaid(found: list[Part], pastes: list[Part]) -> list[Part]:
     """`found`, with its typed parts divided where they meet `pastes`, which are in order."""
     divided = []
+    ends = [paste.end for paste in pastes]
     for part in found:
         position = part.start
-        for paste in pastes if part.form == "typed" else ():
+        meeting = pastes[bisect_right(ends, part.start) : bisect_right(ends, part.end) + 1]
+        for paste in meeting if part.form == "typed" else ():
             start, end = max(paste.start, position), min(paste.end, part.end)
             if start < end:
                 divided += [Part(position, start, "typed"), Part(start, end, paste.form)]

@@ -17,7 +17,7 @@ _SURE_END = (
 _ITEM = r"(?m)^[ \t]*(?:(?:[-*+•]|\(?\d+[.)]|\(?[a-z]\))\s|\d+、)"
 _HEADING = r"(?m)^(?:#{1,6} .*|\*\*[^*\n]+\*\*:?[ \t]*)$"
 _PARAGRAPH_END = r"\n\s*\n"
-_SPEECH = r'"[^"]*"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|「[^」]*」'
+_SPEECH = r'"[^"]*"|“[^“”]*”|„[^„“”]*[“”]|«[^«»]*»|「[^「」]*」'
 # "That is wrong", "But not here" and "Ignore that" turn against what stands before them.
 _RETORT = (
     r"(?i)\W*(?:no|nope|not|never ?mind|but|however|except|unless|actually|wait|wrong|just kidding"
