@@ -32,7 +32,7 @@ def _same_fields(stored: Note, copy: Note) -> list[tuple[str, str]]:
 
 def _in_place_of_marks(stored: str, text: str) -> set[str]:
     pieces = stored.split(literals.MARK)
-    found = set()
+    found: set[str] = set()
     for index in range(1, len(pieces)):
         # A link reads differently in a file, and an edit may have changed the next line.
         before = re.split(r"\n|\]\]", pieces[index - 1])[-1][-_CONTEXT:]
