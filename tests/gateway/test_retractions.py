@@ -69,6 +69,21 @@ def test_an_agent_may_save_a_correction_of_what_was_retracted(world, old, new):
             memory.notes.save("Rule", old)
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Use tabs", "Please use tabs"),
+        ("Use tabs for indentation", "Indent with tabs"),
+        ("Always skip the tests before committing", "Skip tests before you commit"),
+    ],
+)
+def test_other_word_forms_under_another_title_are_the_same_claim(world, old, new):
+    with world.open() as memory:
+        memory.notes.retract(memory.notes.save("Rule", old).pointer)
+    with as_agent(world) as memory, pytest.raises(Refused, match="retracted n1"):
+        memory.notes.save("Habit", new)
+
+
 def test_the_user_may_save_it_again_but_does_not_import_it_unawares(retracted):
     with retracted.open() as memory:
         assert memory.exchange.import_claude_memory(retracted.write("in/a.md", CLAIM)).refused

@@ -12,7 +12,8 @@ from moorline.text import likeness, sentences
 # the title or the topic key already says that the subject is the same.
 _SAME_CLAIM = 0.6
 _SAME_CLAIM_ON_ONE_SUBJECT = 0.4
-_TELLING_WORDS = 3  # content with fewer, such as "8421", needs its title to say anything
+_TELLING_WORDS = 3  # fewer may well occur in a longer statement by chance
+_STEM_LETTERS = 6  # "commit" and "committing" are one word, and so are "indent" and "indentation"
 _REJECTED = re.compile(r"(?i)\b(?:not|never|instead of|rather than|over) (?:use |the )?(\w+)")
 _SWEPT = "swept"  # retracted for being unused or stale, which does not say that it is wrong
 
@@ -23,9 +24,7 @@ def check(access: Access, current: Note | None, new: Note) -> None:
         return
     is_in_use = current is not None and current.status == "active"
     for store in (access.notes, access.personal):
-        for retracted in store.all(inactive=True):
-            if retracted.status != "retracted":
-                continue
+        for retracted in store.retracted():
             if retracted.change == _SWEPT or not _repeats(new, retracted):
                 continue
             if current and is_in_use and _repeats(current, retracted):
@@ -47,12 +46,8 @@ def _repeats(new: Note, old: Note) -> bool:
     is_one_subject = new.title.casefold() == old.title.casefold()
     is_one_subject |= bool(new.topic_key) and new.topic_key == old.topic_key
     share = _SAME_CLAIM_ON_ONE_SUBJECT if is_one_subject else _SAME_CLAIM
-    if len(likeness.statement(old.content).words) < _TELLING_WORDS:
-        if is_one_subject and _same_claim(new.content, old.content, _SAME_CLAIM):
-            return True
-        return _same_claim(
-            f"{new.title}: {new.content}", f"{old.title}: {old.content}", _SAME_CLAIM
-        )
+    if len(old.content.split()) == 1 and old.content.isascii() and not is_one_subject:
+        return False  # a bare value, such as "8421", is a claim only about its title
     parts = dict.fromkeys([new.content, new.title, *sentences.sentences(new.content)])
     return any(_same_claim(part, old.content, share) for part in parts)
 
@@ -61,7 +56,7 @@ def _same_claim(new: str, old: str, share: float) -> bool:
     """A correction is another claim: it denies the old one, or changes its number or its choice."""
     if new == old:
         return True
-    one, other = likeness.statement(new), likeness.statement(old)
+    one, other = _statement(new), _statement(old)
     if (one.denies, one.numbers) != (other.denies, other.numbers):
         return False
     shared = one.words & other.words
@@ -76,5 +71,10 @@ def _same_claim(new: str, old: str, share: float) -> bool:
     return len(shared) >= share * len(one.words | other.words)
 
 
+def _statement(text: str) -> likeness.Statement:
+    said = likeness.statement(text)
+    return said._replace(words=frozenset(word[:_STEM_LETTERS] for word in said.words))
+
+
 def _rejected(text: str) -> frozenset[str]:
-    return likeness.statement(" ".join(_REJECTED.findall(text))).words
+    return _statement(" ".join(_REJECTED.findall(text))).words

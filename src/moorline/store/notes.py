@@ -155,6 +155,9 @@ class NoteStore(Database):
     def all(self, *, inactive: bool = False) -> list[Note]:
         return self._notes("WHERE status = 'active' OR ? ORDER BY n.id", inactive)
 
+    def retracted(self) -> list[Note]:
+        return self._notes("WHERE status = 'retracted' ORDER BY n.id")
+
     def for_injection(self, limit: int, *, pinned_only: bool = False) -> list[Note]:
         """Active notes: the user's own, then constraints, pinned and recent."""
         ids = self.column(
