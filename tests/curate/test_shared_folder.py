@@ -37,6 +37,15 @@ def test_an_edited_or_newer_file_is_left_and_then_imported(world, shared, year, 
     assert "is 9000" in path.read_text("utf-8")
 
 
+def test_the_command_names_the_file_that_it_left_and_lets_the_import_follow(world, shared):
+    path = exported(world, shared)
+    edit(path, "is 8421", "is 9000")
+    assert f"Left {path}: it has changes that n1 lacks." in world.run("export", shared).stdout
+    world.run("forget", "project")
+    world.run("import", shared, status=1)
+    assert world.json("import", shared, "--project", "shop")["added"] == ["n2"]
+
+
 def test_a_file_in_mid_merge_is_left_and_an_outdated_one_is_written(world, shared):
     broken, outdated = exported(world, shared), exported(world, shared, "Host", "See [[n1]]")
     edit(broken, "It is 8421", "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> theirs")

@@ -25,6 +25,12 @@ def export(folder: Path | None, personal: bool, history: bool, session: str) -> 
     if folder:
         written = opened().exchange.export_markdown(folder, personal=personal)
         say(f"Wrote {counted(len(written), 'note')} to {folder}.")
+        if written.removed:
+            say(f"Removed {counted(len(written.removed), 'file')} of forgotten notes.")
+        for path, reason in written.left:
+            say(f"Left {path}: {reason}.")
+        if written.left:
+            say("`moorline import` takes their changes in. To have one written anew, delete it.")
     else:
         for event in opened().history.events(session):
             click.echo(json.dumps(event_data(event), ensure_ascii=False))
@@ -34,7 +40,10 @@ def export(folder: Path | None, personal: bool, history: bool, session: str) -> 
 @click.argument("source")
 @click.argument("path", required=False, type=click.Path())
 @click.option(
-    "--project", metavar="NAME", help="Which of engram's projects, if not the one that ran here."
+    "--project",
+    metavar="NAME",
+    help="This project's name, to bring back notes that went with `forget project`. "
+    "For engram, which of its projects, if not the one that ran here.",
 )
 @json_option
 def import_(source: str, path: str | None, project: str | None, as_json: bool) -> None:
@@ -48,11 +57,11 @@ def import_(source: str, path: str | None, project: str | None, as_json: bool) -
     if source == "engram":
         result = exchange.import_engram(path, project=project)
     elif source == "claude-memory":
-        result = exchange.import_claude_memory(path)
+        result = exchange.import_claude_memory(path, project=project)
     elif path:
         raise click.UsageError("Only `engram` and `claude-memory` take a PATH.")
     else:
-        result = exchange.import_markdown(source)
+        result = exchange.import_markdown(source, project=project)
     lines = [
         f"Added {len(result.added)}, updated {len(result.updated)}, "
         f"unchanged {result.unchanged}, refused {len(result.refused)}."
