@@ -11,6 +11,7 @@ _LONGEST_HEADING = 400
 _SEPARATORS = (b"|", "│".encode(), b"\t", b",", b";", b"  ")
 _HEADING = re.compile(rb"""\s*["*`]{0,2}(?:[\w#][\w ./()-]{0,40})?["*`]{0,2}\s*""")
 _OF_A_KEY = re.compile(rb"(?i)(?:secret|access|api|private|licen[cs]e) $")
+_OF_CODE = re.compile(rb"[:={}\[<>']")  # the quick way to pass over most lines
 _RULE = re.compile(rb"[-+=:| \x80-\xff]*")
 _ENDS_A_HEADING = re.compile(rb"""["*`]{0,2}(?: ?[|,;\t\r\n\xe2]|  )""")
 _COLUMNS_END = re.compile(rb"""([\w\s,"`]{0,300})\)\s{0,9}values\s{0,9}(?=\()""", re.IGNORECASE)
@@ -28,6 +29,8 @@ def under(raw: bytes, name: Name) -> list[Secret]:
     if start is None or end < 0:
         return []
     heading = raw[start:end].rstrip()
+    if _OF_CODE.search(heading):
+        return []
     for separator in _SEPARATORS:
         if separator not in heading.strip():
             continue
