@@ -45,6 +45,7 @@ class Model(ThreadingHTTPServer):
         self.summary, self.summary_requests = SUMMARY, []
         # When set, it answers every request, with a Reply or with a function of the handler.
         self.answer = None
+        self.refusal = ""  # when set, every request gets this error
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def __exit__(self, *exception):
@@ -92,6 +93,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.bodies.append(body)
+        if self.server.refusal:
+            error = {"type": "invalid_request_error", "message": self.server.refusal}
+            self.send({"type": "error", "error": error}, 400)
+            return
         path = self.path.partition("?")[0]
         protocols = {
             "/messages": _anthropic,
@@ -99,6 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
             "/completions": _chat,
             "Content": _gemini,
             "/embeddings": _embeddings,
+            "/oauth/token": _renewed_login,
         }
         speak = next((speak for ending, speak in protocols.items() if path.endswith(ending)), None)
         answer = speak(self, body) if speak else {"input_tokens": 100, "totalTokens": 100}
@@ -252,3 +258,7 @@ def _embeddings(handler, body):
         any(word in text.lower() for word in ("car", "automobile")) for text in body["input"]
     ]
     return {"data": [{"embedding": [1.0, 0.0] if vehicle else [0.0, 1.0]} for vehicle in vehicles]}
+
+
+def _renewed_login(handler, body):
+    return {"access_token": "dummy", "refresh_token": "renewed"}

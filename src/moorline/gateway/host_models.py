@@ -65,4 +65,5 @@ def chat(gate: Gate) -> Chat | None:
 
     timeout = gate.policy.model_timeout_seconds
     scratch = Path(gate.opened.enter_context(tempfile.TemporaryDirectory()))
-    return Program([program, *host.as_model(run, scratch)], timeout, check)
+    command = host.as_model(run, scratch)
+    return Program([program, *command.arguments], timeout, check, command.variables)

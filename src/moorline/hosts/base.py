@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from moorline import platforms
 from moorline.errors import Refused
@@ -18,6 +18,13 @@ if TYPE_CHECKING:
 
 PROJECT_VARIABLE = "MOORLINE_PROJECT"
 ROOTS_META = "moorline/roots"  # the server adds the client's root folders to a call under this key
+
+
+class ModelCommand(NamedTuple):
+    """How a host's program is run as a model. The variables are added to our environment."""
+
+    arguments: list[str]
+    variables: dict[str, str]
 
 
 class Host:
@@ -149,12 +156,12 @@ class Host:
     def resume(self, session: str) -> list[str]:
         return [self.program, self.resumes_with, session] if self.resumes_with else []
 
-    def as_model(self, run: Callable[[list[str]], str], scratch: Path) -> list[str]:
-        """Arguments with which it answers its standard input: with no tools, and saving nothing.
+    def as_model(self, run: Callable[[list[str]], str], scratch: Path) -> ModelCommand:
+        """How it answers its standard input with no tools, adding nothing and saving nothing.
 
         `run` gives its output for some arguments, and `scratch` is a folder that outlasts its use.
         """
-        return []
+        raise NotImplementedError
 
     def shell_session(self) -> str:
         """The session whose agent is running this command, if the host says."""

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 from moorline import platforms
 from moorline.hosts import jsonl
-from moorline.hosts.base import Host, entries, field, folder_from, in_files, inside, server_folder
+from moorline.hosts.base import (
+    Host,
+    ModelCommand,
+    entries,
+    field,
+    folder_from,
+    in_files,
+    inside,
+    server_folder,
+)
 from moorline.hosts.claude_code import folders
 from moorline.hosts.claude_code.folders import chosen_name, folder_name, may_be_under
 from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
@@ -182,13 +191,10 @@ class ClaudeCode(Host):
     def shell_session(self) -> str:
         return self.launch_session()
 
-    def as_model(self, run: Callable[[list[str]], str], scratch: Path) -> list[str]:
-        return [
-            *("--print", "--no-session-persistence", "--disable-slash-commands"),
-            *("--tools", "", "--strict-mcp-config"),
-            *("--settings", '{"disableAllHooks": true, "autoMemoryEnabled": false}'),
-            *("--system-prompt", "Follow the instructions that open the message."),
-        ]
+    def as_model(self, run: Callable[[list[str]], str], scratch: Path) -> ModelCommand:
+        from moorline.hosts.claude_code import toolless
+
+        return toolless.command()
 
     def own_notes(self, root: str) -> Path | None:
         from moorline.hosts.wiring.steps import settings

@@ -9,6 +9,7 @@ from moorline.errors import Refused
 from moorline.hosts import jsonl
 from moorline.hosts.base import (
     Host,
+    ModelCommand,
     field,
     folder_from,
     in_files,
@@ -121,10 +122,10 @@ class Codex(Host):
     def shell_session(self) -> str:
         return os.environ.get(self.shell_marker, "")
 
-    def as_model(self, run: Callable[[list[str]], str], scratch: Path) -> list[str]:
+    def as_model(self, run: Callable[[list[str]], str], scratch: Path) -> ModelCommand:
         from moorline.hosts.codex import toolless
 
-        return toolless.arguments(self.home(), run(["debug", "models"]), scratch)
+        return toolless.command(self.home(), run(["debug", "models"]), scratch)
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.codex.wiring import steps
