@@ -89,6 +89,28 @@ class Driver:
                     process.wait(2)
                 process.terminate()
 
+    @contextmanager
+    def terminal(self, *arguments):
+        """The interactive program."""
+        import termios  # not on Windows, where other drivers of this file run
+
+        ours, theirs = os.openpty()
+        termios.tcsetwinsize(theirs, (50, 160))
+        with subprocess.Popen(
+            [*_TIMEOUT[:1], "--foreground", *_TIMEOUT[1:], self.program, *arguments],
+            cwd=self.world.project,
+            env={**self.world.env, "TERM": "xterm-256color"},
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+        ) as process:
+            os.close(theirs)
+            try:
+                yield Terminal(ours)
+            finally:
+                process.terminate()
+                os.close(ours)
+
 
 def _exchange(process, message, is_last):
     if message:
@@ -135,11 +157,8 @@ class ClaudeCode(Driver):
 
             yield Conversation(say, lambda: say("/compact"))
 
-    @contextmanager
     def terminal(self, *arguments, trusted=()):
         """The interactive program, past its first-run questions."""
-        import termios  # not on Windows, where other drivers of this file run
-
         answered = {
             "hasCompletedOnboarding": True,
             "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
@@ -149,22 +168,7 @@ class ClaudeCode(Driver):
             },
         }
         self.world.write(".claude.json", json.dumps(answered))
-        ours, theirs = os.openpty()
-        termios.tcsetwinsize(theirs, (50, 160))
-        with subprocess.Popen(
-            [*_TIMEOUT[:1], "--foreground", *_TIMEOUT[1:], self.program, *arguments],
-            cwd=self.world.project,
-            env={**self.world.env, "TERM": "xterm-256color"},
-            stdin=theirs,
-            stdout=theirs,
-            stderr=theirs,
-        ) as process:
-            os.close(theirs)
-            try:
-                yield Terminal(ours)
-            finally:
-                process.terminate()
-                os.close(ours)
+        return super().terminal(*arguments)
 
 
 class Terminal:
