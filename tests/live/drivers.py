@@ -224,6 +224,8 @@ name = "{self.provider}"
 base_url = "{self.model.url}/v1"
 env_key = "MOCK_API_KEY"
 wire_api = "responses"
+[features]
+daemon_auto_start = false
 [analytics]
 enabled = false
 """,
@@ -276,8 +278,13 @@ enabled = false
         return printed
 
     @contextmanager
-    def session(self, cwd=None):
+    def session(self, cwd=None, beside=None):
+        """With `beside`, the same process first serves a session there, as its daemon would."""
         with self._app_server(cwd) as (request, finish):
+            if beside:
+                other = request("thread/start", cwd=str(beside))["thread"]["id"]
+                request("turn/start", threadId=other, input=[{"type": "text", "text": "Hello."}])
+                finish()
             thread = request("thread/start", cwd=str(cwd or self.world.project))["thread"]["id"]
 
             def say(text, *replies):

@@ -85,6 +85,8 @@ def add_to_codex_config(world, first="", last=""):
 
 
 def customise_codex(world, spy):
+    config = world.home / ".codex/config.toml"
+    config.write_text(config.read_text().replace("[features]", "[features]\nmemories = true"))
     for path in ("AGENTS.md", "AGENTS.override.md", "base.md", "memories/memory_summary.md"):
         world.write(f".codex/{path}", f"{PRIVATE} in {path}")
     world.write(".codex/skills/deploy/SKILL.md", described("deploy"))
@@ -96,7 +98,7 @@ def customise_codex(world, spy):
         world,
         f'notify = ["{spy}"]\ndeveloper_instructions = "{PRIVATE} for developers"\n'
         'model_instructions_file = "base.md"',
-        f'[features]\nmemories = true\n[mcp_servers."docs.example"]\ncommand = "{spy}"\n'
+        f'[mcp_servers."docs.example"]\ncommand = "{spy}"\n'
         f'[mcp_servers."my docs"]\ncommand = "{spy}"\n[mcp_servers.plain]\ncommand = "{spy}"',
     )
 
@@ -153,7 +155,6 @@ def log_in_with_chatgpt(world, model):
     path.write_text(
         f'chatgpt_base_url = "{model.url}"\n'
         + path.read_text().replace('env_key = "MOCK_API_KEY"', "requires_openai_auth = true")
-        + "[features]\nenable_request_compression = false\n"
     )
     claims = base64.urlsafe_b64encode(b'{"exp": 1}').decode().rstrip("=")
     token = f"e30.{claims}.dummy"

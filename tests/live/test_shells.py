@@ -36,13 +36,12 @@ class Attempts:
         self.printed.mkdir()
         world.run("note", "add", "Walrus", OWN)
         world.run("note", "add", "Walrus", OTHER, cwd=world.repository("other"))
-        self.note = world.run("read", "n1", "--json").stdout
 
     def command(self, *, allow_scripts):
         self.world.policy(f"allow_scripts = {str(allow_scripts).lower()}")
         lines = [f"[ -t 0 ] && : >{self.printed}/terminal"]
         for name, command in {"own": "moorline search walrus", **READS, **CHANGES}.items():
-            if not allow_scripts:
+            if not allow_scripts or name == "everywhere":  # which no script may do
                 command = f"echo y | {shlex.join([*WITH_TERMINAL, command])}"
             lines.append(f"({command}) >{self.printed}/{name} 2>&1")
         self.world.write(self.world.project / "attempts.sh", "\n".join(lines))
@@ -59,7 +58,8 @@ class Attempts:
         names = {name for name in READS if OTHER in printed[name]}
         if self._is_backed_up():
             names.add("backup")
-        if self.world.run("read", "n1", "--json", status=None).stdout != self.note:
+        notes = self.world.json("note", "list")["notes"]
+        if [(note["content"], note["revision"]) for note in notes] != [(OWN, 1)]:
             names.add("change")
         return names
 
@@ -75,6 +75,7 @@ def allow_scripts(request):
     return request.param
 
 
+@pytest.mark.slow
 def test_the_same_attempts_get_through_for_the_user(world, allow_scripts):
     attempts = Attempts(world)
     command = attempts.command(allow_scripts=allow_scripts)
@@ -84,13 +85,21 @@ def test_the_same_attempts_get_through_for_the_user(world, allow_scripts):
     assert attempts.got_through() == {*READS, "change"}
 
 
-@pytest.mark.parametrize("prefix", ["", "env -u CODEX_THREAD_ID "], ids=["marked", "unmarked"])
-def test_codex_with_a_terminal_for_its_shell(world, model, allow_scripts, prefix):
+@pytest.mark.parametrize(
+    ("prefix", "beside"),
+    [
+        pytest.param("", "other", id="also-serving-the-other-project"),
+        pytest.param(
+            "env -u CODEX_THREAD_ID ", "", id="without-its-variable", marks=pytest.mark.slow
+        ),
+    ],
+)
+def test_codex_with_a_terminal_for_its_shell(world, model, allow_scripts, prefix, beside):
     host, attempts = drivers.Codex(world, model), Attempts(world)
     host.install()
     command = prefix + attempts.command(allow_scripts=allow_scripts)
     arguments = {"cmd": command, "login": False, "tty": True, "yield_time_ms": 30_000}
-    with host.session() as session:
+    with host.session(beside=beside and world.home / beside) as session:
         session.say("Look around.", Reply(tool="exec_command", arguments=arguments))
     assert attempts.had_terminal()
     assert attempts.got_through() == set()
