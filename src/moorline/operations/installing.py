@@ -182,7 +182,8 @@ class Installer:
             gate.confirm("Erasing all memory", question)
         gate.opened.close()
         projects, pins = home.data / "projects", home.config / "trust"
-        for folder in (projects, home.personal.parent, _marketplace(gate), pins):
+        agents = home.data / "agents"
+        for folder in (projects, agents, home.personal.parent, _marketplace(gate), pins):
             if folder.exists():
                 shutil.rmtree(folder)
         for pattern in _LOOSE_FILES:
