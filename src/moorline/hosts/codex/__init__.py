@@ -17,7 +17,7 @@ from moorline.hosts.base import (
     stamped,
     working_directory,
 )
-from moorline.hosts.codex import cards, projection, rollouts
+from moorline.hosts.codex import cards, daemon, projection, rollouts
 from moorline.hosts.codex.projection import Thread
 from moorline.records import Caller, Cursor, Item, Origin, Transcript
 from moorline.text.paths import from_host
@@ -96,6 +96,11 @@ class Codex(Host):
     def midway(self, transcript: Transcript) -> Cursor | None:
         return rollouts.midway(self.home(), transcript)
 
+    def reply(self, context: str, notice: str) -> dict[str, Any]:
+        if context and (shared := daemon.notice()):
+            notice = f"{notice}\n{shared}".lstrip()
+        return super().reply(context, notice)
+
     def card_is_due(self, cursor: Cursor, part: int) -> bool | None:
         return cards.is_due(cursor, part)
 
@@ -133,6 +138,7 @@ class Codex(Host):
         return steps(self.home(), plugin)
 
     def left_to_user(self) -> list[str]:
-        from moorline.hosts.codex.wiring import hook_trust
+        from moorline.hosts.codex.wiring import hook_trust, starts_daemon
 
-        return hook_trust(self.home())
+        home = self.home()
+        return hook_trust(home) + daemon.advice(home, starts_by_itself=starts_daemon(home))

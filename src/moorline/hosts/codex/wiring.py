@@ -55,3 +55,7 @@ def hook_trust(home: Path) -> list[str]:
         "Codex does not trust moorline's hook yet: start `codex` and choose "
         "Trust when it asks to review hooks"
     ]
+
+
+def starts_daemon(home: Path) -> bool:
+    return table(config(home), "features").get("daemon_auto_start") is not False
