@@ -24,6 +24,7 @@ _LOOSE_FILES = (
     ".locked",
     "audit*.log",
     "crashes.log",
+    "wiring.json",
     "before-restore-*.zip",
 )
 
