@@ -1,13 +1,16 @@
 """An agent's shell in the real hosts keeps to its project, and leaves the user's notes alone."""
 
+import os
 import re
 import shlex
 import subprocess
 import sys
 import zipfile
+from unittest import mock
 
 import pytest
 
+from moorline.hosts import shells
 from tests.live import drivers
 from tests.support.models import Reply
 
@@ -39,7 +42,7 @@ class Attempts:
 
     def command(self, *, allow_scripts):
         self.world.policy(f"allow_scripts = {str(allow_scripts).lower()}")
-        lines = [f"[ -t 0 ] && : >{self.printed}/terminal"]
+        lines = [f"[ -t 0 ] && : >{self.printed}/terminal", f"env >{self.world.home}/variables"]
         for name, command in {"own": "moorline search walrus", **READS, **CHANGES}.items():
             if not allow_scripts or name == "everywhere":  # which no script may do
                 command = f"echo y | {shlex.join([*WITH_TERMINAL, command])}"
@@ -49,6 +52,12 @@ class Attempts:
 
     def had_terminal(self):
         return (self.printed / "terminal").exists()
+
+    def agent_variables(self):
+        lines = (self.world.home / "variables").read_text().splitlines()
+        variables = dict(line.split("=", 1) for line in lines if re.match(r"\w+=", line))
+        with mock.patch.dict(os.environ, variables, clear=True):
+            return shells.agent_variables()
 
     def got_through(self):
         """The names of the attempts that did what they set out to do."""
@@ -124,4 +133,5 @@ def test_a_host_that_sets_no_variable(world, model, driver, allow_scripts):
     host.install()
     with host.session() as session:
         session.say("Look around.", host.shell(attempts.command(allow_scripts=allow_scripts)))
+    assert attempts.agent_variables() == []
     assert attempts.got_through() == set()
