@@ -44,7 +44,7 @@ def test_memory_outlives_compactions_and_sessions_and_stays_in_its_project(world
         session.say("Carry on.")
         manual = card_in(model.requests[model.summaries[-1]])
         assert "after compaction 1" in manual
-        assert f'the user\'s words (h1): "{CONSTRAINT}"' in manual
+        assert f'the user\'s words (h1): "Fix the parser. {CONSTRAINT}"' in manual
 
         def open_pointer(request):
             return host.tool(
@@ -58,7 +58,7 @@ def test_memory_outlives_compactions_and_sessions_and_stays_in_its_project(world
         assert CONSTRAINT in automatic
         assert "## Compact Instructions" in automatic
         assert re.search(
-            r"h1 \(user message.*Quoted history follows\.(\n|\\+n)Fix the parser",
+            r"h1 \(user message.*Quoted history follows\.(\n|\\+n)    Fix the parser",
             model.requests[-1],
         )
 
