@@ -18,6 +18,8 @@ from moorline.records import Cursor, Item, Skip
 
 Record = dict[str, Any]
 _ANCHOR_BYTES = 4096
+# The line may hold a password, and a whole checksum would confirm a guess at it.
+_CHECKSUM_MASK = 0x3FF
 _BUFFER_BYTES = 256 * 1024
 # What a record of the wrong shape makes a parser raise. Catching these once keeps the parsers free
 # of checks.
@@ -78,7 +80,7 @@ def check_place(path: str, cursor: Cursor) -> bool:
     if offset := place.get("offset"):
         length, checksum = place["anchor"]
         with _open(path, offset - length) as file:
-            if zlib.crc32(file.read(length)) == checksum:
+            if _checksum(file.read(length)) == checksum & _CHECKSUM_MASK:
                 return True
         cursor.clear()
     return False
@@ -103,7 +105,7 @@ def records(path: str, cursor: Cursor) -> Iterator[Record | Skip]:
             place["line_start"] = offset
             offset += length
             anchor = line[-_ANCHOR_BYTES:]
-            place["offset"], place["anchor"] = offset, (len(anchor), zlib.crc32(anchor))
+            place["offset"], place["anchor"] = offset, (len(anchor), _checksum(anchor))
             if record is not None:
                 place["line"] = place.get("line", 0) + 1
                 yield record
@@ -136,9 +138,13 @@ def prepare_for_bulk() -> None:
     importlib.import_module("msgspec")
 
 
+def _checksum(raw: bytes) -> int:
+    return zlib.crc32(raw) & _CHECKSUM_MASK
+
+
 def at_offset(offset: int) -> Cursor:
     """A cursor that takes no heed of the bytes before it."""
-    return {"offset": offset, "anchor": (0, zlib.crc32(b""))}
+    return {"offset": offset, "anchor": (0, _checksum(b""))}
 
 
 def near_end(path: str, size: int) -> Cursor:
@@ -155,7 +161,7 @@ def near_end(path: str, size: int) -> Cursor:
                 offset = start + chunk.rindex(b"\n") + 1
         file.seek(max(offset - _ANCHOR_BYTES, 0))
         anchor = file.read(min(offset, _ANCHOR_BYTES))
-    return {"offset": offset, "line": lines, "anchor": (len(anchor), zlib.crc32(anchor))}
+    return {"offset": offset, "line": lines, "anchor": (len(anchor), _checksum(anchor))}
 
 
 def _whole_lines(path: str) -> Iterator[bytes]:
