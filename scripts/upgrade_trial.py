@@ -1,4 +1,4 @@
-"""A store and a backup that the first release made, opened by this one while it is being killed."""
+"""A store and a backup of an earlier release, opened by this one while it is being killed."""
 
 import json
 import random
@@ -10,18 +10,19 @@ from tests.support import release
 from tests.support.transcripts import Claude, Codex
 from tests.support.world import World
 
-# A revert gave a topic key two active notes in that release.
+# In 0.1 the revert gives a topic key two active notes, and later releases refuse it.
 _FILL = """
-import json, moorline
+import contextlib, json, moorline
 from pathlib import Path
-from moorline.gateway import backups
+from moorline.{package} import backups
 from moorline.records import plain
 with moorline.open() as memory:
     memory.notes.save("No staging", "Shared.", type="constraint", evidence=["against staging"])
     memory.notes.save("Database", "Postgres", topic_key="db")
     memory.notes.retract("n2")
     memory.notes.save("Database", "SQLite", topic_key="db")
-    memory.notes.revert("n2")
+    with contextlib.suppress(moorline.Invalid):
+        memory.notes.revert("n2")
     memory.notes.save("Tabs", "Always.", scope="personal")
     memory.history.sync()
     backups.back_up(memory._access.gate, Path("../backup.zip"))
@@ -30,12 +31,13 @@ with moorline.open() as memory:
 
 
 class Upgrade:
-    def __init__(self, root):
+    def __init__(self, root, version="0.1"):
         self.world = world = World(root / "world")
         world.policy("allow_scripts = true")
         Claude(world).user("Never run migrations against staging.").run("make", "no", 2).save()
         Codex(world).user("Add refunds").agent("Added.").compact(kept=["Add refunds"]).save()
-        stored = release.run_python(world, release.unpack(root / "release"), _FILL)
+        script = _FILL.format(package="gateway" if version == "0.1" else "operations")
+        stored = release.run_python(world, release.unpack(root / "release", version), script)
         self._expected = _essentials(*json.loads(stored))
         self._as_released = shutil.copytree(world.data, root / "as released")
 
@@ -47,7 +49,8 @@ class Upgrade:
         with self.world.open() as memory:
             notes, events = memory.notes.list(inactive=True), list(memory.history.events())
             assert _essentials(plain(notes), plain(events)) == self._expected
-            assert [note.topic_key for note in notes].count("db") == 1
+            active = [note for note in notes if note.status == "active"]
+            assert [note.topic_key for note in active].count("db") == 1
 
     def check_backup(self):
         """Into an empty home, with no transcript to fall back on."""

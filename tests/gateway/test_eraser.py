@@ -50,7 +50,9 @@ def test_only_the_eraser_calls_what_deletes_or_rewrites():
     correcting = {("ingest/relisting.py", "rewrite")}
     # A sync redacts a credential that it has just recognised from the session's earlier events.
     redacting = {("ingest/sightings.py", "rewrite"), ("ingest/sightings.py", "rewrite_facts")}
-    assert others == {*correcting, *redacting, ("ingest/sync.py", "scrub")}
+    # `project new` deletes from one store only what it has put into the other.
+    moving = {("gateway/split.py", step) for step in ("add_tombstones", "delete", "rewrite")}
+    assert others == {*correcting, *redacting, *moving, ("ingest/sync.py", "scrub")}
 
 
 @pytest.mark.parametrize("trigger", ["sync", "hook", "search"])

@@ -75,8 +75,8 @@ def test_an_argument_of_the_wrong_form_is_named(name, value):
         decode(TOOLS["mem_example"], {"id": "n1", name: value})
 
 
-def test_the_handshake_loads_neither_the_sdk_nor_the_gateway():
+def test_the_handshake_loads_neither_the_sdk_nor_a_store():
     script = "import sys, moorline.ports.mcp.handshake; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "moorline.ports.mcp.tools" in loaded
-    assert not {"mcp", "msgspec", "moorline.store", "moorline.gateway"} & set(loaded)
+    assert not {"mcp", "msgspec", "moorline.store", "moorline.gateway.door"} & set(loaded)

@@ -1,4 +1,4 @@
-"""The first release, taken from this repository's history and run as a user had it."""
+"""A release, taken from this repository's history and run as a user had it."""
 
 import shutil
 import subprocess
@@ -7,14 +7,15 @@ import sys
 from tests.support.needs import require
 from tests.support.world import REPOSITORY
 
-COMMIT = "3b883ce"
+COMMITS = {"0.1": "3b883ce", "0.2": "3bb15aa"}
 
 
-def unpack(folder):
+def unpack(folder, version="0.1"):
+    commit = COMMITS[version]
     archive = subprocess.run(
-        ["git", "archive", COMMIT], cwd=REPOSITORY, capture_output=True, check=False
+        ["git", "archive", commit], cwd=REPOSITORY, capture_output=True, check=False
     )
-    require(archive.returncode == 0, f"this clone does not hold commit {COMMIT}")
+    require(archive.returncode == 0, f"this clone does not hold commit {commit}")
     folder.mkdir(exist_ok=True)
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
     return folder

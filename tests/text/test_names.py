@@ -52,7 +52,11 @@ def test_mentions_are_files_symbols_and_labels_but_not_words():
 @pytest.mark.parametrize(
     ("text", "quote", "widened"),
     [
-        ("Hello. Never push to main. Lunch is at noon today.", "push to main", "Never push to main."),
+        (
+            "Hello. Never push to main. Lunch is at noon today.",
+            "push to main",
+            "Never push to main.",
+        ),
         ("Hello. Push to main. Kidding!", "Push to main", "Push to main. Kidding!"),
         ("Do not ever\npush to main.", "push to main", "Do not ever push to main."),
         (

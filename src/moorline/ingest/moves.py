@@ -15,7 +15,6 @@ class MovesCursor(TypedDict, total=False):
     mixed: bool  # whether it has been in another
     paused: bool  # whether it has run while memory was off
     clock: float  # the time of its last dated item, which stands in for the undated
-    detached: bool  # set by a read that begins in the middle
 
 
 def within(
@@ -32,7 +31,7 @@ def within(
             continue
         if _was_said_while_off(claim, item, state) or not was_here:
             continue
-        no_summary = _why_no_summary(claim, state)
+        no_summary = _why_no_summary(claim, cursor)
         if not no_summary:
             yield item
         elif isinstance(item, RawEvent) and item.kind == "summary":
@@ -53,11 +52,12 @@ def _was_said_while_off(claim: Claim, item: Item, state: MovesCursor) -> bool:
     return False
 
 
-def _why_no_summary(claim: Claim, state: MovesCursor) -> str:
+def _why_no_summary(claim: Claim, cursor: Cursor) -> str:
     """A summary repeats the whole session, and so also the parts that are not this project's."""
+    state = cast(MovesCursor, cursor)
     if state.get("mixed"):
         return _ALSO_ELSEWHERE
     # A read from the middle cannot know what came before. The read from the start corrects it.
-    if state.get("paused") or (claim.pauses and state.get("detached")):
+    if state.get("paused") or (claim.pauses and cursor.get("detached")):
         return _ALSO_WHILE_OFF
     return ""

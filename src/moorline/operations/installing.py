@@ -25,6 +25,7 @@ _LOOSE_FILES = (
     "audit*.log",
     "crashes.log",
     "wiring.json",
+    "rescue.json",
     "before-restore-*.zip",
 )
 
