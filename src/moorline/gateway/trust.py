@@ -1,7 +1,6 @@
 """Rule 4. Code runs for memory only while its sha256 is the one that the user trusted."""
 
 import hashlib
-import io
 import json
 import os
 import sys
@@ -13,6 +12,7 @@ from moorline.errors import Invalid, Refused
 from moorline.home import Home
 from moorline.store.database import unwritable
 
+_READ_BYTES = 64 * 1024
 _TRUST_AGAIN = (
     "If you upgraded moorline, run `moorline trust` or `moorline install`; if not, reinstall it"
 )
@@ -43,7 +43,7 @@ def _installation() -> dict[str, str]:
 
 
 def _digests_under(top: str, within: str = "") -> dict[str, str]:
-    """By relative path. Every hook runs this, so it uses neither pathlib nor buffered reads."""
+    """By relative path. Every hook runs this, so it uses neither pathlib nor file objects."""
     digests = {}
     for entry in os.scandir(top):
         if entry.name.startswith(".") or entry.name in ("__pycache__", "bundle"):
@@ -51,9 +51,19 @@ def _digests_under(top: str, within: str = "") -> dict[str, str]:
         if entry.is_dir():
             digests.update(_digests_under(entry.path, f"{within}{entry.name}/"))
         else:
-            with io.FileIO(entry.path) as file:
-                digests[within + entry.name] = hashlib.sha256(file.readall()).hexdigest()
+            digests[within + entry.name] = _small_files_digest(entry.path)
     return digests
+
+
+def _small_files_digest(path: str) -> str:
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        digest = hashlib.sha256()
+        while chunk := os.read(descriptor, _READ_BYTES):
+            digest.update(chunk)
+        return digest.hexdigest()
+    finally:
+        os.close(descriptor)
 
 
 def _record(home: Home, subject: str) -> Path:

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from moorline.errors import Busy, Damaged
-from moorline.gateway import marks, models
+from moorline.gateway import marks
 from moorline.gateway.door import Access
 from moorline.hosts import HOSTS, READER_VERSION
 from moorline.hosts.base import Host
 from moorline.ingest import indexing
 from moorline.ingest.sync import Archiver, Progress, unreported
 from moorline.limits import CATCH_UP_SECONDS, HOOK_LOCK_SECONDS, NEVER
-from moorline.operations import retention
 from moorline.recall.sources import Embedder, Sources
 from moorline.records import Session, SyncReport, Transcript
 from moorline.store import settings
@@ -93,7 +92,11 @@ def archiver(access: Access) -> Archiver:
             Intake(access.archive).look_again()
             access.archive.set(settings.SCOPE, scope)
     _correct_forgotten_until(access)
-    horizon = retention.horizon(access)
+    horizon = 0.0
+    if access.policy.retention_history_days:
+        from moorline.operations import retention  # few users set a period
+
+        horizon = retention.horizon(access)
     return Archiver(access.archive, access.notes, access.gate.redact, access.binding.claim, horizon)
 
 
@@ -179,13 +182,20 @@ def _caught_up(access: Access, only: Sequence[Transcript] | None, index_seconds:
         return _History(access.no_history(), str(error)[:-1])
     try:
         with access.archive.waiting(HOOK_LOCK_SECONDS):
-            with suppress(Busy):  # it stays due, so the next request tries again
-                retention.apply_if_due(access)
+            _apply_retention(access)
             return _read_new(access, only, deadline, index_seconds)
     except Busy as error:
         return _History(view, error.cause)
     except Damaged as error:
         return _History(access.no_history(), str(error)[:-1])
+
+
+def _apply_retention(access: Access) -> None:
+    if access.policy.retention_history_days:
+        from moorline.operations import retention  # few users set a period
+
+        with suppress(Busy):  # it stays due, so the next request tries again
+            retention.apply_if_due(access)
 
 
 def _read_new(
@@ -220,6 +230,8 @@ def _read_new(
 def embed(
     access: Access, embedder: Embedder, deadline: float, progress: Progress = unreported
 ) -> None:
+    from moorline.gateway import models  # a hook uses none
+
     try:
         from moorline.operations import embedding
     except ImportError as error:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from moorline import crashes, hosts
+from moorline import hosts
 from moorline.errors import MoorlineError, Off
 from moorline.hosts.base import Host
 from moorline.operations.injection import inject
@@ -29,6 +29,8 @@ def answer(host_name: str, part: Part, payload: Callable[[], dict[str, Any]]) ->
         return {}
     except Exception as error:
         if not isinstance(error, MoorlineError):
+            from moorline import crashes
+
             crashes.record(error)
         if part is Part.SECOND:  # the first part meets the same failure, and the user is told once
             return {}

@@ -6,13 +6,12 @@ from contextlib import suppress
 
 from moorline import home
 from moorline.errors import Busy, Refused
-from moorline.gateway import agents, pointers
+from moorline.gateway import agents
 from moorline.gateway.door import Access, Gate, enter
-from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.limits import INJECTED_BYTES
-from moorline.operations import catching_up, continuation, late_summary, rescue
-from moorline.recall import briefing, handoff, links, other_sessions
+from moorline.operations import catching_up, continuation, rescue
+from moorline.recall import briefing, handoff, links
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Part as Part
 from moorline.recall.wording import Wording
@@ -114,6 +113,8 @@ class _Hook:
         return self._request.source == "startup" and self._part is not Part.SECOND
 
     def _meet_other_part(self, transcript: Transcript) -> None:
+        from moorline.operations import late_summary  # a startup hook has no use for it
+
         mark = late_summary.Mark(self._access.store, self._request)
         if self._part is Part.FIRST:
             mark.leave(transcript)
@@ -141,7 +142,7 @@ class _Hook:
             return briefing.of_session(sources, one_hook, earlier)
         if self._compacted or self._part is Part.SECOND:
             return ""
-        past = [] if self._request.source in _NO_HANDOFF else _recent(sources, [self._name])
+        past = [] if self._request.source in _NO_HANDOFF else recent_sessions(sources, [self._name])
         return briefing.at_startup(sources, wording, past)
 
     def _card_is_due(self, sources: Sources) -> bool:
@@ -174,69 +175,7 @@ class _Hook:
         return any(event.record == self._summary.record for event in newest)
 
 
-def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> str:
-    """The same texts, for `mem_context` and `moorline context`."""
-    policy = wording_of(access)
-    live, others = _own_and_other_sessions(access, sources)
-    named = pointers.session(sources.archive, session) if session else None
-    if card and not named:
-        named = next(iter(sources.archive.sessions(1)), None)
-    subject = named
-    if not subject and len(live) == 1:
-        subject = live[0]
-    compacted = subject and sources.archive.outline(subject.id).compactions()
-    # An unknown client is not told that the session is its own.
-    if subject and compacted and subject in live and access.caller.host:
-        return briefing.after_compaction(sources, policy, subject, Part.WHOLE)
-    if subject and (named or compacted):
-        return briefing.of_session(sources, policy, subject)
-    if earlier := continuation.earlier_session(sources.archive, subject):
-        return briefing.of_session(sources, policy, earlier)
-    # A caller that has only just started is the newest of the live sessions, and wants the one
-    # before.
-    newest = []
-    if live and access.caller.host:
-        newest.append(max(live, key=lambda one: one.updated).name)
-    text = briefing.at_startup(sources, policy, _recent(sources, newest), live)
-    return other_sessions.added_to(text, others)
-
-
-def _own_and_other_sessions(
-    access: Access, sources: Sources
-) -> tuple[list[Session], list[Session]]:
-    """The live sessions that an MCP caller may be in; or, if it is in none, those of others."""
-    if access.gate.port != "mcp":
-        return [], []
-    live = catching_up.live_sessions(access, sources)
-    if access.caller.session:
-        return live, [] if live else _recently_written(access, sources)
-    if all(_belongs_to_another(access, session) for session in live):
-        return [], live
-    return live, []
-
-
-def _belongs_to_another(access: Access, session: Session) -> bool:
-    """For a caller that no hook has served: what shows that a live session is not its own."""
-    if HOSTS[session.host].launch_session() not in ("", session.name):
-        return True
-    processes = access.gate.registry.processes_serving(
-        access.project.id, session.host, session.name
-    )
-    return bool(processes) and access.caller.process not in processes
-
-
-def _recently_written(access: Access, sources: Sources) -> list[Session]:
-    sessions = []
-    transcripts, _ = catching_up.listed(access)
-    for transcript in transcripts:
-        if transcript.modified > time.time() - catching_up.LIVE_SECONDS:
-            session = sources.archive.session(transcript.host, transcript.session)
-            if session and not session.parent:
-                sessions.append(session)
-    return sessions
-
-
-def _recent(sources: Sources, other_than: list[str]) -> list[Session]:
+def recent_sessions(sources: Sources, other_than: list[str]) -> list[Session]:
     return [
         session
         for session in sources.archive.sessions(handoff.SESSIONS)

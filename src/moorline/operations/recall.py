@@ -12,6 +12,7 @@ from moorline.gateway import models, pointers
 from moorline.gateway.door import Access
 from moorline.operations import catching_up, injection
 from moorline.operations.base import Operations, operation
+from moorline.operations.context import on_demand
 from moorline.operations.notes import Notes
 from moorline.operations.results import Results
 from moorline.recall import check, evidence, relay, search
@@ -176,9 +177,7 @@ class Recall(Operations):
         With `session`, that session's card; with `card`, the latest session's.
         """
         access = self._access
-        text = self._reading(
-            lambda sources: injection.on_demand(access, sources, session, card=card)
-        )
+        text = self._reading(lambda sources: on_demand(access, sources, session, card=card))
         injection.log(access, "context", text)
         if access.caller.host and not hosts.named(access.caller.host).has_hook:
             injection.record_delivery(access, process=0)

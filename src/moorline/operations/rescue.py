@@ -12,7 +12,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from moorline import crashes, files
+from moorline import files
 from moorline.errors import Busy, MoorlineError
 from moorline.gateway import binding
 from moorline.gateway.door import Access, Gate, enter, enter_by_name, standing
@@ -80,6 +80,8 @@ def _work(port: str, seconds: float) -> None:
         with suppress(MoorlineError, OSError), Gate(port) as gate:
             _run(gate, seconds)
     except Exception as error:
+        from moorline import crashes
+
         crashes.record(error)
 
 

@@ -4,7 +4,6 @@ line each.
 
 from moorline.recall.sources import Sources
 from moorline.records import Evidence, Note
-from moorline.text import terms
 from moorline.text.budget import counted, one_line, quoted, size, when
 from moorline.text.sentences import gist
 
@@ -70,6 +69,8 @@ def _users_words(note: Note) -> Evidence | None:
 
 
 def _stems(text: str) -> set[str]:
+    from moorline.text import terms  # most notes quote nobody, and a hook is spared it
+
     words = terms.words(text.lower())
     return {
         terms.stem(word)

@@ -2,7 +2,6 @@
 
 import re
 
-from moorline.text import pastes
 from moorline.text.budget import clip, one_line, size
 
 _END = (
@@ -182,6 +181,8 @@ def _statements(text: str) -> list[str]:
 def _closing(text: str, room: int) -> str:
     """The last sentence, if it is no paste and fits with all that it needs."""
     text = text.rstrip()
+    from moorline.text import pastes  # only a long message needs it, and a hook seldom meets one
+
     if not text or pastes.parts(text)[-1].form != "typed":
         return ""
     ending = text[-_ENDING_CHARS:]

@@ -12,11 +12,15 @@ The work is done on bytes, where lower-casing keeps every offset.
 import re
 from collections.abc import Sequence
 
-from moorline.text.secrets.private import drop_private
-
-__all__ = ["VERSION", "Redactor", "drop_private"]
-
 VERSION = 3  # raise it whenever more is found, so that stored text is hidden by it too
+
+
+def drop_private(text: str) -> str:
+    if "<" not in text:
+        return text
+    from moorline.text.secrets import private  # late, since a hook's log lines hold no tag
+
+    return private.dropped(text)
 
 
 class Redactor:

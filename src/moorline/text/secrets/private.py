@@ -41,10 +41,8 @@ def _is_a_type(tag: re.Match[str], text: str) -> bool:
     return tag[0] == "<Private>" and re.fullmatch(r"[A-Za-z0-9_:]", before) is not None
 
 
-def drop_private(text: str) -> str:
+def dropped(text: str) -> str:
     """Remove each <private> span; one that is never closed runs to the end."""
-    if "<" not in text:
-        return text
     tags = list(_TAG.finditer(text))
     closings = sum(bool(tag[1]) for tag in tags)  # these two count the tags that are still to come
     openings = len(tags) - closings
