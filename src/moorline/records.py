@@ -19,7 +19,9 @@ Scope = Literal["project", "personal"]
 Status = Literal["active", "retracted", "superseded"]
 Actor = Literal["user", "agent"]
 Author = Literal[Actor, "dream", "import"]
-FactName = Literal["branch", "folder", "title", "pull request", "continues", "launched"]
+FactName = Literal[
+    "branch", "folder", "title", "pull request", "continues", "launched", "scripted", "recap"
+]
 SPEAKERS: tuple[str, ...] = get_args(Speaker)
 KINDS: tuple[str, ...] = get_args(Kind)
 
@@ -30,6 +32,7 @@ Cursor = dict[str, Any]
 
 # How an edit's two halves are set apart in its text.
 REPLACED, WITH = "\n[replaced]\n", "\n[with]\n"
+OUTSIDE_SANDBOX = ", outside the sandbox"  # ends the tool's name, in a call that asked for that
 UNVERIFIED = "unverified"  # the speaker of a quote that this project's history does not hold
 HEADER = "moorline memory for "  # opens all injected text, so that readers know an echo of it
 
@@ -128,7 +131,9 @@ class SessionFact(NamedTuple):
 
     `folder` is where the agent works, `pull request` is a URL, and `continues` is the id of the
     session whose work this one carries on. `launched` is the folder by which the session is this
-    project's. A later fact of the same name outranks an earlier one.
+    project's. `scripted` is "yes" when a program ran the host, with no person to type. `recap` is
+    the host's own account of the goal and the next step. A later fact of the same name outranks an
+    earlier one.
     """
 
     name: FactName
@@ -294,6 +299,7 @@ class HookRequest(NamedTuple):
     event: str = ""
     subagent: str = ""  # the session name of the subagent that compacted
     turn: str = ""  # the host's id of the prompt being answered
+    scripted: bool = False  # a program runs the host, and no person is watching
 
 
 class LoggedSummary(NamedTuple):
