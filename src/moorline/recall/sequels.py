@@ -7,12 +7,11 @@ import heapq
 import re
 
 from moorline.recall import excerpts
-from moorline.recall.ledger import outputs
 from moorline.recall.postings import Postings
 from moorline.recall.sources import event_hit
 from moorline.records import Event, Filters, Hit
 from moorline.store.views import ArchiveView
-from moorline.text import passages, terms
+from moorline.text import outputs, passages, terms
 from moorline.text.passages import PASSAGE_BITS
 
 ENDED, LATER = "how it ended", "later"

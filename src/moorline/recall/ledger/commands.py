@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from moorline.recall.ledger import outputs
 from moorline.recall.ledger.work import Run, Work, listed, quoted_command
 from moorline.records import Event
-from moorline.text import names, shell
+from moorline.text import names, outputs, shell
 from moorline.text.budget import cost, fitting, one_line, quoted, size
 
 _COMMAND_BYTES = 170  # a longer one is left out: cut short, it could not be run

@@ -1,8 +1,8 @@
 """The last few commands of the turn in progress, each with its literal result."""
 
-from moorline.recall.ledger import commits, outputs, running
+from moorline.recall.ledger import commits, running
 from moorline.recall.ledger.work import LINE_BREAK, Run, Work, quoted_command
-from moorline.text import shell
+from moorline.text import outputs, shell
 from moorline.text.budget import fitting, quoted, size
 
 _MOST = 2
