@@ -8,7 +8,17 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypedDict, cast
 
-from moorline.records import REPLACED, WITH, Action, Cursor, Kind, RawEvent, Rewind, Speaker
+from moorline.records import (
+    OUTSIDE_SANDBOX,
+    REPLACED,
+    WITH,
+    Action,
+    Cursor,
+    Kind,
+    RawEvent,
+    Rewind,
+    Speaker,
+)
 from moorline.text import shell
 
 NOT_RUN = -1  # the status of a call that the user or the host did not allow
@@ -91,12 +101,22 @@ class Place(NamedTuple):
             call=key(call_id),
         )
         if isinstance(arguments, dict):
+            if action == "run" and _leaves_the_sandbox(arguments):
+                event = event._replace(tool=event.tool + OUTSIDE_SANDBOX)
             return rooted(event, _first(arguments, "workdir", "dir_path", "directory"))
         return event
 
     def result(self, block: object, call_id: object, text: str, status: object) -> RawEvent:
         known = status if isinstance(status, int) and abs(status) < 2**33 else None
         return self.event(block, "tool", "result", text, status=known, call=key(call_id))
+
+
+def _leaves_the_sandbox(arguments: dict[str, Any]) -> bool:
+    """Claude Code's flag comes first, and then Codex's two."""
+    asked = arguments.get("dangerouslyDisableSandbox") or arguments.get(
+        "with_escalated_permissions"
+    )
+    return bool(asked) or arguments.get("sandbox_permissions") == "require_escalated"
 
 
 def rooted(event: RawEvent, folder: str) -> RawEvent:
