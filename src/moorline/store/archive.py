@@ -48,10 +48,28 @@ _TO_VERSION_2 = statements(
     """CREATE VIRTUAL TABLE passages USING fts5 (text, parts, content = '', columnsize = 0,
         tokenize = 'porter unicode61 remove_diacritics 2')""",
 )
+_FORGET_FINDINGS = """
+    DELETE FROM findings WHERE session = {session};
+    DELETE FROM studied WHERE session = {session};
+    DELETE FROM briefs;
+"""
+_TO_VERSION_3 = statements(
+    """CREATE TABLE findings (session INTEGER NOT NULL, kind TEXT NOT NULL, event INTEGER NOT NULL,
+        key TEXT NOT NULL, text TEXT NOT NULL, sort TEXT NOT NULL, detail TEXT NOT NULL)""",
+    "CREATE INDEX findings_of_sessions ON findings (session)",
+    "CREATE INDEX findings_by_kind ON findings (kind, key)",
+    "CREATE TABLE studied (session INTEGER PRIMARY KEY, stamp TEXT NOT NULL)",
+    "CREATE TABLE briefs (host TEXT PRIMARY KEY, brief TEXT NOT NULL)",
+    "CREATE TABLE shown (line TEXT PRIMARY KEY, time REAL NOT NULL) WITHOUT ROWID",
+    f"""CREATE TRIGGER findings_of_erased AFTER DELETE ON events BEGIN
+        {_FORGET_FINDINGS.format(session="old.session")} END""",
+    f"""CREATE TRIGGER findings_of_rewritten AFTER UPDATE ON events BEGIN
+        {_FORGET_FINDINGS.format(session="old.session")} END""",
+)
 FORMAT = Format(
     application_id=0x6D6C6873,  # "mlhs"
     precious=False,
-    migrations=(_TO_VERSION_1, _TO_VERSION_2),
+    migrations=(_TO_VERSION_1, _TO_VERSION_2, _TO_VERSION_3),
 )
 
 _EVENT = """

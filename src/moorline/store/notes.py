@@ -336,6 +336,21 @@ class NoteStore(Database):
     def tombstones(self, kind: str) -> list[Any]:
         return self.column("SELECT value FROM tombstones WHERE kind = ?", kind)
 
+    def drop_from_brief(self, names: Iterable[str]) -> None:
+        """They are tombstones, so that a merge and a restore carry them."""
+        self.add_tombstones("brief line", names)
+
+    def dropped_from_brief(self) -> frozenset[str]:
+        return frozenset(self.tombstones("brief line"))
+
+    def stamp(self) -> tuple[object, ...]:
+        """It changes with any note, and with what is dropped from the brief."""
+        (row,) = self.rows(
+            "SELECT count(*), total(revision), max(id), "
+            "(SELECT count(*) FROM tombstones WHERE kind = 'brief line') FROM notes"
+        )
+        return tuple(row)
+
     def traces(self) -> list[Trace]:
         return [literals.loads(row) for row in self.tombstones("literal")]
 

@@ -26,6 +26,7 @@ APPROVALS = Setting("approvals", "[]")
 INDEXED = Setting("indexed", 0)  # every event up to this id is in the word and name indexes
 PASSAGES = Setting("passages", 0)  # how many the index of passages holds
 INDEX_VERSION = Setting("index version", 0)
+FINDINGS_METHOD = Setting("findings method", "")  # a fingerprint of how sessions were studied
 EMBEDDER = Setting("embedder", "")
 SCOPE = Setting("scope", "")  # a fingerprint of what decides which transcripts are the project's
 RETENTION_APPLIED = Setting("retention applied", 0.0)  # the horizon that was last applied

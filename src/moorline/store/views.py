@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from moorline.records import Event
 from moorline.store.activity import Activity
 from moorline.store.archive import Archive
+from moorline.store.findings import Findings
 from moorline.store.lookup import Lookup
 from moorline.store.notes import NoteStore
 
@@ -19,6 +20,7 @@ class ArchiveView:
         self._archive = archive
         self.is_stand_in = is_stand_in
         self.lookup = Lookup(archive)
+        self.findings = Findings(archive)
         self.activity = Activity(archive)
         self.session = archive.session
         self.sessions = archive.sessions
