@@ -3,6 +3,7 @@
 INJECTED_BYTES = 9_500  # Claude Code and Codex both mangle hook text above 10,000
 CARD_BYTES = 16_384  # both parts together
 SMALLEST_CARD_BYTES = 2_500  # below this, the fixed text leaves no room for history
+BRIEF_BYTES = 3_000
 NOTE_BYTES = 16_384
 REPLY_BYTES = 16_384
 # A head and tail of 4,000 characters would lose a quarter of the definitions needed later.
@@ -24,6 +25,7 @@ LIVE_SECONDS = 600  # a session written this recently may still be running
 CATCH_UP_SECONDS = 3.0  # how long a hook or an MCP read spends on unread history
 SUMMARY_WAIT_SECONDS = 10.0  # the summary follows the slowest hook, which may be another plugin's
 FIRST_PROMPT_WAIT_SECONDS = 5.0  # after a clear; a continuation's prompt comes at once
+STUDY_SECONDS = 2.0  # how long a startup hook then studies new sessions for the brief
 HOOK_LOCK_SECONDS = 1.0
 LOCK_SECONDS = 30.0
 FILE_SCAN_SECONDS = 1.0

@@ -17,7 +17,18 @@ from tests.support.transcripts import Claude
 from tests.support.world import REPOSITORY, World
 
 SNAPSHOT, REFERENCE = REPOSITORY / "tests/fixtures/surface.txt", REPOSITORY / "docs/reference.md"
-GROUPS = ("notes", "recall", "history", "projects", "forget", "ask", "dreams", "exchange", "upkeep")
+GROUPS = (
+    "notes",
+    "recall",
+    "brief",
+    "history",
+    "projects",
+    "forget",
+    "ask",
+    "dreams",
+    "exchange",
+    "upkeep",
+)
 _REPORTS = """note add T [[n9]] --evidence RefundLedger|note list|note show n1
 |note edit n1 --title U
 |search RefundLedger|resolve RefundLedger|read n1|read h1|context|check

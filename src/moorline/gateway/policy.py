@@ -21,6 +21,8 @@ class Policy(NamedTuple):
     allow_scripts: bool = False
     secret_patterns: tuple[str, ...] = ()
     instructions: str = ""
+    brief: bool = True
+    notices: bool = True
     compact_instructions: bool = True
     card_bytes: int = CARD_BYTES
     retention_history_days: int = 0

@@ -5,7 +5,7 @@ import time
 from moorline.gateway import pointers
 from moorline.gateway.door import Access
 from moorline.hosts import HOSTS
-from moorline.operations import catching_up, continuation
+from moorline.operations import catching_up, continuation, kept_brief
 from moorline.operations.injection import recent_sessions, wording_of
 from moorline.recall import briefing, other_sessions
 from moorline.recall.sources import Sources
@@ -14,6 +14,14 @@ from moorline.records import Session
 
 
 def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> str:
+    sources = kept_brief.for_agent(access, sources)
+    text = _text(access, sources, session, card=card)
+    if access.gate.port == "mcp":
+        kept_brief.record_shown(access, sources.brief, text)
+    return text
+
+
+def _text(access: Access, sources: Sources, session: str, *, card: bool) -> str:
     policy = wording_of(access)
     live, others = _own_and_other_sessions(access, sources)
     named = pointers.session(sources.archive, session) if session else None

@@ -13,7 +13,7 @@ from moorline.ingest import indexing
 from moorline.ingest.helper import indexing_alongside
 from moorline.ingest.sync import Progress, unreported
 from moorline.limits import NEVER
-from moorline.operations import catching_up, injection, retention, sessions
+from moorline.operations import catching_up, injection, kept_brief, retention, sessions
 from moorline.operations.base import Operations, operation
 from moorline.operations.results import Results
 from moorline.operations.sessions import Blamed, Conversation, SessionSummary
@@ -65,6 +65,8 @@ class History(Operations):
                 report = catching_up.archiver(access).sync(transcripts, NEVER, watched)
             else:
                 report, problems = catching_up.sync(access, NEVER, watched), []
+            if access.policy.brief:  # here, while the helper is still indexing
+                kept_brief.study(access, access.history_view(), NEVER)
         retention.apply(access)
         if clock_problem := retention.clock_problem(access):
             problems.append(clock_problem)

@@ -10,8 +10,9 @@ from moorline.gateway import agents
 from moorline.gateway.door import Access, Gate, enter
 from moorline.hosts.base import Host
 from moorline.limits import INJECTED_BYTES
-from moorline.operations import catching_up, continuation, rescue
+from moorline.operations import catching_up, continuation, kept_brief, notices, rescue
 from moorline.recall import briefing, handoff, links
+from moorline.recall.brief.line import Brief
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Part as Part
 from moorline.recall.wording import Wording
@@ -44,7 +45,9 @@ def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> tuple[st
             part = Part.ONLY
         access = enter(gate, request.caller, hint=request.transcript)
         with gate.audited("inject", access.audit):
-            text = _Hook(access, host, request, part).text()
+            hook = _Hook(access, host, request, part)
+            text = hook.text()
+            kept_brief.record_shown(access, hook.brief, text)
             if text or part is not Part.SECOND:
                 log(access, request.source, text)
         if part is Part.SECOND:  # by the time that it ends, the host may be in another session
@@ -52,7 +55,10 @@ def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> tuple[st
         record_delivery(access, request.caller.process)
         if request.source != "compact":  # there the agent is waiting, in the middle of its work
             rescue.in_hook(gate)
-        return text, gate.registry.take_notice(access.project.id)
+        if request.scripted or request.subagent:  # nobody would see a notice
+            return text, ""
+        once = gate.registry.take_notice(access.project.id)
+        return text, "\n".join(filter(None, [once, hook.notice(text)]))
 
 
 def log(access: Access, source: str, text: str) -> None:
@@ -83,6 +89,15 @@ class _Hook:
         self._summary_is_late = not host.logs_compaction_first
         self._summary: LoggedSummary | None = None
         self._transcript = self._find_transcript()
+        self._gave_card = False
+        self.brief = Brief()
+
+    def notice(self, text: str) -> str:
+        if not self._access.policy.notices:
+            return ""
+        if self._gave_card:
+            return notices.after_compaction(text)
+        return notices.at_startup(text, self.brief)
 
     def text(self) -> str:
         if self._compacted and self._summary_is_late and self._transcript:
@@ -127,7 +142,11 @@ class _Hook:
     def _compose(self, sources: Sources) -> str:
         wording = wording_of(self._access)
         session = sources.archive.session(self._host.name, self._name)
-        if self._card_is_due(sources) or self._card_was_lost(sources, session):
+        self._gave_card = self._card_is_due(sources) or self._card_was_lost(sources, session)
+        mid_session = self._compacted or self._part is Part.SECOND
+        sources = kept_brief.for_agent(self._access, sources, mid_session=mid_session)
+        self.brief = sources.brief
+        if self._gave_card:
             return briefing.after_compaction(
                 sources,
                 wording,
@@ -140,9 +159,11 @@ class _Hook:
         if earlier and self._may_be_continuation():
             one_hook = wording._replace(card_bytes=min(wording.card_bytes, INJECTED_BYTES))
             return briefing.of_session(sources, one_hook, earlier)
-        if self._compacted or self._part is Part.SECOND:
+        if mid_session:
             return ""
-        past = [] if self._request.source in _NO_HANDOFF else recent_sessions(sources, [self._name])
+        past = []
+        if self._request.source not in _NO_HANDOFF and not self._request.scripted:
+            past = recent_sessions(sources, [self._name])
         return briefing.at_startup(sources, wording, past)
 
     def _card_is_due(self, sources: Sources) -> bool:

@@ -14,6 +14,7 @@ from moorline.records import Caller
 
 if TYPE_CHECKING:
     from moorline.operations.asking import Ask
+    from moorline.operations.brief import Briefs
     from moorline.operations.dreams import Dreams
     from moorline.operations.exchange import Exchange
     from moorline.operations.forgetting import Forget
@@ -46,6 +47,12 @@ class Memory:
         from moorline.operations.asking import Ask
 
         return Ask(self._access)
+
+    @cached_property
+    def brief(self) -> "Briefs":
+        from moorline.operations.brief import Briefs
+
+        return Briefs(self._access)
 
     @cached_property
     def dreams(self) -> "Dreams":

@@ -1,9 +1,9 @@
-"""The injected text: at startup the notes and a handoff, and after a compaction the card."""
+"""The injected text: the notes, the brief and a handoff at startup, and later the card."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from moorline.limits import CARD_BYTES, INJECTED_BYTES
+from moorline.limits import BRIEF_BYTES, CARD_BYTES, INJECTED_BYTES
 from moorline.recall import frame, handoff, note_list
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Part, Wording
@@ -25,10 +25,10 @@ def at_startup(
     """
     opening = frame.opening(sources, wording, "")
     sessions = handoff.lines(sources, past) + handoff.candidates(sources, live)
-    notes, left = note_list.lines(sources, frame.room(wording, opening + sessions, INJECTED_BYTES))
-    if not notes and not left:
-        notes = ["No notes yet."]
-    return frame.closed(wording, opening + notes + sessions, [left])
+    brief = sources.brief.section(BRIEF_BYTES)
+    room = frame.room(wording, opening + brief + sessions, INJECTED_BYTES)
+    notes, left = note_list.lines(sources, room)
+    return frame.closed(wording, opening + notes + brief + sessions, [left])
 
 
 def after_compaction(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from moorline.recall.brief.line import Brief
 from moorline.records import Event, Hit, Note
 from moorline.store.views import ArchiveView, NotesView
 from moorline.text.budget import when
@@ -37,6 +38,7 @@ class Sources(NamedTuple):
     excludes: Callable[[str], bool]  # whether the policy keeps a folder out of memory
     gap: str = ""  # why history is incomplete, if it is
     at_end: bool = True  # False if the session's newest lines could not be read
+    brief: Brief = Brief()  # set only where text is injected
 
     def note_stores(self) -> tuple[NotesView, ...]:
         return (self.notes, self.personal, *self.granted)

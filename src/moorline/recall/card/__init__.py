@@ -4,6 +4,7 @@ A wrong or noisy line is worse than none, so everything is quoted in its place a
 judged.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from moorline.limits import INJECTED_BYTES
@@ -20,6 +21,7 @@ from moorline.text.budget import cost, counted
 _NOTES_SHARE = 0.33
 _LEDGER_SHARE = 0.25
 _STANDING_SHARE = 0.2
+_BRIEF_SHARE = 0.08
 _EARLY_SHARE = 0.42  # of the card, for the part that cannot wait for the summary
 _LEAST_EARLY_BYTES = 3_000
 _LEAST_PART_BYTES = 1_500  # a smaller second part would be mostly frame
@@ -59,6 +61,7 @@ class Card:
     def whole(self, limit: int) -> str:
         limit = min(limit, self._wording.card_bytes)
         front, notes_left = self._front("", limit)
+        front += self._brief(limit)
         quoted = self._conversation(self._room(front, limit))
         return frame.closed(
             self._wording, front + self._headed(quoted.lines), [notes_left, quoted.left_out]
@@ -67,6 +70,7 @@ class Card:
     def part(self, part: Part) -> str:
         """For a host whose summary is written first: the older lines, and then the newer."""
         front, notes_left = self._front(", part 1 of 2", self._both_bytes)
+        front += self._brief(self._both_bytes)
         first_room = self._room(front, min(INJECTED_BYTES, self._both_bytes))
         second_frame = (
             cost([*self._second_opening(), self._heading, _CONTINUED]) + frame.CLOSING_BYTES
@@ -111,8 +115,10 @@ class Card:
         early = standing.choose(
             standing.requests_in(events), self._standing_bytes(self._early_bytes())
         )
-        room = limit - cost([*self._second_opening(), self._heading]) - frame.CLOSING_BYTES
-        return self._second(self._conversation(room, given={passage.place for passage in early}))
+        brief = self._brief(limit)
+        room = limit - cost([*self._second_opening(), *brief, self._heading]) - frame.CLOSING_BYTES
+        quoted = self._conversation(room, given={passage.place for passage in early})
+        return self._second(quoted, brief)
 
     def _early_bytes(self) -> int:
         return min(max(int(self._both_bytes * _EARLY_SHARE), _LEAST_EARLY_BYTES), self._both_bytes)
@@ -127,17 +133,21 @@ class Card:
     def _second_opening(self) -> list[str]:
         return frame.sequel_opening(self._sources, f"{self._occasion}, part 2 of 2")
 
-    def _second(self, quoted: _Quoted) -> str:
-        if not quoted.lines:
+    def _second(self, quoted: _Quoted, brief: Sequence[str] = ()) -> str:
+        if not quoted.lines and not brief:
             return ""
-        return "\n".join(
-            [
-                *self._second_opening(),
-                self._heading,
-                *quoted.lines,
-                frame.closing([quoted.left_out]),
-            ]
-        )
+        closing = frame.closing([quoted.left_out])
+        return "\n".join([*self._second_opening(), *brief, *self._headed(quoted.lines), closing])
+
+    def _brief(self, limit: int) -> list[str]:
+        """The best lines of the brief, less those that the summary has."""
+        brief = self._sources.brief
+        if brief.lines and self._material.summary:
+            from moorline.recall.brief.told import Told  # it brings the brief's word lists
+
+            told = Told([self._material.summary])
+            brief = brief._replace(lines=[line for line in brief.lines if not told.says(line)])
+        return brief.section(int(self._spare(limit) * _BRIEF_SHARE))
 
     def _room(self, lines: list[str], limit: int) -> int:
         return frame.room(self._wording, [*lines, self._heading], limit)

@@ -1,0 +1,1 @@
+"""The brief: what earlier sessions have shown, chosen from the index of findings."""

@@ -1,0 +1,103 @@
+"""The lines about what this project runs on: its checks, and the name of its repository."""
+
+from collections import defaultdict
+
+from moorline.recall.brief import history
+from moorline.recall.brief.history import History, sessions_in
+from moorline.recall.brief.line import Line, Quote
+from moorline.recall.brief.told import Told
+from moorline.store.findings import Finding
+from moorline.text import shell
+from moorline.text.budget import bare, counted, quoted
+
+WORTH_OF_CHECKS = 5.0
+WORTH_OF_REPOSITORY = 4.5
+WORTH_OF_PLACE = 2.5
+OWN_TASK = 3  # a task that the project defines counts as if run in so many more sessions
+
+_RECENT_SESSIONS = 40
+_PLACES_SESSIONS = 20  # a document is often that of one piece of work
+_FEWEST_SESSIONS = 2
+_MOST_CHECKS, _MOST_PLACES = 4, 3
+_TASK_RUNNERS = "make just mise task npm pnpm yarn bun tox nox uv poetry rake gradlew mvnw".split()
+
+
+def lines(past: History, told: Told) -> list[Line]:
+    return [*_checks(past, told), *_repository(past), *_places(past)]
+
+
+def _checks(past: History, told: Told) -> list[Line]:
+    """Each job is named once, in the form in which most sessions ran it."""
+    recent = past.findings.of_kind("command", past.start_of_newest(_RECENT_SESSIONS))
+    checks = [run for run in recent if run.sort]
+    own = [run for run in checks if run.host == past.host]  # a sandbox may need another form
+    runs: dict[str, list[Finding]] = defaultdict(list)
+    for run in own if sessions_in(own) >= _FEWEST_SESSIONS else checks:
+        runs[run.text].append(run)
+    by_job: dict[tuple[str, ...], list[Finding]] = {}
+    for same in sorted(runs.values(), key=lambda same: (-_use(same), -same[-1].time)):
+        if _use(same) >= _FEWEST_SESSIONS:
+            by_job.setdefault(shell.check_of(same[0].text), same)
+    chosen = [same for same in by_job.values() if not told.holds(same[0].text)][:_MOST_CHECKS]
+    return [_checks_line(chosen)] if chosen else []
+
+
+def _use(runs: list[Finding]) -> int:
+    return sessions_in(runs) + OWN_TASK * (runs[0].key in _TASK_RUNNERS)
+
+
+def _checks_line(chosen: list[list[Finding]]) -> Line:
+    every = sorted((run for same in chosen for run in same), key=lambda run: run.time)
+    latest, sessions = [same[-1] for same in chosen], sessions_in(every)
+    count = counted(sessions, "session")
+    listed = ", ".join(f"{quoted(run.text)} (h{run.event})" for run in latest)
+    return Line(
+        id=history.id_of("checks"),
+        kind="commands",
+        text=f"Checks run in {count}, last{history.day(every[-1])}: {listed}",
+        reason="Each of these checks ran clean in several sessions, or is a task of the project.",
+        statement=f"The checks here are {', '.join(quoted(run.text) for run in latest)}",
+        quotes=[Quote(f"h{run.event}", run.text) for run in latest],
+        sessions=sessions,
+        last=every[-1].time,
+        worth=WORTH_OF_CHECKS,
+        terms=[run.text for run in latest],
+    )
+
+
+def _places(past: History) -> list[Line]:
+    named: dict[str, list[Finding]] = defaultdict(list)
+    for finding in past.findings.of_kind("place", past.start_of_newest(_PLACES_SESSIONS)):
+        named[finding.key].append(finding)
+    recurring = [same for same in named.values() if sessions_in(same) >= _FEWEST_SESSIONS]
+    recurring.sort(key=lambda same: (-sessions_in(same), -same[-1].time))
+    found = []
+    for same in recurring[:_MOST_PLACES]:
+        found.append(_name(same, "The user pointed to this", "You pointed to this", WORTH_OF_PLACE))
+    return found
+
+
+def _repository(past: History) -> list[Line]:
+    """The newest name counts, since a repository may be renamed."""
+    named = past.findings.of_kind("repository", past.start_of_newest(_RECENT_SESSIONS))
+    same = [finding for finding in named if finding.key == named[-1].key]
+    if not same:
+        return []
+    return [_name(same, "The repository, pushed to", "Work was pushed here", WORTH_OF_REPOSITORY)]
+
+
+def _name(findings: list[Finding], label: str, reason: str, worth: float) -> Line:
+    last, sessions = findings[-1], sessions_in(findings)
+    count = counted(sessions, "session")
+    return Line(
+        id=history.id_of(f"{last.kind} {last.key}"),
+        kind="name",
+        text=f"{label} in {count}, last{history.day(last)} (h{last.event}): {bare(last.text)}",
+        reason=f"{reason} in {count}.",
+        statement=f"{label}: {last.text}",
+        quotes=history.quotes(last, findings),
+        sessions=sessions,
+        last=last.time,
+        worth=worth,
+        terms=[last.text],
+    )
