@@ -177,7 +177,7 @@ def test_a_sandboxes_trap_is_for_its_host_and_outlasts_a_run_outside_it(world):
     outside = {"command": "git push", "dangerouslyDisableSandbox": True}
     new(world).user("Push").tool("Bash", outside, "Everything up-to-date").save()
     new(world, Codex).user("Hello").save()
-    assert "Failed in 2 claude-code sessions" in world.hook()
+    assert "Failed in the sandbox, in 2 claude-code sessions" in world.hook()
     assert "Failed" not in world.hook(host="codex")
 
 

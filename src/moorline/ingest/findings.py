@@ -21,6 +21,7 @@ _COMMAND_BYTES = 140  # a longer one is not worth a line in every session
 _REQUEST_HASH_CHARS = 4  # enough to tell one request from another
 _RETRIED_WITHIN = 3  # commands
 _COMPARED_CHARS = 200
+_IS_NO_CHECK = re.compile(r"\b(?:help|version|install|clean|add)\b| -C |/tmp/(?!\S*cache|\S*build)")
 _REPOSITORY = re.compile(
     r"(?m)^(?:To |https://)\S*?(?:github\.com|gitlab\.com|bitbucket\.org)[:/]"
     r"([\w.-]+/[\w.-]+?)(?:\.git$|/pull/\d+$|/-/merge_requests/\d+$|$)"
@@ -165,7 +166,7 @@ def _clean(run: _Run) -> Iterator[Finding]:
         return
     for step in re.split(r" *(?:&&|;) *", run.command):
         step = re.sub(r"(?: +2>&1)?(?: *\|.*)?$", "", step)
-        if shell.check_of(step) and _is_quotable(step):
+        if shell.check_of(step) and _is_quotable(step) and not _IS_NO_CHECK.search(step):
             yield Finding("command", run.call.id, shell.program(step), step, "check", where)
 
 

@@ -23,7 +23,9 @@ _ENGLISH = re.compile(
     r"(?i)\b(?:the|to|and|you|is|it|this|of|that|can|we|for|with|please|let'?s)\b"
 )
 _PLACE = re.compile(
-    r"(?<![\w/.])(?:\.\./|~/)[\w./-]*\w|(?<![\w/.:])[\w.-]+(?:/[\w.-]+)+\.md\b", re.ASCII
+    r"(?<![\w/.])(?:\.\./|~/)[\w./-]*\w|(?<![\w/.:])[\w.-]+(?:/[\w.-]+)+\.md\b"
+    r"|\b(?:10|172|192)(?:\.\d{1,3}){3}\b(?::\d+)?",
+    re.ASCII,
 )
 _COMMAND = re.compile(r"^/[\w:-]+\s+")
 _JOINT = re.compile(

@@ -7,8 +7,9 @@ from moorline.text import shell
 from moorline.text.budget import one_line
 
 # A program or module that is missing; a pattern that the shell would not take; no right to a file
-# or a socket; no network; a hook that rejects a commit; a command that the host blocks.
-Cause = Literal["missing", "shell", "denied", "network", "hook", "blocked", "other"]
+# or a socket; no network; a hook that rejects a commit; a command that the host blocks; a tool that
+# is set up or used in another way here.
+Cause = Literal["missing", "shell", "denied", "network", "hook", "blocked", "setup", "other"]
 
 _READ_CHARS = 3_000  # from each end of the output
 _LINE_CHARS = 400
@@ -31,6 +32,14 @@ _NO_NETWORK = re.compile(
     r"(?i)no such host|could not resolve host|error connecting to|network is unreachable"
     r"|\b(?:ENOTFOUND|EAI_AGAIN)\b|name or service not known|failure in name resolution"
 )
+_SETUP = re.compile(
+    r"(?i)unrecognized (?:argument|option)|(?:unknown|invalid|illegal|no such) (?:flag|option|command)"
+    r"|missing script|no rule to make|command not found|invalid command code|is a directory"
+    r"|could not find `|can't find a root|not a git repository|paths are ignored by"
+    r"|protected branch|failed to sign|connection refused|ECONNREFUSED|unsupported (?:engine|version)"
+    r"|requires (?:python|node|go) "
+)
+_RUNS_THE_PROJECT = re.compile(r"(?:^|&& |; )(?:(?:go|cargo) run |\./(?!gradlew|mvnw)|/tmp/)")
 # A diff, a quotation, a log's line, or a test's made-up address.
 _NOT_AN_ERROR = re.compile(
     r"[-+>\"]|\d{4}[-/]\d\d|.*\.(?:example|invalid|test)\b|exec_command failed"
@@ -40,16 +49,17 @@ _BLOCKED = re.compile(
 )
 _HOOK = re.compile(r"(?i)husky|pre-commit|pre-push|lint-staged|commitlint|lefthook|hook id:")
 _ERROR = re.compile(
-    r"(?:npm |ERR_\w+ )?(?i:error)(?:\[\w+\])?[: ] ?\S|fatal: |(?:GraphQL|gh): "
+    r"(?:npm |ERR_\w+ )?(?i:error)(?:\[\w+\])?: \S|fatal: |(?:GraphQL|gh): "
     r"|[\w.]*(?:Error|Exception): |.*(?i:unknown (?:flag|option|command)|no such file or directory)"
 )
 _LINT_ERROR = re.compile(
     r"(?:\S+:\d+(?::\d+)?:? +)(?:error )?(\S.*)|(.*\.{5,}.*Failed)|[✖✗❌] +(.+)"
 )
+_IN_CODE = re.compile(r"\S+\.\w+[:(]\d+")
 # These tell of the state of the code or of the work tree at one moment.
 _OF_THE_MOMENT = re.compile(
-    r"(?i)\S+\.\w+[:(]\d+|could not apply|conflict|pathspec|already (?:exists|in use)|nothing to"
-    r"|failed to push|local changes|no upstream|index\.lock|could not compile|assertion|timeout"
+    r"(?i)could not apply|conflict|pathspec|already (?:exists|in use)|nothing to"
+    r"|failed to push|local changes|no upstream|index\.lock|could not compile|assertion|expect\(|locator|timeout"
     r"|timed out|(?:Syntax|Type|Key|Name|Value|Attribute|Index|Reference|JSONDecode)Error"
     r"|task failed|exit (?:code|status)|exited with|\*\*\* \[|tests? failed"
     r"|TS\d{4}|error\[E\d"
@@ -87,7 +97,7 @@ def of(command: str, output: str, status: int | None) -> Failure | None:
     if shell.only_looks(command) or _SHOWS_OTHERS_TEXT.search(
         command.partition("<<")[0].replace("$(cat", "")
     ):
-        return None
+        return _of_a_viewer(command, _lines(output)[:1]) if status else None
     if not status and shell.program(command) == "gh":
         return None  # it printed an issue or a comment
     lines = _lines(output)
@@ -99,8 +109,8 @@ def of(command: str, output: str, status: int | None) -> Failure | None:
         and job(command) in ("git commit", "git push")
     ):
         failure = _of_a_hook(command, lines)
-    if not failure and (status or "|" in command):
-        failure = _other(command, lines)
+    if not failure and (status or "|" in command) and "--help" not in command:
+        failure = _other(command, lines if status else lines[-_LAST_LINES:])
     return failure if failure and not is_unsafe(failure.error) else None
 
 
@@ -171,15 +181,33 @@ def _of_a_hook(command: str, lines: list[str]) -> Failure | None:
     return None
 
 
+def _of_a_viewer(command: str, lines: list[str]) -> Failure | None:
+    """A program that prints files is believed only about its own options, in its first line."""
+    program = shell.program(command)
+    if lines and lines[0].startswith(f"{program}: ") and _SETUP.search(lines[0]):
+        return Failure("setup", _signature(command, lines[0]), lines[0])
+    return None
+
+
 def _other(command: str, lines: list[str]) -> Failure | None:
+    if _RUNS_THE_PROJECT.search(command):
+        return None  # its errors are those of the code being written
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        if _SETUP.search(line) and not _NOT_AN_ERROR.match(line) and not _IN_CODE.search(line):
+            error = f"{line} {following}" if line.endswith(":") else line
+            return Failure("setup", _signature(command, line), error)
     line = next(filter(_ERROR.match, lines), "")
-    if not line or _OF_THE_MOMENT.search(line):
+    if not line or _IN_CODE.search(line) or _OF_THE_MOMENT.search(line):
         return None
-    without_operands = re.sub(r"""'[^']*'|"[^"]*"|`[^`]*`|\S*[/\d]\S*|^\w+: """, " ", line)
-    words = re.findall(r"\w+", without_operands.lower())[:_SIGNATURE_WORDS]
-    if re.search("(?i)no such file", line):
-        words = re.findall(r"\S+", line)  # it is the same failure only for the same file
-    return Failure("other", " ".join([shell.program(command), *words]), line)
+    return Failure("other", _signature(command, line), line)
+
+
+def _signature(command: str, error: str) -> str:
+    without_operands = re.sub(r"""'[^']*'|"[^"]*"|`[^`]*`|\S*[/\d]\S*|^\w+: """, " ", error)
+    words = re.findall(r"[\w-]+", without_operands.lower())[:_SIGNATURE_WORDS]
+    if re.search("(?i)no such file|is a directory|missing script|no rule", error):
+        words = error.split()  # it is the same failure only for the same file or task
+    return " ".join([shell.program(command), *words])
 
 
 def job(command: str) -> str:

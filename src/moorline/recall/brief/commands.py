@@ -31,15 +31,22 @@ def _checks(past: History, told: Told) -> list[Line]:
     recent = past.findings.of_kind("command", past.start_of_newest(_RECENT_SESSIONS))
     checks = [run for run in recent if run.sort]
     own = [run for run in checks if run.host == past.host]  # a sandbox may need another form
-    runs: dict[str, list[Finding]] = defaultdict(list)
+    jobs: dict[tuple[str, ...], list[Finding]] = defaultdict(list)
     for run in own if sessions_in(own) >= _FEWEST_SESSIONS else checks:
-        runs[run.text].append(run)
-    by_job: dict[tuple[str, ...], list[Finding]] = {}
-    for same in sorted(runs.values(), key=lambda same: (-_use(same), -same[-1].time)):
-        if _use(same) >= _FEWEST_SESSIONS:
-            by_job.setdefault(shell.check_of(same[0].text), same)
-    chosen = [same for same in by_job.values() if not told.holds(same[0].text)][:_MOST_CHECKS]
+        jobs[shell.check_of(run.text)].append(run)
+    used = [runs for runs in jobs.values() if _use(runs) >= _FEWEST_SESSIONS]
+    used.sort(key=lambda runs: (-_use(runs), -runs[-1].time))
+    usual = list(map(_in_the_usual_form, used))
+    chosen = [runs for runs in usual if not told.holds(runs[0].text)][:_MOST_CHECKS]
     return [_checks_line(chosen)] if chosen else []
+
+
+def _in_the_usual_form(runs: list[Finding]) -> list[Finding]:
+    """Of forms that are run equally often, the shortest is the least tied to one piece of work."""
+    forms: dict[str, list[Finding]] = defaultdict(list)
+    for run in runs:
+        forms[run.text].append(run)
+    return max(forms.values(), key=lambda same: (sessions_in(same), -len(same[0].text)))
 
 
 def _use(runs: list[Finding]) -> int:

@@ -37,6 +37,7 @@ _MOST_TERMS = 12
 _PAIR_SHARE = 0.4  # of a plain request's terms, for a pair of them to stand for it
 _SAME_WORDING = 0.7  # the share of their terms that two wordings have in common
 _TYPICAL = 6.0  # so that among many wordings, the usual one outweighs a firmer one
+_BARE = 3.0  # "keep going" says less than "keep going until done"
 _OPENINGS = 0.5  # a request that opens this share of its sessions is a task
 _POINTS = re.compile(
     r"(?i)\b(?:this(?! (?:repo|project|machine|vm|codebase))|these|those|it|them|that$|above|now"
@@ -282,8 +283,10 @@ def _clarity(said: Said, key: Key) -> float:
     """The best wording to show is typed, firm, and has little in it but the rule."""
     beside_the_point = len(set(said.terms) - set(key))
     allowance = 1 if said.is_plain else 6
+    words = said.finding.text.strip("… ")
+    is_bare = words.isascii() and len(words.split()) < 3
     clarity = _worth(said) - 0.5 * max(beside_the_point - allowance, 0)
-    return clarity - 10 * (not said.is_typed) - 0.3 * said.finding.text.endswith("?")
+    return clarity - 10 * (not said.is_typed) - _BARE * is_bare
 
 
 def _typicality(said: Said, spellings: Counter[str], wordings: int) -> float:

@@ -20,7 +20,8 @@ WORTH_OF_CAUSE = {
     "hook": 3.0,
     "blocked": 3.0,
     "shell": 3.0,
-    "other": 0.5,
+    "setup": 2.0,
+    "other": 1.0,
 }
 RECURS = 2.0  # for each doubling of its sessions
 HAS_A_FIX = 1.0
@@ -82,7 +83,7 @@ def _line(past: History, subject: str, host: str, attempts: list[_Attempt]) -> L
     findings = [attempt.finding for attempt in attempts]
     id, sessions = history.id_of(subject), sessions_in(findings)
     shown = _typical(attempts)
-    fix = shown.fix if shown.finding.sort in ("missing", "other", "denied") else ""
+    fix = shown.fix if shown.finding.sort in ("missing", "setup", "other", "denied") else ""
     statement = f"{quoted(shown.command)}, with {quoted(_shortened(shown.finding.text))}"
     if shown.finding.sort == "hook":  # a hook has many rules, and each is worth knowing
         others = {one.text: None for one in findings if one.text != shown.finding.text}
@@ -94,6 +95,8 @@ def _line(past: History, subject: str, host: str, attempts: list[_Attempt]) -> L
         WORTH_OF_CAUSE[shown.finding.sort] + RECURS * math.log2(sessions) + HAS_A_FIX * bool(fix)
     )
     count = counted(sessions, f"{host} session" if host else "session")
+    if host and _passes_outside_sandbox(past, shown):
+        count = f"the sandbox, in {count}"
     when = f", last{history.day(findings[-1])}" if sessions > 1 else history.day(findings[-1])
     return Line(
         id=id,
@@ -108,6 +111,12 @@ def _line(past: History, subject: str, host: str, attempts: list[_Attempt]) -> L
         terms=[fix or shown.finding.text],
         repeated=past.repeats(id, findings),
     )
+
+
+def _passes_outside_sandbox(past: History, attempt: _Attempt) -> bool:
+    program = attempt.job.partition(" ")[0]
+    later = past.findings.commands_like(program, attempt.finding.time)
+    return attempt.finding.sort != "blocked" and any(run.detail == "outside" for run in later)
 
 
 def _typical(attempts: list[_Attempt]) -> _Attempt:
