@@ -24,9 +24,9 @@ const hook = (payload, part) =>
 // A card comes in two parts; the startup text, in one.
 const ask = async (payload) => {
   const first = await hook(payload, "1")
-  if (payload.source !== "compact" || first.notice) return first
+  if (payload.source !== "compact" || first.text === UNAVAILABLE) return first
   const second = await hook(payload, "2")
-  return { text: [first.text, second.text].filter(Boolean).join("\n\n") }
+  return { text: [first.text, second.text].filter(Boolean).join("\n\n"), notice: first.notice || second.notice }
 }
 
 export const Moorline = async ({ directory, client }) => {
@@ -36,7 +36,8 @@ export const Moorline = async ({ directory, client }) => {
     if (!texts.has(occasion)) {
       const asked = ask({ hook_event_name: "SessionStart", cwd: directory, session_id, source })
       texts.set(occasion, asked.then(({ text, notice }) => {
-        if (notice) client?.tui?.showToast({ body: { message: notice, variant: "warning" } }).catch(() => {})
+        const variant = text === UNAVAILABLE ? "warning" : "info"
+        if (notice) client?.tui?.showToast({ body: { message: notice, variant } }).catch(() => {})
         return text
       }))
     }
