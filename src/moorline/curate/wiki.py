@@ -51,9 +51,8 @@ def _topics(notes: list[Note]) -> dict[str, list[Note]]:
 
 def _entry(note: Note) -> str:
     cited = "".join(f" [[{item.pointer}]]" for item in note.evidence[:2] if item.pointer)
-    return (
-        f"- [[{note.pointer}]] {clip(note.title, 160)}: {clip(one_line(note.content), 300)}{cited}"
-    )
+    title = "" if note.title == note.content else f"{clip(note.title, 160)}: "
+    return f"- [[{note.pointer}]] {title}{clip(one_line(note.content), 300)}{cited}"
 
 
 def _page(

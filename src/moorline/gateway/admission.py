@@ -60,7 +60,7 @@ def admit(access: Access, note: Note) -> Note:
             remedy = "Save it without the value; say where the credential is kept instead"
             raise Refused("credentials", f"The note holds a credential ({kind})", remedy)
     if not note.title or not note.content:
-        raise Invalid("A note needs a title and content", "Give both")
+        raise Invalid("The note's title or content is empty", "Give both, or only a title")
     kind = "_".join(note.type.lower().split()) or "note"
     if not re.fullmatch(r"[\w/-]{1,40}", kind):
         raise Invalid(

@@ -11,7 +11,7 @@ from moorline.records import Evidence, Note
 from moorline.store.notes import NoteStore, number
 from moorline.store.views import NotesView
 from moorline.text import dates
-from moorline.text.budget import quoted
+from moorline.text.budget import one_line, quoted
 
 _LIKE_NOTES = 2
 
@@ -26,7 +26,7 @@ class Notes(Operations):
     def save(
         self,
         title: str,
-        content: str,
+        content: str | None = None,
         *,
         type: str = "",
         scope: str = "project",
@@ -39,7 +39,7 @@ class Notes(Operations):
         supersedes: str | int = "",
         revision: int | None = None,
     ) -> Note:
-        """Save a note.
+        """Save a note. With no `content`, the title is all of it.
 
         A known `topic_key` updates that note, and an exact repeat is not stored twice.
 
@@ -48,7 +48,7 @@ class Notes(Operations):
         access = self._access
         blank = Note(
             title,
-            content,
+            _given(content, title),
             type,
             admission.scope_named(scope),
             topic_key,
@@ -166,6 +166,8 @@ class Notes(Operations):
         With `revision`, refuse if the note has moved on from it.
         """
         old = self._read(pointer, revision)
+        if content is None and one_line(old.content) == old.title:
+            content = title  # or a one-line note would keep its old wording under the new
         changed = old._replace(
             title=_given(title, old.title),
             content=_given(content, old.content),

@@ -169,11 +169,14 @@ def whole(item: Note | Event) -> tuple[str, str]:
         *state(item),
     ]
     heading = f"{item.pointer} ({_listed(labels)}). Quoted memory follows."
-    return heading, "\n".join([*_details(item), "", indented(item.content)])
+    details = "\n".join(_details(item))
+    return heading, "\n\n".join(filter(None, [details, indented(item.content)]))
 
 
 def _details(note: Note) -> list[str]:
-    lines = [f"Title: {quoted(note.title)}", *map(_evidence, note.evidence)]
+    lines = list(map(_evidence, note.evidence))
+    if note.title != note.content:
+        lines.insert(0, f"Title: {quoted(note.title)}")
     if note.topic_key:
         lines.append(f"Topic key: {bare(note.topic_key, NOTE_BYTES)}")
     depends_on = [bare(path) for path, _ in note.files]

@@ -34,7 +34,8 @@ def lines(sources: Sources, budget: int) -> tuple[list[str], str]:
 
 
 def line(note: Note) -> str:
-    text = _title(note)
+    is_one_line = one_line(note.content) == note.title  # so no content follows a title that is cut
+    text = _title(note, _QUOTE_BYTES if is_one_line else _SHORT_BYTES)
     binding = note.type == "constraint" or note.pinned
     quote = _users_words(note) if binding else None
     said_already = [one_line(note.title), quote.quote if quote else ""]
@@ -50,9 +51,9 @@ def line(note: Note) -> str:
     return f"{text} (stale? {note.stale})" if note.stale else text
 
 
-def _title(note: Note) -> str:
+def _title(note: Note, limit: int = _SHORT_BYTES) -> str:
     marks = [note.type, *when(note.pinned, "pinned"), *when(note.origin, "imported")]
-    return f"  {note.pointer} {', '.join(marks)}: {quoted(note.title, _SHORT_BYTES)}"
+    return f"  {note.pointer} {', '.join(marks)}: {quoted(note.title, limit)}"
 
 
 def _users_words(note: Note) -> Evidence | None:

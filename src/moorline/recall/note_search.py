@@ -59,8 +59,9 @@ def _in_store(store: NotesView, found: list[Postings], filters: Filters) -> dict
 def hits(sources: Sources, scored: dict[Note, float], words: list[str], limit: int) -> list[Hit]:
     found = []
     for note in sorted(scored, key=scored.__getitem__, reverse=True)[:limit]:
-        title = clip(one_line(note.title), _TITLE_BYTES)
-        text = f"{title}: {terms.excerpt(note.content, words, _EXCERPT_BYTES)}"
+        text = terms.excerpt(note.content, words, _EXCERPT_BYTES)
+        if note.title != note.content:
+            text = f"{clip(one_line(note.title), _TITLE_BYTES)}: {text}"
         score, flagged = scored[note], sources.flagged(note)
         if flagged.stale:
             score *= _STALE

@@ -114,7 +114,7 @@ class Resolver:
         about: list[Hit] = []
         mentioning: list[Hit] = []
         for note in self._notes_with(name):
-            text = f"{note.title}: {note.content}"
+            text = note.title if note.title == note.content else f"{note.title}: {note.content}"
             if names.position_of(name, text) < 0:
                 continue
             hit = note_hit(self._sources.flagged(note), excerpt_on(name, text))

@@ -72,18 +72,25 @@ def note() -> None:
     tool="mem_save",
 )
 @click.argument("title")
-@click.argument("content", default="-")
+@click.argument("content", required=False)
 @_fields
 @click.option("--scope", type=_SCOPE, help="personal notes are seen from every project.")
 @click.option("--pin", "pinned", is_flag=True, help="Keep it in the index.")
 @click.option("--supersedes", metavar="POINTER", help="A note that this one replaces.")
 @json_option
-def add(title: str, content: str, as_json: bool, **fields: Any) -> None:
-    """Save a note. With no CONTENT, or -, it is read from standard input."""
+def add(title: str, content: str | None, as_json: bool, **fields: Any) -> None:
+    """Save a note. One line is enough: give only TITLE.
+
+    CONTENT is read from standard input if it is -, or if it is left out and text is piped in.
+    """
     if content == "-" and sys.stdin.isatty():
         click.echo("Type the note, then Ctrl-D.", err=True)
+    if content is not None:
+        content = _content(content)
+    elif not sys.stdin.isatty():
+        content = _content("-").strip() or None
     notes = opened().notes
-    saved = notes.save(title, _content(content), **_given(fields))
+    saved = notes.save(title, content, **_given(fields))
     _changed(as_json, saved)
     for line in notes.advice(saved):
         click.echo(visible(line), err=True)
@@ -145,8 +152,12 @@ def edit(pointer: str, revision: int | None, as_json: bool, **fields: Any) -> No
             "Give a field to change, such as --content; there is no terminal for an editor."
         )
     old = notes.get(pointer)
-    text = click.edit(f"{old.title}\n\n{old.content}\n", extension=".md", require_save=False) or ""
+    is_one_line = old.content == old.title
+    text = f"{old.title}\n" if is_one_line else f"{old.title}\n\n{old.content}\n"
+    text = click.edit(text, extension=".md", require_save=False) or ""
     title, _, content = text.strip().partition("\n")
+    if is_one_line and not content:
+        content = title
     try:
         _changed(
             as_json, notes.update(pointer, revision=old.revision, title=title, content=content)

@@ -207,7 +207,7 @@ def mem_save(
     call: "Call",
     *,
     title: str,
-    content: str,
+    content: str | None = None,
     type: Annotated[str | None, "constraint, decision, bugfix, discovery..."] = None,
     topic_key: Annotated[str | None, "Saving again with the same key updates the note"] = None,
     evidence: Annotated[
