@@ -17,6 +17,22 @@ fail() {
     exit 1
 }
 
+# An executable that is not trusted cannot be asked its version, so that is read from its package's name.
+versions() {
+    was= now=
+    [ -r "$config/trust/version" ] && read -r was <"$config/trust/version"
+    for package in "${program%/*}"/../lib/python*/site-packages/moorline-*.dist-info; do
+        now=${package##*/moorline-}
+        now=${now%.dist-info}
+    done
+    case $was in "" | *[!0-9A-Za-z.+-]*) was="of a version that was not recorded" ;; esac
+    case $now in
+        "" | *[!0-9A-Za-z.+-]*) echo "it was $was, and moorline --version says what it is now" ;;
+        "$was") echo "it is still $now" ;;
+        *) echo "it was $was and is now $now" ;;
+    esac
+}
+
 port=${1:-}
 host=${2:-}
 part=${4:-}  # of: hook HOST --part N
@@ -40,7 +56,7 @@ if [ -e "$config/trust/executable" ]; then
     [ -x "$program" ] || fail "The trusted executable is gone. Install moorline again, then run: moorline trust"
     actual=$({ sha256sum || shasum -a 256; } <"$program" 2>/dev/null)
     [ "${actual%% *}" = "${line%% *}" ] ||
-        fail "The executable has changed since it was trusted. If you upgraded moorline, run: moorline trust"
+        fail "The executable has changed since it was trusted: $(versions). If you upgraded moorline, run: moorline trust"
 else
     program=$(command -v moorline)
     case $program in /*) ;; *) program=${HOME:-}/.local/bin/moorline ;; esac  # never one from the working tree

@@ -70,6 +70,12 @@ def _served_processes() -> list[Process]:
     return served
 
 
+def hosts_variable(name: str) -> str:
+    """Returns a variable of the process that this server is serving, if the system will say."""
+    served = _served_processes()
+    return processes.environment(served[-1]).get(name, "") if served else ""
+
+
 def _drop_ended(folder: Path) -> None:
     """A record is kept for a day at least, since its process may live in another container."""
     for entry in entries(folder):

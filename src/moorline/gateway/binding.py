@@ -5,9 +5,10 @@ from functools import cache, partial
 from pathlib import Path
 
 from moorline.errors import Refused
-from moorline.gateway import identity, marks, off
+from moorline.gateway import identity, marks, off, off_runs
 from moorline.gateway.policy import Policy
 from moorline.gateway.probe import Tree, probe, worktrees
+from moorline.home import Home
 from moorline.hosts import HOSTS
 from moorline.hosts.base import is_storable
 from moorline.records import Claim, Origin, Period, Transcript
@@ -67,8 +68,9 @@ def root_of(folder: str, registry: Registry) -> str:
 class Binding:
     """Decides which sessions are one project's."""
 
-    def __init__(self, project: Project, registry: Registry, policy: Policy) -> None:
+    def __init__(self, project: Project, registry: Registry, policy: Policy, home: Home) -> None:
         self._project, self._registry, self._policy = project, registry, policy
+        self._home = home
         self.root_of = cache(lambda folder: root_of(folder, registry))
         self._is_here_now = cache(self._recognised_at)
         self._is_shut = cache(self._excluded_or_off)
@@ -142,6 +144,8 @@ class Binding:
 
     def claim(self, transcript: Transcript, origin: Origin) -> Claim | None:
         """How much of a transcript is this project's, if any is."""
+        if off_runs.covers(self._home, transcript, origin):
+            return None
         if origin.parent and origin.moved_to:  # a subagent stays where it was started
             if not self.holds(origin.moved_to):
                 return None
@@ -155,6 +159,7 @@ class Binding:
     def _claim(self, transcript: Transcript, folder: str, *, from_start: bool) -> Claim:
         arrived = partial(self._tell_of_arrival, transcript)
         pauses = self._pauses(folder or self._project.folders[0])
+        pauses += tuple(off_runs.periods(self._home, transcript.host, self.root_of(folder)))
         return Claim(folder, from_start, self.holds, arrived, pauses, transcript.modified)
 
     def _tell_of_arrival(self, transcript: Transcript) -> None:
@@ -170,6 +175,9 @@ class Binding:
 
     def adopt(self, transcript: Transcript, origin: Origin) -> None:
         """Take a file that the user named, unless it belongs to another folder on this machine."""
+        if off_runs.covers(self._home, transcript, origin):
+            cause = f"{transcript.path} was run with {off_runs.VARIABLE}, and is never archived"
+            raise Refused("policy", cause, "Save what you need from it as a note")
         owner = self._owner(transcript, origin)
         is_free = owner.root in self._project.folders or not os.path.exists(owner.root)
         if not owner.project and is_free:

@@ -21,6 +21,7 @@ from moorline.gateway import (
     consent,
     identity,
     marks,
+    off_runs,
     patterns,
     policy,
     trust,
@@ -82,9 +83,9 @@ class Gate:
         """The CLI, which a person runs on purpose, only warns."""
         if changed := trust.drift(self.home):
             if self.port != "cli":
-                raise trust.refusal(changed)
+                raise trust.refusal(self.home, changed)
             self.warning = (
-                f"{trust.refusal(changed).cause}. Agents get no "
+                f"{trust.refusal(self.home, changed).cause}. Agents get no "
                 "memory until you run `moorline trust`."
             )
         elif self.port in ("hook", "mcp"):
@@ -158,7 +159,7 @@ class Access:
         self.policy = gate.policy
         self.actor: Actor = "user" if gate.is_the_users else "agent"
         self.store = gate.home.project(project.id)
-        self.binding = binding.Binding(project, gate.registry, gate.policy)
+        self.binding = binding.Binding(project, gate.registry, gate.policy, gate.home)
         self._note_stores: dict[tuple[Path, str], NoteStore] = {}
         self.watch = Watch(self.folder, lambda pointer: self.notes.get(number(pointer)))
 
@@ -240,7 +241,7 @@ class Access:
         gate = self.gate
         if gate.load_policy() != self.policy:
             self.policy = gate.policy
-            self.binding = binding.Binding(self.project, gate.registry, gate.policy)
+            self.binding = binding.Binding(self.project, gate.registry, gate.policy, gate.home)
             for name in ("audit", "notes", "personal", "archive", "_screened"):
                 self.__dict__.pop(name, None)
         self.__dict__.pop("granted", None)
@@ -296,6 +297,8 @@ def enter(
         caller = callers.after_moves(
             caller, gate.registry_if_any(), hint, is_server=gate.port == "mcp"
         )
+        if off_runs.is_this_one():  # Codex skips a hook that is not trusted, and still calls tools
+            off_runs.record_session(gate.home, caller.host, caller.session)
         found, off = standing(gate, caller.folder)
         if gate.agent and not shows_nothing:
             callers.check_shell(gate.agent, found.tree, found.project, gate.registry_if_any())

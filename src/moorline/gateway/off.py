@@ -1,4 +1,4 @@
-"""Where and when memory is off: by the policy, or by `moorline project off`.
+"""Where and when memory is off: by the policy, by `moorline project off`, or for one run.
 
 A project that is off covers every folder under its own. A project in such a folder is on only if
 the user has turned it on since.
@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from moorline.errors import Off, Refused
-from moorline.gateway import identity, policy
+from moorline.gateway import identity, off_runs, policy
 from moorline.gateway.probe import Tree, probe
 from moorline.hosts.base import is_shared_folder
 from moorline.records import Period
@@ -20,6 +20,9 @@ from moorline.store.switches import Switches
 def switched_off(
     rules: policy.Policy, folder: str, root: str, project: Project | None
 ) -> Off | None:
+    if off_runs.is_this_one():
+        cause = f"Memory is off for this run, by {off_runs.VARIABLE}"
+        return Off("policy", cause, "The user can start another without that variable")
     if not rules.enabled or rules.excludes(os.path.realpath(folder)) or rules.excludes(root):
         remedy = "To turn it on, change `enabled` or `exclude` in the policy"
         return Off("policy", f"Memory is off for {root}", remedy)

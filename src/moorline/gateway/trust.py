@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,8 +12,11 @@ from moorline import files, platforms
 from moorline.errors import Invalid, Refused
 from moorline.home import Home
 from moorline.store.database import unwritable
+from moorline.text.budget import counted
 
 _READ_BYTES = 64 * 1024
+_VERSION_FILE = "__init__.py"
+_FILES_NAMED = 3  # of those that changed; a refusal is one line
 _TRUST_AGAIN = (
     "If you upgraded moorline, run `moorline trust` or `moorline install`; if not, reinstall it"
 )
@@ -87,9 +91,23 @@ def _changed(record: Path, digests: dict[str, str]) -> list[str]:
     return sorted(name for name in names if trusted.get(name) != digests.get(name))
 
 
-def _pin(home: Home, subject: str, digests: dict[str, str]) -> None:
-    content = json.dumps({"subject": subject, "sha256": digests}, indent=1)
+def _pin(home: Home, subject: str, digests: dict[str, str], **facts: str) -> None:
+    content = json.dumps({"subject": subject, **facts, "sha256": digests}, indent=1)
     _write(_record(home, subject), content.encode())
+
+
+def _version() -> str:
+    """The version on disk. A running server may have loaded an earlier one."""
+    try:
+        source = (files.PACKAGE / _VERSION_FILE).read_bytes()
+    except OSError:
+        return "unknown"
+    match = re.search(rb'(?m)^__version__ = "([\w.+!-]{1,40})"', source)
+    return match[1].decode() if match else "unknown"
+
+
+def _pin_installation(home: Home) -> None:
+    _pin(home, os.path.realpath(sys.prefix), _installation(), version=_version())
 
 
 def drift(home: Home) -> list[str]:
@@ -102,16 +120,40 @@ def drift(home: Home) -> list[str]:
         raise Refused("trust", cause, "Restart the agent's session")
     record = _record(home, os.path.realpath(sys.prefix))
     if not os.path.lexists(record):
-        _pin(home, os.path.realpath(sys.prefix), _installation())
+        _pin_installation(home)
         return []
     return _changed(record, _installation())
 
 
-def refusal(changed: list[str]) -> Refused:
-    more = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
-    return Refused(
-        "trust", f"moorline has changed since it was trusted ({changed[0]}{more})", _TRUST_AGAIN
-    )
+def difference(home: Home, changed: list[str]) -> str:
+    """Both versions and the files that `drift` found, as a clause for the user."""
+    record, now = _record(home, os.path.realpath(sys.prefix)), _version()
+    if changed == [str(record)]:
+        return f"it is {now}, and the record of what was trusted cannot be read ({record})"
+    before = json.loads(record.read_bytes()).get("version")
+    if before == now or _VERSION_FILE not in changed:
+        versions = f"it is still {now}"
+    elif before:
+        versions = f"it was {before} and is now {now}"
+    else:
+        versions = f"it was a release that did not record its version, and is now {now}"
+    # The program and the text that agents are given matter most to whoever must decide.
+    ranked = sorted(changed, key=lambda name: (name.endswith(".py"), name == _VERSION_FILE))
+    names = ", ".join(ranked[:_FILES_NAMED])
+    if len(ranked) > _FILES_NAMED:
+        names += f" and {len(ranked) - _FILES_NAMED} more"
+    return f"{versions}, with changes in {counted(len(changed), 'file')} ({names})"
+
+
+def refusal(home: Home, changed: list[str]) -> Refused:
+    cause = f"moorline has changed since it was trusted: {difference(home, changed)}"
+    return Refused("trust", cause, _TRUST_AGAIN)
+
+
+def question(home: Home, changed: list[str]) -> str:
+    if not changed:
+        return f"Trust {executable()}?"
+    return f"moorline has changed: {difference(home, changed)}. Trust {executable()}?"
 
 
 def point_launcher(home: Home, *, again: bool) -> None:
@@ -119,6 +161,7 @@ def point_launcher(home: Home, *, again: bool) -> None:
     path = home.config / "trust" / "executable"
     if (again or not os.path.lexists(path)) and executable().is_file():
         _write(path, f"{_digest(executable())}  ".encode() + os.fsencode(executable()) + b"\n")
+        _write(path.with_name("version"), f"{_version()}\n".encode())  # for the launcher's refusal
 
 
 def launched(home: Home) -> Path | None:
@@ -131,7 +174,7 @@ def launched(home: Home) -> Path | None:
 
 
 def trust_installation(home: Home) -> None:
-    _pin(home, os.path.realpath(sys.prefix), _installation())
+    _pin_installation(home)
     point_launcher(home, again=True)
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from moorline import hosts
+from moorline import home, hosts
 from moorline.errors import MoorlineError, Off
+from moorline.gateway import agents, off_runs
 from moorline.hosts.base import Host
 from moorline.operations.injection import inject
 from moorline.recall.wording import Part as Part
+from moorline.records import Caller
 from moorline.text.budget import one_line
 from moorline.text.secrets import Redactor
 
@@ -23,7 +25,11 @@ def answer(host_name: str, part: Part, payload: Callable[[], dict[str, Any]]) ->
         given = payload()
         if host.is_borrowed(given):
             return {}
-        text, notice = inject(host, host.request(given), part)
+        request = host.request(given)
+        if off_runs.is_this_one():
+            _record_off_run(request.caller)
+            return {} if part is Part.SECOND else host.reply("", "")
+        text, notice = inject(host, request, part)
         return host.reply(text, notice and f"moorline: {notice}")
     except Off:
         return {}
@@ -35,6 +41,13 @@ def answer(host_name: str, part: Part, payload: Callable[[], dict[str, Any]]) ->
         if part is Part.SECOND:  # the first part meets the same failure, and the user is told once
             return {}
         return host.reply(UNAVAILABLE, _notice(error))
+
+
+def _record_off_run(caller: Caller) -> None:
+    """It comes before the policy and the pins, so that no refusal lets the session be archived."""
+    folders = home.locate()
+    off_runs.record_session(folders, caller.host, caller.session)
+    agents.record_host(folders, caller.host, caller.folder)
 
 
 def unavailable(error: MoorlineError) -> dict[str, Any]:

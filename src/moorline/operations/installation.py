@@ -13,7 +13,6 @@ from moorline.operations import projects, survey
 from moorline.operations.memory import Memory
 from moorline.operations.projects import ProjectInfo
 from moorline.records import Caller, SyncReport
-from moorline.text.budget import counted
 
 if TYPE_CHECKING:
     from moorline.operations.installing import Installer
@@ -88,10 +87,7 @@ class Installation:
         gate = self._gate
         with gate.audited("trust"):
             subject = str(trust.executable())
-            question = f"Trust {subject}?"
-            if changed := trust.drift(gate.home):
-                question = f"Trust {subject}, with changes in {counted(len(changed), 'file')}?"
-            gate.confirm("Trusting", question)
+            gate.confirm("Trusting", trust.question(gate.home, trust.drift(gate.home)))
             trust.trust_installation(gate.home)
             gate.audit.log("trust", subject=subject)
         return subject

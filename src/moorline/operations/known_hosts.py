@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from moorline import home, hosts
-from moorline.errors import Refused
-from moorline.gateway import agents
+from moorline.errors import Refused, Unwritable
+from moorline.gateway import agents, off_runs
 from moorline.hosts import base
 from moorline.hosts.codex import SANDBOX_META
 
@@ -32,6 +32,10 @@ def greet(client: str) -> None:
         folder = ""  # the server was started in its plugin's folder, and not in a project
     with suppress(Refused):
         agents.record_host(home.locate(), host.name if host else "", folder)
+    off_runs.inherit()
+    if off_runs.is_this_one() and host and folder and not host.has_hook:
+        with suppress(Refused, Unwritable):  # in such a home, nothing is archived either
+            off_runs.record_duration(home.locate(), host.name, folder)
 
 
 def needs_roots() -> bool:

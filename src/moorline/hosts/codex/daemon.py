@@ -19,11 +19,22 @@ def notice() -> str:
     """A line for the user if this hook has its MOORLINE_HOME from the shared server."""
     if not (chosen := os.environ.get("MOORLINE_HOME")):
         return ""
-    if not any("--managed-daemon" in process.command for process in processes.ancestors()):
+    if not _runs_this():
         return ""
     return (
         f"moorline: Codex's shared server gives every terminal MOORLINE_HOME={chosen}. {_REMEDY}."
     )
+
+
+def off_notice() -> str:
+    """A line for the user if MOORLINE_OFF, which is meant for one run, has stayed in the server."""
+    if not os.environ.get("MOORLINE_OFF") or not _runs_this():
+        return ""
+    return f"moorline: Codex's shared server gives every terminal MOORLINE_OFF. {_REMEDY}."
+
+
+def _runs_this() -> bool:
+    return any("--managed-daemon" in process.command for process in processes.ancestors())
 
 
 def advice(home: Path, *, starts_by_itself: bool) -> list[str]:
