@@ -29,6 +29,7 @@ POINTERS = [f"h{number}" for number in range(1, 22)]
 POLICY = 'allow_scripts = true\nexclude = ["~/shop/private"]\nsecret_patterns = ["(?i)%s"]'
 
 COMMANDS = {
+    "": [[], ["--json"], ["-C", "../client"]],
     "search": [[QUERY], ["--since", "3d"], ["walrus", "--project", "client"]],
     "sessions": [[], ["walrus"], ["--subagents"], ["--file", "ledger"], ["--branch", "feat"]],
     "show": [[OPEN_SESSION], [SECRET_SESSION[:4]], *([pointer] for pointer in POINTERS)],

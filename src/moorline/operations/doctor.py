@@ -55,7 +55,7 @@ def examine(folder: str, *, repair: bool) -> Iterator[Finding]:
             yield from _registry(gate, repair=repair)
             skips: dict[str, Counter[str]] = {}
             yield from _project(gate, folder, skips, repair=repair)
-            yield from _hosts(gate, skips)
+            yield from _hosts(gate, folder, skips)
             yield from _crashes()
     except MoorlineError as error:
         yield Finding("fail", "gateway", str(error))
@@ -76,19 +76,19 @@ def _crashes() -> Iterator[Finding]:
         )
 
 
-def _hosts(gate: Gate, skips: dict[str, Counter[str]]) -> Iterator[Finding]:
+def _hosts(gate: Gate, folder: str, skips: dict[str, Counter[str]]) -> Iterator[Finding]:
     present = installing.present()
     if not present:
         advice = "No agent was found. PLUGIN.md says how to connect one by hand."
         yield Finding("warn", "hosts", advice)
     for host in HOSTS.values():
         if host in present or host.name in skips:
-            yield from _host(gate, host, skips.get(host.name, Counter()))
+            yield from _host(gate, host, folder, skips.get(host.name, Counter()))
 
 
 def _trust(gate: Gate) -> Finding:
     if changed := trust.drift(gate.home):
-        return Finding("fail", "trust", str(trust.refusal(changed)))
+        return Finding("fail", "trust", str(trust.refusal(gate.home, changed)))
     if (launched := trust.launched(gate.home)) not in (None, trust.executable()):
         return Finding(
             "warn",
@@ -243,9 +243,10 @@ def _indexes(access: Access, *, repair: bool) -> Finding:
     return Finding("ok", "indexes", "sound")
 
 
-def _host(gate: Gate, host: Host, skips: Counter[str]) -> Iterator[Finding]:
+def _host(gate: Gate, host: Host, folder: str, skips: Counter[str]) -> Iterator[Finding]:
     plan = installing.plan(gate, host)
     install = f"Run `moorline install {host.name}`."
+    obstacles = installing.obstacles(gate, plan, folder)
     if plan.problem:
         yield Finding("fail", host.name, plan.problem)
     elif not plan.wired:
@@ -256,7 +257,7 @@ def _host(gate: Gate, host: Host, skips: Counter[str]) -> Iterator[Finding]:
             host.name,
             f"Its plugin or settings are out of step with this version. {install}",
         )
-    else:
+    elif not obstacles:
         when = dates.iso(gate.registry.last_delivery(host.name))
         asks = "; it asks before each tool call" if plan.pending(permits=True) else ""
         yield Finding(
@@ -265,6 +266,7 @@ def _host(gate: Gate, host: Host, skips: Counter[str]) -> Iterator[Finding]:
             f"wired and in step{asks}; memory "
             f"{f'last delivered {when}' if when else 'not delivered yet'}",
         )
+    yield from (Finding("warn", host.name, f"{obstacle}.") for obstacle in obstacles)
     if plan.wired:
         yield from (Finding("warn", host.name, f"{advice}.") for advice in host.left_to_user())
     if skips:

@@ -9,12 +9,13 @@ from moorline import files, hosts, platforms
 from moorline.errors import Invalid, NotFound, Refused
 from moorline.gateway import trust
 from moorline.gateway.door import Gate
+from moorline.gateway.probe import probe
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.hosts.wiring import without_sh
-from moorline.hosts.wiring.steps import Step
+from moorline.hosts.wiring.steps import Command, Setting, Step
+from moorline.operations import silent_hosts
 from moorline.operations.open_questions import OpenQuestions
-from moorline.text.budget import counted
 
 _MARKETPLACE = (".claude-plugin", ".agents", "adapters/plugin")
 _LOOSE_FILES = (
@@ -48,6 +49,14 @@ class Plan(NamedTuple):
 
     def pending(self, *, permits: bool) -> list[Step]:
         return [step for step, state in self.steps if state != "done" and step.permits == permits]
+
+    def disabled(self, folder: str) -> list[str]:
+        """How the user has disabled moorline in the host, which `install` does not overrule."""
+        found = []
+        for step, _ in self.steps:
+            if isinstance(step, Command | Setting):
+                found += step.disabled(Path(probe(folder).top))
+        return found
 
     def to_undo(self) -> list[Step]:
         return [step for step, state in reversed(self.steps) if state != "missing"]
@@ -83,6 +92,16 @@ def plan(gate: Gate, host: Host, program: str = "") -> Plan:
         return Plan(host, problem=_explained(error))
 
 
+def obstacles(gate: Gate, plan: Plan, folder: str) -> list[str]:
+    """Why a wired host's sessions get no memory, each with its remedy."""
+    if not plan.wired:
+        return []
+    if disabled := plan.disabled(folder):
+        return disabled
+    silence = silent_hosts.warning(gate, plan.host, folder)
+    return [silence] if silence else []
+
+
 class Installer:
     """Plans are made first, so that the user sees every step before any is taken."""
 
@@ -104,6 +123,9 @@ class Installer:
     def plans_to_uninstall(self, names: Sequence[str]) -> list[Plan]:
         return [plan for plan in self._plans(names) if plan.wired or plan.problem]
 
+    def obstacles(self, plan: Plan, folder: str) -> list[str]:
+        return obstacles(self._gate, plan, folder)
+
     def trust_upgrade(self) -> str:
         """Ask the user to trust what has changed. If they do not, return a warning."""
         gate = self._gate
@@ -112,8 +134,7 @@ class Installer:
         subject = str(trust.executable())
         try:
             with gate.audited("trust"):
-                question = f"Trust {subject}, with changes in {counted(len(changed), 'file')}?"
-                gate.confirm("Trusting", question)
+                gate.confirm("Trusting", trust.question(gate.home, changed))
         except Refused:
             gate.check_trust()
             return gate.warning

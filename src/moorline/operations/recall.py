@@ -95,6 +95,7 @@ class Recall(Operations):
             _one_of(scope, ("project", "personal"), "scope"),
         )
         store, embedder = pointers.project_notes(access, project), models.embedder(access)
+        access.audit.log("search")  # never its words, which may be anything
 
         def answer(sources: Sources) -> search.Results:
             if store is not access.notes:
@@ -129,6 +130,7 @@ class Recall(Operations):
         if not all(name.strip() for name in names):
             raise Invalid("A name is empty", "Leave it out")
         model = models.chat(self._access, light=True)
+        self._access.audit.log("search", what="names")
         return self._reading(
             lambda sources: Results(map(Resolver(sources, model).resolve, names), sources.gap)
         )
@@ -230,6 +232,7 @@ class Recall(Operations):
         """
         query = bounded(query, limits.NAME_CHARS, "The query")
         bounded("".join(tried), limits.QUERY_CHARS * 4, "The tried-log")
+        self._access.audit.log("search", what="relay")
         return self._reading(lambda sources: relay.relay(sources, query, tried, seconds))
 
 

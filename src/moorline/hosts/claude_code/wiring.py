@@ -1,11 +1,48 @@
 """Claude Code installs moorline's plugin through its own CLI."""
 
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from moorline.errors import Invalid
 from moorline.hosts.wiring import bundled
 from moorline.hosts.wiring.steps import Command, Setting, Step, settings, table
 
 TOOLS = "mcp__plugin_moorline_moorline"
+_SERVER = "plugin:moorline:moorline"
+
+
+def _disabled(home: Path, project: Path) -> list[str]:
+    """Of the three scopes, a later one overrides those before it."""
+    scopes = {
+        "user": home / "settings.json",
+        "project": project / ".claude/settings.json",
+        "local": project / ".claude/settings.local.json",
+    }
+    plugin = hooks = server = ""
+    for scope, path in scopes.items():
+        if scope != "user" and path == scopes["user"]:  # the project is the home folder
+            continue
+        with suppress(Invalid, OSError):  # Claude Code skips a file that it cannot read
+            document = settings(path)
+            enabled = table(document, "enabledPlugins").get(bundled.PLUGIN)
+            if enabled is False:
+                command = f"claude plugin enable {bundled.PLUGIN}"
+                if scope != "user":
+                    command += f" --scope {scope}"
+                plugin = f"moorline's plugin is disabled: run `{command}`"
+            elif enabled:
+                plugin = ""
+            if document.get("disableAllHooks") is True:
+                hooks = f"Every hook is disabled: take `disableAllHooks` out of {path}"
+            elif "disableAllHooks" in document:
+                hooks = ""
+    for path in (home / ".claude.json", home.parent / ".claude.json"):
+        with suppress(Invalid, OSError):
+            names = table(settings(path), "projects", project.as_posix()).get("disabledMcpServers")
+            if isinstance(names, list) and _SERVER in names:
+                server = "moorline's tools are disabled in this project: enable them with /mcp"
+    return list(filter(None, [plugin, hooks, server]))
 
 
 def steps(home: Path, marketplace: Path) -> list[Step]:
@@ -29,7 +66,10 @@ def steps(home: Path, marketplace: Path) -> list[Step]:
             [*plugin, "marketplace", "remove", "moorline"],
         ),
         Command(
-            installed, [*plugin, "install", bundled.PLUGIN], [*plugin, "uninstall", bundled.PLUGIN]
+            installed,
+            [*plugin, "install", bundled.PLUGIN],
+            [*plugin, "uninstall", bundled.PLUGIN],
+            partial(_disabled, home),
         ),
         Setting(
             home / "settings.json", "permissions.allow", TOOLS, item=f'"{TOOLS}"', permits=True

@@ -41,8 +41,36 @@ def steps(home: Path, marketplace: Path) -> list[Step]:
             [*plugin, "marketplace", "add", str(marketplace)],
             [*plugin, "marketplace", "remove", "moorline"],
         ),
-        Command(installed, [*plugin, "add", bundled.PLUGIN], [*plugin, "remove", bundled.PLUGIN]),
+        Command(
+            installed,
+            [*plugin, "add", bundled.PLUGIN],
+            [*plugin, "remove", bundled.PLUGIN],
+            lambda project: _disabled(home),
+        ),
     ]
+
+
+def _disabled(home: Path) -> list[str]:
+    document, path = config(home), home / "config.toml"
+    found = []
+    for feature in ("plugins", "hooks"):
+        if table(document, "features").get(feature) is False:
+            found.append(f"Codex's {feature} are disabled: run `codex features enable {feature}`")
+    plugin, header = table(document, "plugins", bundled.PLUGIN), f'plugins."{bundled.PLUGIN}"'
+    if plugin.get("enabled") is False:
+        found.append(
+            f"moorline's plugin is disabled: set `enabled = true` under [{header}] in {path}"
+        )
+    if table(plugin, "mcp_servers", "moorline").get("enabled") is False:
+        found.append(
+            "moorline's tools are disabled: set `enabled = true` under "
+            f"[{header}.mcp_servers.moorline] in {path}"
+        )
+    states = table(document, "hooks", "state")
+    ours = [key for key in states if key.startswith(f"{bundled.PLUGIN}:")]
+    if any(table(states, key).get("enabled") is False for key in ours):
+        found.append("moorline's hook is disabled: start `codex` and enable it under /hooks")
+    return found
 
 
 def hook_trust(home: Path) -> list[str]:

@@ -18,6 +18,8 @@ _COMMAND_SECONDS = 120
 _BLANK, _EMPTY, _WRITTEN = "blank", "empty", "written"  # the facts that `record` keeps of a file
 
 Keys = list[str | int]  # the way to a value in a JSON document
+# Given a project's folder, each way in which the user has disabled moorline there, with its remedy.
+Disabled = Callable[[Path], list[str]]
 
 
 class Step(Protocol):
@@ -94,7 +96,9 @@ class Setting:
         item: str = "",
         command: Sequence[str] = (),
         permits: bool = False,
+        disabled: Disabled | None = None,
     ) -> None:
+        self._disabled = disabled
         self._path, self._keys, self._value = path, keys.split("."), value
         self._comments, self._item = comments, item
         self._command = command if command and platforms.which(command[0]) else ()
@@ -131,6 +135,18 @@ class Setting:
             if self._item in json.dumps(item):
                 return [*self._keys, index], item
         return [*self._keys, -1], None
+
+    def disabled(self, project: Path) -> list[str]:
+        """Most hosts disable a server by a flag in its own entry."""
+        found = self._disabled(project) if self._disabled else []
+        entry = self._found()[1]
+        for flag, means_off in (("enabled", False), ("disabled", True)):
+            if isinstance(entry, dict) and entry.get(flag) is means_off:
+                found.append(
+                    f"moorline is disabled: take `{flag}` out of its entry under "
+                    f"{self._keys[0]} in {self._path}"
+                )
+        return found
 
     def _changes(self) -> list[tuple[Keys, Any]]:
         path, value = self._found()
@@ -290,13 +306,23 @@ class Command:
 
     permits = False
 
-    def __init__(self, state: Callable[[], str], add: list[str], remove: list[str]) -> None:
+    def __init__(
+        self,
+        state: Callable[[], str],
+        add: list[str],
+        remove: list[str],
+        disabled: Disabled | None = None,
+    ) -> None:
+        self._disabled = disabled
         self._state, self._add, self._remove = state, add, remove
         self.description = f"run `{platforms.to_type(add)}`"
         self.undoing = f"run `{platforms.to_type(remove)}`"
 
     def state(self) -> str:
         return self._state()
+
+    def disabled(self, project: Path) -> list[str]:
+        return self._disabled(project) if self._disabled else []
 
     def apply(self) -> None:
         if self.state() == "outdated":

@@ -19,7 +19,7 @@ from moorline.ports.cli import (
     sessions,
     setup,
 )
-from moorline.ports.cli.shared import Group
+from moorline.ports.cli.shared import Group, json_option
 
 _SUMMARY_CHARS = 66  # with the name before it, a line of --help fits in 80 columns
 _SECTIONS: dict[str, list[click.Command]] = {
@@ -61,13 +61,25 @@ class _Sectioned(Group):
 @click.group(
     cls=_Sectioned,
     example="selftest",
+    invoke_without_command=True,
+    subcommand_metavar="[COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="moorline %(version)s")
-def cli() -> None:
+@json_option
+@click.pass_context
+def cli(context: click.Context, as_json: bool) -> None:
     """Memory for coding agents: the user's words, the agent's notes and its names, kept outside
     the context.
+
+    With no command, it says where things stand.
     """
+    if not context.invoked_subcommand:
+        from moorline.ports.cli import status  # other commands have no use for the hosts' wiring
+
+        status.show(as_json)
+    elif as_json:
+        raise click.UsageError("Put --json after the command.")
 
 
 for _commands in _SECTIONS.values():

@@ -8,7 +8,7 @@ from moorline.operations import known_hosts
 from moorline.operations.installation import Installation, sync_each
 from moorline.operations.open_questions import ARCHIVE
 from moorline.ports.cli.history import report_sync
-from moorline.ports.cli.shared import command, progress_bars, say, warn
+from moorline.ports.cli.shared import command, folder, progress_bars, say, warn
 from moorline.text.budget import counted
 
 if TYPE_CHECKING:
@@ -60,6 +60,9 @@ def install(
         _preview_install(plans, offered)
         if is_first:
             say(_PRIVACY.format(installation.data_folder))
+        for plan in plans:
+            for obstacle in installer.obstacles(plan, folder()):
+                warn(f"{plan.host.title}: {obstacle}.")
         if dry_run:
             return
 
@@ -88,12 +91,14 @@ def _preview_install(plans: list["Plan"], offered: list["Plan"]) -> None:
         if plan in offered:
             for step in plan.pending(permits=True):
                 steps.append(f"if you allow the tools, {step.description}")
+        if not steps and plan.disabled(folder()):
+            steps = ["it is disabled, which is yours to change"]
         _preview(plan, list(dict.fromkeys(steps)))
 
 
 def _report_install(outcomes: list["Plan"]) -> None:
     for outcome in outcomes:
-        _report(outcome, "wired")
+        _report(outcome, "wired, but disabled" if outcome.disabled(folder()) else "wired")
         if not outcome.problem:
             for advice in outcome.host.left_to_user():
                 say(f"  Left for you: {advice}.")
@@ -107,8 +112,8 @@ def _offer_to_archive(
     if not session_counts:
         return False
     say("Projects with history:")
-    for folder, count in session_counts.items():
-        say(f"  {folder} ({counted(count, 'session')})")
+    for root, count in session_counts.items():
+        say(f"  {root} ({counted(count, 'session')})")
     if archive is None:
         archive = yes or installation.ask("Archive their history now?")
     if archive:
@@ -136,14 +141,14 @@ def uninstall(names: tuple[str, ...], dry_run: bool, purge: bool) -> None:
         for outcome in outcomes:
             _report(outcome, "disconnected")
 
-        folder = installation.data_folder
+        data = installation.data_folder
         if purge and dry_run:
-            say(f"All memory in {folder} would be erased, after asking. Nothing was changed.")
+            say(f"All memory in {data} would be erased, after asking. Nothing was changed.")
         elif purge and not any(outcome.problem for outcome in outcomes):
             installer.purge()
-            say(f"Erased the memory in {folder}.")
+            say(f"Erased the memory in {data}.")
         else:
-            say(f"The memory is kept in {folder}. `moorline uninstall --purge` erases it.")
+            say(f"The memory is kept in {data}. `moorline uninstall --purge` erases it.")
     _exit_on_problem(outcomes)
 
 
