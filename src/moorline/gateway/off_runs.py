@@ -18,7 +18,6 @@ from moorline.home import Home
 from moorline.hosts import HOSTS
 from moorline.hosts.base import entries
 from moorline.records import Origin, Period, Transcript
-from moorline.store.database import unwritable
 from moorline.text.budget import fingerprint
 
 VARIABLE = "MOORLINE_OFF"
@@ -48,6 +47,8 @@ def _mark(home: Home, name: str) -> Path:
         files.private_folder(path.parent)
         path.touch(mode=0o600)
     except OSError as error:
+        from moorline.store.database import unwritable  # the server's handshake loads no store
+
         raise unwritable(path, error.strerror) from None
     return path
 
