@@ -10,8 +10,8 @@ Speaker = Literal["user", "agent", "tool", "host"]
 Kind = Literal["message", "call", "result", "plan", "summary", "compaction"]
 ToolAction = Literal["run", "read", "edit", "create", "search", "delegate", "memory"]
 # A subagent's assignment; a question put to the user, or its answer; the reason for refusing a
-# call.
-MessageAction = Literal["task", "ask", "refuse"]
+# call; the host's own account of the goal and the next step.
+MessageAction = Literal["task", "ask", "refuse", "recap"]
 # A plan in prose, before and after the user's approval; a goal. A list of steps has no action.
 PlanAction = Literal["propose", "approve", "goal"]
 Action = Literal["", ToolAction, MessageAction, PlanAction]
@@ -19,9 +19,7 @@ Scope = Literal["project", "personal"]
 Status = Literal["active", "retracted", "superseded"]
 Actor = Literal["user", "agent"]
 Author = Literal[Actor, "dream", "import"]
-FactName = Literal[
-    "branch", "folder", "title", "pull request", "continues", "launched", "scripted", "recap"
-]
+FactName = Literal["branch", "folder", "title", "pull request", "continues", "launched", "scripted"]
 SPEAKERS: tuple[str, ...] = get_args(Speaker)
 KINDS: tuple[str, ...] = get_args(Kind)
 
@@ -131,8 +129,8 @@ class SessionFact(NamedTuple):
 
     `folder` is where the agent works, `pull request` is a URL, and `continues` is the id of the
     session whose work this one carries on. `launched` is the folder by which the session is this
-    project's. `scripted` is "yes" when a program ran the host, with no person to type. `recap` is
-    the host's own account of the goal and the next step. A later fact of the same name outranks an
+    project's. `scripted` is "yes" when a program ran the host, with no person to type. It is
+    "no" once a person has taken such a session over. A later fact of the same name outranks an
     earlier one.
     """
 

@@ -137,6 +137,8 @@ class ClaudeCode(Driver):
 
     @contextmanager
     def session(self, cwd=None, options=()):
+        """A person in an app that is built on the SDK, which names itself in this way."""
+        self.world.env["CLAUDE_CODE_ENTRYPOINT"] = "sdk-ts"
         streams = [
             *options,
             "-p",
@@ -149,6 +151,7 @@ class ClaudeCode(Driver):
         with self.process(
             *streams, "--permission-mode", "default", "--allowedTools", "Bash", cwd=cwd
         ) as process:
+            del self.world.env["CLAUDE_CODE_ENTRYPOINT"]
 
             def say(text, *replies):
                 self.model.script[:] = replies

@@ -36,6 +36,8 @@ def within(
             yield item
         elif isinstance(item, RawEvent) and item.kind == "summary":
             yield item._replace(text=no_summary)
+        elif isinstance(item, RawEvent) and item.action == "recap":
+            continue  # like a summary, it speaks of the whole session
         elif not isinstance(item, SessionFact) or item.name not in _ABOUT_THE_WHOLE_SESSION:
             yield item
 

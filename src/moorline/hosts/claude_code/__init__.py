@@ -27,6 +27,15 @@ if TYPE_CHECKING:
 
 _SESSION = r"([\w.-]+?)(?:/(agent-[\w.-]+))?"
 _SUFFIX = ".jsonl"
+# `claude -p` and the GitHub action. The SDKs have other names, and people type in their apps.
+SCRIPTED_ENTRYPOINTS = ("sdk-cli", "claude-code-github-action")
+
+
+def _is_scripted() -> bool:
+    """Whether the host that started this hook was run by a script."""
+    if entrypoint := os.environ.get("CLAUDE_CODE_ENTRYPOINT"):
+        return entrypoint in SCRIPTED_ENTRYPOINTS
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
 
 
 def _split(path: str) -> tuple[str, str]:
@@ -169,7 +178,12 @@ class ClaudeCode(Host):
         # A subagent's compaction comes with its parent's id and path.
         agent = field(payload, "agent_id")
         subagent = f"{caller.session}/agent-{agent}" if agent else ""
-        return request._replace(caller=caller, subagent=subagent, turn=field(payload, "prompt_id"))
+        return request._replace(
+            caller=caller,
+            subagent=subagent,
+            turn=field(payload, "prompt_id"),
+            scripted=_is_scripted(),
+        )
 
     def newest_summary(self, transcript: Transcript) -> LoggedSummary | None:
         from moorline.hosts.claude_code import summaries

@@ -8,7 +8,7 @@ from typing import Any, cast
 from moorline.hosts import facts, jsonl
 from moorline.hosts.base import field
 from moorline.hosts.bookmarks import Bookmarks
-from moorline.hosts.claude_code import prompts, tools
+from moorline.hosts.claude_code import SCRIPTED_ENTRYPOINTS, prompts, tools
 from moorline.hosts.claude_code.queue import Queue
 from moorline.hosts.events import Place, key, rooted, text_of, without
 from moorline.hosts.jsonl import Record
@@ -25,10 +25,14 @@ _BOOKKEEPING = frozenset(
     worktree-state""".split()
 )
 _READ_WITH_THEIR_RESULTS = ("AskUserQuestion", "ExitPlanMode", "TaskCreate")
+_RECAP_HINT = "(disable recaps in /config)"
+_UUID = rb'"uuid": ?"([^"]+)"'
 
 
 class ClaudeCursor(jsonl.FileCursor, total=False):
     named: bool  # the user has given the session a title
+    awaits_leaf: bool  # a summary has named a record that may come later in the file
+    scripted: bool  # a script began the session
     warmup: bool  # it is a subagent that only fills the host's cache
 
 
@@ -36,10 +40,23 @@ def _own(cursor: Cursor) -> ClaudeCursor:
     return cast(ClaudeCursor, cursor)
 
 
+def _scripted(record: Record, cursor: Cursor) -> str:
+    """A script that adds a turn to a person's session does not make the session a script's."""
+    entrypoint = field(record, "entrypoint")
+    if not facts.has_begun(cursor) and entrypoint in SCRIPTED_ENTRYPOINTS:
+        _own(cursor)["scripted"] = True
+        return "yes"
+    if _own(cursor).get("scripted") and entrypoint and entrypoint not in SCRIPTED_ENTRYPOINTS:
+        return "no"
+    return ""
+
+
 class Reader:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._subagent = "agent-" in transcript.session
+        self._uuids: set[bytes] = set()  # of the records before `_scanned`
+        self._scanned = 0
 
     def parse(self, record: Record, cursor: Cursor) -> Iterator[Item]:
         bookmarks = Bookmarks(self._transcript.path, cursor)
@@ -53,6 +70,11 @@ class Reader:
             _own(cursor)["named"] = True  # it outranks any title that the host makes up
             bookmarks.add("title")
             return {"title": field(record, "customTitle")}
+        if kind == "summary" and not self._has_passed(leaf := field(record, "leafUuid"), cursor):
+            # Up to 2.0, the summaries of other sessions are written to whichever file is open.
+            bookmarks.add(f"summary {leaf}")
+            _own(cursor)["awaits_leaf"] = True
+            return {}
         if kind in ("ai-title", "summary") and not _own(cursor).get("named"):
             return {"title": field(record, "aiTitle") or field(record, "summary")}
         if kind == "pr-link":
@@ -62,6 +84,7 @@ class Reader:
         stated: dict[FactName, str] = {
             "branch": field(record, "gitBranch"),
             "folder": field(record, "cwd"),
+            "scripted": _scripted(record, cursor),
         }
         if kind == "user":
             stated["continues"] = prompts.continued_session(
@@ -69,7 +92,21 @@ class Reader:
             )
         if not facts.has_begun(cursor):  # a session can be named before its first prompt
             stated["title"] = field(bookmarks.record("title"), "customTitle")
+        if _own(cursor).get("awaits_leaf") and not _own(cursor).get("named"):
+            summary = bookmarks.record(f"summary {field(record, 'uuid')}")
+            stated["title"] = field(summary, "summary")
         return stated
+
+    def _has_passed(self, uuid: str, cursor: Cursor) -> bool:
+        """Whether the record with this uuid stands earlier in the file, or none is named."""
+        if not uuid:
+            return True
+        with open(self._transcript.path, "rb") as file:
+            file.seek(self._scanned)
+            while self._scanned < _own(cursor)["offset"] and (line := file.readline(LINE_BYTES)):
+                self._uuids.update(re.findall(_UUID, line))
+                self._scanned += len(line)
+        return uuid.encode(errors="replace") in self._uuids
 
     def _items(self, record: Record, cursor: Cursor, bookmarks: Bookmarks) -> Iterator[Item]:
         kind = record["type"]
@@ -105,6 +142,9 @@ class Reader:
             yield jsonl.unknown(kind)
         elif record.get("subtype") == "compact_boundary":
             yield place.event(0, "host", "compaction", "The context was compacted.")
+        elif record.get("subtype") == "away_summary":
+            recap = field(record, "content").removesuffix(_RECAP_HINT).strip()
+            yield place.event(0, "host", "message", recap, action="recap")
 
     def _prompt(
         self, flags: Record, content: Any, place: Place, cursor: Cursor, queue: Queue

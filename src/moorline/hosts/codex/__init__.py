@@ -19,7 +19,7 @@ from moorline.hosts.base import (
 )
 from moorline.hosts.codex import cards, daemon, projection, rollouts
 from moorline.hosts.codex.projection import Thread
-from moorline.records import Caller, Cursor, Item, Origin, Transcript
+from moorline.records import Caller, Cursor, HookRequest, Item, Origin, Transcript
 from moorline.text.paths import from_host
 
 if TYPE_CHECKING:
@@ -72,11 +72,13 @@ class Codex(Host):
 
     def find(self, session: str, hint: str = "") -> Transcript | None:
         paths = [file.path for file in rollouts.of_thread(self.home(), session)]
-        is_history = inside(hint, [os.path.realpath(self.home() / "sessions")])
-        if not paths and os.path.isfile(hint) and is_history:
+        if not paths and self._is_history(hint):
             paths = [hint]
         files = [(session, session, path) for path in paths[-1:]]
         return next(iter(in_files(self.name, files)), None)
+
+    def _is_history(self, path: str) -> bool:
+        return os.path.isfile(path) and inside(path, [os.path.realpath(self.home() / "sessions")])
 
     def identify(self, path: str) -> list[Transcript]:
         thread = field(rollouts.session_meta(path), "id")
@@ -95,6 +97,17 @@ class Codex(Host):
 
     def midway(self, transcript: Transcript) -> Cursor | None:
         return rollouts.midway(self.home(), transcript)
+
+    def request(self, payload: Mapping[str, Any]) -> HookRequest:
+        """Only the rollout's first line says who started the thread."""
+        request = super().request(payload)
+        if not self._is_history(request.transcript):
+            return request
+        try:
+            meta = rollouts.session_meta(request.transcript)
+        except OSError:  # the sync that follows reports it
+            return request
+        return request._replace(scripted=rollouts.is_scripted(meta))
 
     def reply(self, context: str, notice: str) -> dict[str, Any]:
         if context and (shared := daemon.notice()):

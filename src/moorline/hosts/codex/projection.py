@@ -88,9 +88,8 @@ def read(home: Path, transcript: Transcript, cursor: Cursor) -> Iterator[list[It
         raise OSError(f"{home}: the list of threads cannot be read")
     file_id = rollouts.named(known.rollout).id or known.id
     state: Cursor = {"offset": 0}
-    reader = Reader(
-        "", file_id, [{"id": known.id, "history_mode": "paginated"}], bool(known.parent), state
-    )
+    meta = {"id": known.id, "history_mode": "paginated", "source": known.source}
+    reader = Reader("", file_id, [meta], bool(known.parent), state)
     with read_only(transcript.path) as database:
         sql = (
             "SELECT item_json, created_at_ms FROM thread_items WHERE thread_id = ? "

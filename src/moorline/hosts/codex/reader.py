@@ -12,7 +12,7 @@ from typing import Any, cast
 from moorline.hosts import facts, jsonl, questions
 from moorline.hosts.base import field
 from moorline.hosts.bookmarks import Bookmarks
-from moorline.hosts.codex import cards, planning
+from moorline.hosts.codex import cards, planning, rollouts
 from moorline.hosts.codex.calls import Calls
 from moorline.hosts.events import Place, began_turn, goal_change, key, rooted, text_of, undo_turns
 from moorline.hosts.jsonl import Record
@@ -78,6 +78,7 @@ class Reader:
         self._bookmarks = Bookmarks(path, cursor)
         git = metas[0].get("git")
         self._branch = field(git, "branch") if isinstance(git, dict) else ""
+        self._scripted = "yes" if rollouts.is_scripted(metas[0]) else ""
         self._calls = Calls(path, cursor, self._place)
         self._calls.folder = field(metas[0], "cwd")
         self._follow_folder(self._bookmarks.record("turn context"))
@@ -97,9 +98,12 @@ class Reader:
             rooted(item, self._calls.folder) if isinstance(item, RawEvent) else item
             for item in self._record(record)
         )
-        return facts.with_facts(
-            items, {"branch": self._branch, "folder": self._calls.folder}, self._cursor
-        )
+        stated: facts.Stated = {
+            "branch": self._branch,
+            "folder": self._calls.folder,
+            "scripted": self._scripted,
+        }
+        return facts.with_facts(items, stated, self._cursor)
 
     def _record(self, record: Record) -> Iterator[Item]:
         start, self._line_start = self._line_start, self._own["offset"]

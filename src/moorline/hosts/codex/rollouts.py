@@ -108,6 +108,11 @@ def session_meta(path: str) -> Record:
     )
 
 
+def is_scripted(meta: Record) -> bool:
+    """Whether `codex exec` began the thread. The SDK runs it too, but people type in its apps."""
+    return meta.get("source") == "exec" and not field(meta, "originator").startswith("codex_sdk")
+
+
 def parent_of(meta: Record) -> str:
     source = meta.get("source")
     if not isinstance(source, dict) or "subagent" not in source:

@@ -1,6 +1,7 @@
 """OpenCode's records as events."""
 
 import json
+import sqlite3
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -29,6 +30,7 @@ _BOOKKEEPING = frozenset(
 _REJECTED = "The user rejected permission"
 _FORBIDDEN = "The user has specified a rule which prevents"
 _UNTITLED = ("New session - ", "Child session - ")
+_NO_QUESTIONS = '{"permission":"question","pattern":"*","action":"deny"}'
 _PARTS = """
     SELECT m.id, m.time_created, m.data, p.id, p.data
     FROM message m JOIN part p ON p.message_id = m.id
@@ -49,6 +51,7 @@ def read(transcript: Transcript, cursor: Cursor, home: Path) -> Iterator[list[It
         """
         session = database.execute(sql, (transcript.session,)).fetchone()
         parent, reverted, folder, title = session or (None, None, "", "")
+        is_scripted = not parent and _is_scripted(database, transcript.session)
         commands = defined_in([Path(folder) / ".opencode", Path(folder), home])
         rows = database.execute(_PARTS, (transcript.session,))
         items: list[Item] = [Rewind()]
@@ -73,9 +76,19 @@ def read(transcript: Transcript, cursor: Cursor, home: Path) -> Iterator[list[It
     if first:
         items.append(Rewind(first.key))
     items.append(SessionFact("folder", folder, transcript.modified))
+    if is_scripted:
+        items.append(SessionFact("scripted", "yes", transcript.modified))
     if title and not title.startswith(_UNTITLED):
         items.append(SessionFact("title", title, transcript.modified))
     yield items
+
+
+def _is_scripted(database: sqlite3.Connection, session: str) -> bool:
+    """`opencode run` (1.19.5) makes a session in which the agent may ask no question."""
+    found = database.execute("SELECT * FROM session WHERE id = ?", (session,))
+    columns = [column[0] for column in found.description]  # older versions have no `permission`
+    rules = dict(zip(columns, found.fetchone() or (), strict=False)).get("permission")
+    return _NO_QUESTIONS in str(rules)
 
 
 def _parse(row: Record, commands: Sequence[Command], *, child: bool) -> Iterator[Item]:

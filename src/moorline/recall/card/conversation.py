@@ -120,7 +120,7 @@ def _role(events: list[Event], index: int) -> Role | None:
         return Role.REQUEST
     if event.kind == "plan" and event.action in ("approve", "propose"):
         return Role.PLAN if event.action == "approve" else Role.DRAFT
-    if event.kind != "message":
+    if event.kind != "message" or event.action == "recap":
         return None
     if event.speaker == "host":
         return Role.NOTICE
