@@ -20,10 +20,12 @@ _ADVICE = (
 
 
 def opening(sources: Sources, wording: Wording, occasion: str) -> list[str]:
+    """With no `occasion`, it opens the text for a session's start."""
     first = (
         f"{HEADER}{bare(sources.project, 60)}{occasion}. This replaces any earlier moorline text."
     )
-    return [first, _ADVICE, *_gap(sources), *_policy(wording), ""]
+    advice = _ADVICE if occasion else _when_to_search(sources)
+    return [first, advice, *_gap(sources), *_policy(wording), ""]
 
 
 def sequel_opening(sources: Sources, occasion: str) -> list[str]:
@@ -59,6 +61,19 @@ def room(wording: Wording, lines: list[str], limit: int) -> int:
 def most_fixed_bytes(wording: Wording) -> int:
     fixed = [_ADVICE, *_policy(wording), *_compact_instructions(wording)]
     return _FIRST_LINE_BYTES + cost(fixed) + CLOSING_BYTES
+
+
+def _when_to_search(sources: Sources) -> str:
+    count, began = sources.archive.activity.extent()
+    if not count:
+        return _QUOTED
+    extent = counted(count, "session")
+    if began:
+        extent += f" since {dates.local(began)[:10]}"
+    return (
+        f"mem_search covers {extent}: call it when earlier work is mentioned, and before you ask "
+        f"the user or debug a failure. {_QUOTED}"
+    )
 
 
 def _gap(sources: Sources) -> list[str]:

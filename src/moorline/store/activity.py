@@ -19,6 +19,24 @@ class Activity:
     def __init__(self, archive: Archive) -> None:
         self._db = archive
 
+    def attended(self, limit: int) -> list[Session]:
+        """The newest main sessions, without those that only a script has spoken in."""
+        rows = self._db.rows(
+            "SELECT * FROM sessions s WHERE +parent = '' "
+            "AND (SELECT value FROM facts WHERE session = s.id AND name = 'scripted' "
+            "ORDER BY time DESC, rowid DESC LIMIT 1) IS NOT 'yes' "
+            "ORDER BY updated DESC, id DESC LIMIT ?",
+            limit,
+        )
+        return [Session(*row) for row in rows]
+
+    def extent(self) -> tuple[int, float]:
+        """How many main sessions there are, and when the first began, or 0 if that is unknown."""
+        ((count, began),) = self._db.rows(
+            "SELECT count(*), min(nullif(started, 0)) FROM sessions WHERE +parent = ''"
+        )
+        return count, began or 0.0
+
     def deeds(self, session: Session) -> list[int]:
         """In order of time: requests, edits and the commands of git and its kin, with results."""
         return self._db.column(
