@@ -36,6 +36,8 @@ def span(session: "SessionSummary") -> str:
 
 def heading(session: "SessionSummary", quote: Quote = quoted) -> str:
     about = [session.host, span(session)]
+    if session.scripted:
+        about.append("scripted")
     if session.branches:
         about.append(f"branch {_some([bare(name) for name in session.branches[::-1]], _BRANCHES)}")
     if session.worktree:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorline import checkouts
-from moorline.recall import query, search, titles
+from moorline.recall import endings, query, search, titles
 from moorline.recall.ledger import branch, commits, edits, pulls
 from moorline.recall.ledger.work import Work, is_prompt
 from moorline.recall.sources import Sources
@@ -54,6 +54,7 @@ class SessionSummary(NamedTuple):
     requests: tuple[Said, ...] = ()
     ending: str = ""  # replied, unanswered or mid-turn
     last_words: Said | None = None
+    scripted: bool = False  # a program ran the host, with no person to type
 
 
 class Wanted(NamedTuple):
@@ -131,6 +132,7 @@ class Story:
             times = archive.activity.times(session.id, wanted.since, wanted.until) or times
         newest_first = dict.fromkeys(path for _, path in reversed(self.edits))
         ending, last_words = self._ending()
+        scripted = [fact.value for fact in self._facts if fact.name == "scripted"]
         return SessionSummary(
             session.name,
             session.host,
@@ -151,6 +153,7 @@ class Story:
             requests=tuple(map(request, self._requests())),
             ending=ending,
             last_words=last_words,
+            scripted=scripted[-1:] == ["yes"],
         )
 
     def _requests(self) -> list[Event]:
@@ -166,16 +169,12 @@ class Story:
         return list(about.values()) or list(filter(is_telling, self.work.events))
 
     def _ending(self) -> tuple[str, Said | None]:
-        wanted = self._wanted
-        ids = self._archive.activity.last_words(self.session.id, wanted.since, wanted.until)
-        newest_first = self._archive.events(ids)
-        said = next((event for event in newest_first if event.kind == "message"), None)
-        words = Said(said.pointer, gist(said.text, _ENDING_BYTES)) if said else None
-        if not newest_first:
+        ending = endings.of(self._archive, self.session, self._wanted.since, self._wanted.until)
+        if not ending:
             return "", None
-        if newest_first[0].speaker == "user":
-            return "unanswered", words
-        return "replied" if said is newest_first[0] else "mid-turn", words
+        if not ending.said:
+            return ending.state, None
+        return ending.state, Said(ending.said.pointer, ending.words(_ENDING_BYTES))
 
 
 def is_telling(event: Event) -> bool:

@@ -139,11 +139,11 @@ class Lookup:
         )
         return self._db.column(sql, *values, limit)
 
-    def first_prompts(self, session: int, limit: int) -> list[int]:
-        """In a subagent's session, its assignment."""
+    def first_requests(self, session: int, limit: int) -> list[int]:
+        """The first prompts and approved plans. In a subagent's session, its assignment."""
         return self._db.column(
             "SELECT e.id FROM entries x JOIN events e ON e.id = x.event WHERE x.session = ? "
-            "AND NOT x.rewound AND (e.speaker = 'user' OR e.action = 'task') "
+            "AND NOT x.rewound AND (e.speaker = 'user' OR e.action IN ('task', 'approve')) "
             "ORDER BY x.position LIMIT ?",
             session,
             limit,
