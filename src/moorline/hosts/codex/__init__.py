@@ -112,6 +112,8 @@ class Codex(Host):
     def reply(self, context: str, notice: str) -> dict[str, Any]:
         if context and (shared := daemon.notice()):
             notice = f"{notice}\n{shared}".lstrip()
+        if not context and not notice:
+            notice = daemon.off_notice()
         return super().reply(context, notice)
 
     def card_is_due(self, cursor: Cursor, part: int) -> bool | None:
