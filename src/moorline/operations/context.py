@@ -6,8 +6,8 @@ from moorline.gateway import pointers
 from moorline.gateway.door import Access
 from moorline.hosts import HOSTS
 from moorline.operations import catching_up, continuation, kept_brief
-from moorline.operations.injection import recent_sessions, wording_of
-from moorline.recall import briefing, other_sessions
+from moorline.operations.injection import wording_of
+from moorline.recall import briefing, handoff, other_sessions
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Part as Part
 from moorline.records import Session
@@ -43,7 +43,7 @@ def _text(access: Access, sources: Sources, session: str, *, card: bool) -> str:
     newest = []
     if live and access.caller.host:
         newest.append(max(live, key=lambda one: one.updated).name)
-    text = briefing.at_startup(sources, policy, recent_sessions(sources, newest), live)
+    text = briefing.at_startup(sources, policy, handoff.recent(sources, newest), live)
     return other_sessions.added_to(text, others)
 
 

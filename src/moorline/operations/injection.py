@@ -163,7 +163,7 @@ class _Hook:
             return ""
         past = []
         if self._request.source not in _NO_HANDOFF and not self._request.scripted:
-            past = recent_sessions(sources, [self._name])
+            past = handoff.recent(sources, [self._name])
         return briefing.at_startup(sources, wording, past)
 
     def _card_is_due(self, sources: Sources) -> bool:
@@ -194,11 +194,3 @@ class _Hook:
         summaries = outline.of_kind("summary").ids()
         newest = sources.archive.events(summaries[-1:])
         return any(event.record == self._summary.record for event in newest)
-
-
-def recent_sessions(sources: Sources, other_than: list[str]) -> list[Session]:
-    return [
-        session
-        for session in sources.archive.sessions(handoff.SESSIONS)
-        if session.name not in other_than
-    ]
