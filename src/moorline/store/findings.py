@@ -15,10 +15,11 @@ from moorline.store.archive import Archive
 FindingKind = Literal["direction", "place", "failure", "command", "repository"]
 
 _STAMP = "s.updated || ' ' || (SELECT max(position) FROM entries WHERE session = s.id)"
-_FINDING = """
+_SCRIPTED = "SELECT session FROM facts WHERE name = 'scripted' AND value = 'yes'"
+_FINDING = f"""
     SELECT f.kind, f.event, f.key, f.text, f.sort, f.detail, e.key, e.time, s.id, s.host
     FROM findings f JOIN events e ON e.id = f.event JOIN sessions s ON s.id = f.session
-    WHERE f.session NOT IN (SELECT session FROM facts WHERE name = 'scripted') AND {where}
+    WHERE f.session NOT IN ({_SCRIPTED}) AND {{where}}
     ORDER BY e.time, e.id, f.rowid
 """
 
@@ -89,7 +90,7 @@ class Findings:
         """Returns when each session with the user was last written, oldest first."""
         return self._db.column(
             "SELECT updated FROM sessions WHERE parent = '' "
-            "AND id NOT IN (SELECT session FROM facts WHERE name = 'scripted') ORDER BY updated"
+            f"AND id NOT IN ({_SCRIPTED}) ORDER BY updated"
         )
 
     def stamp(self) -> str:

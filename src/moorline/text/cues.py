@@ -36,12 +36,18 @@ HABITUAL = _any_of(
 )
 FORBIDS_OR_PREFERS = _any_of(
     r"(?<!\bi )(?<!\bthey )(?<!\bthat )(?:do not|don'?t|should(?: not|n'?t)|must(?: not|n'?t)?)"
-    r"|i (?:do not|don'?t) (?:want|like)|stop \w+ing|avoid|no need to|prefer|better not"
+    r"|i (?:do not|don'?t) (?:want|like)|stop \w+ing|avoid|stay away|no need to|prefer|better not"
     r"|instead(?: of)?|rather than|only (?:use|run|ever)|use only|, not|make sure"
     r"|nicht|kein\w*|statt|ne \w+ pas|pas de|au lieu de|no (?:uses|hagas|toques)|en vez de"
     r"|en lugar de|não|em vez de|не|вместо",
     "ないで ではなく じゃなく 使わな 不要 不许 不准 别用 别动 而不是 请勿 "
     "필요없 말고 마세요 하지마",
+)
+# The user says what is right in general, and not only what to do next.
+NORMATIVE = _any_of(
+    r"should(?: not|n'?t| never)|must(?: not|n'?t| never)|better not|ever|stay away|not allowed"
+    r"|darf nicht|ne doit pas|no debe\w*|нельзя",
+    "てはいけ てはだめ べきではな 不应该 不可以",
 )
 # The user has lost patience, or says that this was said before.
 SAID_BEFORE = _any_of(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from moorline.text import cues, holds, pastes, sentences, stances, thoughts
@@ -45,16 +46,18 @@ _ASKS = re.compile(
     r"(?i)(?:what|why|how|where|which|who|is|are|was|were|does|did|has|have you|should (?:i|we)"
     r"|would|could|can|any|do (?:i|we|you))\b|.*(?:[?？]|[ますでん]か。?|吗)$"
 )
+_STATEMENT_ENDING = "(?:ました|ます|です|ません|でした|ですが|ますが|了)。?$"
 _STATES = re.compile(
     r"(?i)(?:i|i'm|im|it|it'?s|this|that|that'?s|there|there'?s|the|a|an|they|these|those|some|my"
     r"|still|seems|looks|since|because|as|which|one|we(?! (?:should|need|must)))\b"
     r"|(?:\S+ ){1,4}(?:is|are|was|were|has|have|seems?|works?|worked|failed|fails)\b"
-    r"|.*(?:ました|ます|です|ません|でした|ですが|ますが|了)。?$"
+    rf"|.*{_STATEMENT_ENDING}"
 )
+_ENDS_AS_A_STATEMENT = re.compile(_STATEMENT_ENDING)
 _WISH = re.compile(r"(?i)(?:i'd|i would|i) (?:like|want|prefer|suggest)\b")
 _FORBIDS = re.compile(r"(?:don'?t|never|no need|no \w+$)\b|\S+, (?:not|never) ")
 _BINDS = re.compile(
-    r"(?i)\b(?:should|must|better not|prefer|we (?:always|never)"
+    r"(?i)\b(?:should|must|better not|stay away|prefer|we (?:always|never)"
     r"|i (?:always want|never want|do not want|don'?t want))"
 )
 _OPENS_AN_OBJECT = re.compile(
@@ -146,15 +149,26 @@ def _clauses(sentence: str, is_english: bool) -> Iterator[tuple[str, Sort]]:
         if _DOUBT.search(clause) or (is_question and not cues.SURROUNDINGS.match(clause)):
             continue
         sort = _sort_of(clause, is_english)
+        if sort == "firm" and _ENDS_AS_A_STATEMENT.search(sentence):
+            sort = "statement"
         if sort in ("request", "statement", "habit"):
             yield _quote(sentence, start, end), sort
             continue
         if place and not stances.of(clause):
             start = spans[place - 1][0]
-        if not _DOUBT.search(sentence, end):
-            end = len(sentence)
+        end = _end_of_thought(sentence, spans[place:], is_english)
         yield _quote(sentence, start, end), sort
         return
+
+
+def _end_of_thought(sentence: str, spans: list[tuple[int, int]], is_english: bool) -> int:
+    """It runs on until the user turns to another request, or begins to wonder."""
+    for (_, end), (start, next_end) in pairwise(spans):
+        clause = _without_assent(sentence[start:next_end])
+        turns = re.search(r"\b(?:but|so)\b", sentence[end:start]) and not _CONTRAST.match(clause)
+        if _DOUBT.search(clause) or (turns and _sort_of(clause, is_english) == "request"):
+            return end
+    return len(sentence)
 
 
 def _without_assent(text: str) -> str:

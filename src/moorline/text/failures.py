@@ -1,6 +1,7 @@
 """Failures of commands that are about the place, and not about the code being written."""
 
 import re
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from moorline.text import shell
@@ -33,11 +34,12 @@ _NO_NETWORK = re.compile(
     r"|\b(?:ENOTFOUND|EAI_AGAIN)\b|name or service not known|failure in name resolution"
 )
 _SETUP = re.compile(
-    r"(?i)unrecognized (?:argument|option)|(?:unknown|invalid|illegal|no such) (?:flag|option|command)"
+    r"(?i)unrecognized (?:argument|option)"
+    r"|(?:unknown|invalid|illegal|no such) (?:flag|option|command)"
     r"|missing script|no rule to make|command not found|invalid command code|is a directory"
     r"|could not find `|can't find a root|not a git repository|paths are ignored by"
-    r"|protected branch|failed to sign|connection refused|ECONNREFUSED|unsupported (?:engine|version)"
-    r"|requires (?:python|node|go) "
+    r"|protected branch|failed to sign|connection refused|ECONNREFUSED"
+    r"|unsupported (?:engine|version)|requires (?:python|node|go) "
 )
 _RUNS_THE_PROJECT = re.compile(r"(?:^|&& |; )(?:(?:go|cargo) run |\./(?!gradlew|mvnw)|/tmp/)")
 # A diff, a quotation, a log's line, or a test's made-up address.
@@ -55,19 +57,20 @@ _ERROR = re.compile(
 _LINT_ERROR = re.compile(
     r"(?:\S+:\d+(?::\d+)?:? +)(?:error )?(\S.*)|(.*\.{5,}.*Failed)|[✖✗❌] +(.+)"
 )
+_SUBCOMMAND = re.compile(r"-?[a-z][a-z:-]*")
 _IN_CODE = re.compile(r"\S+\.\w+[:(]\d+")
 # These tell of the state of the code or of the work tree at one moment.
 _OF_THE_MOMENT = re.compile(
     r"(?i)could not apply|conflict|pathspec|already (?:exists|in use)|nothing to"
-    r"|failed to push|local changes|no upstream|index\.lock|could not compile|assertion|expect\(|locator|timeout"
-    r"|timed out|(?:Syntax|Type|Key|Name|Value|Attribute|Index|Reference|JSONDecode)Error"
-    r"|task failed|exit (?:code|status)|exited with|\*\*\* \[|tests? failed"
+    r"|failed to push|local changes|no upstream|index\.lock|could not compile|assertion|expect\(|locator"
+    r"|timeout"
+    r"|timed out|(?:Syntax|Type|Key|Name|Value|Attribute|Index|Reference"
+    r"|JSONDecode)Error|task failed|exit (?:code|status)|exited with|\*\*\* \[|tests? failed"
     r"|TS\d{4}|error\[E\d"
 )
 # These print what somebody else wrote, which could pose as an error.
-_SHOWS_OTHERS_TEXT = re.compile(
-    r"\b(?:curl|wget|ssh|cat|sed|awk|jq|less|bat|git (?:log|show|diff))\b"
-)
+_VIEWERS = frozenset("awk bat cat curl jq less sed ssh wget".split())
+_GIT_VIEWERS = frozenset("blame diff log show".split())
 _UNSAFE = re.compile(
     r"(?i)--no-(?:verify|gpg-sign|config|check\S*|sandbox)|--force|(?<!\S)-[a-z]*f(?!\S)"
     r"|gpgsign=false"
@@ -94,9 +97,7 @@ def of(command: str, output: str, status: int | None) -> Failure | None:
     may_be_the_shells = "found" in output or "recognized" in output
     if may_be_the_shells and (failure := _of_the_shell(command, _lines(output))):
         return failure
-    if shell.only_looks(command) or _SHOWS_OTHERS_TEXT.search(
-        command.partition("<<")[0].replace("$(cat", "")
-    ):
+    if shell.only_looks(command) or _shows_others_text(command):
         return _of_a_viewer(command, _lines(output)[:1]) if status else None
     if not status and shell.program(command) == "gh":
         return None  # it printed an issue or a comment
@@ -112,6 +113,12 @@ def of(command: str, output: str, status: int | None) -> Failure | None:
     if not failure and (status or "|" in command) and "--help" not in command:
         failure = _other(command, lines if status else lines[-_LAST_LINES:])
     return failure if failure and not is_unsafe(failure.error) else None
+
+
+def _shows_others_text(command: str) -> bool:
+    programs = {shell.program(words[0]) for words in shell.steps(command)}
+    subcommands = {words[0] for words in shell.git_steps(command)}
+    return bool(programs & _VIEWERS or subcommands & _GIT_VIEWERS)
 
 
 def _lines(output: str) -> list[str]:
@@ -221,9 +228,8 @@ def job(command: str) -> str:
             return f"git {main}"
     program = shell.program(" ".join(doing[0]))
     rest = subcommands if program == "git" else doing[0][1:]
-    return " ".join(
-        [program, *(word for word in rest[:1] if re.fullmatch(r"-?[a-z][a-z:-]*", word))]
-    )
+    named = rest[:2] if rest[:1] == ["run"] else rest[:1]  # as in "npm run lint"
+    return " ".join([program, *takewhile(_SUBCOMMAND.fullmatch, named)])
 
 
 def is_unsafe(command: str) -> bool:

@@ -18,7 +18,7 @@ _TOKEN = re.compile(
 )
 _DENIES = frozenset(
     """not no never dont don't doesn't isn't shouldn't can't cannot mustn't without avoid stop
-    instead rather nicht kein keine keinen nie niemals statt pas jamais nunca não не никогда
+    away instead rather nicht kein keine keinen nie niemals statt pas jamais nunca não не никогда
     вместо""".split()
 )
 _ENDS_A_DENIAL = frozenset("but use only forget just aber sondern mais pero sino".split())

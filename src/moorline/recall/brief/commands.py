@@ -16,7 +16,7 @@ WORTH_OF_PLACE = 2.5
 OWN_TASK = 3  # a task that the project defines counts as if run in so many more sessions
 
 _RECENT_SESSIONS = 40
-_PLACES_SESSIONS = 20  # a document is often that of one piece of work
+_DOCUMENT_SESSIONS = 10
 _FEWEST_SESSIONS = 2
 _MOST_CHECKS, _MOST_PLACES = 4, 3
 _TASK_RUNNERS = "make just mise task npm pnpm yarn bun tox nox uv poetry rake gradlew mvnw".split()
@@ -61,7 +61,7 @@ def _checks_line(chosen: list[list[Finding]]) -> Line:
     return Line(
         id=history.id_of("checks"),
         kind="commands",
-        text=f"Checks run in {count}, last{history.day(every[-1])}: {listed}",
+        text=f"Checks run in {count}{history.latest(every)}: {listed}",
         reason="Each of these checks ran clean in several sessions, or is a task of the project.",
         statement=f"The checks here are {', '.join(quoted(run.text) for run in latest)}",
         quotes=[Quote(f"h{run.event}", run.text) for run in latest],
@@ -73,13 +73,19 @@ def _checks_line(chosen: list[list[Finding]]) -> Line:
 
 
 def _places(past: History) -> list[Line]:
+    """A folder beside the project lasts, while a document is often that of one piece of work."""
     named: dict[str, list[Finding]] = defaultdict(list)
-    for finding in past.findings.of_kind("place", past.start_of_newest(_PLACES_SESSIONS)):
+    for finding in past.findings.of_kind("place"):
         named[finding.key].append(finding)
-    recurring = [same for same in named.values() if sessions_in(same) >= _FEWEST_SESSIONS]
-    recurring.sort(key=lambda same: (-sessions_in(same), -same[-1].time))
+    lasting = []
+    for place, same in named.items():
+        is_recent = past.age(same[-1]) < _DOCUMENT_SESSIONS
+        is_a_neighbour = place.startswith("../") and "." not in place.rpartition("/")[2]
+        if is_a_neighbour or (is_recent and sessions_in(same) >= _FEWEST_SESSIONS):
+            lasting.append(same)
+    lasting.sort(key=lambda same: (-sessions_in(same), -same[-1].time))
     found = []
-    for same in recurring[:_MOST_PLACES]:
+    for same in lasting[:_MOST_PLACES]:
         found.append(_name(same, "The user pointed to this", "You pointed to this", WORTH_OF_PLACE))
     return found
 
@@ -99,7 +105,7 @@ def _name(findings: list[Finding], label: str, reason: str, worth: float) -> Lin
     return Line(
         id=history.id_of(f"{last.kind} {last.key}"),
         kind="name",
-        text=f"{label} in {count}, last{history.day(last)} (h{last.event}): {bare(last.text)}",
+        text=f"{label} in {count}{history.latest(findings)} (h{last.event}): {bare(last.text)}",
         reason=f"{reason} in {count}.",
         statement=f"{label}: {last.text}",
         quotes=history.quotes(last, findings),

@@ -55,6 +55,12 @@ def day(finding: Finding) -> str:
     return f" on {dates.local(finding.time)[5:10]}" if finding.time else ""
 
 
+def latest(findings: Sequence[Finding]) -> str:
+    """Returns what follows a count of sessions, as in ", last on 05-09"."""
+    date = day(findings[-1])
+    return f", last{date}" if date and sessions_in(findings) > 1 else date
+
+
 def quotes(shown: Finding, findings: Sequence[Finding]) -> list[Quote]:
     by_session = {finding.session: finding for finding in findings}
     by_session.pop(shown.session, None)

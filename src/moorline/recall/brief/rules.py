@@ -25,6 +25,8 @@ WORTH_OF_SORT = {
 }
 CORRECTS = 1.0  # it stopped the agent, or says that this was said before
 OF_PRACTICE = 1.0  # it is about how the work is done
+REFUSES = 0.75  # it forbids something, in answer to what the agent did or proposed
+NORMATIVE = 1.0  # it says what is right in general
 RIDES = 0.5  # it came with a request for something else
 POINTS_AT_THE_TASK = -1.0  # "this", "it" or "these" mean something that a new session cannot see
 ENOUGH_ONCE = 3.0  # for a clause that was said in one session only
@@ -193,6 +195,11 @@ def _worth(said: Said) -> float:
         worth += CORRECTS
     if any(stances.plain(term) in stances.PRACTICE for term in said.terms):
         worth += OF_PRACTICE
+    forbids = any(term.startswith(stances.AGAINST) for term in said.terms)
+    if forbids and said.finding.sort == "firm" and said.occasion != "opening":
+        worth += REFUSES
+    if cues.NORMATIVE.search(said.finding.text):
+        worth += NORMATIVE
     if said.finding.sort == "absolute" and said.rides_on:
         worth += RIDES
     if _POINTS.search(said.finding.text.rstrip("….?! ").partition(", ")[0]):
@@ -245,7 +252,7 @@ def _line(past: History, key: Key, group: list[Said]) -> Line:
     worth = max(map(_worth, group)) + RECURS * math.log2(sessions) + RIDES * (len(group) > 1)
     where = f"(h{shown.finding.event})"
     if sessions > 1:
-        about = f"in {sessions} sessions, last{history.day(findings[-1])}"
+        about = f"in {sessions} sessions{history.latest(findings)}"
         reason = f"You said this, or something like it, in {sessions} sessions."
     else:
         about, reason = _said_once(shown, len(group))

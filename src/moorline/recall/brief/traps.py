@@ -97,11 +97,10 @@ def _line(past: History, subject: str, host: str, attempts: list[_Attempt]) -> L
     count = counted(sessions, f"{host} session" if host else "session")
     if host and _passes_outside_sandbox(past, shown):
         count = f"the sandbox, in {count}"
-    when = f", last{history.day(findings[-1])}" if sessions > 1 else history.day(findings[-1])
     return Line(
         id=id,
         kind="failure",
-        text=f"Failed in {count}{when} (h{shown.finding.event}): {statement}",
+        text=f"Failed in {count}{history.latest(findings)} (h{shown.finding.event}): {statement}",
         reason=f"This failed in {count}, and has not been seen to work since.",
         statement=f"This fails here: {statement}",
         quotes=history.quotes(shown.finding, findings),
