@@ -68,6 +68,7 @@ TOOL_CALLS = {
 }
 METHODS = {
     "memory.ask": lambda call: call(QUERY, model=lambda system, prompt: f"DONE: {prompt}"),
+    "memory.brief.lines": lambda call: call(),
     "memory.notes.get": lambda call: call("n1"),
     "memory.notes.list": lambda call: call(inactive=True),
     "memory.notes.revisions": lambda call: call("n1"),

@@ -2,12 +2,14 @@
 
 import json
 import os
+import subprocess
 import time
 
 import pytest
 
 import moorline
 from tests.support.transcripts import Claude
+from tests.support.world import REPOSITORY
 
 PLUGIN = "moorline@moorline"
 CODEX = f'[marketplaces.moorline]\nsource = "x"\n[plugins."{PLUGIN}"]\n'
@@ -67,6 +69,16 @@ def test_stale_notes_and_a_dream_await_the_user(world):
     assert "moorline dream show" in tasks["dream"]
 
 
+def test_a_line_of_the_brief_that_the_user_had_to_repeat_awaits_them(world):
+    rule = "Never run migrations against staging."
+    for days_ago in (3, 2):
+        Claude(world, start=time.time() - days_ago * 86_400).user(rule).agent("Noted.").save()
+    assert rule in world.hook()
+    assert "repeated" not in waiting(world)
+    Claude(world, start=time.time() + 60).user(rule).agent("Noted.").save()
+    assert "You had to repeat 1 line" in waiting(world)["repeated"]
+
+
 def test_where_memory_is_off_it_says_so_and_counts_nothing(scripted):
     scripted.run("note", "add", "Ship on Friday")
     scripted.run("project", "off")
@@ -96,6 +108,19 @@ def test_an_upgrade_is_named_by_both_versions_and_what_changed(world, pinned, sa
     record.write_text(json.dumps(pin | pinned))
     for text in (world.reply()["systemMessage"], waiting(world)["upgrade"]):
         assert f"{said}, with changes in 2 files (policy.md, __init__.py)" in text
+
+
+@pytest.mark.posix
+def test_the_launcher_names_both_versions_without_running_what_changed(world):
+    world.hook()
+    program = world.write("tool/bin/moorline", f"#!/bin/sh\necho >{world.home}/ran\n")
+    program.chmod(0o755)
+    world.write("tool/lib/python3.12/site-packages/moorline-9.1.dist-info/METADATA", "")
+    world.write(world.data / "trust/executable", f"0  {program}\n")
+    command = ["sh", REPOSITORY / "adapters/plugin/launch.sh", "hook", "codex"]
+    reply = json.loads(subprocess.check_output(command, env=world.env))
+    assert f"it was {moorline.__version__} and is now 9.1" in reply["systemMessage"]
+    assert not (world.home / "ran").exists()
 
 
 def test_a_host_with_sessions_newer_than_its_last_delivery_is_noticed(world):

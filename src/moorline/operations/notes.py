@@ -221,7 +221,7 @@ class Notes(Operations):
     @operation
     def revisions(self, pointer: str | int) -> builtins.list[Note]:
         store, note = pointers.note(self._access, pointer)
-        self._access.audit.log("read", pointer=note.pointer)
+        self._access.audit.log("read", what="revisions", pointer=note.pointer)
         return store.revisions(number(note.pointer))
 
     @operation

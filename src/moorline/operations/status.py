@@ -127,7 +127,8 @@ def _week(access: Access) -> Week:
     given, compacted = set(), set()
     bytes_given = lookups = by_agents = 0
     for number, entry in enumerate(audit.entries([access.store], _AUDIT_ENTRIES)):
-        if entry["time"] < since:
+        # `note show` reads a note and its revisions, which is one look-up.
+        if entry["time"] < since or entry.get("what") == "revisions":
             continue
         if entry["action"] in _LOOKUPS:
             lookups += 1
@@ -142,6 +143,12 @@ def _week(access: Access) -> Week:
     return Week(len(given), len(compacted), bytes_given, lookups, by_agents)
 
 
+def _repeated_by_user(memory: Memory) -> int:
+    """A failure that recurs is the agent's repeat, and asks nothing of the user."""
+    said = [line for line in memory.brief.lines() if line.kind in ("rule", "surroundings")]
+    return sum(bool(line.repeated) for line in said)
+
+
 def _tasks_in(memory: Memory) -> list[Task]:
     tasks = []
     draft = memory.dreams.pending()
@@ -151,4 +158,8 @@ def _tasks_in(memory: Memory) -> list[Task]:
     if stale := sum(bool(note.stale) for note in memory.notes.list()):
         detail = f"{counted(stale, 'note')} may be stale. Run `moorline note list --stale`."
         tasks.append(Task("stale", detail))
+    if repeated := _repeated_by_user(memory):
+        lines = counted(repeated, "line")
+        detail = f"You had to repeat {lines} that the brief was showing. Run `moorline brief`."
+        tasks.append(Task("repeated", detail))
     return tasks
