@@ -3,6 +3,7 @@
 `python -m tests.support.surface` rewrites what is derived from it.
 """
 
+import ast
 import inspect
 import re
 import tempfile
@@ -31,10 +32,10 @@ GROUPS = (
 )
 _REPORTS = """note add T [[n9]] --evidence RefundLedger|note list|note show n1
 |note edit n1 --title U
-|search RefundLedger|resolve RefundLedger|read n1|read h1|context|check
-|relay RefundLedger|sync|sessions|stats|replay
+|search RefundLedger|resolve RefundLedger|read n1|read h1|check
+|relay RefundLedger|context|sync|sessions|stats|replay
 |audit --limit 1|doctor|project show|project list|dream|dream show
-|dream approve|dream undo|sweep|import ../note.md|forget note n2"""
+|dream approve|dream undo|sweep|import ../note.md|forget note n2|"""
 
 
 def commands(command=cli, path="moorline"):
@@ -118,14 +119,23 @@ def surface(world):
 
 
 def missing(promised, current):
-    """The promised lines that no longer hold. A method may gain optional keyword parameters."""
+    """The promised lines that no longer hold. A method may gain optional keyword parameters,
+    and a parameter or a tool's argument may become optional.
+    """
     signatures = dict(line.split("(", 1) for line in current if line.startswith("python memory."))
+    required = dict(line.split(" requires ") for line in current if " requires " in line)
 
     def still_holds(line):
+        tool, requires, names = line.partition(" requires ")
+        if requires and tool in required:
+            return set(ast.literal_eval(required[tool])) <= set(ast.literal_eval(names))
         name, _, old = line.partition("(")
         if name not in signatures:
             return line in current
-        kept, added = signatures[name][: len(old) - 1], signatures[name][len(old) - 1 : -1]
+        new = signatures[name]
+        for parameter in re.findall(r"(?:^|, )(\w+)(?=[,)])", old):  # each that had no default
+            new = re.sub(rf"\b{parameter}=None", parameter, new)
+        kept, added = new[: len(old) - 1], new[len(old) - 1 : -1]
         optional = all("=" in part or part in ("", "*") for part in added.split(", "))
         return kept == old[:-1] and optional
 
