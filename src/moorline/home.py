@@ -8,6 +8,9 @@ import platformdirs
 
 from moorline.errors import Refused
 
+OFF_VARIABLE = "MOORLINE_OFF"
+_MEANS_ON = ("", "0", "false", "no")
+
 
 class Home(NamedTuple):
     data: Path
@@ -48,3 +51,8 @@ def locate() -> Home:
                 f"Make {variable} absolute",
             )
     return home
+
+
+def is_off_run() -> bool:
+    """Whether the user has asked that this run have no memory."""
+    return os.environ.get(OFF_VARIABLE, "").strip().lower() not in _MEANS_ON

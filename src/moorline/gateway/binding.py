@@ -8,7 +8,7 @@ from moorline.errors import Refused
 from moorline.gateway import identity, marks, off, off_runs
 from moorline.gateway.policy import Policy
 from moorline.gateway.probe import Tree, probe, worktrees
-from moorline.home import Home
+from moorline.home import OFF_VARIABLE, Home
 from moorline.hosts import HOSTS
 from moorline.hosts.base import is_storable
 from moorline.records import Claim, Origin, Period, Transcript
@@ -176,7 +176,7 @@ class Binding:
     def adopt(self, transcript: Transcript, origin: Origin) -> None:
         """Take a file that the user named, unless it belongs to another folder on this machine."""
         if off_runs.covers(self._home, transcript, origin):
-            cause = f"{transcript.path} was run with {off_runs.VARIABLE}, and is never archived"
+            cause = f"{transcript.path} was run with {OFF_VARIABLE}, and is never archived"
             raise Refused("policy", cause, "Save what you need from it as a note")
         owner = self._owner(transcript, origin)
         is_free = owner.root in self._project.folders or not os.path.exists(owner.root)

@@ -297,7 +297,7 @@ def enter(
         caller = callers.after_moves(
             caller, gate.registry_if_any(), hint, is_server=gate.port == "mcp"
         )
-        if off_runs.is_this_one():  # Codex skips a hook that is not trusted, and still calls tools
+        if home.is_off_run():  # Codex skips a hook that is not trusted, and still calls tools
             off_runs.record_session(gate.home, caller.host, caller.session)
         found, off = standing(gate, caller.folder)
         if gate.agent and not shows_nothing:

@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from moorline.errors import Off, Refused
-from moorline.gateway import identity, off_runs, policy
+from moorline.gateway import identity, policy
 from moorline.gateway.probe import Tree, probe
+from moorline.home import OFF_VARIABLE, is_off_run
 from moorline.hosts.base import is_shared_folder
 from moorline.records import Period
 from moorline.store.registry import Project, Registry
@@ -20,8 +21,8 @@ from moorline.store.switches import Switches
 def switched_off(
     rules: policy.Policy, folder: str, root: str, project: Project | None
 ) -> Off | None:
-    if off_runs.is_this_one():
-        cause = f"Memory is off for this run, by {off_runs.VARIABLE}"
+    if is_off_run():
+        cause = f"Memory is off for this run, by {OFF_VARIABLE}"
         return Off("policy", cause, "The user can start another without that variable")
     if not rules.enabled or rules.excludes(os.path.realpath(folder)) or rules.excludes(root):
         remedy = "To turn it on, change `enabled` or `exclude` in the policy"

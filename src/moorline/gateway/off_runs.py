@@ -14,27 +14,21 @@ from pathlib import Path
 from moorline import files
 from moorline.gateway import agents
 from moorline.gateway.probe import probe
-from moorline.home import Home
+from moorline.home import OFF_VARIABLE, Home, is_off_run
 from moorline.hosts import HOSTS
 from moorline.hosts.base import entries
 from moorline.records import Origin, Period, Transcript
 from moorline.text.budget import fingerprint
 
-VARIABLE = "MOORLINE_OFF"
-_MEANS_ON = ("", "0", "false", "no")
 _BEAT_SECONDS = 1  # a host may kill its server, which then cannot say when the run ended
 _MARGIN_SECONDS = 3  # a host writes a little before its server starts, and after it ends
 _DEEPEST_SUBAGENT = 8
 
 
-def is_this_one() -> bool:
-    return os.environ.get(VARIABLE, "").strip().lower() not in _MEANS_ON
-
-
 def inherit() -> None:
     """Take the variable from the host, which may start its servers with only a few of its own."""
-    if not is_this_one() and (value := agents.hosts_variable(VARIABLE)):
-        os.environ[VARIABLE] = value
+    if not is_off_run() and (value := agents.hosts_variable(OFF_VARIABLE)):
+        os.environ[OFF_VARIABLE] = value
 
 
 def _folder(home: Home) -> Path:

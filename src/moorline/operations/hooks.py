@@ -26,7 +26,7 @@ def answer(host_name: str, part: Part, payload: Callable[[], dict[str, Any]]) ->
         if host.is_borrowed(given):
             return {}
         request = host.request(given)
-        if off_runs.is_this_one():
+        if home.is_off_run():
             _record_off_run(request.caller)
             return {} if part is Part.SECOND else host.reply("", "")
         text, notice = inject(host, request, part)

@@ -33,7 +33,7 @@ def greet(client: str) -> None:
     with suppress(Refused):
         agents.record_host(home.locate(), host.name if host else "", folder)
     off_runs.inherit()
-    if off_runs.is_this_one() and host and folder and not host.has_hook:
+    if home.is_off_run() and host and folder and not host.has_hook:
         with suppress(Refused, Unwritable):  # in such a home, nothing is archived either
             off_runs.record_duration(home.locate(), host.name, folder)
 

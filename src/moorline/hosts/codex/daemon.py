@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 
 from moorline import processes
+from moorline.home import is_off_run
 
 _REMEDY = (
     "To give each terminal its own, run `codex features disable daemon_auto_start` and then "
@@ -28,7 +29,7 @@ def notice() -> str:
 
 def off_notice() -> str:
     """A line for the user if MOORLINE_OFF, which is meant for one run, has stayed in the server."""
-    if not os.environ.get("MOORLINE_OFF") or not _runs_this():
+    if not is_off_run() or not _runs_this():
         return ""
     return f"moorline: Codex's shared server gives every terminal MOORLINE_OFF. {_REMEDY}."
 
