@@ -26,6 +26,7 @@ def test_a_new_session_is_told_of_the_last_one_except_after_clear(world, session
         "Edited last: export.py",
     ):
         assert part in handoff
+    assert handoff.count("Add the export") == 1
     assert "Add the export" not in world.hook("clear")
 
 

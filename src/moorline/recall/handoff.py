@@ -88,7 +88,8 @@ def _in_full(sources: Sources, work: _Work) -> list[str]:
     ids = outline.prompts().ids()
     prompts = archive.events(dict.fromkeys(ids[:1] + ids[-1:]))
     title = titles.title(archive, work.session)
-    if title and not (prompts and one_line(prompts[0].text[:_REQUEST_BYTES]).startswith(title)):
+    opening = one_line(prompts[0].text[:_REQUEST_BYTES]) if prompts else ""
+    if title.removesuffix("…") not in opening:
         section.append(f"  Title: {quoted(title)}")
     between = _releases(sources, prompts[0], ids[1:-1]) if prompts else []
     for event in [*prompts[:-1], *between, *prompts[-1:]]:
