@@ -87,6 +87,13 @@ def test_where_memory_is_off_it_says_so_and_counts_nothing(scripted):
     assert "moorline project on" in project["reason"]
 
 
+def test_settings_that_cannot_be_read_are_not_called_unwired(world):
+    world.write(".claude/settings.json", "{,}")
+    shown = world.run().stdout
+    assert "settings.json is not valid JSON" in shown
+    assert "not wired" not in shown
+
+
 def test_an_agent_cannot_see_another_project(world):
     other = world.repository("other")
     assert "Refused (binding)" in world.run("-C", other, env={"CLAUDECODE": "1"}, status=1).stderr

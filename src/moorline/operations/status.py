@@ -31,7 +31,7 @@ class ProjectStatus(NamedTuple):
 class HostStatus(NamedTuple):
     name: str
     title: str
-    wired: bool
+    wired: bool | None  # None if its settings cannot be read
     last_delivery: str  # an ISO time, in whichever project
 
 
@@ -107,7 +107,8 @@ def _hosts(gate: Gate, folder: str) -> tuple[list[HostStatus], list[Task]]:
     for host in installing.present():
         plan = installing.plan(gate, host)
         delivered = registry.last_delivery(host.name) if registry else 0.0
-        hosts.append(HostStatus(host.name, host.title, plan.wired, dates.iso(delivered)))
+        wired = None if plan.problem else plan.wired
+        hosts.append(HostStatus(host.name, host.title, wired, dates.iso(delivered)))
         if plan.problem:
             tasks.append(Task("host", f"{host.title}: {plan.problem}"))
         for obstacle in installing.obstacles(gate, plan, folder):

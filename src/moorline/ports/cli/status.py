@@ -40,7 +40,9 @@ def _hosts(hosts: list[HostStatus]) -> list[str]:
             rows.append(f"{host.title} was last given memory on {when}.")
         elif host.wired:
             rows.append(f"{host.title} is wired, and has not been given memory yet.")
-        if not host.wired:
+        if host.wired is None:
+            rows.append(f"{host.title}'s settings cannot be read.")
+        elif not host.wired:
             rows.append(f"{host.title} is not wired. Run `moorline install {host.name}`.")
     return rows or ["None was found. `moorline install HOST` connects one."]
 
