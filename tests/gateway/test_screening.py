@@ -37,6 +37,7 @@ COMMANDS = {
     "resolve": [NAMES],
     "read": [["client:n1"], ["n1"], *([pointer, "--around", "5"] for pointer in POINTERS)],
     "context": [[], ["--card"], ["--session", SECRET_SESSION[:4]]],
+    "brief": [[], ["--json"]],
     "check": [[], ["../plan.md"]],
     "relay": [[word] for word in NEAR],
     "ask": [[QUERY]],
@@ -97,14 +98,14 @@ METHODS = {
 NOT_READS = """
     install uninstall selftest completion hook mcp sync trust redact import backup restore merge
     note note_add note_edit note_pin note_unpin note_verify note_retract note_revert
-    dream_approve dream_undo dream_discard
+    dream_approve dream_undo dream_discard brief_keep brief_drop
     project project_list project_link project_new project_adopt project_grant project_off project_on
     forget forget_note forget_event forget_session forget_project forget_literal
     mem_update mem_pin mem_unpin
     notes.save notes.update notes.verify notes.pin notes.unpin notes.retract notes.revert
     history.sync projects.link projects.adopt projects.grant projects.revoke projects.switch
     forget.note forget.event forget.session forget.project forget.literal
-    dreams.approve dreams.undo dreams.discard
+    dreams.approve dreams.undo dreams.discard brief.keep brief.drop
     exchange.import_markdown exchange.import_claude_memory exchange.import_engram
 """.split()
 

@@ -7,6 +7,7 @@ import click
 
 from moorline import __version__
 from moorline.ports.cli import (
+    brief,
     curating,
     exchange,
     governing,
@@ -37,6 +38,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
         sessions.blame,
         recall.resolve,
         recall.read,
+        brief.brief,
         recall.context,
         recall.check,
         recall.relay,
