@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from moorline.curate import instructions, revising, tidying, wiki
+from moorline.curate import lessons, revising, tidying, wiki
 from moorline.curate.proposals import Proposal
+from moorline.recall.brief.line import Line
 from moorline.recall.sources import Chat, Sources
 from moorline.records import Note, Session
 
@@ -41,16 +42,20 @@ def dream(
     sources: Sources,
     project: str,
     sessions: list[Session],
+    lines: list[Line],
     model: Chat | None,
     budgets: Budgets,
     progress: Callable[[str, int, int], None],
 ) -> tuple[list[Proposal], Counter[str]]:
-    """The proposals, no two of which change one note, and a count of what was dropped."""
+    """The proposals, no two of which change one note, and a count of what was dropped.
+
+    `lines` are those that history bears out for the brief.
+    """
     archive, notes = sources.archive, sources.notes.all(inactive=True)
     outlines = [archive.outline(session.id) for session in sessions]
     found = _Findings(notes)
+    covered = {id for outline in outlines for id in outline.ids()}
     if model:
-        covered = {id for outline in outlines for id in outline.ids()}
         reviser = revising.Reviser(sources, model, project, covered, budgets.context_bytes)
         _check_notes(found, reviser, progress)
         runs = (archive.events(outline[-_EVENTS_PER_SESSION:].ids()) for outline in outlines)
@@ -60,9 +65,8 @@ def dream(
     found.take(tidying.repairs(sources, found.untouched(), project))
     found.take(tidying.contradictions(found.untouched()))
     found.take(tidying.stale(sources, found.untouched()))
-    prompts = [id for outline in outlines for id in outline.prompts().ids()]
-    said = archive.events(dict.fromkeys(prompts))
-    found.take(instructions.proposals(sources, said, notes, project))
+    lasting = [line for line in lines if lessons.is_lasting(line, covered)]
+    found.take(lessons.proposals(lasting, archive, project, model, found.dropped))
     # A page shows only what holds whichever items are approved; the next dream adds the rest.
     merged = [proposal.changes[0].after for proposal in found.proposals if proposal.kind == "merge"]
     settled = sorted(found.untouched() + merged, key=lambda note: note.created)

@@ -16,8 +16,8 @@ class Change(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    """`kind` is merge, repair, instruction, correction, lesson or page; or stale or contradiction,
-    which only draw attention.
+    """`kind` is merge, repair, instruction, correction, lesson, personal or page; or stale or
+    contradiction, which only draw attention.
     """
 
     kind: str

@@ -14,7 +14,7 @@ from moorline.gateway import admission, models, writer
 from moorline.gateway.door import Access
 from moorline.ingest.sync import Progress, unreported
 from moorline.limits import DREAM_SESSIONS
-from moorline.operations import catching_up
+from moorline.operations import catching_up, lessons
 from moorline.operations.base import Operations, operation
 from moorline.recall import evidence, links
 from moorline.recall.sources import Chat
@@ -60,7 +60,11 @@ class Dreams(Operations):
             raise NotFound(f"History cannot be read: {sources.gap}", "Dream once it can")
         chosen = sources.archive.sessions(sessions)
         budgets = dream.Budgets(access.policy.model_context_bytes, access.policy.wiki_bytes)
-        found, dropped = dream.dream(sources, access.project.id, chosen, model, budgets, progress)
+        lines = lessons.of_project(access, sources)
+        found, dropped = dream.dream(
+            sources, access.project.id, chosen, lines, model, budgets, progress
+        )
+        found += lessons.personal(access, sources, model, dropped)
         proposals: list[Proposal] = []
         for proposal in found:
             try:  # now as well as on approval, so that the draft never holds a credential
@@ -105,7 +109,12 @@ class Dreams(Operations):
         return draft._replace(proposals=tuple(filter(self._may_be_shown, waiting)))
 
     def _may_be_shown(self, proposal: Proposal) -> bool:
-        """It may rest on a session that the policy has excluded since the dream."""
+        """It may rest on a session that the policy has excluded since the dream.
+
+        A personal note tells of other projects, which are not an agent's to know of.
+        """
+        if proposal.kind == "personal" and self._access.actor != "user":
+            return False
         if not self._access.policy.exclude:
             return True
         archive = self._access.history_view()
@@ -133,7 +142,7 @@ class Dreams(Operations):
             return []
         shown = "\n".join(visible(f"{p.number}. {p.reason}\n{p.diff}") for p in chosen)
         access.gate.confirm("Approving a dream", f"{shown}\nApply {counted(len(chosen), 'item')}?")
-        with store.transaction():
+        with store.transaction(), access.personal.transaction():
             if self.pending() != draft:
                 raise Conflict(
                     "The draft changed while you were reading it", "Run `moorline dream show` again"
@@ -210,9 +219,10 @@ class Dreams(Operations):
             f"Undo the changes to {', '.join(pointer for pointer, _ in written)}?",
         )
         restored = []
-        with store.transaction():
+        with store.transaction(), access.personal.transaction():
             for pointer, revision in reversed(written):
-                if not (revisions := store.revisions(number(pointer))):
+                holder = access.personal if pointer.startswith("p") else store
+                if not (revisions := holder.revisions(number(pointer))):
                     continue  # forgotten since
                 now, then = revisions[-1], revisions[revision - 1]
                 if not _same(now, then):
