@@ -41,6 +41,8 @@ _SETUP = re.compile(
     r"|protected branch|failed to sign|connection refused|ECONNREFUSED"
     r"|unsupported (?:engine|version)|requires (?:python|node|go) "
 )
+# A task runner that finds nothing to run may still exit with 0.
+_RAN_NOTHING = re.compile(r"(?m)^(?:None of the selected packages has|No projects matched).*")
 _RUNS_THE_PROJECT = re.compile(r"(?:^|&& |; )(?:(?:go|cargo) run |\./(?!gradlew|mvnw)|/tmp/)")
 # A diff, a quotation, a log's line, or a test's made-up address.
 _NOT_AN_ERROR = re.compile(
@@ -61,12 +63,10 @@ _SUBCOMMAND = re.compile(r"-?[a-z][a-z:-]*")
 _IN_CODE = re.compile(r"\S+\.\w+[:(]\d+")
 # These tell of the state of the code or of the work tree at one moment.
 _OF_THE_MOMENT = re.compile(
-    r"(?i)could not apply|conflict|pathspec|already (?:exists|in use)|nothing to"
-    r"|failed to push|local changes|no upstream|index\.lock|could not compile|assertion|expect\(|locator"
-    r"|timeout"
-    r"|timed out|(?:Syntax|Type|Key|Name|Value|Attribute|Index|Reference"
-    r"|JSONDecode)Error|task failed|exit (?:code|status)|exited with|\*\*\* \[|tests? failed"
-    r"|TS\d{4}|error\[E\d"
+    r"(?i)could not apply|conflict|pathspec|already (?:exists|in use)|nothing to|failed to push"
+    r"|local changes|no upstream|index\.lock|could not compile|assertion|expect\(|locator|timeout"
+    r"|timed out|(?:Syntax|Type|Key|Name|Value|Attribute|Index|Reference|JSONDecode)Error"
+    r"|task failed|exit (?:code|status)|exited with|\*\*\* \[|tests? failed|TS\d{4}|error\[E\d"
 )
 # These print what somebody else wrote, which could pose as an error.
 _VIEWERS = frozenset("awk bat cat curl jq less sed ssh wget".split())
@@ -101,6 +101,8 @@ def of(command: str, output: str, status: int | None) -> Failure | None:
         return _of_a_viewer(command, _lines(output)[:1]) if status else None
     if not status and shell.program(command) == "gh":
         return None  # it printed an issue or a comment
+    if nothing := _RAN_NOTHING.search(output[:_LINE_CHARS]):
+        return Failure("setup", nothing[0], nothing[0])
     lines = _lines(output)
     failure = _of_the_place(command, lines if status else lines[-_LAST_LINES:])
     if (
@@ -147,7 +149,7 @@ def _of_the_shell(command: str, lines: list[str]) -> Failure | None:
             continue
         if missing := _NOT_FOUND.match(line):
             program = next(filter(None, missing.groups()))
-            if any(program in words[:2] for words in shell.steps(command)) and "`" not in command:
+            if any(program == words[0] for words in shell.steps(command)) and "`" not in command:
                 return Failure("missing", program, missing[0])
         pattern = _NO_MATCH.match(line)
         if pattern and pattern[1].rpartition("/")[2] in command:

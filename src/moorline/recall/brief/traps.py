@@ -19,12 +19,13 @@ WORTH_OF_CAUSE = {
     "network": 3.0,
     "hook": 3.0,
     "blocked": 3.0,
-    "shell": 3.0,
-    "setup": 2.0,
-    "other": 1.0,
+    "shell": 1.0,
+    "setup": 0.5,
+    "other": 0.0,
 }
 RECURS = 2.0  # for each doubling of its sessions
-HAS_A_FIX = 1.0
+HAS_A_FIX = 2.5
+SAYS_ITS_REMEDY = -2.0  # the host explains such a block itself, at the cost of one attempt
 ENOUGH = 3.0
 
 _MOST_OF_ONE_SESSION = 4
@@ -85,15 +86,20 @@ def _line(past: History, subject: str, host: str, attempts: list[_Attempt]) -> L
     shown = _typical(attempts)
     fix = shown.fix if shown.finding.sort in ("missing", "setup", "other", "denied") else ""
     statement = f"{quoted(shown.command)}, with {quoted(_shortened(shown.finding.text))}"
+    if shown.finding.sort == "shell":  # the error does not say what is wrong, whatever the program
+        error = quoted(_shortened(shown.finding.text))
+        statement = f"an unquoted * that matches no file stops the command in zsh, as in {error}"
     if shown.finding.sort == "hook":  # a hook has many rules, and each is worth knowing
         others = {one.text: None for one in findings if one.text != shown.finding.text}
         for error in list(others)[-_MORE_HOOK_ERRORS:]:
             statement += f", and with {quoted(_shortened(error))}"
     if fix:
         statement += f". {quoted(fix)} then ran"
-    worth = (
-        WORTH_OF_CAUSE[shown.finding.sort] + RECURS * math.log2(sessions) + HAS_A_FIX * bool(fix)
-    )
+    worth = WORTH_OF_CAUSE[shown.finding.sort] + RECURS * math.log2(sessions)
+    if fix:
+        worth += HAS_A_FIX
+    if shown.finding.text.startswith("Blocked: "):
+        worth += SAYS_ITS_REMEDY
     count = counted(sessions, f"{host} session" if host else "session")
     if host and _passes_outside_sandbox(past, shown):
         count = f"the sandbox, in {count}"
