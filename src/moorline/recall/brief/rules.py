@@ -18,7 +18,7 @@ from moorline.text.budget import quoted
 WORTH_OF_SORT = {
     "lasting": 3.0,
     "surroundings": 3.0,
-    "habit": 2.0,
+    "habit": 1.5,
     "absolute": 2.5,
     "firm": 1.25,
     "request": 0.0,
@@ -41,6 +41,7 @@ _SAME_WORDING = 0.7  # the share of their terms that two wordings have in common
 _TYPICAL = 6.0  # so that among many wordings, the usual one outweighs a firmer one
 _BARE = 3.0  # "keep going" says less than "keep going until done"
 _OPENINGS = 0.5  # a request that opens this share of its sessions is a task
+_NAMES_ITS_TASK = re.compile(r"\w/\w|\d{2}")  # a branch, a path or a number
 _POINTS = re.compile(
     r"(?i)\b(?:this(?! (?:repo|project|machine|vm|codebase))|these|those|it|them|that$|above|now"
     r"(?! on))\b|#\d|この|その|これ|这个"
@@ -108,9 +109,13 @@ def _without_pastes(group: list[Said]) -> list[Said]:
 
 def _restates(line: Line, others: list[Line]) -> bool:
     terms = set(stances.of(line.statement))
-    return any(
-        terms.issuperset(other.terms) and len(terms) <= 2 * len(other.terms) + 1 for other in others
-    )
+    for other in others:
+        if terms.issuperset(other.terms) and len(terms) <= 2 * len(other.terms) + 1:
+            return True
+        shared = terms.intersection(stances.of(other.statement))
+        if line.sessions == 1 and len(shared) >= max(2, len(terms) / 2):
+            return True
+    return False
 
 
 def _groups(candidates: list[Said]) -> list[tuple[Key, list[Said]]]:
@@ -164,6 +169,9 @@ def _is_a_rule(key: Key, group: list[Said]) -> bool:
         return True
     if len(firm) * 2 >= len(group):
         return True
+    wordings = {said.finding.text for said in group}
+    if len(wordings) > 1 and all(map(_NAMES_ITS_TASK.search, wordings)):
+        return False
     tasks = [said for said in group if said.occasion == "opening" and not said.rides_on]
     if len(tasks) >= _OPENINGS * len(group):
         return False
@@ -254,6 +262,8 @@ def _line(past: History, key: Key, group: list[Said]) -> Line:
     if sessions > 1:
         about = f"in {sessions} sessions{history.latest(findings)}"
         reason = f"You said this, or something like it, in {sessions} sessions."
+        if shown.is_plain and not shown.rides_on and shown.occasion == "later":
+            about = f"having to ask after the agent had finished, {about}"
     else:
         about, reason = _said_once(shown, len(group))
         about += f",{history.day(findings[-1])}"
