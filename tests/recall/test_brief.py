@@ -185,9 +185,33 @@ def test_the_checks_the_repository_and_the_users_folders_are_named(world):
     for task in TASKS[:2]:
         session = new(world).user(f"{task}, as in ../design").run("make lint 2>&1 | tail -5", "ok")
         session.run("git push", "To github.com:example/shop.git\n   1..2 topic").save()
-    checks, *names = brief(world).splitlines()
+    checks, folder = brief(world).splitlines()
     assert checks.startswith("Checks run in 2 sessions") and '"make lint" (h' in checks
-    assert [line.rpartition(" ")[2] for line in names] == ["example/shop", "../design"]
+    assert folder.startswith("The user pointed to ../design in 2") and "as in ../design" in folder
+    wrong = "GraphQL: Could not resolve to a Repository with the name 'shop/shop'."
+    new(world).user(TASKS[2]).run("gh pr view 4 -R shop/shop", wrong, 1).save()
+    assert "The repository, pushed to in 2 sessions" in brief(world)
+
+
+def test_a_task_that_ran_nothing_is_no_check(world):
+    nothing = 'None of the selected packages has a "typecheck" script'
+    for task in TASKS[:3]:
+        new(world).user(task).run("pnpm --filter web typecheck", nothing).save()
+    (line,) = brief(world).splitlines()
+    assert line.startswith("Failed in 3 sessions")
+
+
+def test_a_pattern_that_the_shell_refuses_is_explained_once_it_recurs(world):
+    for task, expected in zip(TASKS, [False, True], strict=False):
+        new(world).user(task).run("ls *.log", "zsh: no matches found: *.log", 1).save()
+        assert ("an unquoted * that matches no file" in brief(world)) == expected
+
+
+def test_a_follow_up_that_names_its_own_branch_is_no_rule(world):
+    for task, branch in zip(TASKS, ["dev/export", "dev/importer"], strict=False):
+        session = new(world).user(task).agent("Done.")
+        session.user(f"can you rebase {branch} onto main").agent("Ok.").save()
+    assert brief(world) == ""
 
 
 @pytest.mark.parametrize(

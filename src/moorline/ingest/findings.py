@@ -63,8 +63,8 @@ def catch_up(archive: Archive, shown: ArchiveView, folder: Path, deadline: float
 def _directions(shown: ArchiveView, events: list[Event]) -> Iterator[Finding]:
     messages = [event for event in events if event.speaker == "user" and event.kind == "message"]
     for message in messages:
-        for place in directions.places(message.text):
-            yield Finding("place", message.id, place, place)
+        for place, sentence in directions.places(message.text).items():
+            yield Finding("place", message.id, place, sentence)
         found = directions.of(message.text)
         if not found:
             continue

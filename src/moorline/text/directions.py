@@ -103,11 +103,22 @@ def of(message: str) -> list[Direction]:
     return found
 
 
-def places(message: str) -> list[str]:
-    """Returns the folders outside the project, and the documents, to which the user points."""
+def places(message: str) -> dict[str, str]:
+    """Returns each outside folder, document or address that the user names, with its sentence.
+
+    A sentence that may not stand in the brief is left out, and the name stands for it.
+    """
     if len(message) > _TYPED_CHARS or _LAYOUT.search(message):
-        return []
-    return list(dict.fromkeys(_PLACE.findall("\n".join(_typed_lines(message)))))
+        return {}
+    found: dict[str, str] = {}
+    for line in _typed_lines(message):
+        for sentence in sentences.sentences(line):
+            words = one_line(_without_assent(sentence))
+            is_unfit = cues.RISKY.search(words) or cues.ONE_OCCASION.search(words)
+            is_unfit = is_unfit or holds.is_hold(words) or size(words) > _QUOTE_BYTES
+            for place in _PLACE.findall(sentence):
+                found.setdefault(place, place if is_unfit else words)
+    return found
 
 
 def _sentences(text: str) -> Iterator[str]:

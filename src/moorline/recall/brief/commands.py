@@ -1,5 +1,6 @@
 """The lines about what this project runs on: its checks, and the name of its repository."""
 
+import re
 from collections import defaultdict
 
 from moorline.recall.brief import history
@@ -7,7 +8,7 @@ from moorline.recall.brief.history import History, sessions_in
 from moorline.recall.brief.line import Line, Quote
 from moorline.recall.brief.told import Told
 from moorline.store.findings import Finding
-from moorline.text import shell
+from moorline.text import cues, shell
 from moorline.text.budget import bare, counted, quoted
 
 WORTH_OF_CHECKS = 5.0
@@ -16,9 +17,11 @@ WORTH_OF_PLACE = 2.5
 OWN_TASK = 3  # a task that the project defines counts as if run in so many more sessions
 
 _RECENT_SESSIONS = 40
-_DOCUMENT_SESSIONS = 10
+_DOCUMENT_SESSIONS = 6
 _FEWEST_SESSIONS = 2
+_FEWEST_FOR_A_DOCUMENT = 3
 _MOST_CHECKS, _MOST_PLACES = 4, 3
+_UNKNOWN_REPOSITORY = re.compile(r"(?i)resolve to a repository|repository not found|HTTP 404")
 _TASK_RUNNERS = "make just mise task npm pnpm yarn bun tox nox uv poetry rake gradlew mvnw".split()
 
 
@@ -81,36 +84,50 @@ def _places(past: History) -> list[Line]:
     for place, same in named.items():
         is_recent = past.age(same[-1]) < _DOCUMENT_SESSIONS
         is_a_neighbour = place.startswith("../") and "." not in place.rpartition("/")[2]
-        if is_a_neighbour or (is_recent and sessions_in(same) >= _FEWEST_SESSIONS):
+        fewest = _FEWEST_FOR_A_DOCUMENT if place.endswith(".md") else _FEWEST_SESSIONS
+        if (is_a_neighbour or is_recent) and sessions_in(same) >= fewest:
             lasting.append(same)
     lasting.sort(key=lambda same: (-sessions_in(same), -same[-1].time))
-    found = []
-    for same in lasting[:_MOST_PLACES]:
-        found.append(_name(same, "The user pointed to this", "You pointed to this", WORTH_OF_PLACE))
-    return found
+    return [_place(same) for same in lasting[:_MOST_PLACES]]
+
+
+def _place(findings: list[Finding]) -> Line:
+    """A name says little by itself, so it comes with the sentence that best tells what it is."""
+    worded = [one for one in findings if one.text != one.key] or findings
+    shown = min(worded, key=lambda one: (not cues.SURROUNDINGS.search(one.text), len(one.text)))
+    label = f"The user pointed to {bare(shown.key)}"
+    line = _name(findings, shown, label, quoted(shown.text))
+    return line._replace(reason=f"You pointed to this in {line.sessions} sessions.")
 
 
 def _repository(past: History) -> list[Line]:
-    """The newest name counts, since a repository may be renamed."""
-    named = past.findings.of_kind("repository", past.start_of_newest(_RECENT_SESSIONS))
+    """Git tells its name, so the line is for a project in which agents have guessed it wrongly.
+
+    The newest name counts, since a repository may be renamed.
+    """
+    since = past.start_of_newest(_RECENT_SESSIONS)
+    named = past.findings.of_kind("repository", since)
     same = [finding for finding in named if finding.key == named[-1].key]
-    if not same:
+    failures = past.findings.of_kind("failure", since)
+    if not same or not any(_UNKNOWN_REPOSITORY.search(failure.text) for failure in failures):
         return []
-    return [_name(same, "The repository, pushed to", "Work was pushed here", WORTH_OF_REPOSITORY)]
+    line = _name(same, same[-1], "The repository, pushed to", bare(same[-1].text))
+    reason = "Work was pushed here, and an agent has asked for a repository that does not exist."
+    return [line._replace(reason=reason, worth=WORTH_OF_REPOSITORY)]
 
 
-def _name(findings: list[Finding], label: str, reason: str, worth: float) -> Line:
+def _name(findings: list[Finding], shown: Finding, label: str, words: str) -> Line:
     last, sessions = findings[-1], sessions_in(findings)
     count = counted(sessions, "session")
     return Line(
         id=history.id_of(f"{last.kind} {last.key}"),
         kind="name",
-        text=f"{label} in {count}{history.latest(findings)} (h{last.event}): {bare(last.text)}",
-        reason=f"{reason} in {count}.",
-        statement=f"{label}: {last.text}",
-        quotes=history.quotes(last, findings),
+        text=f"{label} in {count}{history.latest(findings)} (h{shown.event}): {words}",
+        reason="",
+        statement=f"{label}: {words}",
+        quotes=history.quotes(shown, findings),
         sessions=sessions,
         last=last.time,
-        worth=worth,
-        terms=[last.text],
+        worth=WORTH_OF_PLACE,
+        terms=[last.key],
     )

@@ -36,6 +36,7 @@ def candidates(past: History, told: Told, dropped: Collection[str]) -> list[Line
     found = []
     for line in [*rules.lines(past), *traps.lines(past), *commands.lines(past, told)]:
         is_dropped = any(name in dropped for name in (line.id, *line.aliases))
-        if not is_dropped and not told.says(line):
+        is_quoted = line.kind == "name" and any(line.terms[0] in one.statement for one in found)
+        if not is_dropped and not is_quoted and not told.says(line):
             found.append(line)
     return found
