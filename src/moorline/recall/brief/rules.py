@@ -41,6 +41,8 @@ _SAME_WORDING = 0.7  # the share of their terms that two wordings have in common
 _TYPICAL = 6.0  # so that among many wordings, the usual one outweighs a firmer one
 _BARE = 3.0  # "keep going" says less than "keep going until done"
 _OPENINGS = 0.5  # a request that opens this share of its sessions is a task
+_FEWEST_FOR_A_DESTINATION = 3  # two requests about one place may be one piece of work
+_DESTINATION = re.compile(r"\b(?:in|into|under|to) ((?:[a-z]+ ){0,2}[A-Z][a-z]+(?: [a-z]+)?)\W*$")
 _NAMES_ITS_TASK = re.compile(r"\w/\w|\d{2}")  # a branch, a path or a number
 _POINTS = re.compile(
     r"(?i)\b(?:this(?! (?:repo|project|machine|vm|codebase))|these|those|it|them|that$|above|now"
@@ -169,6 +171,8 @@ def _is_a_rule(key: Key, group: list[Said]) -> bool:
         return True
     if len(firm) * 2 >= len(group):
         return True
+    if _names_a_destination(key, group):
+        return True
     wordings = {said.finding.text for said in group}
     if len(wordings) > 1 and all(map(_NAMES_ITS_TASK.search, wordings)):
         return False
@@ -179,6 +183,17 @@ def _is_a_rule(key: Key, group: list[Said]) -> bool:
         return True
     riders = [said for said in group if said.rides_on or said.occasion == "correction"]
     return any(_is_same_wording(one, other) for one, other in combinations(riders[-6:], 2))
+
+
+def _names_a_destination(key: Key, group: list[Said]) -> bool:
+    """Such as "… in the Troy project", at the end of requests that are otherwise different."""
+    naming = []
+    for said in group:
+        destination = _DESTINATION.search(said.finding.text)
+        if destination and set(key) == set(stances.of(destination[1])):
+            naming.append(said)
+    wordings = {said.finding.key for said in naming}
+    return min(_sessions(naming), len(wordings)) >= _FEWEST_FOR_A_DESTINATION
 
 
 def _occasions(group: list[Said]) -> int:
