@@ -15,6 +15,7 @@ from moorline.store.registry import Registry
 from tests.support.world import REPOSITORY
 
 STORES = sorted((REPOSITORY / "tests/fixtures/stores").iterdir())
+BEFORE_THE_BRIEF = [path for path in STORES if path.name.endswith(("history1", "history2"))]
 
 
 def holds(actual, expected):
@@ -26,9 +27,7 @@ def holds(actual, expected):
     return actual == expected
 
 
-@pytest.mark.posix  # the stores were recorded with Unix paths
-@pytest.mark.parametrize("fixture", STORES, ids=lambda path: path.name)
-def test_a_released_store_opens_whole(world, fixture):
+def unpack(world, fixture):
     for script in fixture.rglob("*.sql"):
         target = world.write(world.data / script.relative_to(fixture).with_suffix(".db"), "")
         with closing(sqlite3.connect(target)) as database:
@@ -37,6 +36,12 @@ def test_a_released_store_opens_whole(world, fixture):
             )
     with Registry(world.data / "registry.db") as registry:  # they are of the recorded repositories
         registry.run("UPDATE folders SET birth = '', remote = '', commits = ''")
+
+
+@pytest.mark.posix  # the stores were recorded with Unix paths
+@pytest.mark.parametrize("fixture", STORES, ids=lambda path: path.name)
+def test_a_released_store_opens_whole(world, fixture):
+    unpack(world, fixture)
     expected = json.loads(
         (fixture / "expected.json")
         .read_text(encoding="utf-8")
@@ -57,6 +62,19 @@ def test_a_released_store_opens_whole(world, fixture):
             "The [forgotten] is back.",
         )
     world.run("doctor")
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("fixture", BEFORE_THE_BRIEF, ids=lambda path: path.name)
+def test_a_released_store_gains_its_brief_at_the_first_start(world, fixture):
+    """No transcript exists, so the rule can come only from the archive."""
+    unpack(world, fixture)
+    (history,) = world.data.glob("projects/*/history.db")
+    rules = [("Use pnpm, never npm.", "Kept by Codex"), ("Go on. Use pnpm, not npm.", "Go on")]
+    with closing(sqlite3.connect(history)) as database, database:
+        assert database.executemany("UPDATE bodies SET text = ? WHERE text = ?", rules).rowcount
+    (line,) = [line for line in world.hook().splitlines() if "The user, " in line]
+    assert "in 2 sessions" in line and "Use pnpm, n" in line
 
 
 def test_the_current_format_has_a_fixture():
