@@ -6,6 +6,10 @@ import pytest
 import moorline
 from tests.support.transcripts import Claude, Codex
 
+AFTER_COMPACTION = (
+    "moorline: gave the agent back what the compaction drops. To see: moorline context --card"
+)
+
 
 def folder(world, path):
     (world.home / path).mkdir(parents=True, exist_ok=True)
@@ -154,7 +158,7 @@ def test_the_user_is_told_once_when_a_session_comes_from_another_project(world):
     assert f"moorline forget session {session.id[:8]}" in notice()
     for path in world.data.glob("projects/*/history.db*"):
         path.unlink()
-    assert notice() == ""
+    assert notice() == AFTER_COMPACTION
 
 
 def test_a_move_within_one_project_is_not_remarked_on(world):
@@ -162,7 +166,7 @@ def test_a_move_within_one_project_is_not_remarked_on(world):
     session = Claude(world).user("At the top").move(source).user("Below").save()
     reply = world.reply("compact", session.id, cwd=source, transcript_path=str(session.path))
     assert "Below" in str(reply)
-    assert "systemMessage" not in reply
+    assert reply["systemMessage"] == AFTER_COMPACTION
 
 
 def test_off_above_a_project_reaches_its_grants_and_a_handle_that_is_open(scripted):

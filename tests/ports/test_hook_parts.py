@@ -198,8 +198,9 @@ def replies_of_plugin(world, tree, transcript):
     ]
 
 
-def assert_one_card_and_no_notice(replies):
+def assert_one_card(replies, notice=None):
     (reply,) = filter(None, replies)
+    assert reply.pop("systemMessage", None) == notice
     assert list(reply) == ["hookSpecificOutput"]
     card = reply["hookSpecificOutput"]["additionalContext"]
     assert card.startswith(OPENING)
@@ -216,13 +217,16 @@ def test_this_plugin_gets_the_one_card_of_the_first_releases_package(world, sess
     world.write(world.root / "bin/moorline", f"#!{sys.executable}\n{script}").chmod(0o755)
     assert "0.1.0" in world.run("--version").stdout
     for transcript in (discussed(session), discussed(Codex(world)).compact()):
-        assert_one_card_and_no_notice(replies_of_plugin(world, REPOSITORY, transcript))
+        assert_one_card(replies_of_plugin(world, REPOSITORY, transcript))
 
 
 @pytest.mark.posix
 def test_the_first_releases_plugin_gets_one_card_from_this_package(world, session, release):
+    notice = (
+        "moorline: gave the agent back what the compaction drops. To see: moorline context --card"
+    )
     for transcript in (discussed(session), discussed(Codex(world)).compact()):
-        assert_one_card_and_no_notice(replies_of_plugin(world, release, transcript))
+        assert_one_card(replies_of_plugin(world, release, transcript), notice)
 
 
 @pytest.mark.posix
