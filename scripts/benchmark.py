@@ -20,6 +20,7 @@ from pathlib import Path
 
 from moorline.ports.mcp.tools import TOOLS
 from moorline.text import names
+from scripts import sample_history
 from tests.support.transcripts import Claude
 from tests.support.world import World
 
@@ -98,6 +99,27 @@ def startup(scratch):
         rounds=151,
     )
     print(f"tools/list: {len(json.dumps({'tools': TOOLS.listing()}, separators=(',', ':')))} bytes")
+    startup_with_a_brief(World(scratch / "long"), sessions=2_000)
+
+
+def startup_with_a_brief(world, sessions):
+    sample_history.fill(world, sessions)
+    world.run("sync")
+    world.run("brief")  # it studies every session, where a hook would stop at its deadline
+    rng = random.Random(1)
+
+    def hook():
+        return timed(world, HOOK, {"source": "startup"}, "earlier sessions here showed")
+
+    def hook_after_a_session():
+        sample_history.add_session(world, rng, time.time() - 60)
+        return hook()
+
+    def floor():
+        return timed(world, FLOOR)
+
+    compare(f"startup hook at {sessions:,} sessions / floor", hook, floor, rounds=151)
+    compare("the same with one new session / floor", hook_after_a_session, floor, rounds=11)
 
 
 def sync(scratch, sources):
