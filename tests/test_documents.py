@@ -1,12 +1,13 @@
 """The manual and the promises in it, checked against the code."""
 
 import re
+import shlex
 
 import pytest
 
 from moorline.gateway import policy
 from moorline.gateway.policy import Policy
-from tests.support import surface
+from tests.support import shop_api, surface
 from tests.support.world import REPOSITORY
 
 DOCUMENTS = [
@@ -82,8 +83,37 @@ def test_the_documented_policy_is_the_default_and_has_every_key(world):
     assert len(re.findall(r"(?m)^\w+ = ", example)) == len(Policy._fields)
 
 
+def blocks(document, language):
+    return re.findall(rf"```{language}\n(.*?)```", (REPOSITORY / document).read_text("utf-8"), re.S)
+
+
+@pytest.fixture
+def shop(world):
+    world.env["TZ"] = "UTC"  # the brief's dates are local
+    shop_api.write_history(world)
+    return world
+
+
+def test_the_readme_opens_with_a_real_brief_and_its_notice(shop):
+    brief, notice, _ = blocks("README.md", "text")
+    reply = shop.reply()
+    assert f"\n{brief}The last session here" in reply["hookSpecificOutput"]["additionalContext"]
+    assert notice == reply["systemMessage"] + "\n"
+    assert notice in blocks("docs/brief.md", "text")
+
+
+@pytest.mark.posix  # it shows a Unix path
+def test_the_briefs_page_shows_what_its_commands_print(shop):
+    examples = blocks("docs/brief.md", "console")
+    assert len(examples) == 4
+    for example in examples:
+        command, _, shown = example.removeprefix("$ moorline ").partition("\n")
+        printed = shop.run(*shlex.split(command)).stdout
+        assert printed.replace(str(shop.home), "/home/user") == shown
+
+
 def test_the_readmes_card_has_todays_headings(world):
-    shown = re.search(r"```text\n(.*?)```", (REPOSITORY / "README.md").read_text("utf-8"), re.S)[1]
+    shown = blocks("README.md", "text")[-1]
     real = world.json("selftest")["card"].splitlines()
     headings = [line for line in shown.splitlines() if not line.startswith(" ")]
     assert len(headings) == 3
