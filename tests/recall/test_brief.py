@@ -194,7 +194,7 @@ def test_the_checks_the_repository_and_the_users_folders_are_named(world):
 
 
 def test_a_task_that_ran_nothing_is_no_check(world):
-    nothing = 'None of the selected packages has a "typecheck" script'
+    nothing = ' ERR_PNPM_NO_SCRIPT  None of the selected packages has a "typecheck" script'
     for task in TASKS[:3]:
         new(world).user(task).run("pnpm --filter web typecheck", nothing).save()
     (line,) = brief(world).splitlines()

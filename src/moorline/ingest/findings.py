@@ -21,7 +21,10 @@ _COMMAND_BYTES = 140  # a longer one is not worth a line in every session
 _REQUEST_HASH_CHARS = 4  # enough to tell one request from another
 _RETRIED_WITHIN = 3  # commands
 _COMPARED_CHARS = 200
-_IS_NO_CHECK = re.compile(r"\b(?:help|version|install|clean|add)\b| -C |/tmp/(?!\S*cache|\S*build)")
+_IS_NO_CHECK = re.compile(
+    r"\b(?:help|version|install|clean|add)\b| -C |/tmp/(?!\S*cache|\S*build)"
+    r"| (?:-k|-run|-t|--grep|--test\w+Pattern)[ =]|::"  # it selects the tests of one task
+)
 _REPOSITORY = re.compile(
     r"(?m)^(?:To |https://)\S*?(?:github\.com|gitlab\.com|bitbucket\.org)[:/]"
     r"([\w.-]+/[\w.-]+?)(?:\.git$|/pull/\d+$|/-/merge_requests/\d+$|$)"

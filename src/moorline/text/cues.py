@@ -64,12 +64,13 @@ SURROUNDINGS = _any_of(
     r"|(?:is|are|isn'?t|aren'?t|not) (?:already |not )?(?:installed|checked out)"
     rf"|(?:is|are|runs?|running|lives?|hosted|deployed|located) (?:in|on|at|under) (?={_PLACE})\S+"
     r"|(?<!can )(?<!ould )(?<!\bdo )(?<!if )we (?:also |only |always |never |do not |don'?t )?use"
-    r"|(?:i'm|i am|we're|we are) using"
-    r"|this (?:repo|project|repository|codebase) (?:uses|is an?)|the correct \w+(?: \w+)? is"
+    r"|(?:we're|we are) using"
+    r"|this (?:repo|project|repository|codebase) (?:uses|is an?)"
     r"|wir (?:benutzen|nutzen|verwenden)|läuft auf|on utilise|nous utilisons|usamos|мы используем",
-    "が正しい を使っています を使用しています で動いて 入っていません "
-    "没有安装 我们用 我们使用 运行在",
+    "を使っています を使用しています で動いて 入っていません 没有安装 我们用 我们使用 运行在",
 )
+# The user puts a value right. That is done with once, unless it has to be said again.
+CORRECT_VALUE = _any_of(r"the correct \w+(?: \w+)? is", "が正しい")
 # Leave for one occasion, and whatever else the user ties to the task at hand.
 ONE_OCCASION = _any_of(
     r"this time|this once|for now|for the moment|right now|today|tonight|temporar\w+|feel free"

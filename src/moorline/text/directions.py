@@ -70,6 +70,7 @@ _ENQUIRES = re.compile(
 )
 _DOUBT = re.compile(
     r"(?i)\b(?:i wonder|not sure|i guess|i thought|what if|might|probably|would be|assum\w+"
+    r"|i would (?!like|want|prefer|suggest)\w+"
     r"|(?:don'?t|do not) (?:think|know|understand|see|care|remember))\b"
 )
 
@@ -160,7 +161,8 @@ def _clauses(sentence: str, is_english: bool) -> Iterator[tuple[str, Sort]]:
         if _DOUBT.search(clause) or (is_question and not cues.SURROUNDINGS.match(clause)):
             continue
         sort = _sort_of(clause, is_english)
-        if sort == "firm" and _ENDS_AS_A_STATEMENT.search(sentence):
+        is_a_value = cues.CORRECT_VALUE.search(clause)
+        if sort == "firm" and _ENDS_AS_A_STATEMENT.search(sentence) and not is_a_value:
             sort = "statement"
         if sort in ("request", "statement", "habit"):
             yield _quote(sentence, start, end), sort
@@ -168,6 +170,9 @@ def _clauses(sentence: str, is_english: bool) -> Iterator[tuple[str, Sort]]:
         if place and not stances.of(clause):
             start = spans[place - 1][0]
         end = _end_of_thought(sentence, spans[place:], is_english)
+        rest = sentence[end:].lstrip(", ")
+        if rest.startswith("so ") and not _is_request(_without_assent(rest), is_english):
+            end = len(sentence)  # what follows from it is the point
         yield _quote(sentence, start, end), sort
         return
 
@@ -212,6 +217,8 @@ def _sort_of(clause: str, is_english: bool) -> Sort:
         return "lasting"
     if cues.SURROUNDINGS.search(clause):
         return "surroundings"
+    if cues.CORRECT_VALUE.search(clause):
+        return "firm"
     is_request = _is_request(clause, is_english)
     if is_request or _BINDS.search(clause):
         if cues.ABSOLUTE.search(clause):

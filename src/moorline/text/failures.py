@@ -42,7 +42,7 @@ _SETUP = re.compile(
     r"|unsupported (?:engine|version)|requires (?:python|node|go) "
 )
 # A task runner that finds nothing to run may still exit with 0.
-_RAN_NOTHING = re.compile(r"(?m)^(?:None of the selected packages has|No projects matched).*")
+_RAN_NOTHING = re.compile(r"(?:None of the selected packages has|No projects matched).*")
 _RUNS_THE_PROJECT = re.compile(r"(?:^|&& |; )(?:(?:go|cargo) run |\./(?!gradlew|mvnw)|/tmp/)")
 # A diff, a quotation, a log's line, or a test's made-up address.
 _NOT_AN_ERROR = re.compile(

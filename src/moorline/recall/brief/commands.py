@@ -19,7 +19,6 @@ OWN_TASK = 3  # a task that the project defines counts as if run in so many more
 _RECENT_SESSIONS = 40
 _DOCUMENT_SESSIONS = 6
 _FEWEST_SESSIONS = 2
-_FEWEST_FOR_A_DOCUMENT = 3
 _MOST_CHECKS, _MOST_PLACES = 4, 3
 _UNKNOWN_REPOSITORY = re.compile(r"(?i)resolve to a repository|repository not found|HTTP 404")
 _TASK_RUNNERS = "make just mise task npm pnpm yarn bun tox nox uv poetry rake gradlew mvnw".split()
@@ -84,17 +83,23 @@ def _places(past: History) -> list[Line]:
     for place, same in named.items():
         is_recent = past.age(same[-1]) < _DOCUMENT_SESSIONS
         is_a_neighbour = place.startswith("../") and "." not in place.rpartition("/")[2]
-        fewest = _FEWEST_FOR_A_DOCUMENT if place.endswith(".md") else _FEWEST_SESSIONS
-        if (is_a_neighbour or is_recent) and sessions_in(same) >= fewest:
+        if place.endswith(".md") and not any(map(_lasts, same)):
+            continue
+        if (is_a_neighbour or is_recent) and sessions_in(same) >= _FEWEST_SESSIONS:
             lasting.append(same)
     lasting.sort(key=lambda same: (-sessions_in(same), -same[-1].time))
     return [_place(same) for same in lasting[:_MOST_PLACES]]
 
 
+def _lasts(finding: Finding) -> bool:
+    signs = (cues.LASTING, cues.ABSOLUTE, cues.HABITUAL, cues.SURROUNDINGS)
+    return any(sign.search(finding.text) for sign in signs)
+
+
 def _place(findings: list[Finding]) -> Line:
     """A name says little by itself, so it comes with the sentence that best tells what it is."""
     worded = [one for one in findings if one.text != one.key] or findings
-    shown = min(worded, key=lambda one: (not cues.SURROUNDINGS.search(one.text), len(one.text)))
+    shown = min(worded, key=lambda one: (not _lasts(one), len(one.text)))
     label = f"The user pointed to {bare(shown.key)}"
     line = _name(findings, shown, label, quoted(shown.text))
     return line._replace(reason=f"You pointed to this in {line.sessions} sessions.")
