@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from tests.support.transcripts import Claude
 
 NO_SHOP = "E   ModuleNotFoundError: No module named 'shop'"
-PUSHED = "To github.com:example/shop-api.git\n   4be1c07..91d2a6f  topic -> topic"
 
 
 def _session(world, day):
@@ -40,5 +39,5 @@ def write_history(world):
     _save(session.agent("Coupon codes work at checkout."))
 
     session = _session(world, 6).user("Email a receipt after each refund")
-    session.run("uv run pytest", "52 passed").run("git push", PUSHED)
+    session.run("uv run pytest", "52 passed")
     _save(session.agent("Receipts are sent. The HTML template is still to do."))
