@@ -193,6 +193,22 @@ def test_the_checks_the_repository_and_the_users_folders_are_named(world):
     assert "The repository, pushed to in 2 sessions" in brief(world)
 
 
+def test_the_request_that_opens_a_session_does_not_ride_on_the_rule_after_it(world):
+    said(world, "Add the refund email. Never use npm.", "Add the refund email. Keep it short.")
+    assert "refund" not in brief(world)
+
+
+def test_different_things_that_are_not_to_be_touched_are_not_one_rule(world):
+    riding(world, "Don't touch the basket.", "Don't touch the invoices.")
+    assert "2 sessions" not in brief(world)
+
+
+def test_another_command_of_git_is_not_what_then_worked(world):
+    session = new(world).user(TASKS[0]).run("git push", "known_hosts: Operation not permitted", 1)
+    session.run("git status", "clean").run("git fetch", "ok").save()
+    assert '"git push"' in brief(world) and "then ran" not in brief(world)
+
+
 def test_a_task_that_ran_nothing_is_no_check(world):
     nothing = ' ERR_PNPM_NO_SCRIPT  None of the selected packages has a "typecheck" script'
     for task in TASKS[:3]:

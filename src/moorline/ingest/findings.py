@@ -76,7 +76,10 @@ def _directions(shown: ArchiveView, events: list[Event]) -> Iterator[Finding]:
             if message.action == "ask" and one.sort in ("request", "statement", "habit"):
                 continue  # it may be an option that the agent worded
             request = fingerprint(" ".join(sorted(one.rides_on)))[:_REQUEST_HASH_CHARS]
-            detail = " ".join([occasion, request if one.rides_on else "-", str(int(one.is_typed))])
+            is_the_task = one.sort == "request" and message.text.startswith(one.quote.rstrip("… "))
+            if not one.rides_on or (is_the_task and occasion == "opening"):
+                request = "-"
+            detail = " ".join([occasion, request, str(int(one.is_typed))])
             yield Finding("direction", message.id, " ".join(one.terms), one.quote, one.sort, detail)
 
 

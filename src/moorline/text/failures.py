@@ -243,6 +243,8 @@ def retries(failed: str, later: str) -> bool:
     """Whether `later` is nearly the same command: with a word or two added, dropped or changed."""
     before, after = set(failed.split()), set(later.split())
     kept = before & after
+    if shell.program(failed) == shell.program(later) == "git" and job(failed) != job(later):
+        return False
     if before == after or len(before - after) > 1 or len(after - before) > 3:
         return False
     is_respelled = any(new.startswith(old) for old in before - after for new in after - before)

@@ -40,6 +40,8 @@ _PAIR_SHARE = 0.4  # of a plain request's terms, for a pair of them to stand for
 _SAME_WORDING = 0.7  # the share of their terms that two wordings have in common
 _TYPICAL = 6.0  # so that among many wordings, the usual one outweighs a firmer one
 _BARE = 3.0  # "keep going" says less than "keep going until done"
+_CUT_SHORT = 1.0  # a wording that ends its sentence has lost no condition
+_UNTYPED = 10.0
 _OPENINGS = 0.5  # a request that opens this share of its sessions is a task
 _FEWEST_FOR_A_DESTINATION = 3  # two requests about one place may be one piece of work
 _DESTINATION = re.compile(r"\b(?:in|into|under|to) ((?:[a-z]+ ){0,2}[A-Z][a-z]+(?: [a-z]+)?)\W*$")
@@ -318,7 +320,13 @@ def _clarity(said: Said, key: Key) -> float:
     words = said.finding.text.strip("… ")
     is_bare = words.isascii() and len(words.split()) < 3
     clarity = _worth(said) - 0.5 * max(beside_the_point - allowance, 0)
-    return clarity - 10 * (not said.is_typed) - _BARE * is_bare
+    if is_bare:
+        clarity -= _BARE
+    if said.finding.text.endswith("…"):
+        clarity -= _CUT_SHORT
+    if not said.is_typed:
+        clarity -= _UNTYPED
+    return clarity
 
 
 def _typicality(said: Said, spellings: Counter[str], wordings: int) -> float:
