@@ -89,16 +89,23 @@ def lines(past: History) -> list[Line]:
             if not _restates(line, found):
                 found.append(line)
             taken.update(said.name for said in group)
+    unused = [said for said in reversed(candidates) if said.name not in taken and said.is_typed]
+    return found + _said_once_lines(past, unused, later_words, found)
+
+
+def _said_once_lines(
+    past: History, unused: list[Said], later_words: "_LaterWords", recurring: list[Line]
+) -> list[Line]:
+    enough = [said for said in unused if _worth(said) >= ENOUGH_ONCE and _says_something(said)]
+    possible = [(_line(past, tuple(sorted(said.terms)), [said]), said) for said in enough]
     once: list[Line] = []
-    for said in reversed(candidates):
-        is_new = said.name not in taken and said.is_typed
-        if is_new and _worth(said) >= ENOUGH_ONCE and _says_something(said):
-            key = tuple(sorted(said.terms))
-            line = _line(past, key, [said])
-            if later_words.still_standing(key, [said]) and not _restates(line, found + once):
-                once.append(line)
-    once.sort(key=lambda line: -line.worth)
-    return found + once[:_MOST_SAID_ONCE]
+    for line, said in sorted(possible, key=lambda pair: -pair[0].worth):
+        is_standing = later_words.still_standing(tuple(line.terms), [said])
+        if is_standing and not _restates(line, recurring + once):
+            once.append(line)
+        if len(once) == _MOST_SAID_ONCE:
+            break
+    return once
 
 
 def _without_pastes(group: list[Said]) -> list[Said]:
@@ -238,32 +245,34 @@ class _LaterWords:
     def __init__(self, everything: list[Said]) -> None:
         self._holding: dict[str, list[Said]] = defaultdict(list)
         for said in everything:
-            if said.is_typed:
+            is_firm = said.finding.sort not in ("request", "statement")
+            if said.is_typed and (is_firm or cues.WITHDRAWS.search(said.finding.text)):
                 for term in said.terms:
-                    self._holding[stances.plain(term)].append(said)
+                    self._holding[term].append(said)
 
     def still_standing(self, key: Key, group: list[Said]) -> list[Said]:
+        if not group:
+            return []
         own = {said.finding.event for said in group}
         reversed_at = 0.0
         for term in stances.distinctive(key) or key:
-            for said in self._holding[stances.plain(term)]:
+            for said in reversed(self._holding[stances.opposite(term)]):
+                if said.finding.time <= max(reversed_at, group[0].finding.time):
+                    break
                 if said.finding.event not in own and _reverses(said, key, term):
-                    reversed_at = max(reversed_at, said.finding.time)
+                    reversed_at = said.finding.time
         return [said for said in group if said.finding.time >= reversed_at]
 
 
 def _reverses(later: Said, key: Key, term: str) -> bool:
     subjects = set(map(stances.plain, key))
     shared = subjects & set(map(stances.plain, later.terms))
-    withdraws = bool(cues.WITHDRAWS.search(later.finding.text))
-    if stances.opposite(term) not in later.terms:
+    if len(shared) >= min(2, len(subjects)):
+        return True
+    subject = stances.plain(term)
+    if len(key) > 3 or subject in stances.PRACTICE or subject in stances.EVERYDAY:
         return False
-    if later.finding.sort in ("request", "statement") and not withdraws:
-        return False
-    is_named = stances.plain(term) not in stances.PRACTICE | stances.EVERYDAY
-    return len(shared) >= min(2, len(subjects)) or (
-        is_named and len(key) <= 3 and (withdraws or len(later.terms) <= 2)
-    )
+    return len(later.terms) <= 2 or bool(cues.WITHDRAWS.search(later.finding.text))
 
 
 def _line(past: History, key: Key, group: list[Said]) -> Line:
@@ -324,6 +333,8 @@ def _clarity(said: Said, key: Key) -> float:
         clarity -= _BARE
     if said.finding.text.endswith("…"):
         clarity -= _CUT_SHORT
+    if _NAMES_ITS_TASK.search(words):
+        clarity -= _BARE
     if not said.is_typed:
         clarity -= _UNTYPED
     return clarity
