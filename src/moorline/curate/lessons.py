@@ -18,6 +18,7 @@ _TITLE_BYTES = 100
 _MOST_QUOTES = 3  # more would prove no more, and each spares its event from retention
 # What is not worded as a rule needs more behind it: twice may be one piece of work, and two words,
 # as in "keep going", say nothing away from their conversation.
+_A_HABIT = 6  # in so many sessions, even "make a new branch" says enough
 _FEWEST_SESSIONS = 3
 _FEWEST_TERMS = 3
 _ASKS = re.compile(r"(?i)^(?:can|could|would) (?:you|we)\b|[?？]$")
@@ -55,7 +56,7 @@ def is_whole(line: Line) -> bool:
     """Whether the user's words can stand alone as a rule."""
     if line.kind == "surroundings" or sentences.is_firm(line.statement):
         return True
-    says_enough = len(stances.of(line.statement)) >= _FEWEST_TERMS
+    says_enough = len(stances.of(line.statement)) >= _FEWEST_TERMS or line.sessions >= _A_HABIT
     return says_enough and line.sessions >= _FEWEST_SESSIONS and not _ASKS.search(line.statement)
 
 
