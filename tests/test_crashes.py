@@ -6,8 +6,8 @@ from click.testing import CliRunner
 
 from moorline import __version__, crashes
 from moorline.hosts.claude_code.reader import Reader
-from moorline.operations import hooks
 from moorline.operations.history import History
+from moorline.operations.hook import reply as hooks
 from moorline.ports.cli import cli
 from moorline.ports.mcp.calls import Tools
 

@@ -6,7 +6,7 @@ import pytest
 
 from moorline.hosts import HOSTS
 from moorline.limits import SUMMARY_WAIT_SECONDS
-from moorline.operations import late_summary
+from moorline.operations.hook import late_summary
 from moorline.records import Caller, HookRequest, Transcript
 
 

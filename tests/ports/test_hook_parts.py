@@ -10,8 +10,8 @@ import pytest
 
 from moorline import platforms
 from moorline.hosts import HOSTS
-from moorline.operations import continuation, late_summary
-from moorline.operations.injection import Part, inject
+from moorline.operations.hook import continuation, late_summary
+from moorline.operations.hook.injection import Part, inject
 from moorline.ports.mcp.calls import Tools
 from tests.support import release as first_release
 from tests.support.transcripts import Claude, Codex

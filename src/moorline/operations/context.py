@@ -5,8 +5,9 @@ import time
 from moorline.gateway import pointers
 from moorline.gateway.door import Access
 from moorline.hosts import HOSTS
-from moorline.operations import catching_up, continuation, kept_brief
-from moorline.operations.injection import wording_of
+from moorline.operations import catching_up, kept_brief
+from moorline.operations.hook import continuation
+from moorline.operations.hook.injection import wording_of
 from moorline.recall import briefing, handoff, other_sessions
 from moorline.recall.sources import Sources
 from moorline.recall.wording import Part as Part

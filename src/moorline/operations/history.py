@@ -13,8 +13,9 @@ from moorline.ingest import indexing
 from moorline.ingest.helper import indexing_alongside
 from moorline.ingest.sync import Progress, unreported
 from moorline.limits import NEVER
-from moorline.operations import catching_up, injection, kept_brief, retention, sessions
+from moorline.operations import catching_up, kept_brief, retention, sessions
 from moorline.operations.base import Operations, operation
+from moorline.operations.hook import injection
 from moorline.operations.results import Results
 from moorline.operations.sessions import Blamed, Conversation, SessionSummary
 from moorline.recall import replay

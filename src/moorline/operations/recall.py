@@ -10,9 +10,10 @@ from moorline.errors import Invalid, ModelError, NotFound
 from moorline.files import read_text
 from moorline.gateway import models, pointers
 from moorline.gateway.door import Access
-from moorline.operations import catching_up, injection
+from moorline.operations import catching_up
 from moorline.operations.base import Operations, operation
 from moorline.operations.context import on_demand
+from moorline.operations.hook import injection
 from moorline.operations.notes import Notes
 from moorline.operations.results import Results
 from moorline.recall import check, evidence, relay, search

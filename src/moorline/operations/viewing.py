@@ -11,8 +11,9 @@ from moorline.errors import Invalid
 from moorline.gateway import audit, pointers
 from moorline.gateway.door import Access
 from moorline.ingest.sync import Progress
-from moorline.operations import catching_up, dreams, injection, sessions
+from moorline.operations import catching_up, dreams, sessions
 from moorline.operations.history import Stats
+from moorline.operations.hook import injection
 from moorline.operations.memory import Memory
 from moorline.recall import conversation, links, losses, replay
 from moorline.recall.conversation import Entry as Entry

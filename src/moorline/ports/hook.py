@@ -10,8 +10,8 @@ from typing import Any
 from moorline import platforms
 from moorline.errors import Invalid
 from moorline.limits import PAYLOAD_BYTES
-from moorline.operations import hooks
-from moorline.operations.hooks import Part
+from moorline.operations.hook import reply as hooks
+from moorline.operations.hook.reply import Part
 
 _STDIN = 0
 _STDIN_SECONDS = 1.0

@@ -10,7 +10,8 @@ from moorline.gateway import agents
 from moorline.gateway.door import Access, Gate, enter
 from moorline.hosts.base import Host
 from moorline.limits import INJECTED_BYTES
-from moorline.operations import catching_up, continuation, kept_brief, notices, rescue
+from moorline.operations import catching_up, kept_brief, rescue
+from moorline.operations.hook import continuation, notices
 from moorline.recall import briefing, handoff, links
 from moorline.recall.brief.line import Brief
 from moorline.recall.sources import Sources
@@ -128,7 +129,7 @@ class _Hook:
         return self._request.source == "startup" and self._part is not Part.SECOND
 
     def _meet_other_part(self, transcript: Transcript) -> None:
-        from moorline.operations import late_summary  # a startup hook has no use for it
+        from moorline.operations.hook import late_summary  # a startup hook has no use for it
 
         mark = late_summary.Mark(self._access.store, self._request)
         if self._part is Part.FIRST:

@@ -7,7 +7,7 @@ from moorline import home, hosts
 from moorline.errors import MoorlineError, Off
 from moorline.gateway import agents, off_runs
 from moorline.hosts.base import Host
-from moorline.operations.injection import inject
+from moorline.operations.hook.injection import inject
 from moorline.recall.wording import Part as Part
 from moorline.records import Caller
 from moorline.text.budget import one_line

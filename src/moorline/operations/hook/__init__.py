@@ -1,0 +1,1 @@
+"""A host's hook, from its payload to its reply."""
