@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from moorline.errors import Invalid
-from moorline.gateway import eraser
+from moorline.gateway.erasing import eraser
 from moorline.text import secrets
 from moorline.text.dates import DAY
 from tests.support.transcripts import Claude
@@ -44,7 +44,7 @@ def test_only_the_eraser_calls_what_deletes_or_rewrites():
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Attribute) and node.attr in erasing:
                 callers.add((path.relative_to(source).as_posix(), node.attr))
-    steps = ("gateway/eraser.py", "ingest/erasure.py", "store/")
+    steps = ("gateway/erasing/eraser.py", "ingest/erasure.py", "store/")
     others = {caller for caller in callers if not caller[0].startswith(steps)}
     # Reading a transcript again corrects an event, and takes nothing from it.
     correcting = {("ingest/relisting.py", "rewrite")}

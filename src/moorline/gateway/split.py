@@ -16,9 +16,10 @@ from typing import NamedTuple
 
 from moorline import files
 from moorline.errors import Busy
-from moorline.gateway import eraser, writer
+from moorline.gateway import writer
 from moorline.gateway.door import SPLITS, Gate
-from moorline.gateway.reach import Place, Reach
+from moorline.gateway.erasing import eraser
+from moorline.gateway.erasing.reach import Place, Reach
 from moorline.ingest import erasure
 from moorline.recall import links
 from moorline.records import Evidence, Note, Session

@@ -15,9 +15,10 @@ from typing import TypeVar
 
 from moorline import files
 from moorline.errors import Damaged, Invalid, Refused
-from moorline.gateway import copies, eraser, patterns
+from moorline.gateway import patterns
 from moorline.gateway.door import Gate
-from moorline.gateway.reach import Place, Reach
+from moorline.gateway.erasing import copies, eraser
+from moorline.gateway.erasing.reach import Place, Reach
 from moorline.store import scratch, settings
 from moorline.store.archive import Archive
 from moorline.store.database import Database, set_aside

@@ -94,7 +94,7 @@ def archiver(access: Access) -> Archiver:
     _correct_forgotten_until(access)
     horizon = 0.0
     if access.policy.retention_history_days:
-        from moorline.operations import retention  # few users set a period
+        from moorline.operations.erasing import retention  # few users set a period
 
         horizon = retention.horizon(access)
     return Archiver(access.archive, access.notes, access.gate.redact, access.binding.claim, horizon)
@@ -138,10 +138,10 @@ def _sync(
 def _retire_guessable(access: Access) -> None:
     """An earlier format's hash of a guessable string can go once all that it erases is archived."""
     if any(trace.guessable for trace in [*access.notes.traces(), *access.personal.traces()]):
-        from moorline.operations import forgetting
+        from moorline.operations.erasing import forget
 
         with suppress(Busy):  # the next request tries again
-            forgetting.retire_guessable(access)
+            forget.retire_guessable(access)
 
 
 def sources(
@@ -192,7 +192,7 @@ def _caught_up(access: Access, only: Sequence[Transcript] | None, index_seconds:
 
 def _apply_retention(access: Access) -> None:
     if access.policy.retention_history_days:
-        from moorline.operations import retention  # few users set a period
+        from moorline.operations.erasing import retention  # few users set a period
 
         with suppress(Busy):  # it stays due, so the next request tries again
             retention.apply_if_due(access)

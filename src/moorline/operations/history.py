@@ -13,8 +13,9 @@ from moorline.ingest import indexing
 from moorline.ingest.helper import indexing_alongside
 from moorline.ingest.sync import Progress, unreported
 from moorline.limits import NEVER
-from moorline.operations import catching_up, kept_brief, retention, sessions
+from moorline.operations import catching_up, kept_brief, sessions
 from moorline.operations.base import Operations, operation
+from moorline.operations.erasing import retention
 from moorline.operations.hook import injection
 from moorline.operations.results import Results
 from moorline.operations.sessions import Blamed, Conversation, SessionSummary
@@ -242,8 +243,8 @@ class History(Operations):
 def _apply_built_in_patterns(access: Access) -> None:
     """To history alone. Notes, and the policy's own patterns, wait for `moorline redact`."""
     if patterns.lacks_built_in(access.archive):
-        from moorline.gateway import eraser
-        from moorline.gateway.reach import Place, Reach
+        from moorline.gateway.erasing import eraser
+        from moorline.gateway.erasing.reach import Place, Reach
 
         within = Reach([Place(archive=access.archive, folder=access.store)], audit=access.audit)
         eraser.erase(within, eraser.Erasure("redact", "built-in patterns", patterns=Redactor()))

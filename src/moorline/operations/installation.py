@@ -15,9 +15,9 @@ from moorline.operations.projects import ProjectInfo
 from moorline.records import Caller, SyncReport
 
 if TYPE_CHECKING:
+    from moorline.operations.erasing.redact import Redaction
     from moorline.operations.installing import Installer
     from moorline.operations.merge import Merged
-    from moorline.operations.redacting import Redaction
 
 
 class Installation:
@@ -119,7 +119,7 @@ class Installation:
 
     def redact(self, show: Callable[["Redaction"], None], *, dry_run: bool) -> "Redaction":
         """Rewrite every store by the secret patterns, after `show` has had their effect."""
-        from moorline.operations import redacting
+        from moorline.operations.erasing import redact as redacting
 
         with self._gate.audited("redact"):
             self._gate.keep_from_agents("Redacting")

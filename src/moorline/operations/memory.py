@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from moorline.operations.asking import Ask
     from moorline.operations.brief import Briefs
     from moorline.operations.dreams import Dreams
+    from moorline.operations.erasing.forget import Forget
+    from moorline.operations.erasing.sweep import Upkeep
     from moorline.operations.exchange import Exchange
-    from moorline.operations.forgetting import Forget
-    from moorline.operations.upkeep import Upkeep
 
 
 class Memory:
@@ -38,7 +38,7 @@ class Memory:
 
     @cached_property
     def forget(self) -> "Forget":
-        from moorline.operations.forgetting import Forget
+        from moorline.operations.erasing.forget import Forget
 
         return Forget(self._access)
 
@@ -68,7 +68,7 @@ class Memory:
 
     @cached_property
     def upkeep(self) -> "Upkeep":
-        from moorline.operations.upkeep import Upkeep
+        from moorline.operations.erasing.sweep import Upkeep
 
         return Upkeep(self._access)
 

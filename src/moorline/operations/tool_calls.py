@@ -26,7 +26,7 @@ _LOADED_LATE = (
     "text.secrets.finding",
     "gateway.split",
     "gateway.models",
-    "operations.retention",
+    "operations.erasing.retention",
     "store.screen",
     "text.secrets.private",
     "hosts.lifetimes",

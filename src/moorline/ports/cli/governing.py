@@ -22,7 +22,7 @@ from moorline.ports.cli.shared import (
 from moorline.text.budget import counted
 
 if TYPE_CHECKING:
-    from moorline.operations.forgetting import Forgotten
+    from moorline.operations.erasing.forget import Forgotten
 
 
 @click.group(cls=Group, example="project show")

@@ -8,7 +8,7 @@ from moorline.operations.installation import Installation
 from moorline.ports.cli.shared import command, json_option, report, say, warn
 
 if TYPE_CHECKING:
-    from moorline.operations.redacting import Redaction
+    from moorline.operations.erasing.redact import Redaction
 
 
 @command("redact --dry-run")

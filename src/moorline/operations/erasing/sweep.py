@@ -2,11 +2,12 @@
 
 import time
 
-from moorline.curate import sweep
-from moorline.curate.sweep import Sweep
-from moorline.gateway import reach, writer
-from moorline.operations import retention
+from moorline.curate import expired
+from moorline.curate.expired import Sweep
+from moorline.gateway import writer
+from moorline.gateway.erasing import reach
 from moorline.operations.base import Operations, operation
+from moorline.operations.erasing import retention
 from moorline.text import dates
 from moorline.text.budget import counted
 from moorline.text.dates import DAY
@@ -24,7 +25,7 @@ class Upkeep(Operations):
         access, now = self._access, time.time()
         note_days = access.policy.retention_note_days
         history_days = access.policy.retention_history_days
-        notes = sweep.unused_notes(access.notes, note_days, now)
+        notes = expired.unused_notes(access.notes, note_days, now)
         within = reach.of_project(access, history=bool(history_days))
         before = max(now - history_days * DAY, 1.0)
         events, spared = retention.old_events(within, before)

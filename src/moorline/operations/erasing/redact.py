@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from moorline.gateway import copies, eraser, reach
 from moorline.gateway.door import Gate
+from moorline.gateway.erasing import copies, eraser, reach
 from moorline.ingest.cleaning import Cleaner
 from moorline.store.archive import Archive
 from moorline.store.intake import Intake

@@ -3,8 +3,8 @@
 import time
 from typing import NamedTuple
 
-from moorline.gateway import reach
 from moorline.gateway.door import Access
+from moorline.gateway.erasing import reach
 from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.intake import Intake
@@ -84,14 +84,16 @@ def apply(access: Access) -> None:
 def erase_expired(
     within: reach.Reach, keys: list[int], before: float, *, hurried: bool = False
 ) -> None:
-    from moorline.gateway import eraser  # late: it brings the indexes, which a hook seldom needs
+    from moorline.gateway.erasing import (
+        eraser,  # late: it brings the indexes, which a hook seldom needs
+    )
 
     erasure = eraser.Erasure("sweep", expired=keys, expired_before=before, hurried=hurried)
     eraser.erase(within, erasure)
 
 
 def old_events(within: reach.Reach, before: float) -> OldEvents:
-    from moorline.curate import sweep
+    from moorline.curate import expired
 
     old: set[int] = set()
     for place in within.places:
@@ -103,5 +105,5 @@ def old_events(within: reach.Reach, before: float) -> OldEvents:
         if old and place.notes:
             # A personal note's links are read in the project at hand, which is the first place.
             archive = within.places[0].archive if place.personal else place.archive
-            cited |= sweep.cited_events(place.notes, archive)
+            cited |= expired.cited_events(place.notes, archive)
     return OldEvents(sorted(old - cited), len(old & cited))

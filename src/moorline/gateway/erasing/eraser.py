@@ -10,8 +10,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from moorline.gateway import audit, patterns, repeats
-from moorline.gateway.reach import Place, Reach
+from moorline.gateway import audit, patterns
+from moorline.gateway.erasing import repeated_notes
+from moorline.gateway.erasing.reach import Place, Reach
 from moorline.ingest import erasure as history
 from moorline.ingest import places
 from moorline.ingest.cleaning import Cleaner
@@ -301,7 +302,9 @@ def _delete_notes(store: NoteStore, erasure: Erasure, cited: set[str], *, person
     else:
         wanted = set(erasure.notes)
         named = {pointer for pointer, uuid in uuids.items() if uuid in wanted}
-        doomed = repeats.with_repeats(revisions, named | repeats.dreamed_from(revisions, cited))
+        doomed = repeated_notes.with_repeats(
+            revisions, named | repeated_notes.dreamed_from(revisions, cited)
+        )
         doomed.intersection_update(uuids)
         cleared = set(store.tombstones("cleared note"))
         store.add_tombstones("note", {uuids[pointer] for pointer in doomed} - cleared)

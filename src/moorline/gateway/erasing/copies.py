@@ -11,9 +11,9 @@ from pathlib import Path
 
 from moorline import platforms
 from moorline.errors import Damaged
-from moorline.gateway import eraser
-from moorline.gateway.eraser import Erasure
-from moorline.gateway.reach import Place, Reach
+from moorline.gateway.erasing import eraser
+from moorline.gateway.erasing.eraser import Erasure
+from moorline.gateway.erasing.reach import Place, Reach
 from moorline.store import scratch
 from moorline.store.archive import Archive
 from moorline.store.database import Database, unwritable

@@ -9,10 +9,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from moorline.errors import Invalid
-from moorline.gateway import copies, eraser, pointers, reach, repeats
+from moorline.gateway import pointers
 from moorline.gateway.door import Access
-from moorline.gateway.eraser import Erasure
-from moorline.gateway.reach import Reach
+from moorline.gateway.erasing import copies, eraser, reach, repeated_notes
+from moorline.gateway.erasing.eraser import Erasure
+from moorline.gateway.erasing.reach import Reach
 from moorline.hosts import HOSTS
 from moorline.ingest import places
 from moorline.ingest.cleaning import Cleaner
@@ -53,7 +54,7 @@ class Forget(Operations):
         if ":" in note.pointer:
             raise Invalid(f"{note.pointer} belongs to another project", "Forget it from there")
         what = f"{note.pointer} {quoted(note.title, 80)}, with {counted(note.revision, 'revision')}"
-        doomed = repeats.with_repeats(store.every_revision(), [note.pointer])
+        doomed = repeated_notes.with_repeats(store.every_revision(), [note.pointer])
         if others := sorted(doomed - {note.pointer}, key=number):
             what += f", and its repeats in {', '.join(others)}"
         self._confirm(what)
