@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from moorline import checkouts
-from moorline.gateway import marks
-from moorline.gateway.probe import probe
+from moorline.gateway.projects import fingerprints
+from moorline.gateway.projects.probe import probe
 from tests.support.world import REPOSITORY
 
 RECORDED = REPOSITORY / "tests/fixtures/reftable"
@@ -27,7 +27,7 @@ def as_git_says(file):
 
 def marks_of(world, folder):
     with world.entered():
-        return marks.read(probe(str(folder)))
+        return fingerprints.read(probe(str(folder)))
 
 
 def test_a_reftable_gives_the_refs_and_the_reflog_that_git_reads(reftable):
@@ -96,15 +96,15 @@ def test_a_remote_is_the_same_however_the_configuration_spells_it(world, url, fi
         world.git("remote", "add", "origin", url)
     for path, content in files.items():
         world.write(path, content)
-    assert marks_of(world, world.project).remote == marks.of_remote(APP)
+    assert marks_of(world, world.project).remote == fingerprints.of_remote(APP)
 
 
 def test_remotes_that_differ_only_in_port_are_two(world):
     world.write(".ssh/config", "Host second\n  HostName example.com\n  Port 2223\n")
     with world.entered():
         urls = [f"ssh://git@example.com:{port}/app" for port in (22, 2222, 2223)]
-        assert len(set(map(marks.of_remote, urls))) == 3
-        assert marks.of_remote("second:app") == marks.of_remote(urls[2])
+        assert len(set(map(fingerprints.of_remote, urls))) == 3
+        assert fingerprints.of_remote("second:app") == fingerprints.of_remote(urls[2])
 
 
 def jj_workspace(world, name, operation):

@@ -51,7 +51,9 @@ def test_only_the_eraser_calls_what_deletes_or_rewrites():
     # A sync redacts a credential that it has just recognised from the session's earlier events.
     redacting = {("ingest/sightings.py", "rewrite"), ("ingest/sightings.py", "rewrite_facts")}
     # `project new` deletes from one store only what it has put into the other.
-    moving = {("gateway/split.py", step) for step in ("add_tombstones", "delete", "rewrite")}
+    moving = {
+        ("gateway/projects/split.py", step) for step in ("add_tombstones", "delete", "rewrite")
+    }
     assert others == {*correcting, *redacting, *moving, ("ingest/sync.py", "scrub")}
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from moorline.gateway import marks
+from moorline.gateway.projects import fingerprints
 from tests.support.credentials import TOKEN
 from tests.support.transcripts import Claude, Codex
 
@@ -209,8 +209,10 @@ def test_every_spelling_of_a_remote_is_one_and_its_token_is_stored_nowhere(world
         "git@example.com:acme/app",
         "ssh://git@example.com:22/acme/app.git/",
     ]
-    assert len(set(map(marks.of_remote, spellings))) == 1
-    assert marks.of_remote("git@example.com:acme/api") != marks.of_remote(spellings[1])
+    assert len(set(map(fingerprints.of_remote, spellings))) == 1
+    assert fingerprints.of_remote("git@example.com:acme/api") != fingerprints.of_remote(
+        spellings[1]
+    )
     remember(world, started(world, "app", spellings[0]), "Kept")
     assert world.files_holding(TOKEN[4:]) == []
 

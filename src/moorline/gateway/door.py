@@ -14,21 +14,11 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from moorline import files, home
 from moorline.errors import MoorlineError, Off, Refused
-from moorline.gateway import (
-    agents,
-    binding,
-    callers,
-    consent,
-    identity,
-    marks,
-    off_runs,
-    patterns,
-    policy,
-    trust,
-)
+from moorline.gateway import consent, patterns, policy, trust
 from moorline.gateway.audit import Audit
-from moorline.gateway.off import is_off, off_around, off_in_registry, switched_off
-from moorline.gateway.probe import Tree
+from moorline.gateway.projects import agents, binding, callers, fingerprints, identity, off_runs
+from moorline.gateway.projects.off import is_off, off_around, off_in_registry, switched_off
+from moorline.gateway.projects.probe import Tree
 from moorline.hosts import HOSTS
 from moorline.ingest.cleaning import Cleaner
 from moorline.limits import HOOK_LOCK_SECONDS, LOCK_SECONDS
@@ -274,7 +264,7 @@ def standing(gate: Gate, folder: str) -> Standing:
     off = switched_off(gate.policy, folder, tree.root, None)
     try:
         if not registry:
-            return Standing(identity.Recognition(tree, marks.read(tree)), off)
+            return Standing(identity.Recognition(tree, fingerprints.read(tree)), off)
         found = identity.recognise(tree, registry)
     except Refused as doubt:
         raise off or doubt from None
@@ -308,7 +298,7 @@ def enter(
         gate.check_trust()
         binding.check_admitted(found.tree, gate.policy)
         if (gate.home.data / SPLITS).exists():
-            from moorline.gateway import split  # late, since a split is seldom killed
+            from moorline.gateway.projects import split  # late, since a split is seldom killed
 
             split.finish_any(gate)
         project = identity.record(found, gate.registry)

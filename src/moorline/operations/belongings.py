@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorline.errors import NotFound
-from moorline.gateway import audit, binding
-from moorline.gateway.split import Share
+from moorline.gateway import audit
+from moorline.gateway.projects import binding
+from moorline.gateway.projects.split import Share
 from moorline.hosts import HOSTS
 from moorline.limits import LIVE_SECONDS
 from moorline.recall import links

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from moorline.errors import Busy, Damaged
-from moorline.gateway import marks
 from moorline.gateway.door import Access
+from moorline.gateway.projects import fingerprints
 from moorline.hosts import HOSTS, READER_VERSION
 from moorline.hosts.base import Host
 from moorline.ingest import indexing
@@ -48,7 +48,9 @@ def _of_host(access: Access, host: Host, folders: list[str]) -> list[Transcript]
     from moorline.ingest import shelves
 
     path, remotes = access.gate.home.catalog, access.binding.remotes()
-    paths = shelves.paths(path, host, stamps, shelves.Sought(folders, remotes, marks.of_remote))
+    paths = shelves.paths(
+        path, host, stamps, shelves.Sought(folders, remotes, fingerprints.of_remote)
+    )
     return host.shelved(paths, folders)
 
 

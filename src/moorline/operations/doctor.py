@@ -13,8 +13,9 @@ from typing import Any, Literal, NamedTuple
 
 from moorline import crashes
 from moorline.errors import Damaged, MoorlineError, Off, Refused
-from moorline.gateway import audit, identity, trust
+from moorline.gateway import audit, trust
 from moorline.gateway.door import Access, Gate, enter, standing
+from moorline.gateway.projects import identity
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.ingest import indexing

@@ -9,7 +9,7 @@ from moorline import files, hosts, platforms
 from moorline.errors import Invalid, NotFound, Refused
 from moorline.gateway import trust
 from moorline.gateway.door import Gate
-from moorline.gateway.probe import probe
+from moorline.gateway.projects.probe import probe
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.hosts.wiring import without_sh

@@ -6,7 +6,7 @@ from typing import Any
 
 from moorline import home, hosts
 from moorline.errors import Refused, Unwritable
-from moorline.gateway import agents, off_runs
+from moorline.gateway.projects import agents, off_runs
 from moorline.hosts import base
 from moorline.hosts.codex import SANDBOX_META
 

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorline.errors import Invalid, NotFound, Off, Unsure
-from moorline.gateway import audit, binding, identity
+from moorline.gateway import audit
 from moorline.gateway.audit import Audit
 from moorline.gateway.door import Gate, enter, standing
-from moorline.gateway.off import from_above, nesting, pauses, switched_off
-from moorline.gateway.probe import Tree, probe
+from moorline.gateway.projects import binding, identity
+from moorline.gateway.projects.off import from_above, nesting, pauses, switched_off
+from moorline.gateway.projects.probe import Tree, probe
 from moorline.hosts.base import is_shared_folder
 from moorline.ingest.cleaning import Cleaner
 from moorline.operations.base import Operations, operation

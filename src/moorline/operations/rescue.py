@@ -14,8 +14,8 @@ from typing import Literal, NamedTuple
 
 from moorline import files
 from moorline.errors import Busy, MoorlineError
-from moorline.gateway import binding
 from moorline.gateway.door import Access, Gate, enter, enter_by_name, standing
+from moorline.gateway.projects import binding
 from moorline.hosts import HOSTS
 from moorline.limits import NEVER
 from moorline.operations import catching_up

@@ -5,9 +5,10 @@ from collections.abc import Collection
 from contextlib import ExitStack
 
 from moorline.errors import Invalid
-from moorline.gateway import audit, identity, marks, split
+from moorline.gateway import audit
 from moorline.gateway.door import Gate
-from moorline.gateway.probe import Tree
+from moorline.gateway.projects import fingerprints, identity, split
+from moorline.gateway.projects.probe import Tree
 from moorline.operations import belongings
 from moorline.operations.belongings import Belongings, Leaver
 from moorline.records import Note
@@ -44,7 +45,7 @@ def separate(gate: Gate, tree: Tree, old: Project | None, named: Collection[str]
 
 def _leaver(gate: Gate, tree: Tree, project: Project) -> Leaver | None:
     """None if the project is this folder's alone already."""
-    birth, paths = marks.read(tree).birth, set(tree.places())
+    birth, paths = fingerprints.read(tree).birth, set(tree.places())
     for folder in gate.registry.folders_of(project.id):
         if birth and folder.marks.birth == birth:  # it was there before it was moved
             paths.add(folder.path)

@@ -3,8 +3,9 @@
 from contextlib import suppress
 
 from moorline.errors import Refused
-from moorline.gateway import audit, binding, off, off_runs
+from moorline.gateway import audit
 from moorline.gateway.door import Gate, standing
+from moorline.gateway.projects import binding, off, off_runs
 from moorline.hosts.base import Host
 from moorline.records import Transcript
 from moorline.text import dates

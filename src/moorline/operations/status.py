@@ -4,8 +4,9 @@ import time
 from typing import Literal, NamedTuple
 
 from moorline.errors import MoorlineError, Refused
-from moorline.gateway import audit, binding, callers, trust
+from moorline.gateway import audit, trust
 from moorline.gateway.door import Access, Gate, enter, standing
+from moorline.gateway.projects import binding, callers
 from moorline.operations import installing
 from moorline.operations.memory import Memory
 from moorline.records import Caller

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from moorline.errors import Refused, Unsure
-from moorline.gateway import binding, marks
 from moorline.gateway.door import Gate, standing
-from moorline.gateway.off import from_above
+from moorline.gateway.projects import binding, fingerprints
+from moorline.gateway.projects.off import from_above
 from moorline.hosts import HOSTS
 from moorline.records import Origin, Transcript
 
@@ -67,7 +67,7 @@ def strays(gate: Gate) -> Counter[str]:
 
     counts = Counter[str]()
     for transcript, origin in _origins([]):
-        is_placed = marks.of_remote(origin.remote) in remotes
+        is_placed = fingerprints.of_remote(origin.remote) in remotes
         if is_placed or registry.owner(transcript.host, transcript.session):
             continue
         if is_stray(origin.folder):

@@ -7,8 +7,9 @@ from typing import Any
 
 from moorline import hosts
 from moorline.errors import MoorlineError
-from moorline.gateway import agents, allowlist, pointers
+from moorline.gateway import allowlist, pointers
 from moorline.gateway.door import Access, Gate, enter
+from moorline.gateway.projects import agents
 from moorline.operations import rescue
 from moorline.operations.memory import Memory
 from moorline.operations.recall import unasked_findings
@@ -24,7 +25,7 @@ _LOADED_LATE = (
     "ingest.shelves",
     "ingest.naming",
     "text.secrets.finding",
-    "gateway.split",
+    "gateway.projects.split",
     "gateway.models",
     "operations.erasing.retention",
     "store.screen",

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from moorline import home
 from moorline.errors import Busy, Refused
-from moorline.gateway import agents
 from moorline.gateway.door import Access, Gate, enter
+from moorline.gateway.projects import agents
 from moorline.hosts.base import Host
 from moorline.limits import INJECTED_BYTES
 from moorline.operations import catching_up, kept_brief, rescue

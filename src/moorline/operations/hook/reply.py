@@ -5,7 +5,7 @@ from typing import Any
 
 from moorline import home, hosts
 from moorline.errors import MoorlineError, Off
-from moorline.gateway import agents, off_runs
+from moorline.gateway.projects import agents, off_runs
 from moorline.hosts.base import Host
 from moorline.operations.hook.injection import inject
 from moorline.recall.wording import Part as Part

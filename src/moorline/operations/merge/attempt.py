@@ -5,12 +5,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from moorline.gateway import off
 from moorline.gateway.audit import Audit
 from moorline.gateway.door import Gate
 from moorline.gateway.erasing import copies, eraser
 from moorline.gateway.erasing.eraser import Erased, Erasure
 from moorline.gateway.erasing.reach import Place, Reach
+from moorline.gateway.projects import off
 from moorline.ingest import indexing, merging
 from moorline.ingest.cleaning import Cleaner
 from moorline.operations.merge import matching, notes

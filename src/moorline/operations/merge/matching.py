@@ -2,8 +2,8 @@
 
 from itertools import product
 
-from moorline.gateway import evidence, marks
-from moorline.gateway.probe import probe
+from moorline.gateway.projects import fingerprints, same_work
+from moorline.gateway.projects.probe import probe
 from moorline.records import Marks
 from moorline.store.registry import Folder, Project, Registry
 
@@ -18,7 +18,7 @@ def counterparts(theirs: Registry, ours: Registry) -> dict[str, Project]:
     our_projects = {project.id: project for project in ours.projects()}
     matches = {id: our_projects[id] for id in their_names if id in our_projects}
 
-    our_folders = [folder._replace(marks=evidence.latest(folder)) for folder in ours.folders()]
+    our_folders = [folder._replace(marks=same_work.latest(folder)) for folder in ours.folders()]
     namesakes: list[tuple[str, Project]] = []
     others: list[tuple[str, Project]] = []
     for there, here in product(theirs.folders(), our_folders):
@@ -34,12 +34,12 @@ def counterparts(theirs: Registry, ours: Registry) -> dict[str, Project]:
 
 def _is_same_work(theirs: Marks, here: Folder) -> bool:
     ours = here.marks
-    if evidence.share_a_home(ours, theirs) or evidence.share_a_home(theirs, ours):
+    if same_work.share_a_home(ours, theirs) or same_work.share_a_home(theirs, ours):
         return True
-    if not evidence.have_one_remote(ours, theirs):
+    if not same_work.have_one_remote(ours, theirs):
         return False
     if not ours.commits and not theirs.commits:
         return True  # a remote that has given them nothing is no starter
     if not set(ours.work).isdisjoint(theirs.commits):
         return True
-    return here.present and marks.has_any(probe(here.path), theirs.work)
+    return here.present and fingerprints.has_any(probe(here.path), theirs.work)

@@ -10,8 +10,8 @@ from pathlib import Path
 from moorline import checkouts
 from moorline.checkouts import remotes
 from moorline.errors import Refused
-from moorline.gateway.creation import creation_time
-from moorline.gateway.probe import Tree
+from moorline.gateway.projects.creation_time import creation_time
+from moorline.gateway.projects.probe import Tree
 from moorline.hosts.base import entries
 from moorline.records import Marks
 

@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from moorline.errors import Off, Refused
-from moorline.gateway import identity, policy
-from moorline.gateway.probe import Tree, probe
+from moorline.gateway import policy
+from moorline.gateway.projects import identity
+from moorline.gateway.projects.probe import Tree, probe
 from moorline.home import OFF_VARIABLE, is_off_run
 from moorline.hosts.base import is_shared_folder
 from moorline.records import Period

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorline import files, processes
-from moorline.gateway.probe import probe
+from moorline.gateway.projects.probe import probe
 from moorline.home import Home
 from moorline.hosts import shells
 from moorline.hosts.base import entries, is_shared_folder

@@ -5,9 +5,9 @@ from functools import cache, partial
 from pathlib import Path
 
 from moorline.errors import Refused
-from moorline.gateway import identity, marks, off, off_runs
 from moorline.gateway.policy import Policy
-from moorline.gateway.probe import Tree, probe, worktrees
+from moorline.gateway.projects import fingerprints, identity, off, off_runs
+from moorline.gateway.projects.probe import Tree, probe, worktrees
 from moorline.home import OFF_VARIABLE, Home
 from moorline.hosts import HOSTS
 from moorline.hosts.base import is_storable
@@ -130,7 +130,7 @@ class Binding:
         if holder and transcript.modified > holder.since and self._is_here_now(root):
             return Owner(self._project.id, root)
         in_doubt = root in self._project.folders or not os.path.exists(root)
-        if in_doubt and marks.of_remote(origin.remote) in self.remotes():
+        if in_doubt and fingerprints.of_remote(origin.remote) in self.remotes():
             return Owner(self._project.id, root)
         return Owner("", root)
 

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from moorline import checkouts
 from moorline.errors import Refused, Unsure
-from moorline.gateway import evidence, marks
-from moorline.gateway.probe import Tree
+from moorline.gateway.projects import fingerprints as marks
+from moorline.gateway.projects import same_work
+from moorline.gateway.projects.probe import Tree
 from moorline.records import Marks
 from moorline.store.registry import Folder, Project, Registry, inode
 
@@ -36,7 +37,7 @@ def recognise(tree: Tree, registry: Registry) -> Recognition:
     tree = _unless_forged(tree, registry)
     now = marks.read(tree)
     holder = next(filter(None, map(registry.folder, tree.places())), None)
-    if holder and evidence.is_still(holder.marks, tree, now):
+    if holder and same_work.is_still(holder.marks, tree, now):
         return Recognition(tree, now, registry.named(holder.project))
     newest_first = registry.folders()[::-1]
     known = sorted(newest_first, key=lambda folder: not folder.present)
@@ -103,11 +104,11 @@ def _known_elsewhere(tree: Tree, now: Marks, known: list[Folder]) -> Folder | No
             return folder
     same = []
     for folder in known:
-        if folder.path == tree.root and evidence.has_returned(folder.marks, tree, now):
+        if folder.path == tree.root and same_work.has_returned(folder.marks, tree, now):
             return folder
         if _was_carried_here(folder, tree, now, known):
             return folder
-        if now.remote and evidence.is_clone_of(evidence.latest(folder), tree, now):
+        if now.remote and same_work.is_clone_of(same_work.latest(folder), tree, now):
             same.append(folder)
     at_this_path = [folder for folder in same if folder.path == tree.root]
     same = at_this_path[:1] or same
@@ -117,10 +118,10 @@ def _known_elsewhere(tree: Tree, now: Marks, known: list[Folder]) -> Folder | No
 
 def _was_carried_here(folder: Folder, tree: Tree, now: Marks, known: list[Folder]) -> bool:
     """A move to another disk is a copy, after which the project is nowhere else."""
-    if not now.work or evidence.differ(folder.marks.remote, now.remote):
+    if not now.work or same_work.differ(folder.marks.remote, now.remote):
         return False
     is_gone = all(_is_gone(other) for other in known if other.project == folder.project)
-    return is_gone and evidence.is_copy_of(folder.marks, tree, now)
+    return is_gone and same_work.is_copy_of(folder.marks, tree, now)
 
 
 def _is_in_doubt(holder: Folder, now: Marks, known: list[Folder]) -> bool:
@@ -136,7 +137,7 @@ def _is_in_doubt(holder: Folder, now: Marks, known: list[Folder]) -> bool:
 
 def _most_like(tree: Tree, now: Marks, holder: Folder | None, known: list[Folder]) -> Folder | None:
     """The known folder that the user would most likely link this one to. It is only a hint."""
-    same_remote = [folder for folder in known if evidence.agree(folder.marks.remote, now.remote)]
+    same_remote = [folder for folder in known if same_work.agree(folder.marks.remote, now.remote)]
     if holder and (holder in same_remote or not same_remote):
         return holder
     if same_remote:

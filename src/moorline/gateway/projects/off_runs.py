@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from moorline import files
-from moorline.gateway import agents
-from moorline.gateway.probe import probe
+from moorline.gateway.projects import agents
+from moorline.gateway.projects.probe import probe
 from moorline.home import OFF_VARIABLE, Home, is_off_run
 from moorline.hosts import HOSTS
 from moorline.hosts.base import entries

@@ -3,9 +3,9 @@
 import os
 
 from moorline.errors import Refused
-from moorline.gateway import agents, identity
-from moorline.gateway.agents import Agent
-from moorline.gateway.probe import Tree, probe
+from moorline.gateway.projects import agents, identity
+from moorline.gateway.projects.agents import Agent
+from moorline.gateway.projects.probe import Tree, probe
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.records import Caller, Origin

@@ -5,8 +5,8 @@ repository has those. What counts is the folder itself, or work that was done in
 """
 
 from moorline.errors import Refused
-from moorline.gateway import marks
-from moorline.gateway.probe import Tree, probe
+from moorline.gateway.projects import fingerprints
+from moorline.gateway.projects.probe import Tree, probe
 from moorline.records import Marks
 from moorline.store.registry import Folder
 
@@ -22,18 +22,22 @@ def differ(known: str, now: str) -> bool:
 def latest(folder: Folder) -> Marks:
     """A known repository's marks, with what was done in it since moorline last ran there."""
     known = folder.marks
-    if not folder.present or marks.is_plain(known):
+    if not folder.present or fingerprints.is_plain(known):
         return known
     try:
-        now = marks.read(probe(folder.path))
+        now = fingerprints.read(probe(folder.path))
     except Refused:
         return known
-    return marks.updated(known, now) if marks.is_same_birth(known.birth, now.birth) else known
+    return (
+        fingerprints.updated(known, now)
+        if fingerprints.is_same_birth(known.birth, now.birth)
+        else known
+    )
 
 
 def is_still(known: Marks, tree: Tree, now: Marks) -> bool:
     """Whether what is at a project's path is what was last seen there."""
-    if marks.is_same_birth(known.birth, now.birth):
+    if fingerprints.is_same_birth(known.birth, now.birth):
         return True
     if known.birth:
         return has_returned(known, tree, now)
@@ -44,12 +48,12 @@ def is_still(known: Marks, tree: Tree, now: Marks) -> bool:
         return False
     if agree(known.remote, now.remote):
         return True
-    return not differ(known.remote, now.remote) and marks.has_any(tree, known.commits)
+    return not differ(known.remote, now.remote) and fingerprints.has_any(tree, known.commits)
 
 
 def has_returned(known: Marks, tree: Tree, now: Marks) -> bool:
     """Whether a folder is back at its path, perhaps from another mount or as a copy."""
-    if marks.is_plain(known):
+    if fingerprints.is_plain(known):
         return _is_same_folder(known, tree)
     if not tree.git or differ(known.remote, now.remote):
         return False
@@ -60,31 +64,31 @@ def has_returned(known: Marks, tree: Tree, now: Marks) -> bool:
 
 def _is_same_folder(known: Marks, tree: Tree) -> bool:
     """It may have become a repository since."""
-    if known.work and marks.was_cloned(tree):
+    if known.work and fingerprints.was_cloned(tree):
         return False  # git clones only into a folder that has been emptied
-    birth = marks.folder_birth(tree.root)
-    if marks.is_same_birth(known.birth, birth) or _born_together(known.birth, birth):
+    birth = fingerprints.folder_birth(tree.root)
+    if fingerprints.is_same_birth(known.birth, birth) or _born_together(known.birth, birth):
         return True
-    return any(stamp in known.work for _, stamp in marks.file_stamps(tree.root))
+    return any(stamp in known.work for _, stamp in fingerprints.file_stamps(tree.root))
 
 
 def _born_together(known: str, now: str) -> bool:
     """Some file systems give new inode numbers at every mount, so only the times are compared."""
-    time = marks.birth_time(known)
-    return bool(time) and time == marks.birth_time(now)
+    time = fingerprints.birth_time(known)
+    return bool(time) and time == fingerprints.birth_time(now)
 
 
 def is_copy_of(known: Marks, tree: Tree, now: Marks) -> bool:
     """Whether the reflog says that a known commit was made here. A clone's never does."""
     seen = {*known.commits, *known.work}
-    if not now.work or seen.isdisjoint(marks.commits_made_in(tree)):
+    if not now.work or seen.isdisjoint(fingerprints.commits_made_in(tree)):
         return False
     return not _lacks_newest_work(known, tree)
 
 
 def _lacks_newest_work(known: Marks, tree: Tree) -> bool:
     """This tells a copy of the work from another copy of the template that it began from."""
-    return bool(known.work) and not marks.has_any(tree, known.work[-1:])
+    return bool(known.work) and not fingerprints.has_any(tree, known.work[-1:])
 
 
 def is_clone_of(known: Marks, tree: Tree, now: Marks) -> bool:
@@ -92,7 +96,7 @@ def is_clone_of(known: Marks, tree: Tree, now: Marks) -> bool:
     if share_a_home(known, now):
         return True
     # The push itself may have come after moorline's last look.
-    return have_one_remote(known, now) and marks.has_any(tree, known.work)
+    return have_one_remote(known, now) and fingerprints.has_any(tree, known.work)
 
 
 def share_a_home(known: Marks, now: Marks) -> bool:
