@@ -103,7 +103,7 @@ def test_upgrading_during_a_live_session(scripted, package):
     world = scripted
     with serving(world, command=("/bin/sh", str(LAUNCHER), "mcp")) as tools:
         tools("mem_save", title="Before", content="the upgrade")
-        rewrite(package / "recall/card/worth.py", "\n", "\n# a new release\n")
+        rewrite(package / "recall/injected/card/worth.py", "\n", "\n# a new release\n")
         assert "run `moorline trust`" in tools.error("mem_stats")
         world.run("trust")
         assert "Before" in tools("mem_context")

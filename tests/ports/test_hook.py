@@ -156,5 +156,5 @@ def test_a_startup_with_nothing_new_does_not_compile_the_redactor(world, session
     traced = {"PYTHONPROFILEIMPORTTIME": "1"}
     done = world.run("hook", "claude-code", stdin='{"source": "startup"}', env=traced)
     assert "half done" in done.stdout
-    assert "moorline.recall.handoff" in done.stderr
+    assert "moorline.recall.injected.handoff" in done.stderr
     assert "moorline.text.secrets.finding" not in done.stderr

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moorline.recall import briefing
-from moorline.recall.wording import Part, Wording
+from moorline.recall.injected import assembly
+from moorline.recall.injected.options import Part, Wording
 from tests.recall.labelled import Chatter
 from tests.support.transcripts import Claude
 from tests.support.world import World
@@ -129,7 +129,7 @@ def parts(world, session, summary, **wording):
         with world.sources() as sources:
             stored = sources.archive.session(session.host, session.id)
             options = {"unlogged": unlogged, "late_summary": True}
-            return briefing.after_compaction(sources, Wording(**wording), stored, which, **options)
+            return assembly.after_compaction(sources, Wording(**wording), stored, which, **options)
 
     first = part(Part.FIRST, True)
     session.compact(summary)
@@ -175,7 +175,7 @@ def test_both_parts_together_keep_the_cap_and_repeat_no_report(world, session, c
     with world.sources() as sources:
         stored, wording = sources.archive.session(session.host, session.id), Wording(card_bytes=cap)
         texts = [
-            briefing.after_compaction(sources, wording, stored, part, late_summary=late_summary)
+            assembly.after_compaction(sources, wording, stored, part, late_summary=late_summary)
             for part in (Part.FIRST, Part.SECOND)
         ]
     assert cap / 2 < len("\n".join(texts).encode()) <= cap

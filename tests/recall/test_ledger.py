@@ -1,6 +1,6 @@
 import pytest
 
-from moorline.recall import ledger
+from moorline.recall.injected import ledger
 from moorline.records import SessionFact
 from moorline.text import shell
 from moorline.text.budget import cost

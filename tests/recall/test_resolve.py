@@ -1,6 +1,6 @@
 import pytest
 
-from moorline.recall import relay
+from moorline.recall.search import relay
 from tests.support.credentials import TOKEN
 from tests.support.models import Model, Reply
 from tests.support.server import serving

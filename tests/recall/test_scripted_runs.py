@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 
 from moorline import hosts
-from moorline.recall import handoff
+from moorline.recall.injected import handoff
 from tests.support.transcripts import Claude, Codex, OpenCode
 
 SCRIPT = "Classify this zanzibar ticket. Never use tools."

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import moorline
-from moorline.recall import postings
+from moorline.recall.search import postings
 from tests.support.models import Model
 from tests.support.transcripts import Claude, Codex
 from tests.support.world import World

@@ -2,10 +2,10 @@
 
 import pytest
 
-from moorline.recall import briefing
-from moorline.recall.card import context, conversation, standing, worth
-from moorline.recall.card.conversation import Role
-from moorline.recall.wording import Part, Wording
+from moorline.recall.injected import assembly
+from moorline.recall.injected.card import context, conversation, standing, worth
+from moorline.recall.injected.card.conversation import Role
+from moorline.recall.injected.options import Part, Wording
 from moorline.text.overlap import Rarity
 from tests.recall import labelled
 from tests.support.transcripts import Claude
@@ -29,7 +29,7 @@ def wrong_labels(tmp_path_factory):
         with world.sources() as sources:
             for build, session in sessions.items():
                 stored = sources.archive.session(session.host, session.id)
-                card = briefing.after_compaction(sources, WORDING, stored, Part.ONLY)
+                card = assembly.after_compaction(sources, WORDING, stored, Part.ONLY)
                 yield from (
                     (build.__name__, text) for text in labels[build].present if text not in card
                 )

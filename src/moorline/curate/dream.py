@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from moorline.curate import lessons, revising, tidying, wiki
 from moorline.curate.proposals import Proposal
-from moorline.recall.brief.line import Line
+from moorline.recall.injected.brief.line import Line
 from moorline.recall.sources import Chat, Sources
 from moorline.records import Note, Session
 

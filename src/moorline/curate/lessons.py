@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from moorline.curate import wording
 from moorline.curate.proposals import Change, Proposal
 from moorline.recall import evidence
-from moorline.recall.brief.line import Line
+from moorline.recall.injected.brief.line import Line
 from moorline.recall.sources import Chat
 from moorline.records import Note
 from moorline.store.views import ArchiveView

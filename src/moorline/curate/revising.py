@@ -11,8 +11,8 @@ from typing import Any
 from moorline.curate.proposals import Change, Proposal
 from moorline.files import template
 from moorline.recall import evidence
-from moorline.recall.ledger import commands
-from moorline.recall.ledger.work import Run
+from moorline.recall.injected.ledger import commands
+from moorline.recall.injected.ledger.work import Run
 from moorline.recall.search import search
 from moorline.recall.sources import Chat, Sources
 from moorline.records import Event, Evidence, Filters, Note

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from moorline.curate.proposals import Change, Proposal
-from moorline.recall import evidence, like_notes, links
+from moorline.recall import evidence, links, similar_notes
 from moorline.recall.sources import Sources
 from moorline.records import UNVERIFIED, Evidence, Note
 from moorline.text import likeness
@@ -15,7 +15,7 @@ _MOST_CONTRADICTIONS = 20
 
 
 def duplicates(notes: list[Note]) -> Iterator[Proposal]:
-    statements = list(map(like_notes.statement, notes))
+    statements = list(map(similar_notes.statement, notes))
     first_of = list(range(len(notes)))
     for earlier, later in likeness.likely_pairs(statements):
         is_open = first_of[later] == later and notes[earlier].type == notes[later].type
@@ -47,8 +47,8 @@ def _merge(group: list[Note]) -> Proposal:
 
 def contradictions(notes: list[Note]) -> Iterator[Proposal]:
     """Which of the two holds is for the user to say, so nothing is changed."""
-    notes = [note for note in notes if like_notes.binds(note)]
-    statements = list(map(like_notes.statement, notes))
+    notes = [note for note in notes if similar_notes.binds(note)]
+    statements = list(map(similar_notes.statement, notes))
     pairs = [
         (notes[earlier], notes[later])
         for earlier, later in likeness.likely_pairs(statements)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from moorline.files import template
-from moorline.recall.brief.line import Line
+from moorline.recall.injected.brief.line import Line
 from moorline.recall.sources import Chat
 from moorline.text import likeness, stances
 from moorline.text.budget import one_line, quoted

@@ -97,7 +97,7 @@ def session(archive: ArchiveView, name: str) -> Session:
 
 
 def _in_brief(archive: ArchiveView, session: Session) -> str:
-    from moorline.recall.titles import title
+    from moorline.recall.sessions.titles import title
 
     name, called = bare(archive.short_name(session)), quoted(title(archive, session), 50)
     return f"{name} ({dates.local(session.updated)}, {called})"

@@ -10,7 +10,7 @@ from moorline.limits import NEVER
 from moorline.operations import catching_up, credentials, kept_brief
 from moorline.operations.base import Operations, operation
 from moorline.operations.results import Results
-from moorline.recall.brief.line import Line as Line
+from moorline.recall.injected.brief.line import Line as Line
 from moorline.recall.sources import Sources
 from moorline.records import Note
 from moorline.text.budget import one_line, quoted

@@ -8,9 +8,9 @@ from moorline.hosts import HOSTS
 from moorline.operations import catching_up, kept_brief
 from moorline.operations.hook import continuation
 from moorline.operations.hook.injection import wording_of
-from moorline.recall import briefing, handoff, other_sessions
+from moorline.recall.injected import assembly, handoff, other_sessions
+from moorline.recall.injected.options import Part as Part
 from moorline.recall.sources import Sources
-from moorline.recall.wording import Part as Part
 from moorline.records import Session
 
 
@@ -34,17 +34,17 @@ def _text(access: Access, sources: Sources, session: str, *, card: bool) -> str:
     compacted = subject and sources.archive.outline(subject.id).compactions()
     # An unknown client is not told that the session is its own.
     if subject and compacted and subject in live and access.caller.host:
-        return briefing.after_compaction(sources, policy, subject, Part.WHOLE)
+        return assembly.after_compaction(sources, policy, subject, Part.WHOLE)
     if subject and (named or compacted):
-        return briefing.of_session(sources, policy, subject)
+        return assembly.of_session(sources, policy, subject)
     if earlier := continuation.earlier_session(sources.archive, subject):
-        return briefing.of_session(sources, policy, earlier)
+        return assembly.of_session(sources, policy, earlier)
     # A caller that has only just started is the newest of the live sessions, and wants the one
     # before.
     newest = []
     if live and access.caller.host:
         newest.append(max(live, key=lambda one: one.updated).name)
-    text = briefing.at_startup(sources, policy, handoff.recent(sources, newest), live)
+    text = assembly.at_startup(sources, policy, handoff.recent(sources, newest), live)
     return other_sessions.added_to(text, others)
 
 

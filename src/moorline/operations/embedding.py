@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from moorline.recall.semantic import unit_vectors
+from moorline.recall.search.semantic import unit_vectors
 from moorline.recall.sources import Embedder
 from moorline.store.archive import Archive
 from moorline.store.index import Indexes

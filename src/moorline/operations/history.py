@@ -19,8 +19,8 @@ from moorline.operations.erasing import retention
 from moorline.operations.hook import injection
 from moorline.operations.results import Results
 from moorline.operations.sessions import Blamed, Conversation, SessionSummary
-from moorline.recall import replay
-from moorline.recall.replay import Replayed as Replayed
+from moorline.recall.injected import replay
+from moorline.recall.injected.replay import Replayed as Replayed
 from moorline.recall.sources import Sources
 from moorline.records import Event, SyncReport, Transcript
 from moorline.text.secrets import Redactor

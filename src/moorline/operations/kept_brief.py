@@ -9,7 +9,7 @@ from contextlib import suppress
 from moorline.errors import Busy
 from moorline.gateway.door import Access
 from moorline.limits import HOOK_LOCK_SECONDS, STUDY_SECONDS
-from moorline.recall.brief.line import Brief, Line, Quote
+from moorline.recall.injected.brief.line import Brief, Line, Quote
 from moorline.recall.sources import Sources
 from moorline.store import settings
 from moorline.store.findings import Findings
@@ -83,7 +83,7 @@ def study(access: Access, shown: ArchiveView, seconds: float) -> bool:
 
 def _made_anew(access: Access, sources: Sources, host: str, seconds: float | None) -> Brief:
     from moorline.hosts import rules_files
-    from moorline.recall.brief import selection
+    from moorline.recall.injected.brief import selection
 
     archive, index = access.archive, Findings(access.archive)
     inputs, stamp, erasures = _inputs(access), index.stamp(), archive.setting(settings.ERASURES)

@@ -10,10 +10,10 @@ from moorline.gateway.door import Access, Gate, enter_by_name
 from moorline.hosts import rules_files
 from moorline.limits import NEVER, STUDY_SECONDS
 from moorline.operations import kept_brief
-from moorline.recall.brief import selection
-from moorline.recall.brief.history import History
-from moorline.recall.brief.line import Line
-from moorline.recall.brief.told import Told
+from moorline.recall.injected.brief import selection
+from moorline.recall.injected.brief.history import History
+from moorline.recall.injected.brief.line import Line
+from moorline.recall.injected.brief.told import Told
 from moorline.recall.sources import Chat, Sources
 from moorline.records import Note
 from moorline.text.budget import counted

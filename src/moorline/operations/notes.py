@@ -76,7 +76,7 @@ class Notes(Operations):
     @operation
     def advice(self, note: Note) -> builtins.list[str]:
         """What whoever has just saved a note should know about it."""
-        from moorline.recall import like_notes
+        from moorline.recall import similar_notes
 
         said = []
         if note.scope == "personal" and not note.pinned:
@@ -85,7 +85,7 @@ class Notes(Operations):
                 f"`moorline note pin {note.pointer}`."
             )
         store = NotesView(admission.store_for(self._access, note.scope))
-        for other in like_notes.contradicted_by(note, store)[:_LIKE_NOTES]:
+        for other in similar_notes.contradicted_by(note, store)[:_LIKE_NOTES]:
             said.append(
                 f"It may contradict {other.pointer}, {quoted(other.content, 160)}. "
                 "If so, one of them should be retracted."

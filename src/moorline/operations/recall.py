@@ -16,9 +16,11 @@ from moorline.operations.context import on_demand
 from moorline.operations.hook import injection
 from moorline.operations.notes import Notes
 from moorline.operations.results import Results
-from moorline.recall import check, evidence, relay, search
-from moorline.recall.relay import Relay as Relay
-from moorline.recall.resolve import Resolver
+from moorline.recall import evidence, search
+from moorline.recall.names import check
+from moorline.recall.names.resolve import Resolver
+from moorline.recall.search import relay
+from moorline.recall.search.relay import Relay as Relay
 from moorline.recall.sources import Sources
 from moorline.records import KINDS, SPEAKERS, Event, Filters, Hit, Note, Resolution, Session
 from moorline.store.views import NotesView

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from moorline import platforms
 from moorline.errors import MoorlineError
 from moorline.hosts.claude_code import sample
-from moorline.recall.replay import Replayed
+from moorline.recall.injected.replay import Replayed
 
 
 class Outcome(NamedTuple):

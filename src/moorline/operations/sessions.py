@@ -11,12 +11,12 @@ from moorline.errors import Invalid, NotFound
 from moorline.gateway import pointers
 from moorline.gateway.door import Access
 from moorline.operations.recall import between, bounded
-from moorline.recall import blame, conversation, sessions
-from moorline.recall.blame import Blamed as Blamed
-from moorline.recall.blame import Change as Change
-from moorline.recall.conversation import Entry as Entry
-from moorline.recall.sessions import SessionSummary as SessionSummary
-from moorline.recall.sessions import Story, Wanted
+from moorline.recall.sessions import blame, conversation, listing
+from moorline.recall.sessions.blame import Blamed as Blamed
+from moorline.recall.sessions.blame import Change as Change
+from moorline.recall.sessions.conversation import Entry as Entry
+from moorline.recall.sessions.listing import SessionSummary as SessionSummary
+from moorline.recall.sessions.listing import Story, Wanted
 from moorline.recall.sources import Sources
 from moorline.records import Event, Session
 from moorline.text import paths
@@ -78,14 +78,14 @@ def _in_project(access: Access, path: str) -> str:
 
 
 def listed(sources: Sources, asked: Wanted, limit: int) -> list[SessionSummary]:
-    stories = islice(sessions.found(sources, asked), None if limit < 0 else limit)
+    stories = islice(listing.found(sources, asked), None if limit < 0 else limit)
     return [story.summary() for story in stories]
 
 
 def blamed(sources: Sources, asked: Wanted, limit: int) -> list[Blamed]:
     if asked.path in ("", "."):
         raise Invalid("No file was named", "Give a file or a folder within the project")
-    return [blame.of(story, asked.path) for story in islice(sessions.found(sources, asked), limit)]
+    return [blame.of(story, asked.path) for story in islice(listing.found(sources, asked), limit)]
 
 
 def read(access: Access, sources: Sources, id: str) -> Conversation:

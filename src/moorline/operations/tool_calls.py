@@ -16,11 +16,11 @@ from moorline.operations.recall import unasked_findings
 from moorline.records import Resolution
 
 _LOADED_LATE = (
-    "recall.card",
-    "recall.project_files",
-    "recall.like_notes",
-    "recall.query",
-    "recall.sequels",
+    "recall.injected.card",
+    "recall.names.project_files",
+    "recall.similar_notes",
+    "recall.search.query",
+    "recall.search.follow_ups",
     "ingest.erasure",
     "ingest.shelves",
     "ingest.naming",

@@ -15,9 +15,11 @@ from moorline.operations import catching_up, dreams, sessions
 from moorline.operations.history import Stats
 from moorline.operations.hook import injection
 from moorline.operations.memory import Memory
-from moorline.recall import conversation, links, losses, replay
-from moorline.recall.conversation import Entry as Entry
-from moorline.recall.sessions import SessionSummary, Story, Wanted
+from moorline.recall import links
+from moorline.recall.injected import replay, summary_losses
+from moorline.recall.sessions import conversation
+from moorline.recall.sessions.conversation import Entry as Entry
+from moorline.recall.sessions.listing import SessionSummary, Story, Wanted
 from moorline.recall.sources import Sources
 from moorline.records import Event, Note, Session
 from moorline.store.notes import number
@@ -32,7 +34,7 @@ _OWN_TITLE = b": moorline memory</title>"  # near the top of every release's pag
 
 
 class Compaction(NamedTuple):
-    loss: losses.Loss
+    loss: summary_losses.Loss
     card: str  # rebuilt now, and only for the newest compactions
 
 
@@ -123,7 +125,7 @@ class _Conversations:
             self._cards -= 1
             wording = injection.wording_of(self._access)
             _, card = replay.rebuilt(self._sources, wording, session, outline, position)
-        return Compaction(losses.at(self._sources.archive, outline, position), card)
+        return Compaction(summary_losses.at(self._sources.archive, outline, position), card)
 
 
 def _earlier(access: Access, note: Note) -> list[Revision]:

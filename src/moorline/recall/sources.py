@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from moorline.recall.brief.line import Brief
+from moorline.recall.injected.brief.line import Brief
 from moorline.records import Event, Hit, Note
 from moorline.store.views import ArchiveView, NotesView
 from moorline.text.budget import when

@@ -12,11 +12,12 @@ from moorline.hosts.base import Host
 from moorline.limits import INJECTED_BYTES
 from moorline.operations import catching_up, kept_brief, rescue
 from moorline.operations.hook import continuation, notices
-from moorline.recall import briefing, handoff, links
-from moorline.recall.brief.line import Brief
+from moorline.recall import links
+from moorline.recall.injected import assembly, handoff
+from moorline.recall.injected.brief.line import Brief
+from moorline.recall.injected.options import Part as Part
+from moorline.recall.injected.options import Wording
 from moorline.recall.sources import Sources
-from moorline.recall.wording import Part as Part
-from moorline.recall.wording import Wording
 from moorline.records import HookRequest, LoggedSummary, Session, Transcript
 from moorline.store.intake import Intake
 from moorline.store.registry import Owner
@@ -148,7 +149,7 @@ class _Hook:
         sources = kept_brief.for_agent(self._access, sources, mid_session=mid_session)
         self.brief = sources.brief
         if self._gave_card:
-            return briefing.after_compaction(
+            return assembly.after_compaction(
                 sources,
                 wording,
                 session,
@@ -159,13 +160,13 @@ class _Hook:
         earlier = continuation.earlier_session(sources.archive, session)
         if earlier and self._may_be_continuation():
             one_hook = wording._replace(card_bytes=min(wording.card_bytes, INJECTED_BYTES))
-            return briefing.of_session(sources, one_hook, earlier)
+            return assembly.of_session(sources, one_hook, earlier)
         if mid_session:
             return ""
         past = []
         if self._request.source not in _NO_HANDOFF and not self._request.scripted:
             past = handoff.recent(sources, [self._name])
-        return briefing.at_startup(sources, wording, past)
+        return assembly.at_startup(sources, wording, past)
 
     def _card_is_due(self, sources: Sources) -> bool:
         """What the transcript shows outranks `source`, on which not every host can be relied."""

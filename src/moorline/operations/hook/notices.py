@@ -1,7 +1,7 @@
 """The one line by which the user sees what a session was given."""
 
 from moorline.recall import links
-from moorline.recall.brief.line import Brief
+from moorline.recall.injected.brief.line import Brief
 from moorline.text.budget import counted
 
 

@@ -8,7 +8,7 @@ from moorline.errors import MoorlineError, Off
 from moorline.gateway.projects import agents, off_runs
 from moorline.hosts.base import Host
 from moorline.operations.hook.injection import inject
-from moorline.recall.wording import Part as Part
+from moorline.recall.injected.options import Part as Part
 from moorline.records import Caller
 from moorline.text.budget import one_line
 from moorline.text.secrets import Redactor

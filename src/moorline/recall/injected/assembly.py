@@ -1,0 +1,91 @@
+"""The injected text: the notes, the brief and a handoff at startup, and later the card."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from moorline.limits import BRIEF_BYTES, CARD_BYTES, INJECTED_BYTES
+from moorline.recall.injected import frame, handoff, note_index
+from moorline.recall.injected.options import Part, Wording
+from moorline.recall.sources import Sources
+from moorline.records import Session
+from moorline.store.outline import Outline
+from moorline.text.budget import bare
+
+if TYPE_CHECKING:
+    from moorline.recall.injected.card import Card
+
+
+def at_startup(
+    sources: Sources, wording: Wording, past: Sequence[Session], live: Sequence[Session] = ()
+) -> str:
+    """`past` are the sessions that may be handed off, newest first.
+
+    `live` are those that the caller may be in, when it asks by itself and nothing has been
+    compacted.
+    """
+    opening = frame.opening(sources, wording, "")
+    sessions = handoff.lines(sources, past) + handoff.candidates(sources, live)
+    brief = sources.brief.section(BRIEF_BYTES)
+    room = frame.room(wording, opening + brief + sessions, INJECTED_BYTES)
+    notes, left = note_index.lines(sources, room)
+    return frame.closed(wording, opening + notes + brief + sessions, [left])
+
+
+def after_compaction(
+    sources: Sources,
+    wording: Wording,
+    session: Session | None,
+    part: Part,
+    *,
+    unlogged: bool = False,
+    late_summary: bool = False,
+) -> str:
+    """`unlogged` says that the compaction is not in the transcript yet.
+
+    `late_summary` says that the host writes its summary only after the first part is delivered.
+    """
+    outline = sources.archive.outline(session.id) if session else Outline()
+    card = _card(
+        sources,
+        wording,
+        session,
+        outline,
+        occasion(outline, unlogged=unlogged),
+        compacted=not unlogged,
+    )
+    if part is Part.WHOLE:
+        return card.whole(CARD_BYTES)
+    if part is Part.ONLY:
+        return card.whole(INJECTED_BYTES)
+    if not late_summary:
+        return card.part(part)
+    return card.early_part() if part is Part.FIRST else card.late_part(logged=not unlogged)
+
+
+def of_session(sources: Sources, wording: Wording, session: Session) -> str:
+    """The card of a session that is not the caller's own, so that its summary is no help."""
+    whose = f", {session.host} session {bare(session.name, 80)}"
+    outline = sources.archive.outline(session.id)
+    return _card(sources, wording, session, outline, whose, compacted=False).whole(CARD_BYTES)
+
+
+def occasion(outline: Outline, *, unlogged: bool = False) -> str:
+    number = max(len(outline.compactions()) + unlogged, 1)
+    return f", after compaction {number}"
+
+
+def _card(
+    sources: Sources,
+    wording: Wording,
+    session: Session | None,
+    outline: Outline,
+    occasion: str,
+    *,
+    compacted: bool,
+) -> "Card":
+    from moorline.recall.injected.card import Card, material  # a startup hook has no use for them
+
+    facts = sources.archive.facts(session.id) if session else []
+    return Card(
+        sources, wording, material.load(sources, outline, facts, compacted=compacted), occasion
+    )

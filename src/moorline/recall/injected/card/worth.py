@@ -1,0 +1,101 @@
+"""What a passage is worth for each byte that it takes, before the summary is considered."""
+
+import re
+
+from moorline.recall.injected.card.conversation import Message, Passage, Role
+from moorline.text.sentences import is_firm
+
+BY_ROLE = {
+    Role.REQUEST: 1.0,
+    Role.REPORT: 1.0,
+    Role.PLAN: 1.0,
+    Role.PROGRESS: 1.0,
+    Role.REMARK: 0.7,
+    Role.NOTICE: 0.45,
+    Role.DRAFT: 0.3,
+}
+TYPED = 3.0  # a short message of the user's, or either end of a long one
+RULE = 2.0  # the user forbids or requires something
+HANDLE = 1.5  # it names a PR, ticket or commit
+EDGE = 1.2  # a report opens with its result, and ends with what is still open
+NARRATION = 0.1
+LONG_CODE = 0.15
+SHORT_CODE = 0.8
+TABLE_ROW = 0.6
+# A message is worth half once this much conversation has followed it. A summary dwells on the
+# newest work, so beside one age counts for less.
+HALF_WORTH_BYTES = 15_000
+HALF_WORTH_BYTES_BESIDE_SUMMARY = 30_000
+FULL_THOUGHT_BYTES = 150
+
+TYPED_BYTES = 700
+_SHORT_CODE_BYTES = 200
+_HANDLE = re.compile(
+    r"(?:#|/pull/)\d{2,6}\b|\b[A-Z]{2,8}-\d{2,6}\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,12}\b"
+)
+
+
+def of(passage: Passage) -> float:
+    return (
+        BY_ROLE[passage.message.role] * _by_form(passage) * _by_place(passage) * _by_length(passage)
+    )
+
+
+def recency(messages: list[Message], *, beside_summary: bool) -> dict[Message, float]:
+    """From 1 for the newest message downwards, by how much has been said since."""
+    half = HALF_WORTH_BYTES_BESIDE_SUMMARY if beside_summary else HALF_WORTH_BYTES
+    found = {}
+    later_bytes = 0
+    for message in reversed(messages):
+        found[message] = 1 / (1 + later_bytes / half)
+        later_bytes += sum(
+            passage.size for passage in message.passages if passage.thought.form != "code"
+        )
+    return found
+
+
+def _by_length(passage: Passage) -> float:
+    """A few words of the agent's say little out of their place."""
+    if is_typed(passage):
+        return 1.0
+    return float(min(passage.size / FULL_THOUGHT_BYTES, 1) ** 0.5)
+
+
+def is_pasted(passage: Passage) -> bool:
+    return passage.thought.pasted or passage.thought.form == "code"
+
+
+def is_typed(passage: Passage) -> bool:
+    """Whether the user most likely wrote this, rather than pasted it."""
+    message = passage.message
+    if message.role is not Role.REQUEST or is_pasted(passage):
+        return False
+    at_an_end = passage.index in (0, len(message.passages) - 1)
+    return at_an_end or len(message.event.text) <= TYPED_BYTES
+
+
+def _by_form(passage: Passage) -> float:
+    form = passage.thought.form
+    if passage.narration:
+        return NARRATION
+    if form == "heading" or (form == "lead-in" and not is_typed(passage)):
+        return 0.0  # it comes with what it introduces
+    if passage.message.holds_a_log and not is_typed(passage) and not is_firm(passage.thought.text):
+        return LONG_CODE
+    if form == "code":
+        return SHORT_CODE if passage.size <= _SHORT_CODE_BYTES else LONG_CODE
+    if form == "row":
+        return TABLE_ROW
+    return HANDLE if _HANDLE.search(passage.thought.text) else 1.0
+
+
+def _by_place(passage: Passage) -> float:
+    message = passage.message
+    if message.role is Role.REQUEST:
+        weight = TYPED if is_typed(passage) else 1.0
+        if not is_pasted(passage) and is_firm(passage.thought.text):
+            weight *= RULE
+        return weight
+    if message.role is Role.REPORT and passage.index in (0, len(message.passages) - 1):
+        return EDGE
+    return 1.0

@@ -1,0 +1,68 @@
+"""The card's ledger: what only the tools know. It states nothing that the transcript does not show.
+
+To add a kind of line, write a module with `lines(work, budget)` and give it a row in `_KINDS`.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from moorline.recall.injected.ledger import (
+    branch,
+    commands,
+    commits,
+    edits,
+    latest,
+    plan,
+    pulls,
+    running,
+    tickets,
+)
+from moorline.recall.injected.ledger.work import Work
+from moorline.records import Event, SessionFact
+from moorline.text.budget import cost, fitting
+
+HEADING = "In play"
+_INDENT = "  "
+
+# Each kind of line, with the most bytes that it may take. When room is short, the last go first.
+_KINDS: tuple[tuple[Callable[[Work, int], list[str]], int], ...] = (
+    (branch.lines, 300),
+    (pulls.lines, 260),
+    (tickets.lines, 120),
+    (plan.lines, 600),
+    (running.lines, 450),
+    (commits.lines, 300),
+    (edits.lines, 420),
+    (commands.lines, 520),
+    (latest.lines, 450),
+)
+
+
+def lines(
+    events: list[Event],
+    facts: list[SessionFact],
+    folder: Path,
+    budget: int,
+    *,
+    summary: str = "",
+    at_end: bool = True,
+) -> list[str]:
+    """The heading and its lines within `budget` bytes, less what `summary` says; or nothing.
+
+    `events` are a session's live events, in order. Unless they reach its end (`at_end`), nothing
+    is called last, open or running.
+    """
+    work = Work(events, facts, folder, summary, at_end)
+    section = [HEADING]
+    for kind, most in _KINDS:
+        room = budget - cost(section)
+        found = kind(work, min(most, room - len(_INDENT) - 1))
+        section += fitting((_INDENT + line for line in found), room)
+    if section == [HEADING]:
+        return []
+    return section
+
+
+def pull_requests(events: list[Event], facts: list[SessionFact]) -> list[str]:
+    """The pull requests that a session worked on, such as "#412", newest first."""
+    return [f"#{pull.number}" for pull in pulls.found(Work(events, facts))]

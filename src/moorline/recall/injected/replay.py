@@ -1,0 +1,152 @@
+"""The user's own past compactions, run again: what the summary kept, and what the card would have
+added.
+"""
+
+from typing import NamedTuple
+
+from moorline.hosts import HOSTS
+from moorline.limits import CARD_BYTES
+from moorline.recall.injected import assembly
+from moorline.recall.injected.card import Card, conversation, material, selection, worth
+from moorline.recall.injected.card.conversation import Message, Passage, Role
+from moorline.recall.injected.card.material import Material
+from moorline.recall.injected.options import Wording
+from moorline.recall.names.resolve import Resolver
+from moorline.recall.sources import Sources
+from moorline.records import Event, Session
+from moorline.store.outline import Outline
+from moorline.text import dates, names
+from moorline.text.budget import size
+from moorline.text.overlap import Rarity, Terms
+
+_NEXT_EVENTS = 60  # about forty messages
+
+
+class Replayed(NamedTuple):
+    """What was said before one compaction, and how much of it was there afterwards.
+
+    A message of the user's counts when all its typed words are there. A statement is a paragraph of
+    a report that closed a turn. A needed name was used again soon after the compaction.
+    """
+
+    session: str
+    host: str
+    pointer: str
+    date: str
+    needed: int
+    needed_in_summary: int
+    needed_with_card: int
+    needed_resolved: int  # explained by one `resolve`, from an event before the compaction
+    messages: int
+    messages_in_summary: int
+    messages_with_card: int
+    card_bytes: int
+    summary: str
+    card: str
+    statements: int = 0
+    statements_in_summary: int = 0
+    statements_with_card: int = 0
+
+
+class _Counts(NamedTuple):
+    before: int
+    in_summary: int
+    with_card: int
+
+
+def replay(sources: Sources, wording: Wording, limit: int) -> list[Replayed]:
+    found: dict[int, Replayed] = {}
+    for session in sources.archive.sessions():
+        outline = sources.archive.outline(session.id)
+        ids = outline.ids()
+        for id in reversed(outline[1:].compactions().ids()):
+            if len(found) == limit:
+                return list(found.values())
+            if id not in found:
+                found[id] = _replayed(sources, wording, session, outline, ids.index(id))
+    return list(found.values())
+
+
+def _replayed(
+    sources: Sources, wording: Wording, session: Session, outline: Outline, position: int
+) -> Replayed:
+    compaction, *after = sources.archive.events(outline[position : position + _NEXT_EVENTS].ids())
+    logged, card = rebuilt(sources, wording, session, outline, position)
+    earlier = logged.before_compaction()
+    messages = conversation.messages_in(earlier, logged.kept)
+    alone = "\n".join(
+        [logged.summary, *(message.event.text for message in messages if message.kept_by_host)]
+    )
+    needed = sorted(
+        _names([e for e in after if e.speaker == "user" or e.kind == "call"]) & _names(earlier)
+    )
+    pointers, resolver = {event.pointer for event in earlier}, Resolver(sources)
+    typed, reported = _typed(messages), _reported(messages)
+    return Replayed(
+        session.name,
+        session.host,
+        compaction.pointer,
+        dates.iso(compaction.time),
+        len(needed),
+        sum(names.position_of(name, alone) >= 0 for name in needed),
+        sum(names.position_of(name, f"{alone}\n{card}") >= 0 for name in needed),
+        sum(any(hit.pointer in pointers for hit in resolver.resolve(name).hits) for name in needed),
+        *_held(messages, typed, alone, card),
+        size(card),
+        logged.summary,
+        card,
+        *_held(messages, reported, alone, card),
+    )
+
+
+def rebuilt(
+    sources: Sources, wording: Wording, session: Session, outline: Outline, position: int
+) -> tuple[Material, str]:
+    """The card for the compaction at `position`, as it would be today, and what it is made of."""
+    until = outline.through_summary(position)
+    (compaction,) = sources.archive.events(outline[position : position + 1].ids())
+    facts = [fact for fact in sources.archive.facts(session.id) if fact.time <= compaction.time]
+    logged = material.load(sources, until, facts, compacted=True)
+    return logged, _as_delivered(sources, wording, session, logged, assembly.occasion(until))
+
+
+def _as_delivered(
+    sources: Sources, wording: Wording, session: Session, logged: Material, occasion: str
+) -> str:
+    card = Card(sources, wording, logged, occasion)
+    if HOSTS[session.host].logs_compaction_first:
+        return card.whole(CARD_BYTES)
+    early = Card(sources, wording, Material(logged.before_compaction(), logged.facts), occasion)
+    return "\n".join(filter(None, [early.early_part(), card.late_part(logged=True)]))
+
+
+def _names(events: list[Event]) -> set[str]:
+    return {name.rpartition("/")[2] for event in events for name in names.mentions(event.text)}
+
+
+def _typed(messages: list[Message]) -> list[list[Passage]]:
+    typed = [list(filter(worth.is_typed, message.passages)) for message in messages]
+    return list(filter(None, typed))
+
+
+def _reported(messages: list[Message]) -> list[list[Passage]]:
+    reports = [message for message in messages if message.role is Role.REPORT]
+    return [
+        [passage]
+        for report in reports
+        for passage in report.passages
+        if passage.thought.form == "prose"
+    ]
+
+
+def _held(messages: list[Message], items: list[list[Passage]], alone: str, card: str) -> _Counts:
+    """By shared words and word pairs, so that a close paraphrase counts and a free one does not."""
+    rarity = Rarity(passage.terms for message in messages for passage in message.passages)
+
+    def count(window: Terms) -> int:
+        return sum(
+            all(rarity.novelty(passage.terms, window) < selection.ALREADY_SAID for passage in item)
+            for item in items
+        )
+
+    return _Counts(len(items), count(Terms(alone)), count(Terms(f"{alone}\n{card}")))

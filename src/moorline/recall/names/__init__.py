@@ -1,0 +1,1 @@
+"""These modules explain a name, and find the names that a text leaves unexplained."""

@@ -1,0 +1,239 @@
+"""Sessions as people remember them: by day, branch, pull request, file and subject."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from moorline import checkouts
+from moorline.recall import search
+from moorline.recall.injected.ledger import branch, commits, edits, pulls
+from moorline.recall.injected.ledger.work import Work, is_prompt
+from moorline.recall.search import query
+from moorline.recall.sessions import endings, titles
+from moorline.recall.sources import Sources
+from moorline.records import Event, Filters, Session
+from moorline.text import dates, paths, terms
+from moorline.text.budget import clip, one_line
+from moorline.text.sentences import gist
+
+_OPENING_BYTES, _REQUEST_BYTES, _ENDING_BYTES = 100, 160, 220
+_TELLING_CHARS = 25  # "yes" and "commit this" are not requests that anyone remembers
+_ENOUGH_WORDS = 0.6  # of a query's, if no session holds them all
+
+
+class Said(NamedTuple):
+    pointer: str
+    text: str
+
+
+class Commit(NamedTuple):
+    hash: str
+    subject: str
+    pointer: str
+
+
+class SessionSummary(NamedTuple):
+    """Times are ISO 8601, in UTC. Asked about a period, it tells only what was done in it."""
+
+    id: str
+    host: str
+    parent: str
+    started: str
+    updated: str
+    events: int
+    compactions: int
+    opening: str  # the start of the user's first message
+    short_id: str = ""
+    title: str = ""
+    branch: str = ""  # the last of `branches`
+    branches: tuple[str, ...] = ()
+    worktree: str = ""  # if it worked in another one than the project's own folder
+    pull_requests: tuple[int, ...] = ()
+    commits: tuple[Commit, ...] = ()
+    files: tuple[str, ...] = ()  # edited, the newest first
+    requests: tuple[Said, ...] = ()
+    ending: str = ""  # replied, unanswered or mid-turn
+    last_words: Said | None = None
+    scripted: bool = False  # a program ran the host, with no person to type
+
+
+class Wanted(NamedTuple):
+    words: str = ""
+    since: float = 0.0
+    until: float = 0.0
+    branch: str = ""
+    path: str = ""
+    pull_request: int = 0
+    host: str = ""
+    subagents: bool = False
+
+    def covers(self, time: float) -> bool:
+        return self.since <= time < (self.until or float("inf"))
+
+
+class Story:
+    """One session, read no further than each question needs."""
+
+    def __init__(self, sources: Sources, session: Session, wanted: Wanted) -> None:
+        self._archive, self._project = sources.archive, sources.root
+        self.session, self._wanted = session, wanted
+        self._facts = sources.archive.facts(session.id)
+
+    @cached_property
+    def checkout(self) -> Path:
+        """The working tree that its paths are under. It may be gone, or another machine's."""
+        folders = [fact.value for fact in self._facts if fact.name in ("folder", "launched")]
+        if not folders:
+            return self._project
+        return Path(checkouts.top_of(min(folders, key=len)) or min(folders, key=len))
+
+    @cached_property
+    def work(self) -> Work:
+        events = self._archive.events(self._archive.activity.deeds(self.session))
+        events = [event for event in events if self._wanted.covers(event.time)]
+        facts = self._facts
+        if self._wanted.until:
+            facts = [fact for fact in facts if fact.time < self._wanted.until]
+        return Work(events, facts, self.checkout)
+
+    @cached_property
+    def edits(self) -> list[tuple[Event, str]]:
+        return [(call, paths.in_repository(path)) for call, path in edits.made(self.work)]
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        return [Commit(*commit[:3]) for commit in commits.standing(self.work)]
+
+    @cached_property
+    def pull_requests(self) -> list[int]:
+        return [int(pull.number) for pull in pulls.found(self.work)]
+
+    def fits(self) -> bool:
+        wanted, activity = self._wanted, self._archive.activity
+        is_dated = wanted.since or wanted.until
+        if is_dated and not activity.times(self.session.id, wanted.since, wanted.until):
+            return False
+        if wanted.branch and not any(_names(wanted.branch, name) for name in self._branches):
+            return False
+        if wanted.path and not any(paths.is_named(path, wanted.path) for _, path in self.edits):
+            return False
+        return not wanted.pull_request or wanted.pull_request in self.pull_requests
+
+    @cached_property
+    def _branches(self) -> list[str]:
+        return branch.visited(self.work)
+
+    def summary(self) -> SessionSummary:
+        archive, session, wanted = self._archive, self.session, self._wanted
+        outline = archive.outline(session.id)
+        first = archive.events(outline.of_kind("message").by("user", "agent").ids()[:1])
+        times = session.started, session.updated
+        if wanted.since or wanted.until:
+            times = archive.activity.times(session.id, wanted.since, wanted.until) or times
+        newest_first = dict.fromkeys(path for _, path in reversed(self.edits))
+        ending, last_words = self._ending()
+        scripted = [fact.value for fact in self._facts if fact.name == "scripted"]
+        return SessionSummary(
+            session.name,
+            session.host,
+            session.parent,
+            dates.iso(times[0]),
+            dates.iso(times[1]),
+            events=len(outline),
+            compactions=len(outline.compactions()),
+            opening=clip(one_line(first[0].text[:1_000]), _OPENING_BYTES) if first else "",
+            short_id=archive.short_name(session),
+            title=titles.title(archive, session),
+            branch="".join(self._branches[-1:]),
+            branches=tuple(self._branches),
+            worktree="" if self.checkout == self._project else str(self.checkout),
+            pull_requests=tuple(self.pull_requests),
+            commits=tuple(self.commits),
+            files=tuple(sorted(newest_first, key=paths.is_outside)),
+            requests=tuple(map(request, self._requests())),
+            ending=ending,
+            last_words=last_words,
+            scripted=scripted[-1:] == ["yes"],
+        )
+
+    def _requests(self) -> list[Event]:
+        """Asked about a pull request, those of the turns that name it."""
+        number = self._wanted.pull_request
+        naming = re.compile(rf"(?:#|pull/|PR |pr \w+ ){number}\b")
+        about: dict[int, Event] = {}
+        prompt = None
+        for event in self.work.events if number else ():
+            prompt = event if is_prompt(event) else prompt
+            if prompt and naming.search(event.text[:2_000]):
+                about[prompt.id] = prompt
+        return list(about.values()) or list(filter(is_telling, self.work.events))
+
+    def _ending(self) -> tuple[str, Said | None]:
+        ending = endings.of(self._archive, self.session, self._wanted.since, self._wanted.until)
+        if not ending:
+            return "", None
+        if not ending.said:
+            return ending.state, None
+        return ending.state, Said(ending.said.pointer, ending.words(_ENDING_BYTES))
+
+
+def is_telling(event: Event) -> bool:
+    return is_prompt(event) and len(event.text) >= _TELLING_CHARS
+
+
+def request(event: Event) -> Said:
+    return Said(event.pointer, gist(event.text, _REQUEST_BYTES))
+
+
+def _names(given: str, name: str) -> bool:
+    """Its whole name, or its name without the prefix: partial-refunds for me/partial-refunds."""
+    return f"/{name.lower()}".endswith(f"/{given.lower()}")
+
+
+def found(sources: Sources, wanted: Wanted) -> Iterator[Story]:
+    """Newest first; but with words, those that hold most of them first."""
+    for session in _likely(sources, wanted):
+        story = Story(sources, session, wanted)
+        if story.fits():
+            yield story
+
+
+def _likely(sources: Sources, wanted: Wanted) -> list[Session]:
+    """What the indexes cannot rule out."""
+    activity = sources.archive.activity
+    sessions = [
+        session
+        for session in sources.archive.sessions(subagents=wanted.subagents)
+        if wanted.host in ("", session.host)
+        and session.updated >= wanted.since
+        and session.started < (wanted.until or float("inf"))
+    ]
+    sets = []
+    if wanted.path:
+        sets.append(activity.editing(paths.name(wanted.path.rstrip("/"))))
+    for fact, text in (("branch", wanted.branch), ("pull request", str(wanted.pull_request or ""))):
+        if text:
+            mentioning = activity.holding(terms.phrase(text)) if terms.phrase(text) else set()
+            sets.append(activity.stating(fact, text) | mentioning)
+    sessions = [one for one in sessions if all((one.host, one.name) in each for each in sets)]
+    return _by_words(sources, sessions, wanted.words) if wanted.words else sessions
+
+
+def _by_words(sources: Sources, sessions: list[Session], words: str) -> list[Session]:
+    activity = sources.archive.activity
+    holders = []
+    for term in query.understood(sources, words).terms:
+        in_talk = activity.holding(term.match, in_talk=True) | activity.stating("title", term.text)
+        holders.append(
+            (in_talk or activity.holding(term.match)) | activity.stating("branch", term.text)
+        )
+    counts = {one: sum((one.host, one.name) in each for each in holders) for one in sessions}
+    most = max(counts.values(), default=0)
+    if not most or most < _ENOUGH_WORDS * len(holders):
+        return []
+    best = [hit.session for hit in search.answer(sources, words, 100, Filters()).hits]
+    ranks = {name: rank for rank, name in reversed(list(enumerate(best)))}
+    holding_most = [session for session in sessions if counts[session] == most]
+    return sorted(holding_most, key=lambda session: ranks.get(session.name, len(best)))
