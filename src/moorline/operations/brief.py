@@ -53,7 +53,7 @@ class Briefs(Operations):
 
         `text` rewords a single line. `rules_file` also adds each to the project's rules file.
         """
-        from moorline.curate import lessons  # showing the brief has no use for it
+        from moorline.curate.dream import lessons  # showing the brief has no use for it
 
         access = self._access
         lines = self._chosen("Keeping a line of the brief", ids)

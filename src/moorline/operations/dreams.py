@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from moorline import files
-from moorline.curate import dream, wiki
-from moorline.curate.proposals import Change, Proposal
-from moorline.curate.proposals import Draft as Draft
+from moorline.curate.dream import drafts, wiki
+from moorline.curate.dream.proposals import Change, Proposal
+from moorline.curate.dream.proposals import Draft as Draft
 from moorline.errors import Conflict, Invalid, NotFound, Refused
 from moorline.gateway import admission, models, writer
 from moorline.gateway.door import Access
@@ -59,9 +59,9 @@ class Dreams(Operations):
         if sources.archive.is_stand_in:  # every quote would look broken
             raise NotFound(f"History cannot be read: {sources.gap}", "Dream once it can")
         chosen = sources.archive.sessions(sessions)
-        budgets = dream.Budgets(access.policy.model_context_bytes, access.policy.wiki_bytes)
+        budgets = drafts.Budgets(access.policy.model_context_bytes, access.policy.wiki_bytes)
         lines = lessons.of_project(access, sources)
-        found, dropped = dream.dream(
+        found, dropped = drafts.dream(
             sources, access.project.id, chosen, lines, model, budgets, progress
         )
         found += lessons.personal(access, sources, model, dropped)

@@ -106,7 +106,7 @@ class History(Operations):
         if embedder := models.embedder(access):
             catching_up.embed(access, embedder, NEVER, progress)
         if access.policy.model_index_questions:
-            from moorline.curate.questions import questions_for
+            from moorline.curate.dream.questions import questions_for
 
             if not (model := models.chat(access, light=True)):
                 raise models.missing(access)

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from moorline.curate import lessons
-from moorline.curate.proposals import Change, Proposal
+from moorline.curate.dream import lessons
+from moorline.curate.dream.proposals import Change, Proposal
 from moorline.errors import MoorlineError
 from moorline.gateway.door import Access, Gate, enter_by_name
 from moorline.hosts import rules_files

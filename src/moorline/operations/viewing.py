@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from moorline import files
-from moorline.curate import proposals
+from moorline.curate.dream import proposals
 from moorline.errors import Invalid
 from moorline.gateway import audit, pointers
 from moorline.gateway.door import Access

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from moorline.curate.proposals import Change, Proposal
+from moorline.curate.dream.proposals import Change, Proposal
 from moorline.files import template
 from moorline.recall import evidence
 from moorline.recall.injected.ledger import commands

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from moorline.curate import lessons, revising, tidying, wiki
-from moorline.curate.proposals import Proposal
+from moorline.curate.dream import lessons, model_proposals, note_faults, wiki
+from moorline.curate.dream.proposals import Proposal
 from moorline.recall.injected.brief.line import Line
 from moorline.recall.sources import Chat, Sources
 from moorline.records import Note, Session
@@ -56,15 +56,15 @@ def dream(
     found = _Findings(notes)
     covered = {id for outline in outlines for id in outline.ids()}
     if model:
-        reviser = revising.Reviser(sources, model, project, covered, budgets.context_bytes)
+        reviser = model_proposals.Reviser(sources, model, project, covered, budgets.context_bytes)
         _check_notes(found, reviser, progress)
         runs = (archive.events(outline[-_EVENTS_PER_SESSION:].ids()) for outline in outlines)
         found.take(reviser.lessons(runs, notes))
         found.dropped.update(reviser.dropped)
-    found.take(tidying.duplicates(found.untouched()))
-    found.take(tidying.repairs(sources, found.untouched(), project))
-    found.take(tidying.contradictions(found.untouched()))
-    found.take(tidying.stale(sources, found.untouched()))
+    found.take(note_faults.duplicates(found.untouched()))
+    found.take(note_faults.repairs(sources, found.untouched(), project))
+    found.take(note_faults.contradictions(found.untouched()))
+    found.take(note_faults.stale(sources, found.untouched()))
     lasting = [line for line in lines if lessons.is_lasting(line, covered)]
     found.take(lessons.proposals(lasting, archive, project, model, found.dropped))
     # A page shows only what holds whichever items are approved; the next dream adds the rest.
@@ -75,10 +75,10 @@ def dream(
 
 
 def _check_notes(
-    found: _Findings, reviser: revising.Reviser, progress: Callable[[str, int, int], None]
+    found: _Findings, reviser: model_proposals.Reviser, progress: Callable[[str, int, int], None]
 ) -> None:
     newest = sorted(found.untouched(), key=lambda note: note.updated, reverse=True)
-    checked = newest[: revising.MOST_NOTES]
+    checked = newest[: model_proposals.MOST_NOTES]
     for done, note in enumerate(checked):
         progress("Checking notes", done, len(checked))
         found.take(reviser.corrections([note]))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from moorline.curate.proposals import Change, Proposal
+from moorline.curate.dream.proposals import Change, Proposal
 from moorline.recall import evidence, links, similar_notes
 from moorline.recall.sources import Sources
 from moorline.records import UNVERIFIED, Evidence, Note

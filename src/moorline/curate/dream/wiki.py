@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from moorline.curate.proposals import Change, Proposal
+from moorline.curate.dream.proposals import Change, Proposal
 from moorline.files import template
 from moorline.recall import links
 from moorline.recall.sources import Chat, Sources

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from moorline.curate import wording
-from moorline.curate.proposals import Change, Proposal
+from moorline.curate.dream import lesson_wording
+from moorline.curate.dream.proposals import Change, Proposal
 from moorline.recall import evidence
 from moorline.recall.injected.brief.line import Line
 from moorline.recall.sources import Chat
@@ -73,7 +73,7 @@ def proposals(
         if not note.evidence:
             continue
         if model:
-            note = reworded(note, wording.by_model(model, line, dropped))
+            note = reworded(note, lesson_wording.by_model(model, line, dropped))
         reason = f"The user said this in {counted(line.sessions, 'session')}"
         found.append(Proposal("instruction", reason, (Change(None, note),), note.evidence[0]))
     return found

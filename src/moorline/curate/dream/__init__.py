@@ -1,0 +1,1 @@
+"""A dream reads notes and sessions, and proposes changes for the user to approve."""
