@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from moorline.limits import CATCH_UP_SECONDS
-from moorline.operations import catching_up
+from moorline.operations import catch_up
 from scripts.benchmark import FLOOR, seconds, timed
 from tests.support.transcripts import Claude, Codex
 from tests.support.world import World
@@ -76,7 +76,7 @@ def claude_code(scratch):
     append(session.user("Now ship the walrus.").agent("Shipped."))
     measure("Claude Code, cold archive", world, session, "Now ship the walrus.")
     with world.open() as memory:
-        catching_up.sync(memory._access)  # no indexing: it takes long, and this hook uses none
+        catch_up.sync(memory._access)  # no indexing: it takes long, and this hook uses none
     session.leaf = branch
     append(session.user("Ship the narwhal instead."))
     measure("Claude Code, just rewound", world, session, "Ship the narwhal instead.")

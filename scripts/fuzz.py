@@ -45,7 +45,7 @@ def readers(scratch):
     from moorline.hosts import HOSTS, jsonl
     from moorline.hosts.opencode import reader as opencode
     from moorline.ingest.batches import batches
-    from moorline.ingest.cleaning import Cleaner
+    from moorline.ingest.redaction import Cleaner
     from moorline.records import Claim, Transcript
     from moorline.text.secrets import Redactor
     from tests.support.transcripts import EVERY_HOST

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from moorline.hosts import HOSTS
 from moorline.records import RawEvent
-from moorline.text.secrets import Redactor, finding
+from moorline.text.secrets import Redactor, scan
 
 _PIECE = 8  # a secret counts as stored if this many of its characters in a row are
 _CONTEXT = 50
@@ -44,7 +44,7 @@ def real(paths):
     for path in paths:
         for text in texts_in(path):
             raw = text.encode(errors="replace")
-            found = finding.find(raw)
+            found = scan.find(raw)
             events, changed = events + 1, changed + bool(found)
             for start, end, kind in found:
                 print(f"{kind}: {raw[max(start - _CONTEXT, 0) : start]} {raw[start:end][:80]}")

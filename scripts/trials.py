@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
-from moorline.ingest import batches, indexing
+from moorline.ingest import batches, indexes
 from moorline.store import notes
 from moorline.store.database import statements
 from scripts.crashing import FORK, check_sound, run_until_killed
@@ -81,7 +81,7 @@ def _sync(world):
 
     def work(acknowledge):
         # Many commits to be killed between.
-        batches._BATCH_CHARS, indexing._BATCH_EVENTS = (
+        batches._BATCH_CHARS, indexes._BATCH_EVENTS = (
             2_000,
             20,
         )

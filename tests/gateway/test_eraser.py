@@ -47,9 +47,12 @@ def test_only_the_eraser_calls_what_deletes_or_rewrites():
     steps = ("gateway/erasing/eraser.py", "ingest/erasure.py", "store/")
     others = {caller for caller in callers if not caller[0].startswith(steps)}
     # Reading a transcript again corrects an event, and takes nothing from it.
-    correcting = {("ingest/relisting.py", "rewrite")}
+    correcting = {("ingest/reread.py", "rewrite")}
     # A sync redacts a credential that it has just recognised from the session's earlier events.
-    redacting = {("ingest/sightings.py", "rewrite"), ("ingest/sightings.py", "rewrite_facts")}
+    redacting = {
+        ("ingest/seen_credentials.py", "rewrite"),
+        ("ingest/seen_credentials.py", "rewrite_facts"),
+    }
     # `project new` deletes from one store only what it has put into the other.
     moving = {
         ("gateway/projects/split.py", step) for step in ("add_tombstones", "delete", "rewrite")

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from moorline.curate import merging
+from moorline.curate import note_merge
 from moorline.records import Evidence, Note
 from tests.gateway.test_merge import backup_of, machine, merge
 
@@ -30,14 +30,16 @@ def history(*steps, base=BASE):
     for actor, time, fields in steps:
         last = made[-1][0]
         made.append((last._replace(revision=last.revision + 1, updated=time, **fields), actor))
-    return [merging.Revision(note, actor, merging.placeless(note, str)) for note, actor in made]
+    return [
+        note_merge.Revision(note, actor, note_merge.placeless(note, str)) for note, actor in made
+    ]
 
 
 def merged(one, other):
     """The note and the conflicts, which must be the same on both machines."""
     results = []
     for ours, theirs in ((one, other), (other, one)):
-        outcome = merging.merge(ours, theirs)
+        outcome = note_merge.merge(ours, theirs)
         note = outcome.histories[0][-1][0]
         results.append((note._replace(revision=0, change=""), len(outcome.conflicts)))
     assert results[0] == results[1]

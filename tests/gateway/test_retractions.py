@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from moorline.errors import Invalid, Refused
-from moorline.gateway import audit, writer
+from moorline.gateway import audit, note_writer
 from moorline.records import Note
 
 CLAIM = "Run the migrations against staging before each release."
@@ -116,5 +116,5 @@ def test_a_change_that_falls_with_a_bad_one_is_logged_as_refused(world):
         access = memory._access
         with pytest.raises(Invalid), access.notes.transaction():
             for content in ("Sound", ""):
-                writer.commit(access, writer.Change(Note("A", content), "saved"))
+                note_writer.commit(access, note_writer.Change(Note("A", content), "saved"))
         assert logged(memory) == [("refused", None)]

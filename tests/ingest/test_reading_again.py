@@ -8,12 +8,12 @@ from unittest import mock
 import pytest
 
 from moorline.hosts import HOSTS, events
-from moorline.ingest import batches, erasure, reading
-from moorline.operations import catching_up
+from moorline.ingest import batches, erasure, transcript_reader
+from moorline.operations import catch_up
 from moorline.records import RawEvent, SessionFact
-from moorline.store.index import Indexes
-from moorline.store.intake import Intake
-from moorline.store.lookup import Lookup
+from moorline.store.archive_writer import Intake
+from moorline.store.index_reader import Lookup
+from moorline.store.index_writer import Indexes
 from tests.support.transcripts import Claude, Codex, legacy_codex
 
 
@@ -47,8 +47,8 @@ def archive_with_old_reader(world):
     with (
         reader_that(old_reading),
         mock.patch.object(batches, "READER_VERSION", 1),
-        mock.patch.object(reading, "READER_VERSION", 1),
-        mock.patch.object(catching_up, "READER_VERSION", 1),
+        mock.patch.object(transcript_reader, "READER_VERSION", 1),
+        mock.patch.object(catch_up, "READER_VERSION", 1),
     ):
         pointers = {event.text: event.id for event in world.events()}
         with world.open() as memory:
@@ -64,14 +64,14 @@ def conversation(sources, session):
 
 def synced(world, session):
     with world.open() as memory:
-        return conversation(catching_up.sources(memory._access), session)
+        return conversation(catch_up.sources(memory._access), session)
 
 
 def at_compaction(world, session):
     """The conversation as the compaction hook finds it, with the sources that it came from."""
     with world.open() as memory:
         own = HOSTS[session.host].find(session.id)
-        sources = catching_up.sources(memory._access, only=[own], index_seconds=0)
+        sources = catch_up.sources(memory._access, only=[own], index_seconds=0)
         return conversation(sources, session), sources
 
 
@@ -120,7 +120,7 @@ def test_a_reread_that_dies_midway_keeps_the_session_in_order(world, session, co
     said = ["one", "missed two", "three", "missed four", "five"]
     saying(session, *said)
     archive_with_old_reader(world)
-    count, commit = itertools.count(), reading.Reading._commit
+    count, commit = itertools.count(), transcript_reader.Reading._commit
 
     def dying(*arguments):
         commit(*arguments)
@@ -128,7 +128,10 @@ def test_a_reread_that_dies_midway_keeps_the_session_in_order(world, session, co
             raise KeyboardInterrupt
 
     with mock.patch.object(batches, "_BATCH_CHARS", 1), world.open() as memory:
-        with mock.patch.object(reading.Reading, "_commit", dying), pytest.raises(KeyboardInterrupt):
+        with (
+            mock.patch.object(transcript_reader.Reading, "_commit", dying),
+            pytest.raises(KeyboardInterrupt),
+        ):
             memory.history.sync()
         midway = conversation(memory._access, session)
     assert midway == said[:commits] + [text for text in said[commits:] if "missed" not in text]
@@ -137,9 +140,9 @@ def test_a_reread_that_dies_midway_keeps_the_session_in_order(world, session, co
 
 @pytest.fixture
 def small_limits(monkeypatch):
-    monkeypatch.setattr(reading, "_NEWEST_BYTES", 3_000)
-    monkeypatch.setattr(reading, "_SAFE_BYTES", 6_000)
-    monkeypatch.setattr(reading, "_HOPELESS_BYTES", 6_000)
+    monkeypatch.setattr(transcript_reader, "_NEWEST_BYTES", 3_000)
+    monkeypatch.setattr(transcript_reader, "_SAFE_BYTES", 6_000)
+    monkeypatch.setattr(transcript_reader, "_HOPELESS_BYTES", 6_000)
 
 
 @pytest.mark.parametrize("kind", [Claude, Codex, legacy_codex])

@@ -3,13 +3,13 @@ import os
 import subprocess
 
 from moorline.hosts import jsonl
-from moorline.ingest import helper, sync
-from moorline.store.index import Indexes
+from moorline.ingest import index_process, sync
+from moorline.store.index_writer import Indexes
 from tests.support.transcripts import Claude, Codex
 
 
 def test_a_long_sync_indexes_in_a_second_process_and_loses_nothing(world, monkeypatch):
-    monkeypatch.setattr(helper, "_WORTH_IT_SECONDS", -1)
+    monkeypatch.setattr(index_process, "_WORTH_IT_SECONDS", -1)
     started, popen = [], subprocess.Popen
     monkeypatch.setattr(
         subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1]

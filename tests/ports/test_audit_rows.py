@@ -1,4 +1,4 @@
-from moorline.operations.viewing import open_view
+from moorline.operations.view import open_view
 from moorline.ports.view import page
 
 

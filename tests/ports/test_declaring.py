@@ -6,7 +6,7 @@ import pytest
 
 from moorline.errors import Invalid
 from moorline.ports.mcp.arguments import decode
-from moorline.ports.mcp.declaring import Toolbox
+from moorline.ports.mcp.declaration import Toolbox
 
 TOOLS = Toolbox()
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from moorline.operations import catching_up
+from moorline.operations import catch_up
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def test_a_read_past_its_deadline_says_so_and_the_next_goes_on(world, session, m
     session.user("A walrus").save()
     with world.open() as memory:
         with monkeypatch.context() as patch:
-            patch.setattr(catching_up, "CATCH_UP_SECONDS", -1)
+            patch.setattr(catch_up, "CATCH_UP_SECONDS", -1)
             early = memory.recall.search("walrus")
         later = memory.recall.search("walrus")
     assert early == [] and "still unread" in early.gap
@@ -157,4 +157,4 @@ def test_a_startup_with_nothing_new_does_not_compile_the_redactor(world, session
     done = world.run("hook", "claude-code", stdin='{"source": "startup"}', env=traced)
     assert "half done" in done.stdout
     assert "moorline.recall.injected.handoff" in done.stderr
-    assert "moorline.text.secrets.finding" not in done.stderr
+    assert "moorline.text.secrets.scan" not in done.stderr

@@ -13,7 +13,7 @@ import zstandard
 
 import moorline
 from moorline import platforms
-from moorline.operations import catching_up
+from moorline.operations import catch_up
 from tests.support.needs import posix_only
 
 REPOSITORY = Path(__file__).parents[2]
@@ -166,7 +166,7 @@ class World:
     def sources(self):
         """What `recall` is handed, for tests of that layer."""
         with self.open() as memory:
-            yield catching_up.sources(memory._access)
+            yield catch_up.sources(memory._access)
 
     def events(self):
         with self.open() as memory:

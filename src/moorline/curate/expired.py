@@ -5,7 +5,7 @@ from typing import NamedTuple
 from moorline.recall import links
 from moorline.records import Note
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.store.notes import NoteStore, number
 from moorline.text import dates
 

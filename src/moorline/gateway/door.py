@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from moorline import files, home
 from moorline.errors import MoorlineError, Off, Refused
-from moorline.gateway import consent, patterns, policy, trust
+from moorline.gateway import consent, policy, secret_patterns, trust
 from moorline.gateway.audit import Audit
 from moorline.gateway.projects import agents, binding, callers, fingerprints, identity, off_runs
 from moorline.gateway.projects.off import is_off, off_around, off_in_registry, switched_off
 from moorline.gateway.projects.probe import Tree
 from moorline.hosts import HOSTS
-from moorline.ingest.cleaning import Cleaner
+from moorline.ingest.redaction import Cleaner
 from moorline.limits import HOOK_LOCK_SECONDS, LOCK_SECONDS
 from moorline.recall.staleness import Watch
 from moorline.records import Actor, Caller, Transcript
@@ -168,7 +168,7 @@ class Access:
             opened = self.gate.opened.enter_context(NoteStore(path, prefix, self.gate.wait))
             self._note_stores[path, prefix] = opened
         store = self._note_stores[path, prefix]
-        store.hide = patterns.hider(store, self.gate.redact)
+        store.hide = secret_patterns.hider(store, self.gate.redact)
         return store
 
     @cached_property
@@ -212,7 +212,7 @@ class Access:
 
     @cached_property
     def _screened(self) -> "ScreenedArchive | None":
-        hide = patterns.hider(self.archive, self.gate.redact)
+        hide = secret_patterns.hider(self.archive, self.gate.redact)
         # What is off can only be forgotten, and for that the user must be able to name it.
         excludes = self.excludes if self.policy.exclude and not self.off else None
         if not self.archive.path or not (hide or excludes):  # a transient one was screened as read

@@ -7,8 +7,8 @@ from typing import NamedTuple, TypedDict, cast
 
 from moorline.hosts import HOSTS, READER_VERSION
 from moorline.ingest import moves
-from moorline.ingest.cleaning import Cleaner
-from moorline.ingest.sightings import Credentials
+from moorline.ingest.redaction import Cleaner
+from moorline.ingest.seen_credentials import Credentials
 from moorline.records import Claim, Cursor, RawEvent, Rewind, SessionFact, Skip, Transcript
 
 _BATCH_CHARS = 1_000_000  # keeps memory flat, and the write lock short enough for a hook's turn

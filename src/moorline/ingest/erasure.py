@@ -5,13 +5,13 @@ These are the steps of `gateway.eraser`, which is what everything else calls.
 
 from collections.abc import Sequence
 
-from moorline.ingest import indexing, naming
-from moorline.ingest.cleaning import Cleaner
+from moorline.ingest import indexes, name_index
+from moorline.ingest.redaction import Cleaner
 from moorline.records import Event
 from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.index import Indexes, rows_of
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
+from moorline.store.index_writer import Indexes, rows_of
 from moorline.text.budget import fingerprint
 
 _BATCH_EVENTS = 500
@@ -20,7 +20,7 @@ _BATCH_EVENTS = 500
 def delete(archive: Archive, ids: Sequence[int]) -> None:
     index, intake = Indexes(archive), Intake(archive)
     with archive.transaction():
-        indexing.renew_if_outdated(archive)
+        indexes.renew_if_outdated(archive)
         for start in range(0, len(ids), _BATCH_EVENTS):
             batch = ids[start : start + _BATCH_EVENTS]
             index.remove(archive.events(batch))
@@ -67,13 +67,13 @@ def rewrite(archive: Archive, events: Sequence[Event]) -> None:
     index, intake = Indexes(archive), Intake(archive)
     ids = [event.id for event in events]
     with archive.transaction():
-        indexing.renew_if_outdated(archive)
+        indexes.renew_if_outdated(archive)
         index.remove_names(ids)
         index.remove(archive.events(ids))
         for event in events:
             intake.rewrite(event)
             if event.id <= index.through():
-                index.add(rows_of([event]), naming.name_rows(event))
+                index.add(rows_of([event]), name_index.name_rows(event))
 
 
 def scrub(archive: Archive) -> None:

@@ -12,7 +12,7 @@ from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.findings import Finding, Findings
 from moorline.store.views import ArchiveView
-from moorline.text import cues, directions, failures, outputs, shell
+from moorline.text import directions, failures, outputs, rule_cues, shell
 from moorline.text.budget import fingerprint, size
 
 _MOST_EVENTS = 20_000  # of one session
@@ -85,7 +85,7 @@ def _directions(shown: ArchiveView, events: list[Event]) -> Iterator[Finding]:
 
 def _occasion(shown: ArchiveView, message: Event) -> str:
     """A message corrects the agent if it stops a call, or says that this was said before."""
-    if message.action == "refuse" or cues.SAID_BEFORE.search(message.text[:_COMMAND_CHARS]):
+    if message.action == "refuse" or rule_cues.SAID_BEFORE.search(message.text[:_COMMAND_CHARS]):
         return "correction"
     before = shown.neighbours(message.id, 1, 0)[0]
     if before.kind in ("call", "result") and message.action != "ask":

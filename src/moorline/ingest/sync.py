@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 
 from moorline.errors import Busy
 from moorline.hosts import HOSTS
-from moorline.ingest.cleaning import Cleaner
+from moorline.ingest.redaction import Cleaner
 from moorline.limits import NEVER, QUICK_TO_SCRUB_BYTES
 from moorline.records import Claim, Origin, SessionFact, SyncReport, Transcript
 from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.store.notes import NoteStore
 from moorline.text.secrets import Redactor
 
 if TYPE_CHECKING:
-    from moorline.ingest.sightings import Recalled
+    from moorline.ingest.seen_credentials import Recalled
 
 # What is being done, how much is done, and how much there is.
 Progress = Callable[[str, int, int], None]
@@ -161,9 +161,9 @@ class Archiver:
             self._ended.add(transcript)
             return 0, True
         # Late, since most hooks find nothing new.
-        from moorline.ingest.reading import Reading
-        from moorline.ingest.sightings import Credentials
-        from moorline.ingest.writing import Writer
+        from moorline.ingest.event_writer import Writer
+        from moorline.ingest.seen_credentials import Credentials
+        from moorline.ingest.transcript_reader import Reading
 
         writer = Writer(self._archive, self._notes, transcript, origin, self._horizon)
         credentials = Credentials(

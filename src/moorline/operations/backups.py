@@ -15,7 +15,7 @@ from typing import TypeVar
 
 from moorline import files
 from moorline.errors import Damaged, Invalid, Refused
-from moorline.gateway import patterns
+from moorline.gateway import secret_patterns
 from moorline.gateway.door import Gate
 from moorline.gateway.erasing import copies, eraser
 from moorline.gateway.erasing.reach import Place, Reach
@@ -70,9 +70,9 @@ def _redact_copy(gate: Gate, copy: Path) -> None:
     """What is hidden from a reader is not in a backup either."""
     erasure = eraser.Erasure("backup", patterns=gate.redact)
     with _open(copy) as database:
-        if isinstance(database, NoteStore) and patterns.hider(database, gate.redact):
+        if isinstance(database, NoteStore) and secret_patterns.hider(database, gate.redact):
             eraser.erase(Reach([Place(notes=database)]), erasure)
-        elif isinstance(database, Archive) and patterns.hider(database, gate.redact):
+        elif isinstance(database, Archive) and secret_patterns.hider(database, gate.redact):
             eraser.erase(Reach([Place(archive=database)]), erasure)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from moorline.errors import Invalid, NotFound, Refused
-from moorline.gateway import writer
+from moorline.gateway import note_writer
 from moorline.hosts import rules_edit
 from moorline.limits import NEVER
-from moorline.operations import catching_up, credentials, kept_brief
+from moorline.operations import brief_cache, catch_up, note_credentials
 from moorline.operations.base import Operations, operation
 from moorline.operations.results import Results
 from moorline.recall.injected.brief.line import Line as Line
@@ -34,14 +34,14 @@ class Briefs(Operations):
         """Every line that a new session here is given, on any host that has been used here."""
         if not self.is_on:
             return Results()
-        caught_up = catching_up.sources(self._access, index_seconds=0)
-        return catching_up.reading(self._access, self._lines, caught_up)
+        caught_up = catch_up.sources(self._access, index_seconds=0)
+        return catch_up.reading(self._access, self._lines, caught_up)
 
     def _lines(self, sources: Sources) -> Results[Line]:
         """Hosts' briefs differ in the traps of their sandboxes, and in what their files say."""
         found: dict[str, Line] = {}
         for host in dict.fromkeys(session.host for session in sources.archive.sessions()):
-            for line in kept_brief.current(self._access, sources, host, NEVER).lines:
+            for line in brief_cache.current(self._access, sources, host, NEVER).lines:
                 found.setdefault(line.id, line)
         return Results(found.values(), sources.gap)
 
@@ -64,10 +64,12 @@ class Briefs(Operations):
             note = lessons.note_of(line, archive, access.project.id)._replace(author="user")
             if text is not None:
                 note = lessons.reworded(note, text)
-                credentials.refuse_repeated(access, note)
+                note_credentials.refuse_repeated(access, note)
             notes.append(note)
         with access.notes.transaction():
-            notes = [writer.commit(access, writer.Change(note, "saved")) for note in notes]
+            notes = [
+                note_writer.commit(access, note_writer.Change(note, "saved")) for note in notes
+            ]
             self._end(lines)
             path = self._add_to_rules_file(notes) if rules_file else ""
             pointers = " ".join(note.pointer for note in notes)

@@ -5,7 +5,7 @@ import time
 from moorline.gateway import pointers
 from moorline.gateway.door import Access
 from moorline.hosts import HOSTS
-from moorline.operations import catching_up, kept_brief
+from moorline.operations import brief_cache, catch_up
 from moorline.operations.hook import continuation
 from moorline.operations.hook.injection import wording_of
 from moorline.recall.injected import assembly, handoff, other_sessions
@@ -15,10 +15,10 @@ from moorline.records import Session
 
 
 def on_demand(access: Access, sources: Sources, session: str, *, card: bool) -> str:
-    sources = kept_brief.for_agent(access, sources)
+    sources = brief_cache.for_agent(access, sources)
     text = _text(access, sources, session, card=card)
     if access.gate.port == "mcp":
-        kept_brief.record_shown(access, sources.brief, text)
+        brief_cache.record_shown(access, sources.brief, text)
     return text
 
 
@@ -54,7 +54,7 @@ def _own_and_other_sessions(
     """The live sessions that an MCP caller may be in; or, if it is in none, those of others."""
     if access.gate.port != "mcp":
         return [], []
-    live = catching_up.live_sessions(access, sources)
+    live = catch_up.live_sessions(access, sources)
     if access.caller.session:
         return live, [] if live else _recently_written(access, sources)
     if all(_belongs_to_another(access, session) for session in live):
@@ -74,9 +74,9 @@ def _belongs_to_another(access: Access, session: Session) -> bool:
 
 def _recently_written(access: Access, sources: Sources) -> list[Session]:
     sessions = []
-    transcripts, _ = catching_up.listed(access)
+    transcripts, _ = catch_up.listed(access)
     for transcript in transcripts:
-        if transcript.modified > time.time() - catching_up.LIVE_SECONDS:
+        if transcript.modified > time.time() - catch_up.LIVE_SECONDS:
             session = sources.archive.session(transcript.host, transcript.session)
             if session and not session.parent:
                 sessions.append(session)

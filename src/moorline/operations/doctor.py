@@ -18,14 +18,15 @@ from moorline.gateway.door import Access, Gate, enter, standing
 from moorline.gateway.projects import identity
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
-from moorline.ingest import indexing
-from moorline.operations import catching_up, installing, survey
+from moorline.ingest import indexes
+from moorline.operations import catch_up, session_folders
+from moorline.operations import install as installing
 from moorline.records import Caller, Marks
 from moorline.store import settings
 from moorline.store.archive import Archive
+from moorline.store.archive_writer import Intake
 from moorline.store.database import Database, set_aside
-from moorline.store.index import Indexes
-from moorline.store.intake import Intake
+from moorline.store.index_writer import Indexes
 from moorline.store.notes import NoteStore, number
 from moorline.store.registry import Folder, Project, Registry
 from moorline.text import dates
@@ -180,7 +181,7 @@ def _identity(gate: Gate, found: identity.Recognition) -> Finding:
 
 
 def _strays(gate: Gate) -> Iterator[Finding]:
-    strays = survey.strays(gate)
+    strays = session_folders.strays(gate)
     for folder, count in strays.most_common(_STRAYS_SHOWN):
         what = f"{counted(count, 'session')} ran in {folder}, which is gone"
         remedy = f"In the project that it was part of, run: moorline project adopt {quote(folder)}"
@@ -213,7 +214,7 @@ def _stores(access: Access, skips: dict[str, Counter[str]], *, repair: bool) -> 
     if repair:
         set_aside_now = [finding.subject for finding in stores if finding.status == "warn"]
         access.audit.log("repair", set_aside=", ".join(set_aside_now))
-    for problem in catching_up.listed(access)[1]:
+    for problem in catch_up.listed(access)[1]:
         yield Finding("warn", "history", f"It is incomplete: {problem}")
     skips.update(Intake(access.archive).skips())
 
@@ -231,7 +232,7 @@ def _indexes(access: Access, *, repair: bool) -> Finding:
     if repair:
         with access.archive.transaction():
             index.clear()
-        indexing.catch_up(access.archive)
+        indexes.catch_up(access.archive)
         access.notes.reindex()
         access.personal.reindex()
         return Finding("ok", "indexes", "rebuilt")

@@ -10,11 +10,11 @@ from moorline.curate.dream import drafts, wiki
 from moorline.curate.dream.proposals import Change, Proposal
 from moorline.curate.dream.proposals import Draft as Draft
 from moorline.errors import Conflict, Invalid, NotFound, Refused
-from moorline.gateway import admission, models, writer
+from moorline.gateway import models, note_checks, note_writer
 from moorline.gateway.door import Access
 from moorline.ingest.sync import Progress, unreported
 from moorline.limits import DREAM_SESSIONS
-from moorline.operations import catching_up, lessons
+from moorline.operations import catch_up, lessons
 from moorline.operations.base import Operations, operation
 from moorline.recall import evidence, links
 from moorline.recall.sources import Chat
@@ -55,7 +55,7 @@ class Dreams(Operations):
                 "History is transient, so quotes cannot be checked",
                 'Set history = "archive"',
             )
-        sources, model = catching_up.sources(access), model or models.for_the_user(access)
+        sources, model = catch_up.sources(access), model or models.for_the_user(access)
         if sources.archive.is_stand_in:  # every quote would look broken
             raise NotFound(f"History cannot be read: {sources.gap}", "Dream once it can")
         chosen = sources.archive.sessions(sessions)
@@ -69,7 +69,7 @@ class Dreams(Operations):
         for proposal in found:
             try:  # now as well as on approval, so that the draft never holds a credential
                 changes = tuple(
-                    Change(before, admission.admit(access, after))
+                    Change(before, note_checks.admit(access, after))
                     for before, after in proposal.changes
                 )
                 proposals.append(proposal._replace(changes=changes, number=len(proposals) + 1))
@@ -157,7 +157,7 @@ class Dreams(Operations):
                 [
                     (note.pointer, note.revision)
                     for note in written
-                    if note.change != writer.UNCHANGED
+                    if note.change != note_writer.UNCHANGED
                 ],
             )
             store.set(settings.APPROVALS, json.dumps([*self._approvals()[-_UNDO_DEPTH:], record]))
@@ -185,7 +185,9 @@ class Dreams(Operations):
                         "Dream again",
                     )
         after = after._replace(revision=current.revision if current else 0)
-        return writer.commit(access, writer.Change(self._linked(after), "dreamed", confirmed=True))
+        return note_writer.commit(
+            access, note_writer.Change(self._linked(after), "dreamed", confirmed=True)
+        )
 
     def _linked(self, note: Note) -> Note:
         """A link to a page that is not approved yet stays as it is, until the page is."""
@@ -200,7 +202,9 @@ class Dreams(Operations):
         index = self._access.notes.by_topic(wiki.INDEX)
         if not index or (linked := self._linked(index)) == index:
             return []
-        return [writer.commit(self._access, writer.Change(linked, "dreamed", confirmed=True))]
+        return [
+            note_writer.commit(self._access, note_writer.Change(linked, "dreamed", confirmed=True))
+        ]
 
     @operation
     def undo(self) -> list[Note]:
@@ -235,7 +239,9 @@ class Dreams(Operations):
                 )
                 earlier = earlier._replace(revision=now.revision)
                 restored.append(
-                    writer.commit(access, writer.Change(earlier, "undone", confirmed=True))
+                    note_writer.commit(
+                        access, note_writer.Change(earlier, "undone", confirmed=True)
+                    )
                 )
             store.set(settings.APPROVALS, json.dumps(approvals[:-1]))
             access.audit.log(

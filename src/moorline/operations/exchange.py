@@ -9,8 +9,8 @@ from moorline.curate import engram, markdown
 from moorline.errors import Invalid, NotFound
 from moorline.hosts import HOSTS
 from moorline.operations.base import Operations, operation
-from moorline.operations.exporting import Export, Exported
-from moorline.operations.importing import Entry, Import, Imported
+from moorline.operations.note_export import Export, Exported
+from moorline.operations.note_import import Entry, Import, Imported
 from moorline.records import Note
 from moorline.store.notes import number
 from moorline.text.budget import quoted

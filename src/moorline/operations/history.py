@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from moorline.errors import Invalid, ModelError, Refused
-from moorline.gateway import audit, models, patterns, pointers
+from moorline.gateway import audit, models, pointers, secret_patterns
 from moorline.gateway.door import Access
 from moorline.hosts import HOSTS, jsonl
-from moorline.ingest import indexing
-from moorline.ingest.helper import indexing_alongside
+from moorline.ingest import indexes
+from moorline.ingest.index_process import indexing_alongside
 from moorline.ingest.sync import Progress, unreported
 from moorline.limits import NEVER
-from moorline.operations import catching_up, kept_brief, sessions
+from moorline.operations import brief_cache, catch_up, sessions
 from moorline.operations.base import Operations, operation
 from moorline.operations.erasing import retention
 from moorline.operations.hook import injection
@@ -64,15 +64,15 @@ class History(Operations):
         with indexing_alongside(access.archive, progress) as watched:
             if files:
                 transcripts, problems = self._named(files)
-                report = catching_up.archiver(access).sync(transcripts, NEVER, watched)
+                report = catch_up.archiver(access).sync(transcripts, NEVER, watched)
             else:
-                report, problems = catching_up.sync(access, NEVER, watched), []
+                report, problems = catch_up.sync(access, NEVER, watched), []
             if access.policy.brief:  # here, while the helper is still indexing
-                kept_brief.study(access, access.history_view(), NEVER)
+                brief_cache.study(access, access.history_view(), NEVER)
         retention.apply(access)
         if clock_problem := retention.clock_problem(access):
             problems.append(clock_problem)
-        indexing.catch_up(access.archive, NEVER, progress)
+        indexes.catch_up(access.archive, NEVER, progress)
         try:
             self._with_models(progress)
         except ModelError as error:
@@ -104,7 +104,7 @@ class History(Operations):
     def _with_models(self, progress: Progress) -> None:
         access = self._access
         if embedder := models.embedder(access):
-            catching_up.embed(access, embedder, NEVER, progress)
+            catch_up.embed(access, embedder, NEVER, progress)
         if access.policy.model_index_questions:
             from moorline.curate.dream.questions import questions_for
 
@@ -117,7 +117,7 @@ class History(Operations):
             progress("Writing questions", len(notes), len(notes))
 
     def _sources(self) -> Sources:
-        return catching_up.sources(self._access, index_seconds=0)
+        return catch_up.sources(self._access, index_seconds=0)
 
     @operation
     def sessions(
@@ -146,7 +146,7 @@ class History(Operations):
             subagents=subagents,
         )
         needs_index = asked.words or asked.branch or asked.pull_request
-        caught_up = catching_up.sources(self._access) if needs_index else self._sources()
+        caught_up = catch_up.sources(self._access) if needs_index else self._sources()
         return self._listing(lambda sources: sessions.listed(sources, asked, limit), caught_up)
 
     @operation
@@ -163,14 +163,14 @@ class History(Operations):
         asked = sessions.wanted(
             self._access, path=str(path), since=since, until=until, branch=branch
         )
-        caught_up = catching_up.sources(self._access) if branch else self._sources()
+        caught_up = catch_up.sources(self._access) if branch else self._sources()
         return self._listing(lambda sources: sessions.blamed(sources, asked, limit), caught_up)
 
     @operation
     def conversation(self, id: str) -> Conversation:
         """A session, by the start of its id or by a pointer into it."""
         access = self._access
-        found = catching_up.reading(
+        found = catch_up.reading(
             access, lambda sources: sessions.read(access, sources, id), self._sources()
         )
         access.audit.log("read", what="conversation", pointer=found.session.short_id)
@@ -179,7 +179,7 @@ class History(Operations):
     def _listing(
         self, read: Callable[[Sources], list[_Result]], caught_up: Sources
     ) -> Results[_Result]:
-        return catching_up.reading(
+        return catch_up.reading(
             self._access, lambda sources: Results(read(sources), sources.gap), caught_up
         )
 
@@ -217,7 +217,7 @@ class History(Operations):
                 gap=sources.gap,
             )
 
-        return catching_up.reading(access, read, self._sources())
+        return catch_up.reading(access, read, self._sources())
 
     @operation
     def replay(self, *, limit: int = 50) -> list[Replayed]:
@@ -225,7 +225,7 @@ class History(Operations):
         added.
         """
         return replay.replay(
-            catching_up.sources(self._access), injection.wording_of(self._access), limit
+            catch_up.sources(self._access), injection.wording_of(self._access), limit
         )
 
     @operation
@@ -242,7 +242,7 @@ class History(Operations):
 
 def _apply_built_in_patterns(access: Access) -> None:
     """To history alone. Notes, and the policy's own patterns, wait for `moorline redact`."""
-    if patterns.lacks_built_in(access.archive):
+    if secret_patterns.lacks_built_in(access.archive):
         from moorline.gateway.erasing import eraser
         from moorline.gateway.erasing.reach import Place, Reach
 

@@ -9,14 +9,14 @@ from moorline.errors import Invalid, MoorlineError
 from moorline.gateway import consent, models, trust
 from moorline.gateway.door import Gate, enter
 from moorline.ingest.sync import Progress as Progress
-from moorline.operations import projects, survey
+from moorline.operations import projects, session_folders
 from moorline.operations.memory import Memory
 from moorline.operations.projects import ProjectInfo
 from moorline.records import Caller, SyncReport
 
 if TYPE_CHECKING:
     from moorline.operations.erasing.redact import Redaction
-    from moorline.operations.installing import Installer
+    from moorline.operations.install import Installer
     from moorline.operations.merge import Merged
 
 
@@ -70,7 +70,7 @@ class Installation:
 
     def with_history(self) -> tuple[dict[str, int], list[str]]:
         """The count of sessions that hosts have for each project's folder; and problems."""
-        return survey.with_history(self._gate)
+        return session_folders.with_history(self._gate)
 
     def sync(self, folder: str, progress: Progress) -> SyncReport:
         """It gives no stored text, and so an agent may ask for it in any project."""
@@ -78,7 +78,7 @@ class Installation:
         return Memory(access).history.sync(progress=progress)
 
     def installer(self) -> "Installer":
-        from moorline.operations.installing import Installer
+        from moorline.operations.install import Installer
 
         return Installer(self._gate)
 

@@ -9,7 +9,7 @@ from moorline.errors import MoorlineError
 from moorline.gateway.door import Access, Gate, enter_by_name
 from moorline.hosts import rules_files
 from moorline.limits import NEVER, STUDY_SECONDS
-from moorline.operations import kept_brief
+from moorline.operations import brief_cache
 from moorline.recall.injected.brief import selection
 from moorline.recall.injected.brief.history import History
 from moorline.recall.injected.brief.line import Line
@@ -72,7 +72,7 @@ def _rules_elsewhere(access: Access, dropped: Counter[str]) -> Iterator[list[Lin
 
 def _lines(access: Access, told: list[str], seconds: float) -> list[Line]:
     archive = access.history_view()
-    kept_brief.study(access, archive, seconds)
+    brief_cache.study(access, archive, seconds)
     past = History(archive.findings, "")
     return selection.candidates(past, Told(told), access.notes.dropped_from_brief())
 

@@ -13,7 +13,7 @@ from moorline.operations.recall import Recall
 from moorline.records import Caller
 
 if TYPE_CHECKING:
-    from moorline.operations.asking import Ask
+    from moorline.operations.ask import Ask
     from moorline.operations.brief import Briefs
     from moorline.operations.dreams import Dreams
     from moorline.operations.erasing.forget import Forget
@@ -44,7 +44,7 @@ class Memory:
 
     @cached_property
     def ask(self) -> "Ask":
-        from moorline.operations.asking import Ask
+        from moorline.operations.ask import Ask
 
         return Ask(self._access)
 

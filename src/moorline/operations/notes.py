@@ -4,8 +4,8 @@ import builtins
 from collections.abc import Sequence
 
 from moorline.errors import Invalid, NotFound
-from moorline.gateway import admission, pointers, writer
-from moorline.operations import catching_up, credentials
+from moorline.gateway import note_checks, note_writer, pointers
+from moorline.operations import catch_up, note_credentials
 from moorline.operations.base import Operations, operation
 from moorline.records import Evidence, Note
 from moorline.store.notes import NoteStore, number
@@ -50,7 +50,7 @@ class Notes(Operations):
             title,
             _given(content, title),
             type,
-            admission.scope_named(scope),
+            note_checks.scope_named(scope),
             topic_key,
             stale_when=stale_when,
             expires=expires,
@@ -62,7 +62,7 @@ class Notes(Operations):
         if replaced and replaced.scope != note.scope:
             remedy = "Retract the old one instead"
             raise Invalid("A note can supersede only one of the same scope", remedy)
-        store = admission.store_for(access, note.scope)
+        store = note_checks.store_for(access, note.scope)
         with store.transaction():
             if old := _same_note(store, note):
                 saved = self._save_over(_at(old, revision), note, keeps_type=not type)
@@ -84,7 +84,7 @@ class Notes(Operations):
                 "It can be searched for, and is injected only once the user runs "
                 f"`moorline note pin {note.pointer}`."
             )
-        store = NotesView(admission.store_for(self._access, note.scope))
+        store = NotesView(note_checks.store_for(self._access, note.scope))
         for other in similar_notes.contradicted_by(note, store)[:_LIKE_NOTES]:
             said.append(
                 f"It may contradict {other.pointer}, {quoted(other.content, 160)}. "
@@ -95,13 +95,13 @@ class Notes(Operations):
     def _filled(
         self, note: Note, evidence: Sequence[str | Evidence] | None, files: Sequence[str] | None
     ) -> Note:
-        credentials.refuse_repeated(self._access, note)
+        note_credentials.refuse_repeated(self._access, note)
         evidence = [evidence] if isinstance(evidence, str) else evidence
         if evidence:  # refuse what is too large or holds a credential before any searching
             quotes = tuple(Evidence(item) if isinstance(item, str) else item for item in evidence)
-            admission.admit(self._access, note._replace(evidence=quotes))
-            archive = catching_up.sources(self._access).archive
-            note = note._replace(evidence=admission.checked(self._access, archive, evidence))
+            note_checks.admit(self._access, note._replace(evidence=quotes))
+            archive = catch_up.sources(self._access).archive
+            note = note._replace(evidence=note_checks.checked(self._access, archive, evidence))
         elif evidence is not None:
             note = note._replace(evidence=())
         if files and note.scope == "personal":
@@ -112,7 +112,7 @@ class Notes(Operations):
             note = note._replace(
                 files=tuple(map(self._access.watch.dependency, dict.fromkeys(files)))
             )
-        return admission.admit(self._access, note)
+        return note_checks.admit(self._access, note)
 
     def _save_over(self, old: Note, new: Note, *, keeps_type: bool) -> Note:
         """Save onto an existing note.
@@ -141,7 +141,9 @@ class Notes(Operations):
         return self._commit(new, "updated")
 
     def _commit(self, note: Note, verb: str) -> Note:
-        return self._access.watch.flagged(writer.commit(self._access, writer.Change(note, verb)))
+        return self._access.watch.flagged(
+            note_writer.commit(self._access, note_writer.Change(note, verb))
+        )
 
     def _read(self, pointer: str | int, revision: int | None = None) -> Note:
         return _at(pointers.note(self._access, pointer)[1], revision)
@@ -234,7 +236,7 @@ class Notes(Operations):
         """
         access = self._access
         stores = (
-            [admission.store_for(access, admission.scope_named(scope))]
+            [note_checks.store_for(access, note_checks.scope_named(scope))]
             if scope
             else [access.notes, access.personal]
         )

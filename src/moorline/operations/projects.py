@@ -15,11 +15,11 @@ from moorline.gateway.projects import binding, identity
 from moorline.gateway.projects.off import from_above, nesting, pauses, switched_off
 from moorline.gateway.projects.probe import Tree, probe
 from moorline.hosts.base import is_shared_folder
-from moorline.ingest.cleaning import Cleaner
+from moorline.ingest.redaction import Cleaner
 from moorline.operations.base import Operations, operation
 from moorline.records import Caller
+from moorline.store.off_periods import State, Switch, Switches
 from moorline.store.registry import Project
-from moorline.store.switches import State, Switch, Switches
 from moorline.text import dates
 
 _RECENT_ENTRIES = 1_000  # little is logged while a project is off, so its last switch is in these
@@ -248,7 +248,7 @@ def separate(gate: Gate, folder: str, notes: Collection[str] = ()) -> ProjectInf
 
     `notes` are the pointers of further notes to take along.
     """
-    from moorline.operations import separation
+    from moorline.operations import project_split
 
     tree = binding.tree_of(folder)
-    return info(gate, separation.separate(gate, tree, _recognised(gate, tree), notes))
+    return info(gate, project_split.separate(gate, tree, _recognised(gate, tree), notes))

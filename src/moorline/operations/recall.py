@@ -10,7 +10,7 @@ from moorline.errors import Invalid, ModelError, NotFound
 from moorline.files import read_text
 from moorline.gateway import models, pointers
 from moorline.gateway.door import Access
-from moorline.operations import catching_up
+from moorline.operations import catch_up
 from moorline.operations.base import Operations, operation
 from moorline.operations.context import on_demand
 from moorline.operations.hook import injection
@@ -61,7 +61,7 @@ class Recall(Operations):
     """`memory.recall`. A result's `gap` says why history was incomplete for it, if it was."""
 
     def _reading(self, read: Callable[[Sources], _Result]) -> _Result:
-        return catching_up.reading(self._access, read)
+        return catch_up.reading(self._access, read)
 
     @operation
     def search(
@@ -106,7 +106,7 @@ class Recall(Operations):
                 return search.answer(granted, query, limit, filters._replace(scope="project"))
             if embedder:
                 try:
-                    catching_up.embed(access, embedder, time.monotonic() + limits.CATCH_UP_SECONDS)
+                    catch_up.embed(access, embedder, time.monotonic() + limits.CATCH_UP_SECONDS)
                     return search.answer(sources, query, limit, filters, embedder)
                 except ModelError as error:
                     results = search.answer(sources, query, limit, filters)
@@ -150,7 +150,7 @@ class Recall(Operations):
         return event
 
     def _event(self, pointer: str) -> Event:
-        sources = catching_up.sources(self._access, index_seconds=0)
+        sources = catch_up.sources(self._access, index_seconds=0)
         if sources.archive.is_stand_in:
             raise NotFound(f"History cannot be read: {sources.gap}", "Notes are still available")
         return pointers.event(self._access, pointer)
@@ -220,7 +220,7 @@ class Recall(Operations):
         """The one named, else the caller's own if that is known, else the newest."""
         if name:
             return pointers.session(sources.archive, name)
-        live = catching_up.live_sessions(self._access, sources)
+        live = catch_up.live_sessions(self._access, sources)
         if len(live) == 1:
             return live[0]
         return next(iter(sources.archive.sessions(1)), None)
@@ -246,8 +246,8 @@ def unasked_findings(access: Access) -> list[Resolution]:
     """
     if access.policy.history == "transient":
         return []
-    sources = catching_up.sources(access, only=catching_up.live(access))
-    live = catching_up.live_sessions(access, sources)
+    sources = catch_up.sources(access, only=catch_up.live(access))
+    live = catch_up.live_sessions(access, sources)
     if len(live) != 1 or sources.gap:
         return []
     summary = check.latest_summary(sources, live[0])

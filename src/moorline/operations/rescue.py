@@ -18,7 +18,7 @@ from moorline.gateway.door import Access, Gate, enter, enter_by_name, standing
 from moorline.gateway.projects import binding
 from moorline.hosts import HOSTS
 from moorline.limits import NEVER
-from moorline.operations import catching_up
+from moorline.operations import catch_up
 from moorline.records import Caller, Transcript
 from moorline.text.budget import fingerprint
 from moorline.text.dates import DAY
@@ -163,7 +163,7 @@ class _Round:
             access = self._project_of(folder)
             if not access:
                 return "passed over"
-            report = catching_up.archiver(access).sync([transcript], self._deadline)
+            report = catch_up.archiver(access).sync([transcript], self._deadline)
             if report.events:
                 access.audit.log("rescue", events=report.events)
         except Busy:

@@ -7,7 +7,7 @@ from moorline.errors import MoorlineError, Refused
 from moorline.gateway import audit, trust
 from moorline.gateway.door import Access, Gate, enter, standing
 from moorline.gateway.projects import binding, callers
-from moorline.operations import installing
+from moorline.operations import install
 from moorline.operations.memory import Memory
 from moorline.records import Caller
 from moorline.text import dates
@@ -105,14 +105,14 @@ def _project(gate: Gate, folder: str) -> ProjectStatus:
 def _hosts(gate: Gate, folder: str) -> tuple[list[HostStatus], list[Task]]:
     hosts, tasks = [], []
     registry = gate.registry_if_any()
-    for host in installing.present():
-        plan = installing.plan(gate, host)
+    for host in install.present():
+        plan = install.plan(gate, host)
         delivered = registry.last_delivery(host.name) if registry else 0.0
         wired = None if plan.problem else plan.wired
         hosts.append(HostStatus(host.name, host.title, wired, dates.iso(delivered)))
         if plan.problem:
             tasks.append(Task("host", f"{host.title}: {plan.problem}"))
-        for obstacle in installing.obstacles(gate, plan, folder):
+        for obstacle in install.obstacles(gate, plan, folder):
             tasks.append(Task("host", f"{host.title}: {obstacle}."))
     return hosts, tasks
 

@@ -9,7 +9,7 @@ from moorline.limits import LOCK_SECONDS
 from moorline.records import Event, Session, SessionFact
 from moorline.store.bodies import unpacked
 from moorline.store.database import Database, Format, statements
-from moorline.store.listing import DETACHED, RETIRED
+from moorline.store.event_order import DETACHED, RETIRED
 from moorline.store.outline import Heading, Outline
 
 _TO_VERSION_1 = statements(

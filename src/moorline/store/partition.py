@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from moorline.records import Session
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.store.registry import Owner, Registry
 
 _CHOSEN = "(SELECT value FROM json_each(?1))"

@@ -6,7 +6,7 @@ from moorline.records import Event
 from moorline.store.activity import Activity
 from moorline.store.archive import Archive
 from moorline.store.findings import Findings
-from moorline.store.lookup import Lookup
+from moorline.store.index_reader import Lookup
 from moorline.store.notes import NoteStore
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from moorline.text import cues, holds, pastes, sentences, stances, thoughts
+from moorline.text import holds, pastes, rule_cues, sentences, stances, thoughts
 from moorline.text.budget import one_line, size
 
 # What a clause does: it says that it lasts, tells of the surroundings, forbids or prefers, simply
@@ -115,7 +115,7 @@ def places(message: str) -> dict[str, str]:
     for line in _typed_lines(message):
         for sentence in sentences.sentences(line):
             words = one_line(_without_assent(sentence))
-            is_unfit = cues.RISKY.search(words) or cues.ONE_OCCASION.search(words)
+            is_unfit = rule_cues.RISKY.search(words) or rule_cues.ONE_OCCASION.search(words)
             is_unfit = is_unfit or holds.is_hold(words) or size(words) > _QUOTE_BYTES
             for place in _PLACE.findall(sentence):
                 found.setdefault(place, place if is_unfit else words)
@@ -152,16 +152,20 @@ def _denies(text: str) -> bool:
 def _clauses(sentence: str, is_english: bool) -> Iterator[tuple[str, Sort]]:
     """A clause that forbids or explains keeps the rest of its sentence, which may qualify it."""
     sentence = _without_assent(sentence)
-    if cues.ONE_OCCASION.search(sentence) or holds.is_hold(sentence) or "[redacted" in sentence:
+    if (
+        rule_cues.ONE_OCCASION.search(sentence)
+        or holds.is_hold(sentence)
+        or "[redacted" in sentence
+    ):
         return
     spans = _spans(sentence)
     is_question = bool(_ASKS.match(sentence)) and not _POLITE.search(sentence)
     for place, (start, end) in enumerate(spans):
         clause = _without_assent(sentence[start:end])
-        if _DOUBT.search(clause) or (is_question and not cues.SURROUNDINGS.match(clause)):
+        if _DOUBT.search(clause) or (is_question and not rule_cues.SURROUNDINGS.match(clause)):
             continue
         sort = _sort_of(clause, is_english)
-        is_a_value = cues.CORRECT_VALUE.search(clause)
+        is_a_value = rule_cues.CORRECT_VALUE.search(clause)
         if sort == "firm" and _ENDS_AS_A_STATEMENT.search(sentence) and not is_a_value:
             sort = "statement"
         if sort in ("request", "statement", "habit"):
@@ -213,19 +217,19 @@ def _quote(sentence: str, start: int, end: int) -> str:
 
 
 def _sort_of(clause: str, is_english: bool) -> Sort:
-    if cues.LASTING.search(clause):
+    if rule_cues.LASTING.search(clause):
         return "lasting"
-    if cues.SURROUNDINGS.search(clause):
+    if rule_cues.SURROUNDINGS.search(clause):
         return "surroundings"
-    if cues.CORRECT_VALUE.search(clause):
+    if rule_cues.CORRECT_VALUE.search(clause):
         return "firm"
     is_request = _is_request(clause, is_english)
     if is_request or _BINDS.search(clause):
-        if cues.ABSOLUTE.search(clause):
+        if rule_cues.ABSOLUTE.search(clause):
             return "absolute"
-        if cues.HABITUAL.search(clause):
+        if rule_cues.HABITUAL.search(clause):
             return "habit"
-        if cues.FORBIDS_OR_PREFERS.search(clause):
+        if rule_cues.FORBIDS_OR_PREFERS.search(clause):
             return "firm"
     return "request" if is_request else "statement"
 
@@ -239,19 +243,19 @@ def _is_request(clause: str, is_english: bool) -> bool:
     if not is_english or not clause.replace("…", "").isascii():
         return not _STATES.match(clause) and not _ASKS.match(clause)
     if _CONDITION.match(clause):
-        return any(word in cues.VERBS for word in clause.lower().split()[1:])
+        return any(word in rule_cues.VERBS for word in clause.lower().split()[1:])
     opening = re.sub(r"(?i)^(?:(?:please|maybe|always|only|first)\s+)+", "", clause).lower()
     verb, _, rest = opening.partition(" ")
-    if verb in cues.NOUNS_TOO:
+    if verb in rule_cues.NOUNS_TOO:
         return bool(_OPENS_AN_OBJECT.match(rest))
-    return verb in cues.VERBS or bool(_FORBIDS.match(opening))
+    return verb in rule_cues.VERBS or bool(_FORBIDS.match(opening))
 
 
 def _may_stand(quote: str, terms: list[str]) -> bool:
     """A clause that asks for something risky may be quoted only if it forbids it."""
     if quote.rstrip(" …").endswith((":", "：")):
         return False
-    for risk in cues.RISKY.finditer(quote):
+    for risk in rule_cues.RISKY.finditer(quote):
         if any(term in terms for term in stances.of(risk[0])[:1]):
             return False
     return True

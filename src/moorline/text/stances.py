@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 
-from moorline.text import cues, terms
+from moorline.text import rule_cues, terms
 
 AGAINST = "!"
 _STEM_CHARS = 6  # enough to tell words apart, and short of most endings and many slips
@@ -35,8 +35,8 @@ def stem(word: str) -> str:
     return word[:_STEM_CHARS]
 
 
-EVERYDAY = frozenset(map(stem, cues.EVERYDAY.split()))
-PRACTICE = frozenset(map(stem, cues.PRACTICE.split()))
+EVERYDAY = frozenset(map(stem, rule_cues.EVERYDAY.split()))
+PRACTICE = frozenset(map(stem, rule_cues.PRACTICE.split()))
 
 
 def of(clause: str) -> list[str]:
@@ -71,14 +71,14 @@ def of(clause: str) -> list[str]:
 def _words_in_han(run: str) -> list[str]:
     """Chinese has no spaces, so each pair of characters stands for a word."""
     pairs = [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
-    return [pair for pair in pairs if pair and pair not in cues.FILLERS]
+    return [pair for pair in pairs if pair and pair not in rule_cues.FILLERS]
 
 
 def _is_telling(word: str) -> bool:
     if word.isdigit() or (len(word) == 1 and word.isascii()):
         return False
     start = word.partition("'")[0]
-    return start not in terms.STOP_WORDS and start not in cues.FILLERS
+    return start not in terms.STOP_WORDS and start not in rule_cues.FILLERS
 
 
 def plain(term: str) -> str:

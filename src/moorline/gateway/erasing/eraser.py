@@ -10,17 +10,18 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from moorline.gateway import audit, patterns
+from moorline.gateway import audit
+from moorline.gateway import secret_patterns as patterns
 from moorline.gateway.erasing import repeated_notes
 from moorline.gateway.erasing.reach import Place, Reach
 from moorline.ingest import erasure as history
-from moorline.ingest import places
-from moorline.ingest.cleaning import Cleaner
+from moorline.ingest import forgotten_places
+from moorline.ingest.redaction import Cleaner
 from moorline.limits import QUICK_TO_SCRUB_BYTES
 from moorline.records import Note
 from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.store.notes import NoteStore, number
 from moorline.text import literals
 from moorline.text.literals import Trace
@@ -129,9 +130,9 @@ def known_again(store: NoteStore, copies: Sequence[Place]) -> list[Trace]:
     strings = set()
     if store.has_gaps():
         for copy in copies:
-            for owner, texts in places.within(copy.notes, copy.archive):
-                strings.update(places.strings_in(store, owner, texts))
-    return places.traces_of(strings)
+            for owner, texts in forgotten_places.within(copy.notes, copy.archive):
+                strings.update(forgotten_places.strings_in(store, owner, texts))
+    return forgotten_places.traces_of(strings)
 
 
 def empty_facts(store: NoteStore, copy: Archive) -> None:
@@ -141,7 +142,7 @@ def empty_facts(store: NoteStore, copy: Archive) -> None:
     intake = Intake(copy)
     with copy.transaction():
         for session, fact in intake.every_fact():
-            if (emptied := places.emptied_fact(store, session, fact)) != fact:
+            if (emptied := forgotten_places.emptied_fact(store, session, fact)) != fact:
                 intake.rewrite_facts(fact.value, emptied.value)
                 copy.set(settings.UNSCRUBBED, 1)
 
@@ -242,16 +243,16 @@ def _record_gaps(place: Place, erasure: Erasure, keys: set[int]) -> None:
             _set_gaps(place, erasure.unarchived)
         if has_gaps:
             for key in store.with_tombstones("event", keys):
-                store.set_gaps(places.of_event(int(key)), [])
+                store.set_gaps(forgotten_places.of_event(int(key)), [])
             for uuid in store.with_tombstones("note", erasure.notes):
-                store.drop_gaps_from(places.of_note(str(uuid)))
+                store.drop_gaps_from(forgotten_places.of_note(str(uuid)))
 
 
 def _set_gaps(place: Place, unarchived: Mapping[str, Sequence[str]]) -> None:
     assert place.notes
-    found = places.gaps_among(places.within(place.notes, place.archive))
+    found = forgotten_places.gaps_among(forgotten_places.within(place.notes, place.archive))
     if place.archive:
-        found.update(places.gaps_among(places.facts_within(place.archive)))
+        found.update(forgotten_places.gaps_among(forgotten_places.facts_within(place.archive)))
     if not place.personal:
         found.update((owner, list(gaps)) for owner, gaps in unarchived.items())
     for owner, gaps in found.items():

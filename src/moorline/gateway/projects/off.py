@@ -15,8 +15,8 @@ from moorline.gateway.projects.probe import Tree, probe
 from moorline.home import OFF_VARIABLE, is_off_run
 from moorline.hosts.base import is_shared_folder
 from moorline.records import Period
+from moorline.store.off_periods import Switches
 from moorline.store.registry import Project, Registry
-from moorline.store.switches import Switches
 
 
 def switched_off(

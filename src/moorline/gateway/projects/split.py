@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from moorline import files
 from moorline.errors import Busy
-from moorline.gateway import writer
+from moorline.gateway import note_writer
 from moorline.gateway.door import SPLITS, Gate
 from moorline.gateway.erasing import eraser
 from moorline.gateway.erasing.reach import Place, Reach
@@ -25,7 +25,7 @@ from moorline.recall import links
 from moorline.records import Evidence, Note, Session
 from moorline.store import partition, settings
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.store.notes import NoteStore, number
 
 
@@ -184,7 +184,7 @@ def _drop_revisions(notes: NoteStore, dropped: Collection[tuple[str, int]]) -> N
             # Another note may have taken the key that an earlier revision had.
             key = "" if notes.by_topic(note.topic_key) else note.topic_key
             history.append((note._replace(revision=revision, topic_key=key), actor))
-        writer.take_in(notes, [history])
+        note_writer.take_in(notes, [history])
 
 
 def _mended(note: Note, notes: NoteStore, archive: Archive, sides: _Sides) -> Note:

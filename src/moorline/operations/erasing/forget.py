@@ -15,13 +15,13 @@ from moorline.gateway.erasing import copies, eraser, reach, repeated_notes
 from moorline.gateway.erasing.eraser import Erasure
 from moorline.gateway.erasing.reach import Reach
 from moorline.hosts import HOSTS
-from moorline.ingest import places
-from moorline.ingest.cleaning import Cleaner
+from moorline.ingest import forgotten_places
+from moorline.ingest.redaction import Cleaner
 from moorline.limits import NOTE_BYTES
-from moorline.operations import catching_up
+from moorline.operations import catch_up
 from moorline.operations.base import Operations, operation
 from moorline.records import Event, RawEvent, Session, SessionFact, Transcript
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.store.notes import number
 from moorline.text import literals
 from moorline.text.budget import counted, quoted, size
@@ -82,7 +82,7 @@ class Forget(Operations):
 
         Events that it shares with a fork go too, and the notes that a dream made out of it.
         """
-        catching_up.sources(self._access, index_seconds=0)
+        catch_up.sources(self._access, index_seconds=0)
         within = reach.of_project(self._access)
         session, events = _session(within, name)
         self._confirm(f"session {session.name}, with {counted(events, 'event')}")
@@ -149,7 +149,7 @@ class Forget(Operations):
             is_pointer = pointer.startswith("h") and pointer[1:].isdecimal()
             if stored and is_pointer and (event := stored.event(number(pointer))):
                 return event._replace(text=access.gate.redact(event.text))
-            catching_up.sources(access, index_seconds=0)
+            catch_up.sources(access, index_seconds=0)
         return pointers.event(access, pointer)
 
     def _last_activity(self, within: Reach) -> float:
@@ -157,7 +157,7 @@ class Forget(Operations):
 
         It is not simply now: under a clock that is ahead, that would cover work yet to be done.
         """
-        transcripts, problems = catching_up.listed(self._access)
+        transcripts, problems = catch_up.listed(self._access)
         if problems:
             return time.time()
         times = [0.0]
@@ -171,7 +171,7 @@ class Forget(Operations):
     def _transcripts(self, host: str = "", session: str = "") -> list[Transcript]:
         """This project's transcripts, with their subagents'."""
         found = []
-        for transcript in catching_up.listed(self._access)[0]:
+        for transcript in catch_up.listed(self._access)[0]:
             if host not in ("", transcript.host) or session not in ("", transcript.session):
                 continue
             reader = HOSTS[transcript.host]
@@ -191,7 +191,7 @@ def retire_guessable(access: Access) -> None:
     """Replace the hashes that formats 1 and 2 kept of guessable strings, after a whole sync."""
     within, unarchived = reach.of_project(access), {}
     if access.policy.history == "transient":
-        unarchived = _gaps_in(access, catching_up.listed(access)[0], access.notes.traces())
+        unarchived = _gaps_in(access, catch_up.listed(access)[0], access.notes.traces())
     copies.erase(within, Erasure("upgrade"))
     eraser.retire_guessable(within, unarchived)
 
@@ -202,17 +202,20 @@ def _gaps_in(
     """Where the strings stand in transcripts, which may not have been archived yet."""
     cleaner = Cleaner(access.gate.redact, access.notes.traces())
 
-    def texts_of(transcript: Transcript) -> Iterator[places.Owned]:
+    def texts_of(transcript: Transcript) -> Iterator[forgotten_places.Owned]:
         with suppress(OSError):
             for step in HOSTS[transcript.host].read(transcript, {}):
                 for item in step:
                     if isinstance(item, RawEvent):
-                        yield places.of_event(item.key), places.texts_of(cleaner.raw(item))
+                        yield (
+                            forgotten_places.of_event(item.key),
+                            forgotten_places.texts_of(cleaner.raw(item)),
+                        )
                     elif isinstance(item, SessionFact):
-                        for owner in places.of_fact(transcript.session, item):
+                        for owner in forgotten_places.of_fact(transcript.session, item):
                             yield owner, [cleaner.field(item.value)]
 
-    return places.gaps_among(
+    return forgotten_places.gaps_among(
         (owner, [literals.erase(text, traces) for text in texts])
         for transcript in transcripts
         for owner, texts in texts_of(transcript)

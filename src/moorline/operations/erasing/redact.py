@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from moorline.gateway.door import Gate
 from moorline.gateway.erasing import copies, eraser, reach
-from moorline.ingest.cleaning import Cleaner
+from moorline.ingest.redaction import Cleaner
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.store.notes import NoteStore
 from moorline.text.budget import counted, one_line, visible
 

@@ -7,7 +7,7 @@ from moorline.gateway.door import Access
 from moorline.gateway.erasing import reach
 from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.text import dates
 from moorline.text.dates import DAY
 

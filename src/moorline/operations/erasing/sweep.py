@@ -4,7 +4,7 @@ import time
 
 from moorline.curate import expired
 from moorline.curate.expired import Sweep
-from moorline.gateway import writer
+from moorline.gateway import note_writer
 from moorline.gateway.erasing import reach
 from moorline.operations.base import Operations, operation
 from moorline.operations.erasing import retention
@@ -37,7 +37,9 @@ class Upkeep(Operations):
             with access.notes.transaction():
                 for note in notes:
                     retracted = note._replace(status="retracted")
-                    writer.commit(access, writer.Change(retracted, "swept", confirmed=True))
+                    note_writer.commit(
+                        access, note_writer.Change(retracted, "swept", confirmed=True)
+                    )
                 access.audit.log("sweep", pointers=" ".join(note.pointer for note in notes))
             if history_days:
                 retention.erase_expired(within, events, before)

@@ -9,7 +9,7 @@ import time
 from moorline.gateway.door import Access
 from moorline.hosts import HOSTS
 from moorline.limits import FIRST_PROMPT_WAIT_SECONDS
-from moorline.operations import catching_up
+from moorline.operations import catch_up
 from moorline.recall.sources import Sources
 from moorline.records import Session, Transcript
 from moorline.store.views import ArchiveView
@@ -33,7 +33,7 @@ def _earlier_name(archive: ArchiveView, session: Session | None) -> str:
 
 def history(access: Access, transcript: Transcript | None) -> Sources:
     """Memory, caught up on one transcript and on those that it continues."""
-    sources = catching_up.sources(access, only=[transcript] if transcript else [], index_seconds=0)
+    sources = catch_up.sources(access, only=[transcript] if transcript else [], index_seconds=0)
     for _ in range(_CHAIN_SESSIONS):
         if not transcript or sources.gap:
             break
@@ -41,7 +41,7 @@ def history(access: Access, transcript: Transcript | None) -> Sources:
         name = _earlier_name(sources.archive, session)
         transcript = HOSTS[transcript.host].find(name) if name else None
         if transcript:
-            sources = catching_up.sources(access, only=[transcript], index_seconds=0)
+            sources = catch_up.sources(access, only=[transcript], index_seconds=0)
     return sources
 
 
@@ -52,7 +52,7 @@ def wait_for_first_prompt(access: Access, hint: str) -> None:
         transcript = access.transcript(hint)
         if transcript and transcript.stamp != stamp:
             stamp = transcript.stamp
-            archive = catching_up.sources(access, only=[transcript], index_seconds=0).archive
+            archive = catch_up.sources(access, only=[transcript], index_seconds=0).archive
             session = archive.session(transcript.host, transcript.session)
             if session and (_earlier_name(archive, session) or archive.outline(session.id)):
                 return

@@ -10,7 +10,7 @@ from moorline.gateway.door import Access, Gate, enter
 from moorline.gateway.projects import agents
 from moorline.hosts.base import Host
 from moorline.limits import INJECTED_BYTES
-from moorline.operations import catching_up, kept_brief, rescue
+from moorline.operations import brief_cache, catch_up, rescue
 from moorline.operations.hook import continuation, notices
 from moorline.recall import links
 from moorline.recall.injected import assembly, handoff
@@ -19,7 +19,7 @@ from moorline.recall.injected.options import Part as Part
 from moorline.recall.injected.options import Wording
 from moorline.recall.sources import Sources
 from moorline.records import HookRequest, LoggedSummary, Session, Transcript
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.store.registry import Owner
 from moorline.text.budget import size
 
@@ -49,7 +49,7 @@ def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> tuple[st
         with gate.audited("inject", access.audit):
             hook = _Hook(access, host, request, part)
             text = hook.text()
-            kept_brief.record_shown(access, hook.brief, text)
+            brief_cache.record_shown(access, hook.brief, text)
             if text or part is not Part.SECOND:
                 log(access, request.source, text)
         if part is Part.SECOND:  # by the time that it ends, the host may be in another session
@@ -110,8 +110,8 @@ class _Hook:
         if self._compacted or self._part is Part.SECOND:
             sources = self._own_history()
         else:
-            sources = catching_up.sources(self._access, index_seconds=_INDEX_SECONDS)
-        return catching_up.reading(self._access, self._compose, sources)
+            sources = catch_up.sources(self._access, index_seconds=_INDEX_SECONDS)
+        return catch_up.reading(self._access, self._compose, sources)
 
     def _find_transcript(self) -> Transcript | None:
         if self._request.subagent:
@@ -146,7 +146,7 @@ class _Hook:
         session = sources.archive.session(self._host.name, self._name)
         self._gave_card = self._card_is_due(sources) or self._card_was_lost(sources, session)
         mid_session = self._compacted or self._part is Part.SECOND
-        sources = kept_brief.for_agent(self._access, sources, mid_session=mid_session)
+        sources = brief_cache.for_agent(self._access, sources, mid_session=mid_session)
         self.brief = sources.brief
         if self._gave_card:
             return assembly.after_compaction(

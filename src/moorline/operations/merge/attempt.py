@@ -11,8 +11,8 @@ from moorline.gateway.erasing import copies, eraser
 from moorline.gateway.erasing.eraser import Erased, Erasure
 from moorline.gateway.erasing.reach import Place, Reach
 from moorline.gateway.projects import off
-from moorline.ingest import indexing, merging
-from moorline.ingest.cleaning import Cleaner
+from moorline.ingest import archive_merge, indexes
+from moorline.ingest.redaction import Cleaner
 from moorline.operations.merge import matching, notes
 from moorline.operations.merge.notes import Destination, Side
 from moorline.operations.merge.report import Merged, ProjectMerge
@@ -124,7 +124,7 @@ class Attempt:
         assert ours.archive and ours.notes and theirs.archive
         cleaner = Cleaner(self._gate.redact, ours.notes.traces())
         expired = ours.archive.setting(settings.EXPIRED_UNTIL)
-        added = merging.add(ours.archive, ours.notes, theirs.archive, cleaner, expired)
+        added = archive_merge.add(ours.archive, ours.notes, theirs.archive, cleaner, expired)
         ours.archive.set(settings.RETENTION_APPLIED, 0.0)
         return pair._replace(report=pair.report._replace(**added._asdict()))
 
@@ -157,7 +157,7 @@ class Attempt:
                 audit.log("merge", **counts, erased=erased.notes + erased.events)
             if ours.folder and report.events:
                 with Archive(ours.folder / "history.db") as archive:
-                    indexing.catch_up(archive)
+                    indexes.catch_up(archive)
 
 
 def _forgetting_alike(ours: Place, theirs: Place, report: ProjectMerge) -> _Pair:

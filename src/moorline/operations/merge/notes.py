@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from moorline.curate import merging
-from moorline.curate.merging import Outcome, Revision
-from moorline.gateway import writer
+from moorline.curate import note_merge
+from moorline.curate.note_merge import Outcome, Revision
+from moorline.gateway import note_writer
 from moorline.records import Evidence, Note
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.store.notes import NoteStore
 
 
@@ -73,21 +73,21 @@ def merge(
     translated = []
     for note in incoming:
         cleaned = note.with_text(clean)
-        here = merging.relinked(cleaned, our_pointer)._replace(
+        here = note_merge.relinked(cleaned, our_pointer)._replace(
             pointer=pointers[ours.notes.prefix + note.uuid],
             evidence=tuple(_repointed(item, destinations) for item in cleaned.evidence),
             last_read="",
         )
-        placeless = merging.placeless(cleaned, name_if_here)
+        placeless = note_merge.placeless(cleaned, name_if_here)
         translated.append(Revision(here, theirs.notes.actor_of(note), placeless))
     own = [_revision(note, ours, clean) for note in ours.notes.every_revision()]
-    outcome = merging.merge(own, translated)
-    writer.take_in(ours.notes, outcome.histories)
+    outcome = note_merge.merge(own, translated)
+    note_writer.take_in(ours.notes, outcome.histories)
     return outcome
 
 
 def _revision(note: Note, side: Side, clean: Callable[[str], str]) -> Revision:
-    placeless = merging.placeless(note.with_text(clean), side.lasting_name)
+    placeless = note_merge.placeless(note.with_text(clean), side.lasting_name)
     return Revision(note, side.notes.actor_of(note), placeless)
 
 

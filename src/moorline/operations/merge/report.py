@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from moorline.curate.merging import Conflict
+from moorline.curate.note_merge import Conflict
 
 
 class ProjectMerge(NamedTuple):

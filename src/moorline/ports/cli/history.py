@@ -109,7 +109,7 @@ def replay_table(found: list[Replayed]) -> str:
 )
 def view(output: Path | None) -> None:
     """Write the project's memory as one HTML page."""
-    from moorline.operations import viewing
+    from moorline.operations import view as viewing
     from moorline.ports.view import page
 
     memory = opened()

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 import click
 
 from moorline.operations import known_hosts
+from moorline.operations.install_questions import ARCHIVE
 from moorline.operations.installation import Installation, sync_each
-from moorline.operations.open_questions import ARCHIVE
 from moorline.ports.cli.history import report_sync
 from moorline.ports.cli.shared import command, folder, progress_bars, say, warn
 from moorline.text.budget import counted
 
 if TYPE_CHECKING:
-    from moorline.operations.installing import Plan
+    from moorline.operations.install import Plan
 
 _hosts = click.argument(
     "names", metavar="[HOST]...", nargs=-1, type=click.Choice(known_hosts.NAMES)

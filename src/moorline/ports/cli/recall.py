@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from moorline import limits
-from moorline.operations import everywhere, known_hosts
+from moorline.operations import known_hosts, search_all_projects
 from moorline.operations.recall import text_to_check
 from moorline.ports import render
 from moorline.ports.cli import terminal
@@ -72,7 +72,7 @@ def search(query: tuple[str, ...], all_projects: bool, as_json: bool, **filters:
         raise click.UsageError("Give a QUERY, or --since, --until or --session.")
     if all_projects:
         for text in _queries(query):
-            everywhere_hits, problems = everywhere.search(text, **given)
+            everywhere_hits, problems = search_all_projects.search(text, **given)
             for problem in problems:
                 warn(problem)
             _show_hits(everywhere_hits, text, (), as_json, {"hits": everywhere_hits})

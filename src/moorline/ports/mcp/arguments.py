@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 
 from moorline.errors import Invalid
-from moorline.ports.mcp.declaring import Parameter, Tool
+from moorline.ports.mcp.declaration import Parameter, Tool
 
 _INTEGER_LIMIT = 10**18  # within what SQLite can bind
 _Integer = Annotated[int, msgspec.Meta(gt=-_INTEGER_LIMIT, lt=_INTEGER_LIMIT)]

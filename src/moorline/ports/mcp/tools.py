@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from moorline.errors import Invalid
 from moorline.ports import render, render_history
 from moorline.ports.mcp import paging
-from moorline.ports.mcp.declaring import Toolbox
+from moorline.ports.mcp.declaration import Toolbox
 from moorline.records import Evidence, Note
 from moorline.text.budget import clip
 

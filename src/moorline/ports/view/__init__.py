@@ -9,8 +9,8 @@ from pathlib import Path
 
 import jinja2
 
-from moorline.operations import viewing
-from moorline.operations.viewing import Entry, View
+from moorline.operations import view as viewing
+from moorline.operations.view import Entry, View
 from moorline.ports import render, render_history
 from moorline.ports.view.anchors import Anchors
 from moorline.text import dates

@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup, escape
 
-from moorline.operations.viewing import View
+from moorline.operations.view import View
 
 _BRACKETED = r"\[\[([hnp][0-9]{1,18})\]\]"
 _BARE = r"(?<![\w/.-])([hnp][0-9]{1,18})\b"

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from moorline.records import Filters
-from moorline.store.lookup import Lookup
+from moorline.store.index_reader import Lookup
 from moorline.text.passages import PASSAGE_BITS
 from moorline.text.terms import Term
 

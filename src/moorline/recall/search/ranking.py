@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from moorline.recall.search.postings import Postings
 from moorline.records import Filters
-from moorline.store.lookup import Candidate, Lookup
+from moorline.store.index_reader import Candidate, Lookup
 from moorline.text.dates import DAY
 from moorline.text.passages import PASSAGE_BITS, PROSE_KINDS
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from moorline.recall.search import note_ranking
 from moorline.recall.sources import Embedder, Sources
 from moorline.records import Filters, Note
-from moorline.store.lookup import Lookup
+from moorline.store.index_reader import Lookup
 
 _CHARS = 1_200  # small models read about 256 tokens
 _NEAREST = 300

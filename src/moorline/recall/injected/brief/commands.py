@@ -8,7 +8,7 @@ from moorline.recall.injected.brief.history import History, sessions_in
 from moorline.recall.injected.brief.line import Line, Quote
 from moorline.recall.injected.brief.told import Told
 from moorline.store.findings import Finding
-from moorline.text import cues, shell
+from moorline.text import rule_cues, shell
 from moorline.text.budget import bare, counted, quoted
 
 WORTH_OF_CHECKS = 5.0
@@ -92,7 +92,7 @@ def _places(past: History) -> list[Line]:
 
 
 def _lasts(finding: Finding) -> bool:
-    signs = (cues.LASTING, cues.ABSOLUTE, cues.HABITUAL, cues.SURROUNDINGS)
+    signs = (rule_cues.LASTING, rule_cues.ABSOLUTE, rule_cues.HABITUAL, rule_cues.SURROUNDINGS)
     return any(sign.search(finding.text) for sign in signs)
 
 

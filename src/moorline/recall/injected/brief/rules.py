@@ -11,7 +11,7 @@ from moorline.recall.injected.brief import history
 from moorline.recall.injected.brief.history import History, sessions_in
 from moorline.recall.injected.brief.line import Line
 from moorline.store.findings import Finding
-from moorline.text import cues, stances
+from moorline.text import rule_cues, stances
 from moorline.text.budget import quoted
 
 # What one clause is worth by its wording, and what adds to that or takes from it.
@@ -230,7 +230,7 @@ def _worth(said: Said) -> float:
     forbids = any(term.startswith(stances.AGAINST) for term in said.terms)
     if forbids and said.finding.sort == "firm" and said.occasion != "opening":
         worth += REFUSES
-    if cues.NORMATIVE.search(said.finding.text):
+    if rule_cues.NORMATIVE.search(said.finding.text):
         worth += NORMATIVE
     if said.finding.sort == "absolute" and said.rides_on:
         worth += RIDES
@@ -246,7 +246,7 @@ class _LaterWords:
         self._holding: dict[str, list[Said]] = defaultdict(list)
         for said in everything:
             is_firm = said.finding.sort not in ("request", "statement")
-            if said.is_typed and (is_firm or cues.WITHDRAWS.search(said.finding.text)):
+            if said.is_typed and (is_firm or rule_cues.WITHDRAWS.search(said.finding.text)):
                 for term in said.terms:
                     self._holding[term].append(said)
 
@@ -272,7 +272,7 @@ def _reverses(later: Said, key: Key, term: str) -> bool:
     subject = stances.plain(term)
     if len(key) > 3 or subject in stances.PRACTICE or subject in stances.EVERYDAY:
         return False
-    return len(later.terms) <= 2 or bool(cues.WITHDRAWS.search(later.finding.text))
+    return len(later.terms) <= 2 or bool(rule_cues.WITHDRAWS.search(later.finding.text))
 
 
 def _line(past: History, key: Key, group: list[Said]) -> Line:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from moorline.errors import Conflict, Invalid, MoorlineError, Refused
-from moorline.gateway import admission, authorship, retractions
+from moorline.gateway import authorship, note_checks, retractions
 from moorline.gateway.door import Access
 from moorline.records import Note
 from moorline.store.database import Witness
@@ -35,11 +35,11 @@ def commit(access: Access, change: Change) -> Note:
     if ":" in note.pointer:
         cause = f"{note.pointer} belongs to another project"
         raise Refused("binding", cause, "Change it from there")
-    store = admission.store_for(access, note.scope)
+    store = note_checks.store_for(access, note.scope)
     current = store.get(number(note.pointer)) if note.pointer else None
     # A note that a newer pattern would refuse can still be retracted or unpinned.
-    if not current or admission.text_of(current) != admission.text_of(note):
-        note = admission.admit(access, note)
+    if not current or note_checks.text_of(current) != note_checks.text_of(note):
+        note = note_checks.admit(access, note)
     if current and stored_fields(note) == stored_fields(current):
         _check_revision(current, note)
         return current._replace(change=UNCHANGED)

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from moorline.ingest import places
-from moorline.ingest.cleaning import Cleaner
+from moorline.ingest import forgotten_places
+from moorline.ingest.redaction import Cleaner
 from moorline.records import Event, RawEvent, Session
 from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
-from moorline.store.listing import LIVE, SETTLED, WAITING, Entry, Listing
+from moorline.store.archive_writer import Intake
+from moorline.store.event_order import LIVE, SETTLED, WAITING, Entry, Listing
 from moorline.store.notes import NoteStore
 
 _BATCH_EVENTS = 500
@@ -77,7 +77,7 @@ def _add_facts(
     id = intake.session(session.host, session.name, session.parent)
     for fact in theirs.facts(session.id):
         cleaned = fact._replace(value=cleaner.field(fact.value))
-        intake.add_fact(id, places.emptied_fact(notes, session.name, cleaned))
+        intake.add_fact(id, forgotten_places.emptied_fact(notes, session.name, cleaned))
 
 
 def _raw(event: Event, archive: Archive, calls: dict[int, int]) -> RawEvent:

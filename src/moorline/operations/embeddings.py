@@ -6,7 +6,7 @@ from collections.abc import Callable
 from moorline.recall.search.semantic import unit_vectors
 from moorline.recall.sources import Embedder
 from moorline.store.archive import Archive
-from moorline.store.index import Indexes
+from moorline.store.index_writer import Indexes
 
 _BATCH = 32
 

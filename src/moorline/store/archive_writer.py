@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from moorline.records import Event, RawEvent, SessionFact, Transcript
 from moorline.store.archive import Archive
 from moorline.store.bodies import packed
-from moorline.store.listing import DETACHED, SETTLED, Listing
+from moorline.store.event_order import DETACHED, SETTLED, Listing
 from moorline.text.literals import MARK
 
 NO_CURSOR = "{}"

@@ -9,12 +9,12 @@ from moorline.gateway import audit
 from moorline.gateway.door import Gate
 from moorline.gateway.projects import fingerprints, identity, split
 from moorline.gateway.projects.probe import Tree
-from moorline.operations import belongings
-from moorline.operations.belongings import Belongings, Leaver
+from moorline.operations import folder_share
+from moorline.operations.folder_share import Belongings, Leaver
 from moorline.records import Note
 from moorline.store import partition
+from moorline.store.off_periods import Switches
 from moorline.store.registry import Owner, Project
-from moorline.store.switches import Switches
 from moorline.text import dates
 from moorline.text.budget import counted, one_line
 
@@ -71,10 +71,10 @@ def _first_used(gate: Gate, project: Project) -> float:
 def _leave(gate: Gate, tree: Tree, old: Project, leaver: Leaver, named: Collection[str]) -> Project:
     with ExitStack() as opened:
         notes, archive = split.stores(gate, gate.home.project(old.id), opened)
-        shown = belongings.of(leaver, gate.registry, notes, archive, named)
+        shown = folder_share.of(leaver, gate.registry, notes, archive, named)
         gate.confirm(_DEED, _question(gate, tree, old, shown))
         # An agent may have gone on working while the question stood.
-        own = belongings.of(leaver, gate.registry, notes, archive, named)
+        own = folder_share.of(leaver, gate.registry, notes, archive, named)
     split.split(
         gate, old.id, own.moving, own.not_moving, lambda: _register(gate, tree, old, leaver, own)
     )

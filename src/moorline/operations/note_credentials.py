@@ -1,20 +1,20 @@
 """Rule 6 for a note that repeats, bare, a credential from the session in which it is saved."""
 
 from moorline.errors import Busy, Damaged, Refused
-from moorline.gateway import admission
+from moorline.gateway import note_checks
 from moorline.gateway.door import Access
-from moorline.ingest import sightings
-from moorline.operations import catching_up
+from moorline.ingest import seen_credentials
+from moorline.operations import catch_up
 from moorline.records import Note
 
 
 def refuse_repeated(access: Access, note: Note) -> None:
     if access.actor == "user":
         return
-    text = "\n".join(admission.text_of(note))
-    for transcript in catching_up.live(access):
+    text = "\n".join(note_checks.text_of(note))
+    for transcript in catch_up.live(access):
         try:
-            redact = sightings.of_live_session(access.archive, transcript)
+            redact = seen_credentials.of_live_session(access.archive, transcript)
         except (OSError, Busy, Damaged):
             continue  # notes can be saved without any history
         if kind := redact.known_kind_in(text):

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from moorline import files
-from moorline.curate import forgotten, markdown, portable_links
+from moorline.curate import forgotten_text, markdown, portable_links
 from moorline.errors import Invalid
 from moorline.gateway.door import Access
-from moorline.operations import catching_up
-from moorline.operations.importing import copies
+from moorline.operations import catch_up
+from moorline.operations.note_import import copies
 from moorline.records import Note
 from moorline.store.notes import number
 from moorline.text import literals
@@ -33,7 +33,7 @@ class Export:
     def __init__(self, access: Access, folder: Path, *, personal: bool) -> None:
         self._access, self._folder = access, folder
         self._store = access.personal if personal else access.notes
-        sources = catching_up.sources(access, only=[], index_seconds=0)
+        sources = catch_up.sources(access, only=[], index_seconds=0)
         self._archive = sources.archive
         self._notes = (sources.personal if personal else sources.notes).all(inactive=True)
         self._uuids = {note.pointer: note.uuid for note in self._notes}
@@ -73,7 +73,7 @@ class Export:
                 return error.cause
             revisions = list(map(self._portable, self._store.revisions(number(note.pointer))))
             if found.updated <= note.updated:  # a newer file may have a new value in that place
-                self._traces += forgotten.traces_in(self._without_forgotten(found), revisions)
+                self._traces += forgotten_text.traces_in(self._without_forgotten(found), revisions)
             said = self._comparable(self._without_forgotten(found))
             known = list(map(self._comparable, revisions))
             if not copies(said, known):

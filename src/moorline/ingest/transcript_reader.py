@@ -10,15 +10,15 @@ import os
 from moorline.errors import Busy
 from moorline.hosts import HOSTS, READER_VERSION, jsonl
 from moorline.ingest.batches import Batch, batches, decoded
-from moorline.ingest.cleaning import Cleaner
-from moorline.ingest.sightings import Credentials
-from moorline.ingest.writing import Writer
+from moorline.ingest.event_writer import Writer
+from moorline.ingest.redaction import Cleaner
+from moorline.ingest.seen_credentials import Credentials
 from moorline.limits import NEVER
 from moorline.records import Claim, Cursor
 from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.intake import NO_CURSOR, Intake
-from moorline.store.listing import DETACHED, SETTLED, WAITING
+from moorline.store.archive_writer import NO_CURSOR, Intake
+from moorline.store.event_order import DETACHED, SETTLED, WAITING
 from moorline.store.notes import NoteStore
 
 _NEWEST_BYTES = 4 * 2**20  # several contexts' worth, and a fraction of a hook's time

@@ -7,8 +7,8 @@ from moorline.ingest.batches import Storable
 from moorline.records import Cursor, Origin, RawEvent, Rewind, SessionFact, Transcript
 from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
-from moorline.store.listing import SETTLED, WAITING, Listing
+from moorline.store.archive_writer import Intake
+from moorline.store.event_order import SETTLED, WAITING, Listing
 from moorline.store.notes import NoteStore
 from moorline.text import literals
 
@@ -48,9 +48,9 @@ class Writer:
             return
         items = self._remembered(self._without_forgotten_titles(items), again)
         if self._notes.has_gaps():
-            from moorline.ingest import places
+            from moorline.ingest import forgotten_places
 
-            items = places.emptied(self._notes, name, items)
+            items = forgotten_places.emptied(self._notes, name, items)
         facts = [item for item in items if isinstance(item, SessionFact)]
         steps = [item for item in items if not isinstance(item, SessionFact)]
         # After a lost archive, ids go on from the highest that was ever reserved.
@@ -84,9 +84,9 @@ class Writer:
 
     def settle(self, earlier: Cursor) -> None:
         for listing in filter(Listing.has_unsettled, self._listings()):
-            from moorline.ingest import relisting
+            from moorline.ingest import reread
 
-            relisting.settle(listing, self.transcript, dict(earlier), self._cutoff(again=True))
+            reread.settle(listing, self.transcript, dict(earlier), self._cutoff(again=True))
 
     def _cutoff(self, again: bool) -> float:
         """What retention erased stays erased, even if the policy has since been relaxed."""
@@ -120,9 +120,9 @@ class Writer:
         forgotten = self._notes.with_tombstones("event", keys)
         forgotten |= self._notes.with_tombstones("cleared event", keys)
         if again:
-            from moorline.ingest import relisting
+            from moorline.ingest import reread
 
-            forgotten |= relisting.of_forgotten_records(self._archive, self._notes, events)
+            forgotten |= reread.of_forgotten_records(self._archive, self._notes, events)
         horizon = self._cutoff(again)
         kept = []
         for item in items:
@@ -140,9 +140,9 @@ class Writer:
             session = self._intake.session(host, name, self._origin.parent)
         if not again or zone != SETTLED:
             return self._intake.append(session, events, last_id, zone)[0]
-        from moorline.ingest import relisting
+        from moorline.ingest import reread
 
         self._intake.match_read_ahead(session, events)
         last_id, met_again = self._intake.append(session, events, last_id)
-        relisting.correct(self._archive, met_again)
+        reread.correct(self._archive, met_again)
         return last_id

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from moorline.curate import forgotten, markdown, portable_links
+from moorline.curate import forgotten_text, markdown, portable_links
 from moorline.errors import Conflict, Invalid, Refused
-from moorline.gateway import admission, writer
+from moorline.gateway import note_checks, note_writer
 from moorline.gateway.door import Access
-from moorline.gateway.writer import Change
-from moorline.operations import catching_up
+from moorline.gateway.note_writer import Change
+from moorline.operations import catch_up
 from moorline.recall import evidence
 from moorline.records import Evidence, Note
 from moorline.store.notes import NoteStore, number
@@ -44,7 +44,7 @@ class Import:
     ) -> None:
         self._may_bring_back = is_named and access.actor == "user"
         self._access, self._from_anyone = access, from_anyone
-        self._archive = catching_up.sources(access).archive
+        self._archive = catch_up.sources(access).archive
         self._added: list[str] = []
         self._updated: list[str] = []
         self._unchanged = 0
@@ -87,7 +87,7 @@ class Import:
     def _claims_authority(self, note: Note) -> bool:
         if note.scope != "personal" and note.author != "user":
             return False
-        known = admission.store_for(self._access, note.scope).by_uuid(note.uuid)
+        known = note_checks.store_for(self._access, note.scope).by_uuid(note.uuid)
         return not known or _said(known) != _said(self._localised(note, known))
 
     def _vouched_for(self, loaded: list[tuple[str, Note]]) -> list[tuple[str, Note]]:
@@ -129,7 +129,7 @@ class Import:
 
     def _take(self, note: Note) -> None:
         access = self._access
-        store = admission.store_for(access, note.scope)
+        store = note_checks.store_for(access, note.scope)
         if store.with_tombstones("note", [note.uuid]):
             remedy = "Delete it at its source, or save it as a new note"
             raise Refused("forgotten", "This note was forgotten", remedy)
@@ -138,9 +138,11 @@ class Import:
         if is_cleared and not self._may_bring_back:
             remedy = "To bring it back, the user imports again with `--project` and its name"
             raise Refused("forgotten", "This note was forgotten with its project", remedy)
-        note = self._completed(admission.admit(access, self._localised(note, old)))
+        note = self._completed(note_checks.admit(access, self._localised(note, old)))
         revisions = store.revisions(number(old.pointer)) if old else []
-        note = note.with_text(partial(literals.erase, traces=forgotten.traces_in(note, revisions)))
+        note = note.with_text(
+            partial(literals.erase, traces=forgotten_text.traces_in(note, revisions))
+        )
         if old and copies(note, revisions):
             self._unchanged += 1
             return
@@ -154,7 +156,9 @@ class Import:
         keeps_date = bool(note.updated) and (not old or note.updated > old.updated)
         with store.transaction():
             note = self._with_topic_settled(store, note)
-            saved = writer.commit(access, Change(note, writer.IMPORTED, keeps_date=keeps_date))
+            saved = note_writer.commit(
+                access, Change(note, note_writer.IMPORTED, keeps_date=keeps_date)
+            )
         (self._updated if old else self._added).append(saved.pointer)
 
     def _with_topic_settled(self, store: NoteStore, note: Note) -> Note:
@@ -166,12 +170,12 @@ class Import:
             return note._replace(status="superseded", superseded_by=rival.pointer)
         note = note._replace(pointer=note.pointer or store.next_pointer())
         replaced = rival._replace(status="superseded", superseded_by=note.pointer)
-        writer.commit(self._access, Change(replaced, "superseded"))
+        note_writer.commit(self._access, Change(replaced, "superseded"))
         return note
 
     def _localised(self, note: Note, old: Note | None) -> Note:
         """What a file names by UUID or key gets the pointer that it has here."""
-        store = admission.store_for(self._access, note.scope)
+        store = note_checks.store_for(self._access, note.scope)
 
         def pointer(uuid: str) -> str:
             known = store.by_uuid(uuid)

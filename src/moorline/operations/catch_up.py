@@ -11,13 +11,13 @@ from moorline.gateway.door import Access
 from moorline.gateway.projects import fingerprints
 from moorline.hosts import HOSTS, READER_VERSION
 from moorline.hosts.base import Host
-from moorline.ingest import indexing
+from moorline.ingest import indexes
 from moorline.ingest.sync import Archiver, Progress, unreported
 from moorline.limits import CATCH_UP_SECONDS, HOOK_LOCK_SECONDS, NEVER
 from moorline.recall.sources import Embedder, Sources
 from moorline.records import Session, SyncReport, Transcript
 from moorline.store import settings
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.store.views import ArchiveView, NotesView
 from moorline.text.budget import fingerprint
 from moorline.text.dates import DAY
@@ -45,11 +45,11 @@ def listed(access: Access, sought: int = _SOUGHT_IN_PASSING) -> tuple[list[Trans
 def _of_host(access: Access, host: Host, folders: list[str]) -> list[Transcript]:
     if not (stamps := host.shelves()):
         return host.transcripts(folders)
-    from moorline.ingest import shelves
+    from moorline.ingest import discovery
 
     path, remotes = access.gate.home.catalog, access.binding.remotes()
-    paths = shelves.paths(
-        path, host, stamps, shelves.Sought(folders, remotes, fingerprints.of_remote)
+    paths = discovery.paths(
+        path, host, stamps, discovery.Sought(folders, remotes, fingerprints.of_remote)
     )
     return host.shelved(paths, folders)
 
@@ -215,10 +215,10 @@ def _read_new(
     at_end = all_is_read or all(map(reader.reached_end, callers))
     complete = report.complete
     if complete and index_seconds == NEVER:
-        complete = indexing.catch_up(archive, deadline)
+        complete = indexes.catch_up(archive, deadline)
     elif complete and index_seconds:  # the caller does not search, so a backlog is no gap
         with suppress(Busy):
-            indexing.catch_up(archive, min(deadline, time.monotonic() + index_seconds))
+            indexes.catch_up(archive, min(deadline, time.monotonic() + index_seconds))
     if report.problems:
         return _History(view, report.problems[0], at_end)
     if complete:
@@ -235,11 +235,11 @@ def embed(
     from moorline.gateway import models  # a hook uses none
 
     try:
-        from moorline.operations import embedding
+        from moorline.operations import embeddings
     except ImportError as error:
         raise models.no_extra(error) from None
     with suppress(Damaged):  # the read that follows reports it
-        embedding.embed_new(access.archive, embedder, deadline, progress)
+        embeddings.embed_new(access.archive, embedder, deadline, progress)
 
 
 def reading(

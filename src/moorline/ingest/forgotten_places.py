@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from moorline.ingest.batches import Storable
 from moorline.records import Event, RawEvent, SessionFact
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.store.notes import NoteStore
 from moorline.text import gaps, literals
 from moorline.text.budget import fingerprint

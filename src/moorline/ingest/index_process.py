@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from moorline import platforms
-from moorline.ingest import indexing
+from moorline.ingest import indexes
 from moorline.ingest.sync import Progress
 from moorline.store.archive import Archive
 
@@ -49,7 +49,7 @@ def _index_until_stdin_closes(path: Path) -> None:
     with Archive(path) as archive:
         caught_up = False
         while not platforms.is_readable(sys.stdin.fileno(), 0.05 if caught_up else 0):
-            caught_up = indexing.catch_up(archive, time.monotonic() + 0.1)
+            caught_up = indexes.catch_up(archive, time.monotonic() + 0.1)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from moorline.hosts.base import Host
 from moorline.hosts.wiring import without_sh
 from moorline.hosts.wiring.steps import Command, Setting, Step
 from moorline.operations import silent_hosts
-from moorline.operations.open_questions import OpenQuestions
+from moorline.operations.install_questions import OpenQuestions
 
 _MARKETPLACE = (".claude-plugin", ".agents", "adapters/plugin")
 _LOOSE_FILES = (

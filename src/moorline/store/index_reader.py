@@ -7,7 +7,7 @@ from typing import NamedTuple
 from moorline.records import Filters
 from moorline.store import settings
 from moorline.store.archive import Archive
-from moorline.store.listing import ZONE_SIZE
+from moorline.store.event_order import ZONE_SIZE
 from moorline.text.passages import PASSAGE_BITS
 
 

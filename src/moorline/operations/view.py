@@ -11,7 +11,7 @@ from moorline.errors import Invalid
 from moorline.gateway import audit, pointers
 from moorline.gateway.door import Access
 from moorline.ingest.sync import Progress
-from moorline.operations import catching_up, dreams, sessions
+from moorline.operations import catch_up, dreams, sessions
 from moorline.operations.history import Stats
 from moorline.operations.hook import injection
 from moorline.operations.memory import Memory
@@ -69,7 +69,7 @@ def open_view(memory: Memory, progress: Progress) -> View:
     pending = draft.proposals if draft else ()
     with access.gate.audited("view", access.audit):
         access.audit.log("view")
-        sources = catching_up.sources(access, index_seconds=0)
+        sources = catch_up.sources(access, index_seconds=0)
         shown = _Conversations(access, sources).newest(progress)
         revisions = {note.pointer: _earlier(access, note) for note in notes}
         earlier = [revision.note for each in revisions.values() for revision in each]

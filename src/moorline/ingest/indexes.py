@@ -20,8 +20,8 @@ def catch_up(archive: Archive, deadline: float = NEVER, progress: Progress = unr
     if archive.setting(settings.INDEXED) >= archive.span()[1]:
         return True
     # Late, since most hooks have nothing to index.
-    from moorline.ingest import naming
-    from moorline.store.index import Indexes, rows_of
+    from moorline.ingest import name_index
+    from moorline.store.index_writer import Indexes, rows_of
 
     index = Indexes(archive)
     start, (_, end) = index.through(), archive.span()
@@ -33,7 +33,7 @@ def catch_up(archive: Archive, deadline: float = NEVER, progress: Progress = unr
         if not (events := archive.after(through, _BATCH_EVENTS)):
             break
         rows = rows_of(events)
-        names = [row for event in events for row in naming.name_rows(event)]
+        names = [row for event in events for row in name_index.name_rows(event)]
         with archive.transaction():
             # Unless another process got there first.
             if (through, erasures) == (index.through(), archive.setting(settings.ERASURES)):
@@ -44,7 +44,7 @@ def catch_up(archive: Archive, deadline: float = NEVER, progress: Progress = unr
 
 def renew_if_outdated(archive: Archive) -> None:
     if archive.setting(settings.INDEX_VERSION) != VERSION:
-        from moorline.store.index import Indexes
+        from moorline.store.index_writer import Indexes
 
         with archive.transaction():
             if archive.setting(settings.INDEX_VERSION) != VERSION:

@@ -11,10 +11,10 @@ from collections.abc import Iterable, Sequence
 from moorline.hosts import HOSTS, jsonl
 from moorline.limits import NEVER
 from moorline.records import Cursor, Event, Item, RawEvent, SessionFact, Transcript
-from moorline.store import settings, sightings
+from moorline.store import seen_credentials, settings
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
-from moorline.store.sightings import Sighting, Sightings
+from moorline.store.archive_writer import Intake
+from moorline.store.seen_credentials import Sighting, Sightings
 from moorline.text import budget
 from moorline.text.secrets.recurring import SessionRedactor
 
@@ -72,7 +72,7 @@ class Credentials:
             return True
         if not self.recall(deadline):  # another process may have seen more meanwhile
             return False
-        ids = sightings.events_of_family(self._archive, self._host, self._root)
+        ids = seen_credentials.events_of_family(self._archive, self._host, self._root)
         for start in range(0, len(ids), _SWEPT_AT_ONCE):
             if time.monotonic() > deadline:
                 return False
@@ -106,10 +106,10 @@ class Credentials:
         return event._replace(text=clean(event.text), paths=tuple(map(clean, event.paths)))
 
     def _family(self) -> dict[str, Sightings]:
-        return sightings.of_family(self._archive, self._host, self._root)
+        return seen_credentials.of_family(self._archive, self._host, self._root)
 
     def _store(self, session: str, seen: Sightings) -> None:
-        sightings.save(self._archive, self._host, self._root, session, seen)
+        seen_credentials.save(self._archive, self._host, self._root, session, seen)
 
     def _read_again(self, session: str, places: list[Sighting], deadline: float) -> bool:
         transcript: Transcript | None = self._transcript

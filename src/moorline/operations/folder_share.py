@@ -17,7 +17,7 @@ from moorline.recall import links
 from moorline.records import Move, Note, RawEvent, Session
 from moorline.store import partition
 from moorline.store.archive import Archive
-from moorline.store.intake import Intake
+from moorline.store.archive_writer import Intake
 from moorline.store.notes import NoteStore, number
 from moorline.store.registry import Registry
 from moorline.text import dates

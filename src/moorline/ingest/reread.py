@@ -9,7 +9,7 @@ from moorline.hosts.events import key
 from moorline.ingest import erasure
 from moorline.records import Cursor, Event, RawEvent, Transcript
 from moorline.store.archive import Archive
-from moorline.store.listing import DETACHED, RETIRED, SETTLED, WAITING, Entry, Listing
+from moorline.store.event_order import DETACHED, RETIRED, SETTLED, WAITING, Entry, Listing
 from moorline.store.notes import NoteStore
 from moorline.text.literals import MARK
 
