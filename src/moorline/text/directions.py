@@ -115,7 +115,7 @@ def places(message: str) -> dict[str, str]:
     for line in _typed_lines(message):
         for sentence in sentences.sentences(line):
             words = one_line(_without_assent(sentence))
-            is_unfit = rule_cues.RISKY.search(words) or rule_cues.ONE_OCCASION.search(words)
+            is_unfit = bool(rule_cues.RISKY.search(words) or rule_cues.ONE_OCCASION.search(words))
             is_unfit = is_unfit or holds.is_hold(words) or size(words) > _QUOTE_BYTES
             for place in _PLACE.findall(sentence):
                 found.setdefault(place, place if is_unfit else words)

@@ -33,7 +33,7 @@ def lines(past: History, told: Told, dropped: Collection[str]) -> list[Line]:
 
 def candidates(past: History, told: Told, dropped: Collection[str]) -> list[Line]:
     """Returns every line that history bears out, that is not told otherwise and was not dropped."""
-    found = []
+    found: list[Line] = []
     for line in [*rules.lines(past), *traps.lines(past), *commands.lines(past, told)]:
         is_dropped = any(name in dropped for name in (line.id, *line.aliases))
         is_quoted = line.kind == "name" and any(line.terms[0] in one.statement for one in found)
