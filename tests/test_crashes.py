@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from moorline import __version__, crashes
 from moorline.hosts.claude_code.reader import Reader
 from moorline.operations.history import History
-from moorline.operations.hook import reply as hooks
+from moorline.operations.hook import reply
 from moorline.ports.cli import cli
 from moorline.ports.mcp.calls import Tools
 
@@ -29,12 +29,12 @@ def test_a_bug_in_a_reader_is_not_a_malformed_record(world, session, monkeypatch
 
 def test_each_port_logs_a_bug_without_its_message(world, monkeypatch):
     monkeypatch.setattr(History, "stats", broken)
-    monkeypatch.setattr(hooks, "inject", broken)
+    monkeypatch.setattr(reply, "inject", broken)
     monkeypatch.chdir(world.project)
     with world.entered():
         reply, failed = Tools().call("mem_stats", {}, "", {})
         command = CliRunner().invoke(cli, ["stats"])
-        answer = hooks.answer("claude-code", hooks.Part.ONLY, dict)
+        answer = reply.answer("claude-code", reply.Part.ONLY, dict)
         logged = crashes.recent()
     assert failed
     assert command.exit_code == 1

@@ -10,7 +10,7 @@ from typing import Any
 from moorline import platforms
 from moorline.errors import Invalid
 from moorline.limits import PAYLOAD_BYTES
-from moorline.operations.hook import reply as hooks
+from moorline.operations.hook import reply
 from moorline.operations.hook.reply import Part
 
 _STDIN = 0
@@ -23,11 +23,11 @@ def run(arguments: Sequence[str]) -> None:
     try:
         host, part = _parsed(arguments)
     except Invalid as error:
-        reply = hooks.unavailable(error)
+        answer = reply.unavailable(error)
     else:
-        reply = hooks.answer(host, part, _payload)
+        answer = reply.answer(host, part, _payload)
     # PowerShell may stand between us and the host, and take our output for its own code page.
-    print(json.dumps(reply, ensure_ascii=platforms.IS_WINDOWS), flush=True)
+    print(json.dumps(answer, ensure_ascii=platforms.IS_WINDOWS), flush=True)
 
 
 def _parsed(arguments: Sequence[str]) -> tuple[str, Part]:
