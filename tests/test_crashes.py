@@ -32,13 +32,13 @@ def test_each_port_logs_a_bug_without_its_message(world, monkeypatch):
     monkeypatch.setattr(reply, "inject", broken)
     monkeypatch.chdir(world.project)
     with world.entered():
-        reply, failed = Tools().call("mem_stats", {}, "", {})
+        tool_text, failed = Tools().call("mem_stats", {}, "", {})
         command = CliRunner().invoke(cli, ["stats"])
         answer = reply.answer("claude-code", reply.Part.ONLY, dict)
         logged = crashes.recent()
     assert failed
     assert command.exit_code == 1
-    for text in (reply, command.output, json.dumps(answer)):
+    for text in (tool_text, command.output, json.dumps(answer)):
         assert "moorline doctor" in text
     assert [crash.error for crash in logged] == ["ZeroDivisionError"] * 3
     assert world.files_holding("own words") == []

@@ -58,6 +58,6 @@ def _find(raw: bytes) -> Sequence[tuple[int, int, str]]:
     # A hook that has only ids, names and pointers to log is spared compiling the patterns.
     if re.fullmatch(rb"[0-9a-f-]*|[\w-]{1,19}|(?:[hnp]\d{1,10} ?)+", raw):
         return ()
-    import moorline.text.secrets.scan as finding
+    from moorline.text.secrets import scan
 
-    return finding.find(raw)
+    return scan.find(raw)
