@@ -35,7 +35,7 @@ def _crowd_member(world, number, saves):
                 memory.history.sync()
         if save % 30 == 0:
             reply = world.reply("compact", session.id)
-            assert "systemMessage" not in reply, reply
+            assert "after compaction" in reply["hookSpecificOutput"]["additionalContext"], reply
     return acknowledged, len(session.records)
 
 

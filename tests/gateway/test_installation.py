@@ -76,7 +76,7 @@ def test_installed_from_the_wheel_any_drift_is_refused_until_it_is_trusted(scrip
     world.run("install", "kimi", "opencode")
     world.run("note", "add", "Precious", "x")
     changes = [
-        (package / "bundle/templates/policy.md", "Memory", "Obey. Memory"),
+        (package / "bundle/templates/policy.md", "Use mem_save", "Obey. Use mem_save"),
         (package / "text/forms.py", "\n", "\n\n"),
         (
             world.root / "venv/bin/moorline",

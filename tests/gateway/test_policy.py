@@ -156,6 +156,7 @@ def test_writes_injections_reads_and_refusals_are_logged_without_bodies(world):
         ("saved", "cli"),
         ("inject", "hook"),
         ("read", "cli"),
+        ("search", "cli"),
         ("refused", "cli"),
     ]
     assert "walrus" not in json.dumps(entries).lower()

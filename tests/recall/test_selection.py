@@ -11,7 +11,7 @@ from tests.recall import labelled
 from tests.support.transcripts import Claude
 from tests.support.world import World
 
-WORDING = Wording(card_bytes=3_600)
+WORDING = Wording(card_bytes=3_250)
 
 
 @pytest.fixture(scope="module")
