@@ -69,12 +69,5 @@ esac
 
 [ "$port" = hook ] || exec "$program" "$@"
 
-# A marketplace may update this plugin before the package. moorline 0.1 takes --part for a piece of
-# the host's name, and says so before it reads the payload. Its one card then comes from the first hook.
 reply=$("$program" "$@") || fail "It could not be started. Install moorline again, then run: moorline install"
-case $reply in
-    "{\"systemMessage\": \"moorline: '$host --part "*)
-        [ "$part" = 2 ] || exec "$program" hook "$host"
-        reply='{}' ;;
-esac
 printf '%s\n' "$reply"

@@ -1,9 +1,8 @@
-"""The card's two parts: which hook gives what, and plugins and packages of different releases."""
+"""The card's two parts: which hook gives what."""
 
 import json
 import os
 import subprocess
-import sys
 from unittest import mock
 
 import pytest
@@ -13,7 +12,6 @@ from moorline.hosts import HOSTS
 from moorline.operations.hook import continuation, late_summary
 from moorline.operations.hook.injection import Part, inject
 from moorline.ports.mcp.calls import Tools
-from tests.support import release as first_release
 from tests.support.transcripts import Claude, Codex
 from tests.support.world import REPOSITORY
 
@@ -91,7 +89,7 @@ def test_a_subagent_gets_one_whole_card_from_the_first_hook(world, session):
         ([", part 1 of 2"], [False, True]),
         ([", part 2 of 2"], [True, False]),
         ([", part 2 of 2", ", part 1 of 2"], [False, False]),
-        ([". An older plugin's whole card."], [False, False]),
+        ([". A whole card."], [False, False]),
     ],
 )
 @pytest.mark.parametrize("source", ["compact", "resume"])
@@ -174,16 +172,9 @@ def test_a_session_with_no_transcript_gets_a_list_and_not_anothers_card(world, s
     assert OPENING not in text
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    """The first release's tree, from this repository's history."""
-    folder = tmp_path_factory.mktemp("release")
-    return first_release.unpack(folder)
-
-
-def replies_of_plugin(world, tree, transcript):
-    """Run each hook that a tree's plugin declares, as its host would after a compaction."""
-    plugin = tree / "adapters/plugin"
+def replies_of_plugin(world, transcript):
+    """Run each hook that the plugin declares, as its host would after a compaction."""
+    plugin = REPOSITORY / "adapters/plugin"
     groups = json.loads((plugin / transcript.host / "hooks.json").read_text())["hooks"][
         "SessionStart"
     ]
@@ -198,39 +189,8 @@ def replies_of_plugin(world, tree, transcript):
     ]
 
 
-def assert_one_card(replies, notice=None):
-    (reply,) = filter(None, replies)
-    assert reply.pop("systemMessage", None) == notice
-    assert list(reply) == ["hookSpecificOutput"]
-    card = reply["hookSpecificOutput"]["additionalContext"]
-    assert card.startswith(OPENING)
-    assert "part 1 of 2" not in card
-    assert "Why not a trigger?" in card
-    assert len(card.encode()) <= 9_500
-
-
-@pytest.mark.posix
-def test_this_plugin_gets_the_one_card_of_the_first_releases_package(world, session, release):
-    (world.root / "bin/moorline").unlink()
-    script = f"import sys\nsys.path.insert(0, {str(release / 'src')!r})\n"
-    script += "from moorline.ports.main import main\nmain()\n"
-    world.write(world.root / "bin/moorline", f"#!{sys.executable}\n{script}").chmod(0o755)
-    assert "0.1.0" in world.run("--version").stdout
-    for transcript in (discussed(session), discussed(Codex(world)).compact()):
-        assert_one_card(replies_of_plugin(world, REPOSITORY, transcript))
-
-
-@pytest.mark.posix
-def test_the_first_releases_plugin_gets_one_card_from_this_package(world, session, release):
-    notice = (
-        "moorline: gave the agent back what the compaction drops. To see: moorline context --card"
-    )
-    for transcript in (discussed(session), discussed(Codex(world)).compact()):
-        assert_one_card(replies_of_plugin(world, release, transcript), notice)
-
-
 @pytest.mark.posix
 def test_the_launcher_reports_a_missing_package_once(world, session):
     (world.root / "bin/moorline").unlink()
-    first, second = replies_of_plugin(world, REPOSITORY, session)
+    first, second = replies_of_plugin(world, session)
     assert ("It is not installed" in first["systemMessage"], second) == (True, {})
