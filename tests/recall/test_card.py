@@ -128,12 +128,13 @@ def parts(world, session, summary, **wording):
         session.save()
         with world.sources() as sources:
             stored = sources.archive.session(session.host, session.id)
-            options = {"unlogged": unlogged, "late_summary": True}
-            return assembly.after_compaction(sources, Wording(**wording), stored, which, **options)
+            return assembly.after_compaction(
+                sources, Wording(**wording), stored, which, unlogged=unlogged
+            )
 
-    first = part(Part.FIRST, True)
+    first = part(Part.EARLY, True)
     session.compact(summary)
-    return first, part(Part.SECOND, False)
+    return first, part(Part.LATE, False)
 
 
 def test_the_rules_come_at_once_and_the_second_part_has_only_what_the_summary_lacks(world, session):
@@ -168,16 +169,13 @@ def test_a_withdrawn_rule_stands_beside_its_withdrawal(world, session):
 
 
 @pytest.mark.parametrize("cap", [2_500, 5_000, 16_384])
-@pytest.mark.parametrize("late_summary", [True, False])
-def test_both_parts_together_keep_the_cap_and_repeat_no_report(world, session, cap, late_summary):
+@pytest.mark.parametrize("both", [(Part.EARLY, Part.LATE), (Part.FIRST, Part.SECOND)])
+def test_both_parts_together_keep_the_cap_and_repeat_no_report(world, session, cap, both):
     Chatter().turns(session, 200)
     session.compact("").save()
     with world.sources() as sources:
         stored, wording = sources.archive.session(session.host, session.id), Wording(card_bytes=cap)
-        texts = [
-            assembly.after_compaction(sources, wording, stored, part, late_summary=late_summary)
-            for part in (Part.FIRST, Part.SECOND)
-        ]
+        texts = [assembly.after_compaction(sources, wording, stored, part) for part in both]
     assert cap / 2 < len("\n".join(texts).encode()) <= cap
     assert max(len(text.encode()) for text in texts) <= BUDGET
     reports = re.findall(r"h\d+ agent", "".join(texts))

@@ -38,28 +38,21 @@ def after_compaction(
     part: Part,
     *,
     unlogged: bool = False,
-    late_summary: bool = False,
 ) -> str:
-    """`unlogged` says that the compaction is not in the transcript yet.
-
-    `late_summary` says that the host writes its summary only after the first part is delivered.
-    """
+    """`unlogged` says that the compaction is not in the transcript yet."""
     outline = sources.archive.outline(session.id) if session else Outline()
-    card = _card(
-        sources,
-        wording,
-        session,
-        outline,
-        occasion(outline, unlogged=unlogged),
-        compacted=not unlogged,
-    )
-    if part is Part.WHOLE:
-        return card.whole(CARD_BYTES)
-    if part is Part.ONLY:
-        return card.whole(INJECTED_BYTES)
-    if not late_summary:
-        return card.part(part)
-    return card.early_part() if part is Part.FIRST else card.late_part(logged=not unlogged)
+    when = occasion(outline, unlogged=unlogged)
+    card = _card(sources, wording, session, outline, when, compacted=not unlogged)
+    match part:
+        case Part.WHOLE:
+            return card.whole(CARD_BYTES)
+        case Part.ONLY:
+            return card.whole(INJECTED_BYTES)
+        case Part.EARLY:
+            return card.early_part()
+        case Part.LATE:
+            return card.late_part(logged=not unlogged)
+    return card.part(part)
 
 
 def of_session(sources: Sources, wording: Wording, session: Session) -> str:

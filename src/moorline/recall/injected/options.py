@@ -17,5 +17,7 @@ class Part(Enum):
 
     FIRST = "first"
     SECOND = "second"
+    EARLY = "early"  # the first, where the host writes its summary only after that is delivered
+    LATE = "late"  # the second there, which has waited for the summary
     ONLY = "only"  # the best card that fits one hook
     WHOLE = "whole"  # both parts in one reply of a tool
