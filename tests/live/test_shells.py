@@ -10,7 +10,7 @@ from unittest import mock
 
 import pytest
 
-from moorline.hosts import shells
+from moorline import hosts
 from tests.live import drivers
 from tests.support.models import Reply
 
@@ -57,7 +57,7 @@ class Attempts:
         lines = (self.world.home / "variables").read_text().splitlines()
         variables = dict(line.split("=", 1) for line in lines if re.match(r"\w+=", line))
         with mock.patch.dict(os.environ, variables, clear=True):
-            return shells.agent_variables()
+            return hosts.agent_variables()
 
     def got_through(self):
         """The names of the attempts that did what they set out to do."""

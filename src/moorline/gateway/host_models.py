@@ -8,7 +8,7 @@ from moorline import files, hosts, platforms
 from moorline.errors import Invalid, NotFound, Refused
 from moorline.gateway import trust
 from moorline.gateway.door import Gate
-from moorline.hosts.base import Host
+from moorline.hosts.base import ModelHost
 from moorline.recall.sources import Chat
 
 NONE = "none"
@@ -19,7 +19,14 @@ def _choice(gate: Gate) -> str:
     return files.read_text(path).strip() if path.exists() else ""
 
 
-def _program(host: Host) -> str:
+def _host(name: str) -> ModelHost:
+    if name not in hosts.MODELS:
+        remedy = f"Use {' or '.join(sorted(hosts.MODELS))}"
+        raise Invalid(f"{hosts.named(name).title} cannot serve as a model", remedy)
+    return hosts.MODELS[name]
+
+
+def _program(host: ModelHost) -> str:
     if not (found := platforms.which(host.program)):
         raise NotFound(f"{host.program} is not on PATH", "Install it, or choose another model")
     return os.path.realpath(found)
@@ -31,9 +38,7 @@ def choose(gate: Gate, name: str) -> None:
     if name == NONE:
         path.unlink(missing_ok=True)
         return
-    host = hosts.named(name)
-    if not host.is_a_model:
-        raise Invalid(f"{host.title} cannot serve as a model", "Use claude-code or codex")
+    host = _host(name)
     program = _program(host)
     if _choice(gate) == name and trust.is_trusted(gate.home, [program]):
         return
@@ -52,7 +57,7 @@ def chat(gate: Gate) -> Chat | None:
         return None
     from moorline.models.program import Program
 
-    host = hosts.named(name)
+    host = _host(name)
     program = _program(host)
 
     def check() -> None:

@@ -1,14 +1,15 @@
-"""The table of hosts. Nothing outside this package asks which host it is dealing with."""
+"""This is the table of hosts. Nothing outside this package asks which host it is dealing with."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
 from moorline.errors import Invalid
-from moorline.hosts.base import Host
+from moorline.hosts.base import History, Host, ModelHost
 from moorline.hosts.claude_code import ClaudeCode
 from moorline.hosts.cline import Cline
 from moorline.hosts.codex import Codex
-from moorline.hosts.cursor import Cursor
+from moorline.hosts.cursor import CursorEditor
 from moorline.hosts.gemini import Gemini
 from moorline.hosts.kimi import Kimi
 from moorline.hosts.opencode import OpenCode
@@ -30,9 +31,15 @@ HOSTS: dict[str, Host] = {
         Kimi(),
         ZCode(),
         Cline(),
-        Cursor(),
+        CursorEditor(),
     )
 }
+# These are the same table, for code that needs only one part of a host.
+HISTORIES: Mapping[str, History] = HOSTS
+MODELS = {name: host for name, host in HOSTS.items() if isinstance(host, ModelHost)}
+
+# Agents that are not in the table set these for their commands.
+_OTHER_SHELL_VARIABLES = ("AI_AGENT", "COPILOT_CLI", "GOOSE_TERMINAL", "PI_CODING_AGENT")
 
 
 def named(name: str) -> Host:
@@ -42,17 +49,26 @@ def named(name: str) -> Host:
 
 
 def by_client(client: str) -> Host | None:
-    """The host whose MCP client gives this name."""
+    """Returns the host whose MCP client gives this name."""
     return next(
         (host for host in HOSTS.values() if host.client and client.startswith(host.client)), None
     )
 
 
 def caller_of(client: str, meta: Mapping[str, Any]) -> Caller:
-    """Who is behind an MCP call: the host that the client names, or else one that left its mark on
-    the call.
-    """
+    """Returns who is behind an MCP call, by the client's name or else by the look of the call."""
     host = by_client(client) or next(
         (host for host in HOSTS.values() if host.recognises(meta)), Host()
     )
     return host.caller(meta)
+
+
+def agent_variables() -> list[str]:
+    """Returns the variables of this process that say that an agent is running it."""
+    known = [name for host in HOSTS.values() for name in host.shell_variables]
+    return [name for name in (*known, *_OTHER_SHELL_VARIABLES) if os.environ.get(name)]
+
+
+def may_be_editor(name: str) -> bool:
+    """An editor also opens terminals for the user. A client that we do not know may be one."""
+    return name not in HOSTS or HOSTS[name].is_editor

@@ -1,4 +1,7 @@
-"""What every host provides. The defaults describe one with an MCP client and nothing else."""
+"""These are the small protocols of a host, with their defaults and the helpers that hosts share.
+
+A host overrides what differs. Code elsewhere is typed by the one part that it needs.
+"""
 
 import os
 import re
@@ -10,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from moorline import platforms
 from moorline.errors import Refused
+from moorline.limits import NEVER
 from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
 
 if TYPE_CHECKING:
@@ -18,101 +22,112 @@ if TYPE_CHECKING:
 
 PROJECT_VARIABLE = "MOORLINE_PROJECT"
 ROOTS_META = "moorline/roots"  # the server adds the client's root folders to a call under this key
+SHARED_RULES = "AGENTS.md"
 
 
 class ModelCommand(NamedTuple):
-    """How a host's program is run as a model. The variables are added to our environment."""
+    """This runs a host's program as a model. The variables are added to our environment."""
 
     arguments: list[str]
     variables: dict[str, str]
 
 
-class Host:
-    name = ""
-    title = ""
+class Named:
+    """Each part of a host can say which host it is of."""
+
+    name = ""  # as commands and the archive spell it
+    title = ""  # as messages spell it
     program = ""  # its command on PATH
-    client = ""  # how its MCP client's name starts
-    shell_marker = ""  # a variable that it sets for the commands that its agent runs
+
+    def home(self) -> Path:
+        """Returns the folder of the host's settings."""
+        raise NotImplementedError
+
+
+class History(Named):
+    """This part finds and reads a host's transcripts. By default there are none."""
+
+    sessions_move = False  # True if the user can take a session to another folder
+    resumes_with = ""  # the argument that goes before a session's id
+
+    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
+        """Returns those that may have been launched in or under `folders`, or with None, all.
+
+        It may return too many, since `origin` has the last word.
+        """
+        return []
+
+    def children(self, transcript: Transcript) -> list[Transcript]:
+        """Returns subagents' transcripts, which `transcripts` leaves out if listing is slow."""
+        return []
+
+    def find(self, session: str, hint: str = "") -> Transcript | None:
+        """Returns one session's transcript. A `hint` outside the host's history is not followed."""
+        found = [one for one in self.transcripts(None) if one.session == session]
+        return max(found, key=lambda transcript: transcript.modified, default=None)
+
+    def identify(self, path: str) -> list[Transcript]:
+        """Returns the transcripts in a file that the user named, if it is of this host's kind."""
+        return []
+
+    def origin(self, transcript: Transcript) -> Origin | None:
+        """Returns where the session was launched, or None until the transcript says."""
+        return None
+
+    def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
+        """Reads on from `cursor`, changing it so that after any yield it is a place to resume."""
+        return iter(())
+
+    def midway(self, transcript: Transcript) -> Cursor | None:
+        """Returns what a cursor needs, beside a place, to start in mid-file. None if it cannot."""
+        return None
+
+    def has_moved(self, transcript: Transcript) -> bool:
+        """Says whether `read` will yield a `Move` anywhere in the transcript."""
+        return False
+
+    def lifetime(self) -> float:
+        """Returns how many seconds the host keeps a transcript after its last change."""
+        return NEVER
+
+    def resume(self, session: str) -> list[str]:
+        return [self.program, self.resumes_with, session] if self.resumes_with else []
+
+
+class MixedHistory(History):
+    """This history mixes all projects in the same folders, so ingest/discovery.py catalogs it."""
+
+    def mixed_folders(self) -> dict[str, int]:
+        """Returns those folders, each with its time in nanoseconds."""
+        raise NotImplementedError
+
+    def names_in(self, folder: str) -> list[str]:
+        """Lists a mixed folder. Each name belongs to one launch folder, which never changes."""
+        return [entry.name for entry in entries(folder) if entry.is_dir()]
+
+    def origin_at(self, path: str) -> Origin | None:
+        """Returns where the sessions at this path in a mixed folder were launched."""
+        raise NotImplementedError
+
+    def transcripts_at(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
+        """Returns the transcripts at `paths`, which the catalog says are those of `folders`."""
+        raise NotImplementedError
+
+    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
+        paths = [entry.path for mixed in self.mixed_folders() for entry in entries(mixed)]
+        return self.transcripts_at(paths, ())
+
+
+class Hook(Named):
+    """This part reads a startup hook's payload and shapes its reply, as most hosts have them."""
+
     has_hook = False
     logs_compaction_first = True  # False if the hook runs before the compaction is on disk
     keeps_injected_text = True  # False if a resumed session has lost the card that it was given
     continues_after_clear = False  # True if a cleared session may carry on the one before
-    sessions_move = False  # True if the user can take a session to another folder
-    resumes_with = ""  # the argument that goes before a session's id
-    is_a_model = False  # True if `as_model` says how it can serve as one
-    shuns_discovery = False  # True if it reads our MCP capabilities only in `initialize`
-
-    def home(self) -> Path:
-        """The folder of its settings."""
-        raise NotImplementedError
-
-    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
-        """Those that may have been launched in or under `folders`; with None, all.
-
-        `origin` has the last word.
-        """
-        return []
-
-    def shelves(self) -> dict[str, int]:
-        """Folders that mix every project's history, each with its time in nanoseconds.
-
-        A host that has any gives the three methods below too, and is spared `transcripts`.
-        """
-        return {}
-
-    def on_shelf(self, shelf: str) -> list[str]:
-        """The names of what a shelf holds. Each is of one launch folder, for good."""
-        return [entry.name for entry in entries(shelf) if entry.is_dir()]
-
-    def origin_on_shelf(self, path: str) -> Origin | None:
-        return None
-
-    def shelved(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
-        """`transcripts`, given the `paths` on its shelves that are of `folders`."""
-        return []
-
-    def children(self, transcript: Transcript) -> list[Transcript]:
-        """Subagents' transcripts that `transcripts` leaves out because listing them is slow."""
-        return []
-
-    def find(self, session: str, hint: str = "") -> Transcript | None:
-        """One session's transcript.
-
-        A `hint` outside the host's own history folders is never followed.
-        """
-        found = [
-            transcript for transcript in self.transcripts(None) if transcript.session == session
-        ]
-        return max(found, key=lambda transcript: transcript.modified, default=None)
-
-    def identify(self, path: str) -> list[Transcript]:
-        """The transcripts in a file that the user named, if it is of this host's kind."""
-        return []
-
-    def origin(self, transcript: Transcript) -> Origin | None:
-        """None until the transcript says where it was launched."""
-        return None
-
-    def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
-        """Read on from `cursor`, changing it in place.
-
-        After any yield it marks a place to resume from.
-        """
-        return iter(())
-
-    def midway(self, transcript: Transcript) -> Cursor | None:
-        """What a cursor needs, beside a place, to start in the middle of the transcript's file.
-
-        None if it can only be read from its start.
-        """
-        return None
-
-    def has_moved(self, transcript: Transcript) -> bool:
-        """Whether `read` will yield a `Move` anywhere in the transcript."""
-        return False
 
     def is_borrowed(self, payload: Mapping[str, Any]) -> bool:
-        """Whether another program has found this host's hook in its settings, and is running it."""
+        """Says whether another program found this host's hook in its settings and is running it."""
         return False
 
     def request(self, payload: Mapping[str, Any]) -> HookRequest:
@@ -126,10 +141,7 @@ class Host:
         )
 
     def reply(self, context: str, notice: str) -> dict[str, Any]:
-        """`context` is for the agent and `notice` for the user.
-
-        Codex drops a reply with any other key.
-        """
+        """Gives `context` to the agent and `notice` to the user. Codex allows no other key."""
         reply: dict[str, Any] = {"systemMessage": notice} if notice else {}
         if context:
             reply["hookSpecificOutput"] = {
@@ -139,52 +151,72 @@ class Host:
         return reply
 
     def newest_summary(self, transcript: Transcript) -> LoggedSummary | None:
-        """A quick look at the end of a transcript, on a host that logs a compaction late."""
+        """Looks quickly at the end of a transcript, on a host that logs a compaction late."""
         return None
 
     def card_is_due(self, cursor: Cursor, part: int) -> bool | None:
-        """Whether the transcript read so far still lacks that part. None if it cannot tell."""
+        """Says whether the transcript read so far still lacks that part. None if it cannot tell."""
         return None
 
+
+class Client(Named):
+    """This part says who is calling, when the host's agent uses an MCP tool or its shell."""
+
+    client = ""  # how its MCP client's name starts
+    capabilities: tuple[str, ...] = ()  # the experimental MCP capabilities that it must be offered
+    shuns_discovery = False  # True if it reads those only in `initialize`
+    shell_variables: tuple[str, ...] = ()  # it sets these for the commands that its agent runs
+    is_editor = False  # True if it also opens terminals for the user
+
     def recognises(self, meta: Mapping[str, Any]) -> bool:
-        """Whether an MCP call from a client of unknown name bears this host's marks."""
+        """Says whether an MCP call from a client of unknown name looks like this host's."""
         return False
 
     def caller(self, meta: Mapping[str, Any]) -> Caller:
         return Caller(server_folder(meta), self.name, process=platforms.host_process())
 
-    def resume(self, session: str) -> list[str]:
-        return [self.program, self.resumes_with, session] if self.resumes_with else []
+    def shell_session(self) -> str:
+        """Returns the session whose agent is running this command, if the host says."""
+        return ""
+
+    def launch_session(self) -> str:
+        """Returns the session in which this MCP server was started, if the host says."""
+        return ""
+
+
+class Wiring(Named):
+    """This part knows the host's settings: what `install` changes, and where its rules are."""
+
+    project_rules: tuple[str, ...] = ()  # patterns of the rules files in a project, bar AGENTS.md
+    home_rules: tuple[str, ...] = (SHARED_RULES,)  # patterns of those in `home`
+    rules_to_edit: tuple[str, ...] = ()  # files that it prefers to AGENTS.md; the first is created
+
+    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+        """Returns the steps that connect it to `executable`. `plugin` is our marketplace folder."""
+        return []
+
+    def left_to_user(self) -> list[str]:
+        """Returns what a wired host still needs that only the user can do."""
+        return []
+
+    def own_notes(self, root: str) -> Path | None:
+        """Returns the folder of Markdown notes that the host keeps by itself for a project."""
+        return None
+
+
+class ModelHost(Named):
+    """A host has this part too if its program can serve as the model of `ask` and `dream`."""
 
     def as_model(self, run: Callable[[list[str]], str], scratch: Path) -> ModelCommand:
-        """How it answers its standard input with no tools, adding nothing and saving nothing.
+        """Returns how to make it answer its standard input with no tools, and save nothing.
 
         `run` gives its output for some arguments, and `scratch` is a folder that outlasts its use.
         """
         raise NotImplementedError
 
-    def shell_session(self) -> str:
-        """The session whose agent is running this command, if the host says."""
-        return ""
 
-    def launch_session(self) -> str:
-        """The session in which this MCP server was started, if the host says."""
-        return ""
-
-    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
-        """What connects this host to `executable`.
-
-        `plugin` is the folder of moorline's plugin marketplace.
-        """
-        return []
-
-    def left_to_user(self) -> list[str]:
-        """What still stands between a wired host and its memory, and only the user can do."""
-        return []
-
-    def own_notes(self, root: str) -> Path | None:
-        """The folder of Markdown notes that the host keeps by itself for a project."""
-        return None
+class Host(History, Hook, Client, Wiring):
+    """A host is its four parts. As it stands, this is an MCP client that we do not know."""
 
 
 def working_directory() -> str:

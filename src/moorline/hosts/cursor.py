@@ -9,10 +9,14 @@ if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
 
 
-class Cursor(Host):
+class CursorEditor(Host):
     name = "cursor"
     title = "Cursor"
     program = "cursor"
+    is_editor = True
+    shell_variables = ("CURSOR_AGENT",)  # not CURSOR_TRACE_ID, which the user's terminal has too
+    project_rules = (".cursorrules", ".cursor/rules/*.mdc")
+    home_rules = ()
 
     def home(self) -> Path:
         return Path.home() / ".cursor"

@@ -1,4 +1,4 @@
-"""Adding lines to a project's rules file, and changing no byte that the user wrote."""
+"""This module adds lines to a project's rules file, and changes no byte that the user wrote."""
 
 import os
 import re
@@ -7,14 +7,9 @@ from pathlib import Path
 
 from moorline import files
 from moorline.errors import Invalid
+from moorline.hosts import HOSTS
+from moorline.hosts.base import SHARED_RULES
 
-_SHARED = "AGENTS.md"
-# The files of hosts that have their own. The first is the one to create.
-_OWN = {
-    "claude-code": ["CLAUDE.md", ".claude/CLAUDE.md"],
-    "gemini": ["GEMINI.md"],
-    "qwen": ["QWEN.md"],
-}
 _BULLET = re.compile(r"[-*+] ")
 _FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
 _OTHERWISE = "Add the line by hand, or keep it as a note alone"
@@ -22,10 +17,10 @@ _OTHERWISE = "Add the line by hand, or keep it as a note alone"
 
 def path_for(hosts: Collection[str], folder: Path) -> Path:
     """Returns a file that exists and that these hosts read, or else the one to create."""
-    own = [name for host in sorted(hosts) for name in _OWN.get(host, [])]
-    names = [_SHARED, *own]
+    own = [name for host in sorted(HOSTS.keys() & hosts) for name in HOSTS[host].rules_to_edit]
+    names = [SHARED_RULES, *own]
     if own and len(hosts) == 1:
-        names = [*own, _SHARED]
+        names = [*own, SHARED_RULES]
     paths = [folder / name for name in names]
     return next(filter(Path.exists, paths), paths[0])
 

@@ -1,4 +1,4 @@
-"""The files that a host gives its agent by itself: the rules files, and its own memory."""
+"""This module reads what a host gives its agent by itself: rules files and its own memory."""
 
 import re
 from contextlib import suppress
@@ -7,21 +7,8 @@ from pathlib import Path
 from moorline import files
 from moorline.errors import Invalid
 from moorline.hosts import HOSTS
+from moorline.hosts.base import SHARED_RULES, Wiring
 
-_SHARED = "AGENTS.md"
-# For each host, the patterns in a project and then those in its own folder.
-_OWN: dict[str, tuple[list[str], list[str]]] = {
-    "claude-code": (
-        ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/*.md"],
-        ["CLAUDE.md", "rules/*.md"],
-    ),
-    "codex": (["AGENTS.override.md"], [_SHARED, "AGENTS.override.md", "memories/*.md"]),
-    "opencode": (["CLAUDE.md"], [_SHARED]),
-    "gemini": (["GEMINI.md"], ["GEMINI.md"]),
-    "qwen": (["QWEN.md"], ["QWEN.md"]),
-    "cline": ([".clinerules", ".clinerules/*.md"], []),
-    "cursor": ([".cursorrules", ".cursor/rules/*.mdc"], []),
-}
 _IMPORT = re.compile(r"(?<!\S)@([\w~./-]+\.md)\b")
 _FILE_BYTES = 256 * 1024
 _MOST_FILES = 200
@@ -33,9 +20,9 @@ def read(host: str, folder: Path, root: Path) -> dict[str, str]:
     With no host, it is every host's. `folder` is the working tree, and `root` the main one.
     """
     texts: dict[str, str] = {}
-    paths = [folder / _SHARED]
+    paths = [folder / SHARED_RULES]
     for name in [host] if host else HOSTS:
-        paths += _of_host(name, folder, root)
+        paths += _of_host(HOSTS[name], folder, root)
     for path in paths:
         if str(path) not in texts and len(texts) < _MOST_FILES:
             texts[str(path)] = _text_of(path)
@@ -44,11 +31,9 @@ def read(host: str, folder: Path, root: Path) -> dict[str, str]:
     return texts
 
 
-def _of_host(name: str, folder: Path, root: Path) -> list[Path]:
-    host = HOSTS[name]
-    in_project, in_home = _OWN.get(name, ([], [_SHARED]))
-    patterns = [folder / pattern for pattern in in_project]
-    patterns += [host.home() / pattern for pattern in in_home]
+def _of_host(host: Wiring, folder: Path, root: Path) -> list[Path]:
+    patterns = [folder / pattern for pattern in host.project_rules]
+    patterns += [host.home() / pattern for pattern in host.home_rules]
     with suppress(Invalid, OSError):  # its settings cannot be read
         if memory := host.own_notes(str(root)):
             patterns.append(memory / "*.md")

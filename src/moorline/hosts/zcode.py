@@ -16,6 +16,7 @@ class ZCode(Host):
     title = "ZCode"
     program = "zcode"
     client = "zcode"
+    is_editor = True
     has_hook = True
     logs_compaction_first = False
 
@@ -27,7 +28,7 @@ class ZCode(Host):
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.wiring import bundled
-        from moorline.hosts.wiring.hooks import Hook
+        from moorline.hosts.wiring.hooks import HookSetting
         from moorline.hosts.wiring.rules import Rules
         from moorline.hosts.wiring.steps import Setting, Switch
 
@@ -45,7 +46,7 @@ class ZCode(Host):
         }
         return [
             Switch(config, "hooks.enabled", True),
-            Hook(config, "hooks.events.SessionStart", hook, ["hook", "zcode"]),
+            HookSetting(config, "hooks.events.SessionStart", hook, ["hook", "zcode"]),
             Setting(
                 config, "mcp.servers.moorline", {"type": "stdio", **bundled.server(executable)}
             ),

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple, TypedDict, cast
 
-from moorline.hosts import HOSTS, READER_VERSION
+from moorline.hosts import HISTORIES, READER_VERSION
 from moorline.ingest import moves
 from moorline.ingest.redaction import Cleaner
 from moorline.ingest.seen_credentials import Credentials
@@ -54,7 +54,7 @@ def batches(
     known_at_start = len(known)
     batch: list[Storable] = []
     weight = 0
-    for items in HOSTS[transcript.host].read(transcript, cursor):
+    for items in HISTORIES[transcript.host].read(transcript, cursor):
         for item in moves.within(claim, items, cursor):
             known_before = len(known)
             kept = _admit(item, cast(IngestCursor, cursor), cleaner)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorline.errors import Damaged, Refused, StoreError
-from moorline.hosts.base import Host, is_storable
+from moorline.hosts.base import MixedHistory, is_storable
 from moorline.limits import HOOK_LOCK_SECONDS
 from moorline.store.catalog import Catalog
 from moorline.text.budget import fingerprint
@@ -27,10 +27,10 @@ class Sought(NamedTuple):
 
     folders: Collection[str]
     remotes: Collection[str]
-    mark_of: Callable[[str], str]  # from a remote's URL, as `remotes` have it
+    fingerprint_of: Callable[[str], str]  # from a remote's URL, as `remotes` have it
 
 
-def paths(file: Path, host: Host, stamps: dict[str, int], sought: Sought) -> list[str]:
+def paths(file: Path, host: MixedHistory, stamps: dict[str, int], sought: Sought) -> list[str]:
     """A catalog that cannot be used costs only time."""
     try:
         with Catalog(file, HOOK_LOCK_SECONDS) as catalog:
@@ -43,42 +43,46 @@ def paths(file: Path, host: Host, stamps: dict[str, int], sought: Sought) -> lis
         return _paths(catalog, host, stamps, sought)
 
 
-def _paths(catalog: Catalog, host: Host, stamps: dict[str, int], sought: Sought) -> list[str]:
+def _paths(
+    catalog: Catalog, host: MixedHistory, stamps: dict[str, int], sought: Sought
+) -> list[str]:
     known = catalog.stamps(host.name)
-    shelves = {_hash_of(shelf): shelf for shelf in stamps}
+    by_hash = {_hash_of(folder): folder for folder in stamps}
     unreadable = []
-    for name, shelf in shelves.items():
-        if known.get(name) != stamps[shelf]:
-            unreadable += _read(catalog, host, shelf, stamps[shelf], sought)
+    for hashed, folder in by_hash.items():
+        if known.get(hashed) != stamps[folder]:
+            unreadable += _read(catalog, host, folder, stamps[folder], sought)
     found = catalog.labelled(host.name, [*map(_label, sought.folders), *sought.remotes])
-    ours = [os.path.join(shelves[shelf], name) for shelf, name in found if shelf in shelves]
+    ours = [os.path.join(by_hash[hashed], name) for hashed, name in found if hashed in by_hash]
     return ours + unreadable
 
 
-def _read(catalog: Catalog, host: Host, shelf: str, stamp: int, sought: Sought) -> list[str]:
+def _read(
+    catalog: Catalog, host: MixedHistory, folder: str, stamp: int, sought: Sought
+) -> list[str]:
     """Return what cannot be read. It may be any project's, so each is told of it."""
     if time.time() - stamp / 1e9 < _SETTLED_SECONDS:
         stamp = _UNSETTLED
-    known = catalog.names(host.name, _hash_of(shelf))
-    present = set(filter(is_storable, host.on_shelf(shelf)))
+    known = catalog.names(host.name, _hash_of(folder))
+    present = set(filter(is_storable, host.names_in(folder)))
     new, unreadable = {}, []
     for name in present - known:
         origin = None
         try:
-            origin = host.origin_on_shelf(os.path.join(shelf, name))
+            origin = host.origin_at(os.path.join(folder, name))
         except OSError:
-            unreadable.append(os.path.join(shelf, name))
+            unreadable.append(os.path.join(folder, name))
         if origin and origin.folder:
-            new[name] = {*_labels_above(origin.folder), sought.mark_of(origin.remote)} - {""}
+            new[name] = {*_labels_above(origin.folder), sought.fingerprint_of(origin.remote)} - {""}
         else:
             stamp = _UNSETTLED  # it may say once more is written
-    catalog.update(host.name, _hash_of(shelf), stamp, new, known - present)
+    catalog.update(host.name, _hash_of(folder), stamp, new, known - present)
     return unreadable
 
 
-def _hash_of(shelf: str) -> str:
-    """Cheap, since every request takes it of every shelf; its end tells most apart already."""
-    raw = os.fsencode(shelf)
+def _hash_of(folder: str) -> str:
+    """Cheap, since every request takes it of every folder; its end tells most apart already."""
+    raw = os.fsencode(folder)
     return f"{zlib.crc32(raw):x}{raw[-12:].hex()}"
 
 

@@ -8,7 +8,7 @@ import json
 import time
 from collections.abc import Iterable, Sequence
 
-from moorline.hosts import HOSTS, jsonl
+from moorline.hosts import HISTORIES, jsonl
 from moorline.limits import NEVER
 from moorline.records import Cursor, Event, Item, RawEvent, SessionFact, Transcript
 from moorline.store import seen_credentials, settings
@@ -114,7 +114,7 @@ class Credentials:
     def _read_again(self, session: str, places: list[Sighting], deadline: float) -> bool:
         transcript: Transcript | None = self._transcript
         if session != self._transcript.session:
-            transcript = HOSTS[self._host].find(session, self._transcript.path)
+            transcript = HISTORIES[self._host].find(session, self._transcript.path)
         found = _values_at(transcript, places, deadline) if transcript else {}
         if found is None:
             return False
@@ -125,7 +125,7 @@ class Credentials:
 
 def of_live_session(archive: Archive, transcript: Transcript) -> SessionRedactor:
     """A redactor that knows a session's values, also those in lines that are not archived yet."""
-    host = HOSTS[transcript.host]
+    host = HISTORIES[transcript.host]
     origin = host.origin(transcript)
     credentials = Credentials(archive, transcript, origin.parent if origin else "", (), {})
     credentials.recall(NEVER)
@@ -147,7 +147,7 @@ def _values_at(
     transcript: Transcript, places: list[Sighting], deadline: float
 ) -> dict[Sighting, dict[str, str]] | None:
     """None if the time ran out."""
-    host = HOSTS[transcript.host]
+    host = HISTORIES[transcript.host]
     found = {}
     if (midway := host.midway(transcript)) is not None:
         for place in places:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from moorline.errors import Busy
-from moorline.hosts import HOSTS
+from moorline.hosts import HISTORIES
 from moorline.ingest.redaction import Cleaner
 from moorline.limits import NEVER, QUICK_TO_SCRUB_BYTES
 from moorline.records import Claim, Origin, SessionFact, SyncReport, Transcript
@@ -75,7 +75,7 @@ class Archiver:
             current, finished = parent, True
             try:
                 changed = list(
-                    filter(self._changed, [parent, *HOSTS[parent.host].children(parent)])
+                    filter(self._changed, [parent, *HISTORIES[parent.host].children(parent)])
                 )
                 for current in changed:
                     added, finished = self._read(current, deadline)
@@ -129,7 +129,7 @@ class Archiver:
     def _continued_by(self, transcript: Transcript) -> Transcript | None:
         session = self._archive.session(transcript.host, transcript.session)
         if session and (name := self._archive.continued(session.id)):
-            return HOSTS[transcript.host].find(name)
+            return HISTORIES[transcript.host].find(name)
         return None
 
     def _unreadable(self, transcript: Transcript, error: OSError) -> str:
@@ -153,7 +153,7 @@ class Archiver:
         """How many events were new, and whether all of the transcript is now archived."""
         if time.monotonic() > deadline:
             return 0, False
-        origin = HOSTS[transcript.host].origin(transcript)
+        origin = HISTORIES[transcript.host].origin(transcript)
         claim = self._claim(transcript, origin) if origin else None
         if not origin or not claim:
             if origin:

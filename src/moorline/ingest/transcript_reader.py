@@ -8,7 +8,7 @@ import json
 import os
 
 from moorline.errors import Busy
-from moorline.hosts import HOSTS, READER_VERSION, jsonl
+from moorline.hosts import HISTORIES, READER_VERSION, jsonl
 from moorline.ingest.batches import Batch, batches, decoded
 from moorline.ingest.event_writer import Writer
 from moorline.ingest.redaction import Cleaner
@@ -69,7 +69,9 @@ class Reading:
         self._start_over_if_outdated()
         if deadline != NEVER and (midway := self._midway()) is not None:
             backlog = self._unread_bytes(json.loads(self._cursor(SETTLED)), midway)
-            if backlog > _SAFE_BYTES and HOSTS[self._transcript.host].has_moved(self._transcript):
+            if backlog > _SAFE_BYTES and HISTORIES[self._transcript.host].has_moved(
+                self._transcript
+            ):
                 backlog = 0  # only a read from the start knows whose the newest lines are
             if backlog > _SAFE_BYTES and not self.at_end:
                 self.at_end = self._read_ahead(midway, deadline)
@@ -93,7 +95,7 @@ class Reading:
             self._intake.move_cursor(self._transcript, NO_CURSOR)
 
     def _midway(self) -> Cursor | None:
-        midway = HOSTS[self._transcript.host].midway(self._transcript)
+        midway = HISTORIES[self._transcript.host].midway(self._transcript)
         if midway is None or os.path.getsize(self._transcript.path) <= _SAFE_BYTES:
             return None
         return midway

@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeVar
 from moorline.errors import Busy, Damaged
 from moorline.gateway.door import Access
 from moorline.gateway.projects import fingerprints
-from moorline.hosts import HOSTS, READER_VERSION
-from moorline.hosts.base import Host
+from moorline.hosts import HISTORIES, READER_VERSION
+from moorline.hosts.base import History, MixedHistory
 from moorline.ingest import indexes
 from moorline.ingest.sync import Archiver, Progress, unreported
 from moorline.limits import CATCH_UP_SECONDS, HOOK_LOCK_SECONDS, NEVER
@@ -32,7 +32,7 @@ _SOUGHT_BY_SYNC = 500
 def listed(access: Access, sought: int = _SOUGHT_IN_PASSING) -> tuple[list[Transcript], list[str]]:
     """Every transcript that may be this project's, and why any host's could not be listed."""
     folders, transcripts, problems = access.binding.folders(), [], []
-    for host in HOSTS.values():
+    for host in HISTORIES.values():
         try:
             transcripts += _of_host(access, host, folders)
         except OSError as error:
@@ -42,8 +42,8 @@ def listed(access: Access, sought: int = _SOUGHT_IN_PASSING) -> tuple[list[Trans
     return transcripts, problems
 
 
-def _of_host(access: Access, host: Host, folders: list[str]) -> list[Transcript]:
-    if not (stamps := host.shelves()):
+def _of_host(access: Access, host: History, folders: list[str]) -> list[Transcript]:
+    if not isinstance(host, MixedHistory) or not (stamps := host.mixed_folders()):
         return host.transcripts(folders)
     from moorline.ingest import discovery
 
@@ -51,7 +51,7 @@ def _of_host(access: Access, host: Host, folders: list[str]) -> list[Transcript]
     paths = discovery.paths(
         path, host, stamps, discovery.Sought(folders, remotes, fingerprints.of_remote)
     )
-    return host.shelved(paths, folders)
+    return host.transcripts_at(paths, folders)
 
 
 def _moved_away(access: Access, known: list[Transcript], sought: int) -> list[Transcript]:
@@ -59,9 +59,9 @@ def _moved_away(access: Access, known: list[Transcript], sought: int) -> list[Tr
     still_here = {(transcript.host, transcript.session) for transcript in known}
     found = []
     for host, session in access.gate.registry.newest_starts(access.project.id, sought):
-        if HOSTS[host].sessions_move and (host, session) not in still_here:
+        if HISTORIES[host].sessions_move and (host, session) not in still_here:
             with suppress(OSError):
-                found.append(HOSTS[host].find(session))
+                found.append(HISTORIES[host].find(session))
     return list(filter(None, found))
 
 

@@ -8,13 +8,15 @@ from moorline import home, hosts
 from moorline.errors import Refused, Unwritable
 from moorline.gateway.projects import agents, off_runs
 from moorline.hosts import base
-from moorline.hosts.codex import SANDBOX_META
 
 NAMES = tuple(hosts.HOSTS)
+MODEL_NAMES = sorted(hosts.MODELS)
 PROJECT_VARIABLE = base.PROJECT_VARIABLE
 ROOTS_META = base.ROOTS_META
 # Announced by the MCP server, so that a host says where its agent is working.
-MCP_CAPABILITIES: dict[str, dict[str, Any]] = {SANDBOX_META: {}}
+MCP_CAPABILITIES: dict[str, dict[str, Any]] = {
+    name: {} for host in hosts.HOSTS.values() for name in host.capabilities
+}
 
 
 def shuns_discovery(client: str) -> bool:

@@ -16,7 +16,7 @@ from moorline import files
 from moorline.errors import Busy, MoorlineError
 from moorline.gateway.door import Access, Gate, enter, enter_by_name, standing
 from moorline.gateway.projects import binding
-from moorline.hosts import HOSTS
+from moorline.hosts import HISTORIES
 from moorline.limits import NEVER
 from moorline.operations import catch_up
 from moorline.records import Caller, Transcript
@@ -110,12 +110,10 @@ def _run(gate: Gate, seconds: float) -> None:
 
 
 def _endangered() -> list[Transcript]:
-    from moorline.hosts import lifetimes  # late, since most hooks have no round to do
-
     soon = time.time() + _NOTICE_SECONDS
     by_day = []
-    for host in HOSTS.values():
-        if (lifetime := lifetimes.of(host)) == NEVER:
+    for host in HISTORIES.values():
+        if (lifetime := host.lifetime()) == NEVER:
             continue
         with suppress(OSError):  # `doctor` reports a history that cannot be read
             for transcript in host.transcripts(None):
@@ -148,7 +146,7 @@ class _Round:
     def rescue(self, transcript: Transcript) -> None:
         """Offer a transcript to each project that it ran in."""
         try:
-            origin = HOSTS[transcript.host].origin(transcript)
+            origin = HISTORIES[transcript.host].origin(transcript)
             folders = {origin.folder, origin.latest} if origin else set()
         except OSError:
             folders = set()

@@ -30,7 +30,6 @@ _LOADED_LATE = (
     "operations.erasing.retention",
     "store.screen",
     "text.secrets.private",
-    "hosts.lifetimes",
     "models.endpoint",
     "models.program",
 )

@@ -13,10 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from moorline import files, processes
+from moorline import files, hosts, processes
 from moorline.gateway.projects.probe import probe
 from moorline.home import Home
-from moorline.hosts import shells
 from moorline.hosts.base import entries, is_shared_folder
 from moorline.processes import Process
 from moorline.text.budget import fingerprint
@@ -49,7 +48,7 @@ def record_host(home: Home, host: str, folder: str) -> None:
     """
     if home.policy.exists() and not home.registry.exists():
         return  # memory may be off everywhere, and there is none to guard yet
-    kind = _EDITOR if shells.may_be_editor(host) else _AGENT
+    kind = _EDITOR if hosts.may_be_editor(host) else _AGENT
     root = probe(folder).root if os.path.isdir(folder) else ""
     with suppress(OSError):  # in a folder that cannot be written, nothing is read either
         for process in _served_processes():
@@ -90,7 +89,7 @@ def _drop_ended(folder: Path) -> None:
 def running_this(home: Home) -> Agent | None:
     """Returns the agent that is running this command or program, if one is."""
     records = [entry.name.split(".") for entry in entries(home.data / "agents")]
-    variables = shells.agent_variables()
+    variables = hosts.agent_variables()
     if not records and not variables:
         return None
     lineage = list(processes.ancestors())

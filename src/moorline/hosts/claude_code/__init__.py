@@ -3,14 +3,17 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from moorline import platforms
+from moorline.errors import MoorlineError
 from moorline.hosts import jsonl
 from moorline.hosts.base import (
     Host,
     ModelCommand,
+    ModelHost,
     entries,
     field,
     folder_from,
@@ -21,12 +24,14 @@ from moorline.hosts.base import (
 from moorline.hosts.claude_code import folders
 from moorline.hosts.claude_code.folders import chosen_name, folder_name, may_be_under
 from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
+from moorline.text.dates import DAY
 
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
 
 _SESSION = r"([\w.-]+?)(?:/(agent-[\w.-]+))?"
 _SUFFIX = ".jsonl"
+_USUAL_LIFETIME = 30.0 * DAY
 # `claude -p` and the GitHub action. The SDKs have other names, and people type in their apps.
 SCRIPTED_ENTRYPOINTS = ("sdk-cli", "claude-code-github-action")
 
@@ -47,18 +52,20 @@ def _split(path: str) -> tuple[str, str]:
     return path.removesuffix(_SUFFIX), ""
 
 
-class ClaudeCode(Host):
+class ClaudeCode(ModelHost, Host):
     name = "claude-code"
     title = "Claude Code"
     program = "claude"
     resumes_with = "--resume"
     client = "claude-code"
-    shell_marker = "CLAUDECODE"
+    shell_variables = ("CLAUDECODE",)
     has_hook = True
-    is_a_model = True
     logs_compaction_first = False
     continues_after_clear = True
     sessions_move = True
+    project_rules = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/*.md")
+    home_rules = ("CLAUDE.md", "rules/*.md")
+    rules_to_edit = ("CLAUDE.md", ".claude/CLAUDE.md")
 
     def home(self) -> Path:
         return folder_from("CLAUDE_CONFIG_DIR", ".claude")
@@ -163,6 +170,15 @@ class ClaudeCode(Host):
 
     def midway(self, transcript: Transcript) -> Cursor | None:
         return {}
+
+    def lifetime(self) -> float:
+        from moorline.hosts.wiring.steps import settings
+
+        with suppress(MoorlineError, OSError, OverflowError):
+            days = settings(self.home() / "settings.json", comments=True).get("cleanupPeriodDays")
+            if isinstance(days, int | float):
+                return float(days * DAY)
+        return _USUAL_LIFETIME
 
     def is_borrowed(self, payload: Mapping[str, Any]) -> bool:
         return "workspace_roots" in payload or "cursor_version" in payload  # Cursor's CLI

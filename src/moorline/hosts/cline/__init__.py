@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from moorline.hosts import jsonl
-from moorline.hosts.base import Host, entries, field, folder_from, in_files, stamped
+from moorline.hosts.base import Host, MixedHistory, entries, field, folder_from, in_files, stamped
 from moorline.records import Cursor, Item, Origin, Transcript
 
 if TYPE_CHECKING:
@@ -15,12 +15,15 @@ if TYPE_CHECKING:
 _SUFFIX = ".messages.json"
 
 
-class Cline(Host):
+class Cline(MixedHistory, Host):
     name = "cline"
     title = "Cline"
     program = "cline"
     resumes_with = "--id"
     client = "@cline/"
+    shell_variables = ("CLINE_ACTIVE",)
+    project_rules = (".clinerules", ".clinerules/*.md")
+    home_rules = ()
 
     def home(self) -> Path:
         return folder_from("CLINE_DIR", ".cline")
@@ -31,21 +34,18 @@ class Cline(Host):
     def _sessions(self) -> Path:
         return folder_from("CLINE_SESSION_DATA_DIR", str(self._data() / "sessions"))
 
-    def shelves(self) -> dict[str, int]:
+    def mixed_folders(self) -> dict[str, int]:
         return stamped([self._sessions()])
 
-    def origin_on_shelf(self, path: str) -> Origin | None:
+    def origin_at(self, path: str) -> Origin | None:
         manifest = Path(path, f"{os.path.basename(path)}.json")
         folder = field(jsonl.whole(manifest), "cwd") if manifest.exists() else ""
         return Origin(folder) if folder else None
 
-    def shelved(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
+    def transcripts_at(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
         named = {os.path.basename(path): path for path in paths}
         files = [(id, id, os.path.join(path, id + _SUFFIX)) for id, path in named.items()]
         return in_files(self.name, files)
-
-    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
-        return self.shelved([entry.path for entry in entries(self._sessions())], ())
 
     def children(self, transcript: Transcript) -> list[Transcript]:
         files = []
@@ -60,7 +60,7 @@ class Cline(Host):
         return in_files(self.name, [(name, name, path)]) if path.endswith(_SUFFIX) else []
 
     def origin(self, transcript: Transcript) -> Origin | None:
-        origin = self.origin_on_shelf(os.path.dirname(transcript.path)) or Origin("")
+        origin = self.origin_at(os.path.dirname(transcript.path)) or Origin("")
         return origin._replace(parent=transcript.session.rpartition("/")[0])
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:

@@ -9,7 +9,9 @@ from moorline.errors import Refused
 from moorline.hosts import jsonl
 from moorline.hosts.base import (
     Host,
+    MixedHistory,
     ModelCommand,
+    ModelHost,
     field,
     folder_from,
     in_files,
@@ -29,16 +31,18 @@ if TYPE_CHECKING:
 SANDBOX_META = "codex/sandbox-state-meta"
 
 
-class Codex(Host):
+class Codex(MixedHistory, ModelHost, Host):
     name = "codex"
     title = "Codex"
     program = "codex"
     resumes_with = "resume"
     client = "codex"
-    shell_marker = "CODEX_THREAD_ID"
+    capabilities = (SANDBOX_META,)
+    shell_variables = ("CODEX_THREAD_ID", "CODEX_SANDBOX")
     has_hook = True
-    is_a_model = True
     shuns_discovery = True
+    project_rules = ("AGENTS.override.md",)
+    home_rules = ("AGENTS.md", "AGENTS.override.md", "memories/*.md")
 
     def home(self) -> Path:
         return folder_from("CODEX_HOME", ".codex")
@@ -47,13 +51,13 @@ class Codex(Host):
         threads = projection.threads(self.home()).values()
         return self._of(rollouts.listed(self.home()), threads)
 
-    def shelves(self) -> dict[str, int]:
+    def mixed_folders(self) -> dict[str, int]:
         return stamped(rollouts.folders(self.home()))
 
-    def on_shelf(self, shelf: str) -> list[str]:
-        return rollouts.names_in(shelf)
+    def names_in(self, folder: str) -> list[str]:
+        return rollouts.names_in(folder)
 
-    def origin_on_shelf(self, path: str) -> Origin | None:
+    def origin_at(self, path: str) -> Origin | None:
         meta = rollouts.session_meta(path)
         if not field(meta, "cwd"):
             return None
@@ -61,7 +65,7 @@ class Codex(Host):
         remote = field(git, "repository_url") if isinstance(git, dict) else ""
         return Origin(from_host(meta["cwd"]), rollouts.parent_of(meta), remote=remote)
 
-    def shelved(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
+    def transcripts_at(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
         return self._of(rollouts.in_order(paths), projection.threads_under(self.home(), folders))
 
     def _of(self, files: list[rollouts.Rollout], threads: Iterable[Thread]) -> list[Transcript]:
@@ -88,7 +92,7 @@ class Codex(Host):
         if projection.holds(transcript):
             thread = projection.thread(self.home(), transcript.session)
             return thread and Origin(from_host(thread.folder), thread.parent)
-        return self.origin_on_shelf(transcript.path)
+        return self.origin_at(transcript.path)
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
         if projection.holds(transcript):
@@ -140,7 +144,7 @@ class Codex(Host):
         return Caller(folder, self.name, thread)
 
     def shell_session(self) -> str:
-        return os.environ.get(self.shell_marker, "")
+        return os.environ.get("CODEX_THREAD_ID", "")
 
     def as_model(self, run: Callable[[list[str]], str], scratch: Path) -> ModelCommand:
         from moorline.hosts.codex import toolless

@@ -5,27 +5,34 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from moorline.errors import MoorlineError
 from moorline.hosts import jsonl
-from moorline.hosts.base import Host, entries, folder_from, in_files, stamped
-from moorline.hosts.base import inside as inside
+from moorline.hosts.base import Host, MixedHistory, entries, folder_from, in_files, stamped
+from moorline.limits import NEVER
 from moorline.records import Cursor, Item, Origin, Transcript
+from moorline.text.dates import DAY
 
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
 
 _SUFFIXES = (".json", ".jsonl")
+_USUAL_LIFETIME = 30.0 * DAY
+_AGE = r"(?P<number>[0-9]+)(?P<unit>[hdwm])"  # as in "30d"
+_UNITS = {"h": DAY / 24, "d": DAY, "w": 7 * DAY, "m": 30 * DAY}
 
 
-class Gemini(Host):
+class Gemini(MixedHistory, Host):
     name = "gemini"
     title = "Gemini CLI"
     program = "gemini"
     resumes_with = "--resume"
     client = "gemini-cli"
-    shell_marker = "GEMINI_CLI"
+    shell_variables = ("GEMINI_CLI",)
+    project_rules = home_rules = rules_to_edit = ("GEMINI.md",)
 
     def __init__(self) -> None:
         self._hashes: dict[str, str] = {}  # of the folders asked about so far
@@ -57,23 +64,23 @@ class Gemini(Host):
         except (FileNotFoundError, *jsonl.MALFORMED):
             return ""
 
-    def shelves(self) -> dict[str, int]:
+    def mixed_folders(self) -> dict[str, int]:
         # Under macOS's Seatbelt it may not write to its home, and uses the cache.
         return stamped([self.home() / "tmp", self.home().parent / ".cache" / ".gemini" / "tmp"])
 
-    def on_shelf(self, shelf: str) -> list[str]:
-        return [name for name in super().on_shelf(shelf) if name != "bin" and not _is_hash(name)]
+    def names_in(self, folder: str) -> list[str]:
+        return [name for name in super().names_in(folder) if name != "bin" and not _is_hash(name)]
 
-    def origin_on_shelf(self, path: str) -> Origin | None:
+    def origin_at(self, path: str) -> Origin | None:
         return Origin(self._launched_in(Path(path)))
 
-    def shelved(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
+    def transcripts_at(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
         self._hashes |= {_hashed(folder): folder for folder in folders}
-        old = [os.path.join(shelf, _hashed(one)) for shelf in self.shelves() for one in folders]
+        old = [os.path.join(top, _hashed(one)) for top in self.mixed_folders() for one in folders]
         return self._in([*paths, *old])
 
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
-        projects = [entry.path for shelf in self.shelves() for entry in entries(shelf)]
+        projects = [entry.path for folder in self.mixed_folders() for entry in entries(folder)]
         return self._in(
             [one for one in projects if os.path.isdir(one) and self._launched_in(Path(one))]
         )
@@ -105,6 +112,20 @@ class Gemini(Host):
         from moorline.hosts.gemini import reader
 
         return reader.read(transcript, cursor)
+
+    def lifetime(self) -> float:
+        from moorline.hosts.wiring.steps import settings
+
+        with suppress(MoorlineError, OSError, *jsonl.MALFORMED):
+            chosen = settings(self.home() / "settings.json", comments=True)
+            retention = chosen["general"]["sessionRetention"]
+            if retention.get("enabled") is False:
+                return NEVER
+            if retention.get("maxCount"):  # any transcript may be the next to go
+                return 0.0
+            if age := re.fullmatch(_AGE, retention["maxAge"]):
+                return int(age["number"]) * _UNITS[age["unit"]]
+        return _USUAL_LIFETIME
 
     def wiring(self, executable: str, plugin: Path) -> "list[Step]":
         from moorline.hosts.gemini.wiring import steps

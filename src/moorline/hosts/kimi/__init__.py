@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from moorline.hosts import jsonl
 from moorline.hosts.base import (
     Host,
+    MixedHistory,
     entries,
     field,
     folder_from,
@@ -27,7 +28,7 @@ def _session_folder(path: str) -> Path:
     return Path(Path(path).as_posix().rpartition("/agents/")[0] or path)
 
 
-class Kimi(Host):
+class Kimi(MixedHistory, Host):
     name = "kimi"
     title = "Kimi Code"
     program = "kimi"
@@ -43,20 +44,17 @@ class Kimi(Host):
         except (FileNotFoundError, NotADirectoryError, *jsonl.MALFORMED):
             return ""
 
-    def shelves(self) -> dict[str, int]:
+    def mixed_folders(self) -> dict[str, int]:
         return stamped([self.home() / "sessions"])  # it holds a workspace for each launch folder
 
-    def origin_on_shelf(self, path: str) -> Origin | None:
+    def origin_at(self, path: str) -> Origin | None:
         folders = (self._launched_in(Path(session.path)) for session in entries(path))
         return Origin(next(filter(None, folders), ""))
 
-    def shelved(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
+    def transcripts_at(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
         sessions = [session for workspace in paths for session in entries(workspace)]
         files = [(one.name, one.name, os.path.join(one.path, *_MAIN)) for one in sessions]
         return in_files(self.name, files)
-
-    def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
-        return self.shelved([entry.path for entry in entries(self.home() / "sessions")], ())
 
     def children(self, transcript: Transcript) -> list[Transcript]:
         path = Path(transcript.path)

@@ -24,7 +24,8 @@ class OpenCode(Host):
     program = "opencode"
     resumes_with = "--session"
     client = "opencode"
-    shell_marker = "OPENCODE_PID"
+    shell_variables = ("OPENCODE_PID",)
+    project_rules = ("CLAUDE.md",)
     has_hook = True
 
     def home(self) -> Path:

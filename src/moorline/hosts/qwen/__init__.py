@@ -20,7 +20,8 @@ class Qwen(Host):
     program = "qwen"
     resumes_with = "--resume"
     client = "qwen-cli"
-    shell_marker = "QWEN_CODE"
+    shell_variables = ("QWEN_CODE",)
+    project_rules = home_rules = rules_to_edit = ("QWEN.md",)
     has_hook = True
     keeps_injected_text = False  # it goes into the system prompt, which is built anew on resume
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from moorline import platforms
 from moorline.hosts.gemini import wiring as gemini
-from moorline.hosts.wiring.hooks import Hook
+from moorline.hosts.wiring.hooks import HookSetting
 from moorline.hosts.wiring.steps import Step
 
 _TIMEOUT_SECONDS = 20
@@ -25,4 +25,4 @@ def _hook(home: Path, executable: str, part: str, sources: str) -> Step:
         "hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}],
     }
     path = home / "settings.json"
-    return Hook(path, "hooks.SessionStart", group, arguments, comments=True)
+    return HookSetting(path, "hooks.SessionStart", group, arguments, comments=True)

@@ -10,7 +10,7 @@ from moorline.hosts.wiring.steps import Keys, Setting
 _PROGRAM = r"""(?:cmd /d /c call )?(?:"[^"]*"|'[^']*'|[^\s"';&|])+"""
 
 
-class Hook(Setting):
+class HookSetting(Setting):
     """`group` holds the one hook, which runs moorline with `arguments`."""
 
     def __init__(

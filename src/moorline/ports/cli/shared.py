@@ -10,6 +10,7 @@ import click
 
 from moorline import crashes
 from moorline.errors import Invalid, MoorlineError, Unwritable
+from moorline.operations import known_hosts
 from moorline.operations.installation import Installation, Progress
 from moorline.operations.memory import Memory
 from moorline.records import plain
@@ -30,7 +31,7 @@ def limit_option(default: int, help: str) -> Callable[[Callable[..., None]], Cal
 
 model_option = click.option(
     "--model",
-    type=click.Choice(["claude-code", "codex", "none"]),
+    type=click.Choice([*known_hosts.MODEL_NAMES, "none"]),
     help="Use this agent of yours as the model from now on, after asking once.",
 )
 
