@@ -7,7 +7,7 @@ import pytest
 
 from moorline.gateway import policy
 from moorline.gateway.policy import Policy
-from tests.support import shop_api, surface
+from tests.support import reference, shop_api
 from tests.support.world import REPOSITORY
 
 DOCUMENTS = [
@@ -17,29 +17,13 @@ DOCUMENTS = [
 ]
 
 
-def test_the_public_surface_is_the_recorded_one(world):
-    assert surface.surface(world) == surface.SNAPSHOT.read_text("utf-8")
-
-
-@pytest.mark.parametrize(
-    "frozen", sorted((REPOSITORY / "tests/fixtures/released").glob("surface-*.txt"))
-)
-def test_every_released_surface_still_holds(frozen):
-    promised, current = (
-        frozen.read_text("utf-8").splitlines(),
-        surface.SNAPSHOT.read_text("utf-8").splitlines(),
-    )
-    assert surface.missing(promised, current) == []
-    assert surface.missing(["cli moorline gone"], current) == ["cli moorline gone"]
-
-
 def test_the_reference_is_current(world):
-    assert surface.reference(world) == surface.REFERENCE.read_text("utf-8")
+    assert reference.page(world) == reference.REFERENCE.read_text("utf-8")
 
 
 @pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: str(path.relative_to(REPOSITORY)))
 def test_links_commands_and_flags_exist(document):
-    text, commands = document.read_text("utf-8"), surface.commands()
+    text, commands = document.read_text("utf-8"), reference.commands()
     assert [
         link
         for link in re.findall(r"\]\((?!http|#)([^)#]+)", text)

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 import moorline
 from moorline.ports.cli import cli
 from moorline.ports.mcp.tools import TOOLS
-from tests.support import surface
+from tests.support import reference
 from tests.support.server import serving
 from tests.support.transcripts import Claude
 from tests.support.world import REPOSITORY, World
@@ -177,10 +177,10 @@ def printed(world, name, monkeypatch):
 
 
 def test_every_command_tool_and_method_is_in_a_table(restricted):
-    commands = {path.removeprefix("moorline ") for path in list(surface.commands())[1:]}
+    commands = {path.removeprefix("moorline ") for path in list(reference.commands())[1:]}
     unlisted = [name.replace(" ", "_") for name in commands - set(COMMANDS)]
     unlisted += set(TOOLS) - set(TOOL_CALLS)
-    methods = set(surface.methods(restricted)) - set(METHODS)
+    methods = set(reference.methods(restricted)) - set(METHODS)
     unlisted += [name.removeprefix("memory.") for name in methods]
     assert sorted(unlisted) == sorted(NOT_READS)
 

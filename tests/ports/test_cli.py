@@ -5,7 +5,7 @@ import click
 import pytest
 
 from moorline.ports.cli import cli
-from tests.support.surface import commands
+from tests.support.reference import commands
 
 
 @pytest.mark.parametrize(("path", "command"), commands().items(), ids=commands())
