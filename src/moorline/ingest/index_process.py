@@ -11,7 +11,7 @@ from pathlib import Path
 
 from moorline import platforms
 from moorline.ingest import indexes
-from moorline.ingest.sync import Progress
+from moorline.ingest.progress import Progress
 from moorline.store.archive import Archive
 
 _WORTH_IT_SECONDS = 0.25  # a shorter sync is over before a second Python has started

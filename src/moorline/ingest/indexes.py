@@ -5,7 +5,7 @@ The compaction hook skips this; a later read does it.
 
 import time
 
-from moorline.ingest.sync import Progress, unreported
+from moorline.ingest.progress import Progress, unreported
 from moorline.limits import NEVER
 from moorline.store import settings
 from moorline.store.archive import Archive

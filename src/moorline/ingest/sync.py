@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from moorline.errors import Busy
 from moorline.hosts import HISTORIES
+from moorline.ingest.progress import Progress, unreported
 from moorline.ingest.redaction import Cleaner
 from moorline.limits import NEVER, QUICK_TO_SCRUB_BYTES
 from moorline.records import Claim, Origin, SessionFact, SyncReport, Transcript
@@ -22,15 +23,8 @@ from moorline.text.secrets import Redactor
 if TYPE_CHECKING:
     from moorline.ingest.seen_credentials import Recalled
 
-# What is being done, how much is done, and how much there is.
-Progress = Callable[[str, int, int], None]
-
 # The newest sessions' subagents may be writing while the sessions themselves are idle.
 _RECENT_SESSIONS = 20
-
-
-def unreported(stage: str, done: int, total: int) -> None:
-    pass
 
 
 class Archiver:

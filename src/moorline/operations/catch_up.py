@@ -12,7 +12,8 @@ from moorline.gateway.projects import fingerprints
 from moorline.hosts import HISTORIES, READER_VERSION
 from moorline.hosts.base import History, MixedHistory
 from moorline.ingest import indexes
-from moorline.ingest.sync import Archiver, Progress, unreported
+from moorline.ingest.progress import Progress, unreported
+from moorline.ingest.sync import Archiver
 from moorline.limits import CATCH_UP_SECONDS, HOOK_LOCK_SECONDS, NEVER
 from moorline.recall.sources import Embedder, Sources
 from moorline.records import Session, SyncReport, Transcript

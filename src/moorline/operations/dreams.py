@@ -12,7 +12,7 @@ from moorline.curate.dream.proposals import Draft as Draft
 from moorline.errors import Conflict, Invalid, NotFound, Refused
 from moorline.gateway import models, note_checks, note_writer
 from moorline.gateway.door import Access
-from moorline.ingest.sync import Progress, unreported
+from moorline.ingest.progress import Progress, unreported
 from moorline.limits import DREAM_SESSIONS
 from moorline.operations import catch_up, lessons
 from moorline.operations.base import Operations, operation

@@ -11,7 +11,7 @@ from moorline.gateway.door import Access
 from moorline.hosts import HOSTS, jsonl
 from moorline.ingest import indexes
 from moorline.ingest.index_process import indexing_alongside
-from moorline.ingest.sync import Progress, unreported
+from moorline.ingest.progress import Progress, unreported
 from moorline.limits import NEVER
 from moorline.operations import brief_cache, catch_up, sessions
 from moorline.operations.base import Operations, operation

@@ -10,7 +10,7 @@ from moorline.curate.dream import proposals
 from moorline.errors import Invalid
 from moorline.gateway import audit, pointers
 from moorline.gateway.door import Access
-from moorline.ingest.sync import Progress
+from moorline.ingest.progress import Progress
 from moorline.operations import catch_up, dreams, sessions
 from moorline.operations.history import Stats
 from moorline.operations.hook import injection
