@@ -6,6 +6,8 @@ Callers read them by attribute: a release may add fields.
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, get_args
 
+from moorline.pointer import Pointer, event_pointer
+
 Speaker = Literal["user", "agent", "tool", "host"]
 Kind = Literal["message", "call", "result", "plan", "summary", "compaction"]
 ToolAction = Literal["run", "read", "edit", "create", "search", "delegate", "memory"]
@@ -170,7 +172,7 @@ class Event(NamedTuple):
 
     @property
     def pointer(self) -> str:
-        return f"h{self.id}"
+        return event_pointer(self.id)
 
 
 class Session(NamedTuple):
@@ -219,6 +221,16 @@ class Note(NamedTuple):
     change: str = ""
     last_read: str = ""
     stale: str = ""
+
+    @property
+    def number(self) -> int:
+        """Returns the number in a saved note's pointer."""
+        return Pointer.parse(self.pointer).number
+
+    @property
+    def is_granted(self) -> bool:
+        """Tells whether the note belongs to another project, which the user let this one read."""
+        return bool(self.pointer and Pointer.parse(self.pointer).project)
 
     def texts(self) -> list[str]:
         """Every field that holds free text."""

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from moorline.pointer import event_ids
 from moorline.recall import links
 from moorline.records import Note
 from moorline.store.archive import Archive
 from moorline.store.archive_writer import Intake
-from moorline.store.notes import NoteStore, number
+from moorline.store.notes import NoteStore
 from moorline.text import dates
 
 
@@ -41,7 +42,7 @@ def cited_events(store: NoteStore, archive: Archive | None) -> set[int]:
     linked: list[int] = []
     for note in current.values():
         keys.update(int(item.key, 16) for item in note.evidence if item.key)
-        linked += [number(target) for target in links.targets(note.content) if target[0] == "h"]
+        linked += event_ids(links.targets(note.content))
     if archive:
         keys.update(Intake(archive).keys(linked))
     return keys

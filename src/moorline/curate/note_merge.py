@@ -10,11 +10,11 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
+from moorline.pointer import LOCAL_POINTER
 from moorline.recall import links
 from moorline.records import Evidence, Note
 
 MERGED = "merged"  # the `change` of a revision that only puts an earlier one back in force
-_LINK = r"[nhp][0-9]{1,18}"
 
 Fields = tuple[str, ...]  # of a note, which a merge takes from one side together
 _WORDS: Fields = ("title", "content")
@@ -63,7 +63,7 @@ class Outcome(NamedTuple):
 
 def relinked(note: Note, target_for: Callable[[str], str | None]) -> Note:
     successor = note.superseded_by and target_for(note.superseded_by)
-    content = links.rewritten(note.content, target_for, _LINK)
+    content = links.rewritten(note.content, target_for, LOCAL_POINTER)
     return note._replace(content=content, superseded_by=successor or "")
 
 

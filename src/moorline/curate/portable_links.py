@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 
 from moorline.curate.markdown import UUID
+from moorline.pointer import EVENT_POINTER, Pointer
 from moorline.recall import links
 from moorline.records import Note
 from moorline.store.views import ArchiveView
@@ -14,9 +15,9 @@ _EVENT = rf"event [0-7]?[0-9a-f]{{1,15}}(?:{_NOT_HERE})?"
 
 def exported(content: str, uuids: dict[str, str], archive: ArchiveView) -> str:
     def portable(pointer: str) -> str | None:
-        if pointer.startswith("n"):
+        if Pointer.parse(pointer).is_own_note:
             return uuids.get(pointer)
-        event = archive.event(int(pointer[1:]))
+        event = archive.event(Pointer.parse(pointer).number)
         return f"event {event.key:x}" if event else None
 
     return links.rewritten(content, portable).replace(f"{_NOT_HERE}]]", "]]")
@@ -46,6 +47,6 @@ def imported(
         event = archive.by_key(int(name.split()[1], 16))
         return event.pointer if event else name + _NOT_HERE
 
-    content = re.sub(r"\[\[(h\d{1,18})\]\]", foreign, content)
+    content = re.sub(rf"\[\[({EVENT_POINTER})\]\]", foreign, content)
     content = links.rewritten(content, local_event, _EVENT)
     return links.rewritten(content, lambda uuid: pointer_of(uuid) or uuid, UUID)

@@ -6,7 +6,7 @@ from moorline.errors import Refused
 from moorline.gateway import audit
 from moorline.gateway.door import Access
 from moorline.records import Note
-from moorline.store.notes import NoteStore, number
+from moorline.store.notes import NoteStore
 
 _AUDIT_ENTRIES = 10**6
 
@@ -42,7 +42,7 @@ def set_by_user(
 ) -> bool:
     """Whether the user made the revision that brought the note into its present state."""
     since = current
-    for earlier in reversed(store.revisions(number(current.pointer))):
+    for earlier in reversed(store.revisions(current.number)):
         if state(earlier) != state(current):
             break
         since = earlier

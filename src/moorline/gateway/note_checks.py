@@ -7,6 +7,7 @@ from moorline.errors import Invalid, Refused
 from moorline.gateway import pointers
 from moorline.gateway.door import Access
 from moorline.limits import NOTE_BYTES
+from moorline.pointer import EVENT_POINTER
 from moorline.recall import evidence
 from moorline.records import Evidence, Note, Scope
 from moorline.store.notes import NoteStore
@@ -95,7 +96,7 @@ def checked(
     for number, given in enumerate(quotes, 1):
         item = Evidence(given) if isinstance(given, str) else given
         quote = item.quote.encode(errors="replace").decode().strip().strip('"“”')
-        if re.fullmatch(r"h\d{1,18}", quote) and not item.pointer:
+        if re.fullmatch(EVENT_POINTER, quote) and not item.pointer:
             found.append(evidence.of_event(pointers.event(access, quote), access.project.id))
             continue
         if size(quote) < _SHORTEST_QUOTE:

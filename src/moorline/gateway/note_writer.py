@@ -10,7 +10,7 @@ from moorline.gateway import authorship, note_checks, retractions
 from moorline.gateway.door import Access
 from moorline.records import Note
 from moorline.store.database import Witness
-from moorline.store.notes import NoteStore, number, stored_fields
+from moorline.store.notes import NoteStore, stored_fields
 from moorline.text import dates
 
 UNCHANGED = "unchanged"
@@ -32,11 +32,11 @@ def commit(access: Access, change: Change) -> Note:
     Changes that must stand or fall together are committed inside one `store.transaction()`.
     """
     note = change.note
-    if ":" in note.pointer:
+    if note.is_granted:
         cause = f"{note.pointer} belongs to another project"
         raise Refused("binding", cause, "Change it from there")
     store = note_checks.store_for(access, note.scope)
-    current = store.get(number(note.pointer)) if note.pointer else None
+    current = store.get(note.number) if note.pointer else None
     # A note that a newer pattern would refuse can still be retracted or unpinned.
     if not current or note_checks.text_of(current) != note_checks.text_of(note):
         note = note_checks.admit(access, note)

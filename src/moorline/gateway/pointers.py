@@ -4,10 +4,10 @@ They select within what is allowed and never bind.
 """
 
 import os
-import re
 
 from moorline.errors import Invalid, NotFound, Refused
 from moorline.gateway.door import Access
+from moorline.pointer import Pointer
 from moorline.records import Event, Note, Session
 from moorline.store.notes import NoteStore
 from moorline.store.views import ArchiveView
@@ -17,16 +17,12 @@ from moorline.text.budget import bare, quoted
 _MATCHES_LISTED = 10
 
 
-def parse(pointer: str | int) -> tuple[str, str, int]:
-    """The project, the letter and the number. A bare number is a note, as it is in engram."""
-    match = re.fullmatch(
-        r"(?:([^:]{1,200}):)?#?([nhp]?)([0-9]{1,18})", str(pointer).strip(), re.IGNORECASE
-    )
-    if not match:
+def parse(pointer: str | int) -> Pointer:
+    if not (parsed := Pointer.from_input(str(pointer))):
         raise Invalid(
             f"{bare(str(pointer), 60)} is not a pointer", "Give one such as n7, h412, p3 or api:n7"
         )
-    return match[1] or "", match[2].lower() or "n", int(match[3])
+    return parsed
 
 
 def project_notes(access: Access, project: str) -> NoteStore:
@@ -48,33 +44,32 @@ def project_notes(access: Access, project: str) -> NoteStore:
 
 
 def note(access: Access, pointer: str | int) -> tuple[NoteStore, Note]:
-    project, letter, number = parse(pointer)
-    if letter == "h":
-        raise Invalid(f"h{number} is an event of history, not a note", "Give a pointer such as n7")
-    store = project_notes(access, project)
-    store = access.personal if letter == "p" else store
-    if not (found := store.get(number)):
+    parsed = parse(pointer)
+    if parsed.is_event:
+        raise Invalid(f"{parsed} is an event of history, not a note", "Give a pointer such as n7")
+    store = project_notes(access, parsed.project)
+    store = access.personal if parsed.is_personal else store
+    if not (found := store.get(parsed.number)):
         raise NotFound(
-            f"There is no note {store.prefix}{number}", "Search for it; it may have been forgotten"
+            f"There is no note {store.prefix}{parsed.number}",
+            "Search for it; it may have been forgotten",
         )
     return store, found
 
 
 def event(access: Access, pointer: str) -> Event:
-    project, letter, number = parse(pointer)
-    if project_notes(access, project) is not access.notes:
+    parsed = parse(pointer)
+    if project_notes(access, parsed.project) is not access.notes:
         raise Refused(
             "binding",
             "A grant covers another project's notes, and not its history",
             "Read it from there",
         )
-    if letter != "h":
-        raise Invalid(
-            f"{letter}{number} is a note, not an event of history", "Give a pointer such as h412"
-        )
-    if not (found := access.history_view().event(number)):
+    if not parsed.is_event:
+        raise Invalid(f"{parsed} is a note, not an event of history", "Give a pointer such as h412")
+    if not (found := access.history_view().event(parsed.number)):
         raise NotFound(
-            f"There is no event h{number} in this project",
+            f"There is no event {parsed} in this project",
             "Search for it; it may have been forgotten",
         )
     return found

@@ -21,13 +21,14 @@ from moorline.hosts.base import Host
 from moorline.ingest import indexes
 from moorline.operations import catch_up, session_folders
 from moorline.operations import install as installing
+from moorline.pointer import LOCAL_POINTER, Pointer
 from moorline.records import Caller, Marks
 from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.archive_writer import Intake
 from moorline.store.database import Database, set_aside
 from moorline.store.index_writer import Indexes
-from moorline.store.notes import NoteStore, number
+from moorline.store.notes import NoteStore
 from moorline.store.registry import Folder, Project, Registry
 from moorline.text import dates
 from moorline.text.budget import counted
@@ -222,8 +223,9 @@ def _stores(access: Access, skips: dict[str, Counter[str]], *, repair: bool) -> 
 def _recover_pointer_marks(access: Access) -> None:
     """The marks that keep pointers from being used again went with the damaged notes."""
     for entry in audit.entries([access.store], _AUDIT_ENTRIES):
-        if re.fullmatch(r"n\d+", entry.get("pointer", "")):
-            access.notes.raise_to(settings.LAST_NOTE, number(entry["pointer"]))
+        logged = entry.get("pointer", "")
+        if re.fullmatch(LOCAL_POINTER, logged) and Pointer.parse(logged).is_own_note:
+            access.notes.raise_to(settings.LAST_NOTE, Pointer.parse(logged).number)
     access.notes.reserve_pointers(access.archive.span()[1])
 
 

@@ -16,11 +16,12 @@ from moorline.ingest.progress import Progress, unreported
 from moorline.limits import DREAM_SESSIONS
 from moorline.operations import catch_up, lessons
 from moorline.operations.base import Operations, operation
+from moorline.pointer import Pointer
 from moorline.recall import evidence, links
 from moorline.recall.sources import Chat
 from moorline.records import UNVERIFIED, Note
 from moorline.store import settings
-from moorline.store.notes import number, stored_fields
+from moorline.store.notes import stored_fields
 from moorline.text import dates
 from moorline.text.budget import counted, visible
 
@@ -225,8 +226,8 @@ class Dreams(Operations):
         restored = []
         with store.transaction(), access.personal.transaction():
             for pointer, revision in reversed(written):
-                holder = access.personal if pointer.startswith("p") else store
-                if not (revisions := holder.revisions(number(pointer))):
+                holder = access.personal if Pointer.parse(pointer).is_personal else store
+                if not (revisions := holder.revisions(Pointer.parse(pointer).number)):
                     continue  # forgotten since
                 now, then = revisions[-1], revisions[revision - 1]
                 if not _same(now, then):
@@ -257,7 +258,7 @@ class Dreams(Operations):
 
 def _current(access: Access, change: Change) -> Note | None:
     if change.before:
-        return access.notes.get(number(change.before.pointer))
+        return access.notes.get(change.before.number)
     return access.notes.by_topic(change.after.topic_key)
 
 

@@ -12,7 +12,6 @@ from moorline.operations.base import Operations, operation
 from moorline.operations.note_export import Export, Exported
 from moorline.operations.note_import import Entry, Import, Imported
 from moorline.records import Note
-from moorline.store.notes import number
 from moorline.text.budget import quoted
 
 
@@ -65,7 +64,7 @@ class Exchange(Operations):
         if any(store.with_tombstones(kind, [by_name]) for kind in ("note", "cleared note")):
             return by_name
         if earlier := store.by_uuid(by_name):
-            contents = [old.content for old in store.revisions(number(earlier.pointer))]
+            contents = [old.content for old in store.revisions(earlier.number)]
             namesakes = [other for other in batch if other.stem == file.stem]
             if note.content in contents or (namesakes == [file] and note.title == earlier.title):
                 return by_name

@@ -13,12 +13,13 @@ from moorline.gateway.projects import binding
 from moorline.gateway.projects.split import Share
 from moorline.hosts import HOSTS
 from moorline.limits import LIVE_SECONDS
+from moorline.pointer import event_ids
 from moorline.recall import links
 from moorline.records import Move, Note, RawEvent, Session
 from moorline.store import partition
 from moorline.store.archive import Archive
 from moorline.store.archive_writer import Intake
-from moorline.store.notes import NoteStore, number
+from moorline.store.notes import NoteStore
 from moorline.store.registry import Registry
 from moorline.text import dates
 
@@ -54,7 +55,7 @@ def of(
         raise NotFound(f"There is no note {min(unknown)[:40]}", "`moorline note list` shows them")
     assert notes.path
     signs = _Notes(sessions, archive, notes.path.parent)
-    histories = [notes.revisions(number(note.pointer)) for note in every_note]
+    histories = [notes.revisions(note.number) for note in every_note]
     goes = signs.sides(histories, named)
     leaving, unplaced, uuids = [], [], []
     revisions: dict[bool, list[tuple[str, int]]] = {True: [], False: []}
@@ -211,8 +212,7 @@ class _Notes:
                 yield {sessions.began_here(*saver)}
         quoted = [self._archive.by_key(int(item.key, 16)) for item in note.evidence if item.key]
         yield {self._event_goes.get(event.id) for event in quoted if event}
-        linked = [target for target in links.targets(note.content) if target.startswith("h")]
-        yield {self._event_goes.get(int(target[1:])) for target in linked}
+        yield {self._event_goes.get(id) for id in event_ids(links.targets(note.content))}
         if note.author == "agent":
             running = [
                 one

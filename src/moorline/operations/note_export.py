@@ -10,7 +10,6 @@ from moorline.gateway.door import Access
 from moorline.operations import catch_up
 from moorline.operations.note_import import copies
 from moorline.records import Note
-from moorline.store.notes import number
 from moorline.text import literals
 
 
@@ -71,7 +70,7 @@ class Export:
                 found, remarks = markdown.load(path)
             except Invalid as error:
                 return error.cause
-            revisions = list(map(self._portable, self._store.revisions(number(note.pointer))))
+            revisions = list(map(self._portable, self._store.revisions(note.number)))
             if found.updated <= note.updated:  # a newer file may have a new value in that place
                 self._traces += forgotten_text.traces_in(self._without_forgotten(found), revisions)
             said = self._comparable(self._without_forgotten(found))

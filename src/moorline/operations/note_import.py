@@ -13,7 +13,7 @@ from moorline.gateway.note_writer import Change
 from moorline.operations import catch_up
 from moorline.recall import evidence
 from moorline.records import Evidence, Note
-from moorline.store.notes import NoteStore, number
+from moorline.store.notes import NoteStore
 from moorline.text import literals
 from moorline.text.budget import counted
 
@@ -139,7 +139,7 @@ class Import:
             remedy = "To bring it back, the user imports again with `--project` and its name"
             raise Refused("forgotten", "This note was forgotten with its project", remedy)
         note = self._completed(note_checks.admit(access, self._localised(note, old)))
-        revisions = store.revisions(number(old.pointer)) if old else []
+        revisions = store.revisions(old.number) if old else []
         note = note.with_text(
             partial(literals.erase, traces=forgotten_text.traces_in(note, revisions))
         )

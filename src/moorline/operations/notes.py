@@ -8,7 +8,7 @@ from moorline.gateway import note_checks, note_writer, pointers
 from moorline.operations import catch_up, note_credentials
 from moorline.operations.base import Operations, operation
 from moorline.records import Evidence, Note
-from moorline.store.notes import NoteStore, number
+from moorline.store.notes import NoteStore
 from moorline.store.views import NotesView
 from moorline.text import dates
 from moorline.text.budget import one_line, quoted
@@ -207,7 +207,7 @@ class Notes(Operations):
         """Restore revision `to`, by default the one before the current, as a new revision."""
         store, note = pointers.note(self._access, pointer)
         wanted = note.revision - 1 if to is None else to
-        for old in store.revisions(number(note.pointer)):
+        for old in store.revisions(note.number):
             if old.revision == wanted:
                 return self._commit(old._replace(revision=_at(note, revision).revision), "reverted")
         remedy = f"It is at revision {note.revision}"
@@ -217,14 +217,14 @@ class Notes(Operations):
     def get(self, pointer: str | int) -> Note:
         store, note = pointers.note(self._access, pointer)
         self._access.audit.log("read", pointer=note.pointer)
-        store.mark_read(number(note.pointer), dates.now())
+        store.mark_read(note.number, dates.now())
         return self._access.watch.flagged(note)
 
     @operation
     def revisions(self, pointer: str | int) -> builtins.list[Note]:
         store, note = pointers.note(self._access, pointer)
         self._access.audit.log("read", what="revisions", pointer=note.pointer)
-        return store.revisions(number(note.pointer))
+        return store.revisions(note.number)
 
     @operation
     def list(

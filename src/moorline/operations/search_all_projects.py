@@ -6,6 +6,7 @@ from moorline.errors import Invalid, MoorlineError, Refused
 from moorline.gateway import consent
 from moorline.gateway.door import Gate, enter_by_name
 from moorline.operations.recall import Recall
+from moorline.pointer import Pointer
 from moorline.records import Hit
 from moorline.store.registry import Project
 
@@ -34,9 +35,10 @@ def search(query: str, *, limit: int = 10, **filters: Any) -> tuple[list[Hit], l
             problems.append(f"{project.name} was not searched. {error}")
             continue
         for hit in found:
-            if hit.source == "note" and hit.pointer.startswith("p") and ":" not in hit.pointer:
+            pointer = Pointer.parse(hit.pointer)
+            if pointer.is_personal:
                 hits.setdefault(hit.pointer, hit)
-            elif ":" not in hit.pointer:  # a granted note is found in its own project
+            elif not pointer.project:  # a granted note is found in its own project
                 hits[project.id, hit.pointer] = hit._replace(project=project.name)
     return sorted(hits.values(), key=lambda hit: -hit.score)[:limit], problems
 

@@ -11,6 +11,7 @@ from moorline.errors import Invalid, NotFound
 from moorline.gateway import pointers
 from moorline.gateway.door import Access
 from moorline.operations.recall import between, bounded
+from moorline.pointer import LOCAL_POINTER
 from moorline.recall.sessions import blame, conversation, listing
 from moorline.recall.sessions.blame import Blamed as Blamed
 from moorline.recall.sessions.blame import Change as Change
@@ -99,7 +100,7 @@ def read(access: Access, sources: Sources, id: str) -> Conversation:
 
 def _named(access: Access, sources: Sources, id: str) -> tuple[Session, Event | None]:
     """A note stands for the first event that it cites."""
-    if not re.fullmatch(r"(?i)[hnp]\d{1,18}", id) or sources.archive.sessions_named(id):
+    if not re.fullmatch(LOCAL_POINTER, id.lower()) or sources.archive.sessions_named(id):
         return pointers.session(sources.archive, id), None
     if id[0] not in "hH":
         from moorline.recall.evidence import repointed

@@ -15,6 +15,7 @@ from moorline.operations import catch_up, dreams, sessions
 from moorline.operations.history import Stats
 from moorline.operations.hook import injection
 from moorline.operations.memory import Memory
+from moorline.pointer import Pointer, event_ids
 from moorline.recall import links
 from moorline.recall.injected import replay, summary_losses
 from moorline.recall.sessions import conversation
@@ -22,7 +23,6 @@ from moorline.recall.sessions.conversation import Entry as Entry
 from moorline.recall.sessions.listing import SessionSummary, Story, Wanted
 from moorline.recall.sources import Sources
 from moorline.records import Event, Note, Session
-from moorline.store.notes import number
 
 SESSIONS = 200
 CONVERSATION_CHARS = 8_000_000  # of all conversations together, the newest first
@@ -77,7 +77,7 @@ def open_view(memory: Memory, progress: Progress) -> View:
         wanted = _cited_by([*notes, *earlier, *proposed])
         wanted |= {item.quote.pointer for item in pending if item.quote}
         wanted -= {entry.pointer for one in shown for entry in one.entries}
-        ids = sorted(int(pointer[1:]) for pointer in wanted if pointer.startswith("h"))
+        ids = sorted(event_ids(wanted))
         return View(
             stats,
             shown,
@@ -119,7 +119,7 @@ class _Conversations:
 
     def _compaction(self, session: Session, pointer: str) -> Compaction:
         outline = self._sources.archive.outline(session.id)
-        position = outline.ids().index(int(pointer[1:]))
+        position = outline.ids().index(Pointer.parse(pointer).number)
         card = ""
         if self._cards and position:
             self._cards -= 1
@@ -132,7 +132,7 @@ def _earlier(access: Access, note: Note) -> list[Revision]:
     if note.revision == 1:
         return []
     store, _ = pointers.note(access, note.pointer)
-    pairs = pairwise(store.revisions(number(note.pointer)))
+    pairs = pairwise(store.revisions(note.number))
     return [Revision(old, proposals.difference(old, new)) for old, new in pairs][::-1]
 
 

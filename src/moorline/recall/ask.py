@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from moorline.errors import ModelError
 from moorline.files import template
+from moorline.pointer import ANY_POINTER
 from moorline.recall.sources import Chat
 from moorline.records import Hit
 from moorline.text.budget import clip, fitting, one_line, quoted, size
 
 _QUERIES, _HITS = 3, 12
-_POINTER = r"(?:[\w.-]+:)?[nhp]\d+"
 
 
 class Stages(NamedTuple):
@@ -130,8 +130,8 @@ def _cited(text: str, found: dict[str, Hit]) -> Answer:
 
     An answer that rests on invented ones alone is no answer.
     """
-    group = rf" ?[\[(]+({_POINTER}(?:[,; ]+{_POINTER})*)[\])]+"
-    pointers = list(dict.fromkeys(re.findall(_POINTER, " ".join(re.findall(group, text)))))
+    group = rf" ?[\[(]+({ANY_POINTER}(?:[,; ]+{ANY_POINTER})*)[\])]+"
+    pointers = list(dict.fromkeys(re.findall(ANY_POINTER, " ".join(re.findall(group, text)))))
     real = [pointer for pointer in pointers if pointer in found]
     if pointers and not real:
         raise ModelError(
@@ -140,7 +140,7 @@ def _cited(text: str, found: dict[str, Hit]) -> Answer:
         )
     text = re.sub(
         group,
-        lambda match: "".join(f" [{p}]" for p in re.findall(_POINTER, match[1]) if p in found),
+        lambda match: "".join(f" [{p}]" for p in re.findall(ANY_POINTER, match[1]) if p in found),
         text,
     )
     return Answer(

@@ -5,17 +5,16 @@ no pointer yet.
 import re
 from collections.abc import Callable
 
+from moorline.pointer import LINKABLE_POINTER, POINTER_IN_PROSE, Pointer
 from moorline.store.views import ArchiveView, NotesView
-
-_POINTER = r"[nh][0-9]{1,18}"
 
 
 def targets(content: str) -> list[str]:
-    return re.findall(rf"\[\[({_POINTER})\]\]", content)
+    return re.findall(rf"\[\[({LINKABLE_POINTER})\]\]", content)
 
 
 def rewritten(
-    content: str, target_for: Callable[[str], str | None], pattern: str = _POINTER
+    content: str, target_for: Callable[[str], str | None], pattern: str = LINKABLE_POINTER
 ) -> str:
     """Point each link where `target_for` says. One with no target says so in plain text."""
 
@@ -27,10 +26,10 @@ def rewritten(
 
 def current(notes: NotesView, archive: ArchiveView, pointer: str) -> str | None:
     """Where a link should lead today: on to whatever superseded its note, or nowhere."""
-    if pointer.startswith("h"):
-        return pointer if archive.event(int(pointer[1:])) else None
+    if Pointer.parse(pointer).is_event:
+        return pointer if archive.event(Pointer.parse(pointer).number) else None
     seen = set()
-    while pointer not in seen and (note := notes.get(int(pointer[1:]))):
+    while pointer not in seen and (note := notes.get(Pointer.parse(pointer).number)):
         if note.status != "superseded" or not note.superseded_by:
             return pointer if note.status == "active" else None
         seen.add(pointer)
@@ -41,4 +40,4 @@ def current(notes: NotesView, archive: ArchiveView, pointer: str) -> str | None:
 def given_in(injected: str) -> str:
     """The pointers in injected text, for the audit log. Its quotations are passed over."""
     unquoted = re.sub(r'"(?:[^"\\\n]|\\.)*+"|e\.g\. \S+', "", injected)
-    return " ".join(dict.fromkeys(re.findall(r"(?<![\w/.-])[hnp][0-9]{1,18}\b", unquoted)))
+    return " ".join(dict.fromkeys(re.findall(POINTER_IN_PROSE, unquoted)))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from moorline.errors import Invalid
+from moorline.pointer import Pointer
 from moorline.recall import links
 from moorline.records import Note
 from moorline.text import dates
@@ -53,12 +54,11 @@ class Watch:
             if note.expires and note.expires <= dates.today()
             else []
         )
-        for path, digest in (
-            note.files if ":" not in note.pointer else ()
-        ):  # a granted note's files are elsewhere
+        files = () if note.is_granted else note.files  # a granted note's files are elsewhere
+        for path, digest in files:
             if (now := self.digest(path)) != digest:
                 reasons.append(f"{bare(path, 80)} {'is gone' if now == GONE else 'has changed'}")
-        if note.type == "page" and note.pointer.startswith("n") and ":" not in note.pointer:
+        if note.type == "page" and note.scope == "project" and not note.is_granted:
             reasons += [
                 f"{pointer} has changed"
                 for pointer in links.targets(note.content)
@@ -68,7 +68,11 @@ class Watch:
 
     def _outdates(self, pointer: str, page: Note) -> bool:
         """A page repeats what its notes said when it was written."""
-        if pointer.startswith("h") or not (note := self._linked(pointer)) or note.type == "page":
+        if (
+            Pointer.parse(pointer).is_event
+            or not (note := self._linked(pointer))
+            or note.type == "page"
+        ):
             return False
         return (
             note.status != "active" or note.updated > page.updated or bool(self.flagged(note).stale)

@@ -7,6 +7,7 @@ from typing import Any
 
 from moorline.errors import Conflict
 from moorline.limits import LOCK_SECONDS
+from moorline.pointer import Pointer
 from moorline.records import Actor, Evidence, Note, plain
 from moorline.store import settings
 from moorline.store.database import Database, Format, statements
@@ -117,7 +118,7 @@ class NoteStore(Database):
             return note
         clause = "WHERE n.id = ? ORDER BY r.revision"
         stored = {}
-        for revision in self._stored(clause, number(note.pointer), current=False):
+        for revision in self._stored(clause, note.number, current=False):
             stored.update({self.hide(text): text for text in revision.texts()})
         return note.with_text(lambda text: stored.get(text, text))
 
@@ -183,7 +184,7 @@ class NoteStore(Database):
     def actor_of(self, note: Note) -> str:
         """Who made a revision. Empty for one from format 1."""
         sql = "SELECT actor FROM revisions WHERE note = ? AND revision = ?"
-        return str(self.value(sql, number(note.pointer), note.revision))
+        return str(self.value(sql, note.number, note.revision))
 
     def every_revision(self) -> list[Note]:
         """As stored, with nothing hidden: for erasing, and never for showing."""
@@ -197,13 +198,13 @@ class NoteStore(Database):
         with self.transaction():
             note = self._unhidden(note)
             if note.pointer:
-                id = number(note.pointer)
+                id = note.number
                 if (
                     current := self.value("SELECT revision FROM notes WHERE id = ?", id) or 0
                 ) != note.revision:
                     raise Conflict.over(note.pointer, current, note.revision)
             else:
-                id = number(self.next_pointer())
+                id = Pointer.parse(self.next_pointer()).number
             note = note._replace(
                 pointer=f"{self.prefix}{id}", revision=note.revision + 1, change=change
             )
@@ -216,15 +217,15 @@ class NoteStore(Database):
         """Add numbered revisions, each with its actor, to several notes. For the writer alone."""
         with self.transaction():
             for revisions in histories:  # one of them may be giving its topic key to another
-                self.run("DELETE FROM notes WHERE id = ?", number(revisions[-1][0].pointer))
+                self.run("DELETE FROM notes WHERE id = ?", revisions[-1][0].number)
             for revisions in histories:
                 for note, actor in revisions:
                     self._add_revision(note, actor)
-                self._make_current(number(note.pointer), note)
+                self._make_current(note.number, note)
 
     def _add_revision(self, note: Note, actor: str) -> None:
         fields = json.dumps(stored_fields(note), ensure_ascii=False)
-        row = (number(note.pointer), note.revision, note.change, fields, actor)
+        row = (note.number, note.revision, note.change, fields, actor)
         self.run("INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", *row)
 
     def next_pointer(self) -> str:
@@ -266,14 +267,14 @@ class NoteStore(Database):
             self.run("DELETE FROM words")
             questions = dict(self.rows("SELECT id, questions FROM notes"))
             for note in self._stored("WHERE status = 'active'"):
-                self._index(number(note.pointer), note, questions[number(note.pointer)])
+                self._index(note.number, note, questions[note.number])
 
     def without_questions(self) -> list[Note]:
         return self._notes("WHERE status = 'active' AND questions = '' ORDER BY n.id")
 
     def set_questions(self, note: Note, questions: str) -> None:
         """Index the questions that a note answers, unless it has changed meanwhile."""
-        id = number(note.pointer)
+        id = note.number
         with self.transaction():
             sql = "UPDATE notes SET questions = ? WHERE id = ? AND revision = ? RETURNING id"
             if self.rows(sql, questions, id, note.revision):
@@ -286,10 +287,10 @@ class NoteStore(Database):
     def rewrite(self, note: Note) -> None:
         """Overwrite a stored revision in place. Only erasure may do this."""
         holder = self.by_topic(note.topic_key)
-        stored = self.revisions(number(note.pointer))[note.revision - 1]
+        stored = self.revisions(note.number)[note.revision - 1]
         if holder and holder.pointer != note.pointer and note.topic_key != stored.topic_key:
             note = note._replace(topic_key="")  # erasure has made two keys alike
-        id, fields = number(note.pointer), json.dumps(stored_fields(note), ensure_ascii=False)
+        id, fields = note.number, json.dumps(stored_fields(note), ensure_ascii=False)
         self.run(
             "UPDATE revisions SET fields = ? WHERE note = ? AND revision = ?",
             fields,

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 
 from moorline.curate.dream import lesson_wording
 from moorline.curate.dream.proposals import Change, Proposal
+from moorline.pointer import Pointer, event_ids
 from moorline.recall import evidence
 from moorline.recall.injected.brief.line import Line
 from moorline.recall.sources import Chat
@@ -29,7 +30,7 @@ def note_of(line: Line, archive: ArchiveView, project: str) -> Note:
     """Returns the line as a note in its own words, with those of its quotes that history holds."""
     cited = []
     for quote in line.quotes[:_MOST_QUOTES]:
-        for event in archive.events([int(quote.pointer[1:])]):
+        for event in archive.events(event_ids([quote.pointer])):
             exact = evidence.cite(quote.text, event, project)
             cited.append(exact or evidence.of_event(event, project))
     note = Note("", "", _NOTE_TYPES.get(line.kind, "note"), evidence=tuple(cited), author="dream")
@@ -46,7 +47,7 @@ def is_lasting(line: Line, covered: Collection[int]) -> bool:
     A line leaves the brief when it stops being true and a note does not, so failures, commands
     and names are not offered. `covered` are the ids of the events that the dream reads.
     """
-    is_covered = any(int(quote.pointer[1:]) in covered for quote in line.quotes)
+    is_covered = any(Pointer.parse(quote.pointer).number in covered for quote in line.quotes)
     if not is_covered or line.sessions < 2 or line.kind not in ("rule", "surroundings"):
         return False
     return is_whole(line)

@@ -10,6 +10,7 @@ from typing import Any
 
 from moorline.curate.dream.proposals import Change, Proposal
 from moorline.files import template
+from moorline.pointer import event_ids
 from moorline.recall import evidence
 from moorline.recall.injected.ledger import commands
 from moorline.recall.injected.ledger.work import Run
@@ -91,7 +92,7 @@ class Reviser:
     def _events_about(self, query: str) -> list[Event]:
         """Oldest first."""
         hits = search(self._sources, query, _EXCERPTS * 4, Filters())
-        ids = [int(hit.pointer[1:]) for hit in hits if hit.source == "history"]
+        ids = event_ids(hit.pointer for hit in hits)
         covered = [id for id in ids if id in self._within]
         events = self._sources.archive.events(covered[:_EXCERPTS])
         return sorted(events, key=lambda event: (event.time, event.id))

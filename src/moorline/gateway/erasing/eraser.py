@@ -18,11 +18,12 @@ from moorline.ingest import erasure as history
 from moorline.ingest import forgotten_places
 from moorline.ingest.redaction import Cleaner
 from moorline.limits import QUICK_TO_SCRUB_BYTES
+from moorline.pointer import Pointer
 from moorline.records import Note
 from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.archive_writer import Intake
-from moorline.store.notes import NoteStore, number
+from moorline.store.notes import NoteStore
 from moorline.text import literals
 from moorline.text.literals import Trace
 from moorline.text.secrets import Redactor
@@ -310,7 +311,7 @@ def _delete_notes(store: NoteStore, erasure: Erasure, cited: set[str], *, person
         cleared = set(store.tombstones("cleared note"))
         store.add_tombstones("note", {uuids[pointer] for pointer in doomed} - cleared)
     for pointer in doomed:
-        store.delete(number(pointer))
+        store.delete(Pointer.parse(pointer).number)
     return len(doomed)
 
 
@@ -320,7 +321,7 @@ def _with_own_topic(store: NoteStore, cleaned: Note, before: Note) -> Note:
         return cleaned
     holder = store.by_topic(cleaned.topic_key)
     if holder and holder.pointer != cleaned.pointer:
-        return cleaned._replace(topic_key=f"{cleaned.topic_key}-{number(cleaned.pointer)}")
+        return cleaned._replace(topic_key=f"{cleaned.topic_key}-{cleaned.number}")
     return cleaned
 
 

@@ -21,12 +21,13 @@ from moorline.gateway.door import SPLITS, Gate
 from moorline.gateway.erasing import eraser
 from moorline.gateway.erasing.reach import Place, Reach
 from moorline.ingest import erasure
+from moorline.pointer import Pointer
 from moorline.recall import links
 from moorline.records import Evidence, Note, Session
 from moorline.store import partition, settings
 from moorline.store.archive import Archive
 from moorline.store.archive_writer import Intake
-from moorline.store.notes import NoteStore, number
+from moorline.store.notes import NoteStore
 
 
 class Share(NamedTuple):
@@ -161,7 +162,7 @@ def _give_up(notes: NoteStore, archive: Archive, share: Share, sides: _Sides) ->
         _drop_revisions(notes, share.revisions)
         for uuid in share.notes:
             if note := notes.by_uuid(uuid):
-                notes.delete(number(note.pointer))
+                notes.delete(note.number)
         for note in notes.every_revision():
             if (mended := _mended(note, notes, archive, sides)) != note:
                 notes.rewrite(mended)
@@ -178,7 +179,7 @@ def _drop_revisions(notes: NoteStore, dropped: Collection[tuple[str, int]]) -> N
         kept = [(one, notes.actor_of(one)) for one in every if (uuid, one.revision) not in dropped]
         if not kept:  # it has been forgotten since the plan was made
             continue
-        notes.delete(number(every[0].pointer))
+        notes.delete(every[0].number)
         history = []
         for revision, (note, actor) in enumerate(kept, 1):
             # Another note may have taken the key that an earlier revision had.
@@ -191,9 +192,9 @@ def _mended(note: Note, notes: NoteStore, archive: Archive, sides: _Sides) -> No
     """The note with nothing in it that points at what has gone to the other side."""
 
     def if_here(pointer: str) -> str | None:
-        if pointer.startswith("h"):
-            return pointer if archive.event(number(pointer)) else None
-        return pointer if notes.get(number(pointer)) else None
+        if Pointer.parse(pointer).is_event:
+            return pointer if archive.event(Pointer.parse(pointer).number) else None
+        return pointer if notes.get(Pointer.parse(pointer).number) else None
 
     def placed(item: Evidence) -> Evidence:
         if item.project != sides.was or not item.key:
@@ -206,7 +207,7 @@ def _mended(note: Note, notes: NoteStore, archive: Archive, sides: _Sides) -> No
     if note.type == "page" and note.author == "dream":  # its lines repeat what they link to
         lines = [line for line in lines if all(map(if_here, links.targets(line)))]
     successor = note.superseded_by
-    if successor.startswith("n"):
+    if successor and Pointer.parse(successor).is_own_note:
         successor = if_here(successor) or ""
     return note._replace(
         content=links.rewritten("".join(lines), if_here),

@@ -3,6 +3,7 @@
 import json
 import mmap
 import os
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -20,9 +21,9 @@ from moorline.ingest.redaction import Cleaner
 from moorline.limits import NOTE_BYTES
 from moorline.operations import catch_up
 from moorline.operations.base import Operations, operation
+from moorline.pointer import EVENT_POINTER, Pointer
 from moorline.records import Event, RawEvent, Session, SessionFact, Transcript
 from moorline.store.archive_writer import Intake
-from moorline.store.notes import number
 from moorline.text import literals
 from moorline.text.budget import counted, quoted, size
 
@@ -51,11 +52,11 @@ class Forget(Operations):
         The next dream writes the pages again.
         """
         store, note = pointers.note(self._access, pointer)
-        if ":" in note.pointer:
+        if note.is_granted:
             raise Invalid(f"{note.pointer} belongs to another project", "Forget it from there")
         what = f"{note.pointer} {quoted(note.title, 80)}, with {counted(note.revision, 'revision')}"
         doomed = repeated_notes.with_repeats(store.every_revision(), [note.pointer])
-        if others := sorted(doomed - {note.pointer}, key=number):
+        if others := sorted(doomed - {note.pointer}, key=Pointer.parse):
             what += f", and its repeats in {', '.join(others)}"
         self._confirm(what)
         within = reach.of_project(self._access, history=False)
@@ -146,8 +147,8 @@ class Forget(Operations):
         access = self._access
         if access.policy.history == "transient":
             stored = reach.stored_history(access)
-            is_pointer = pointer.startswith("h") and pointer[1:].isdecimal()
-            if stored and is_pointer and (event := stored.event(number(pointer))):
+            is_pointer = re.fullmatch(EVENT_POINTER, pointer)
+            if stored and is_pointer and (event := stored.event(Pointer.parse(pointer).number)):
                 return event._replace(text=access.gate.redact(event.text))
             catch_up.sources(access, index_seconds=0)
         return pointers.event(access, pointer)

@@ -1,5 +1,6 @@
 """The one line by which the user sees what a session was given."""
 
+from moorline.pointer import Pointer
 from moorline.recall import links
 from moorline.recall.injected.brief.line import Brief
 from moorline.text.budget import counted
@@ -11,7 +12,7 @@ def at_startup(text: str, brief: Brief) -> str:
     for line in lines:
         text = text.replace(line.text, "")
     pointers = links.given_in(text).split()
-    notes = [pointer for pointer in pointers if not pointer.startswith("h")]
+    notes = [pointer for pointer in pointers if not Pointer.parse(pointer).is_event]
     given = []
     if lines:
         given.append(f"{counted(len(lines), 'line')} from {counted(brief.sessions, 'session')}")

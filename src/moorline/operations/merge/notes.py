@@ -6,6 +6,7 @@ from typing import NamedTuple
 from moorline.curate import note_merge
 from moorline.curate.note_merge import Outcome, Revision
 from moorline.gateway import note_writer
+from moorline.pointer import Pointer, event_pointer
 from moorline.records import Evidence, Note
 from moorline.store.archive import Archive
 from moorline.store.archive_writer import Intake
@@ -21,7 +22,7 @@ class Side(NamedTuple):
 
     def lasting_name(self, pointer: str) -> str | None:
         """What a pointer's target is called on any machine."""
-        letter, number = pointer[0], int(pointer[1:])
+        _, letter, number = Pointer.parse(pointer)
         if letter == "h":
             keys = Intake(self.archive).keys([number]) if self.archive else []
             return f"h{keys[0]}" if keys else None
@@ -33,7 +34,7 @@ class Side(NamedTuple):
         letter, name = lasting_name[0], lasting_name[1:]
         if letter == "h":
             ids = Intake(self.archive).with_keys([int(name)]) if self.archive else []
-            return f"h{ids[0]}" if ids else None
+            return event_pointer(ids[0]) if ids else None
         store = self._store(letter)
         note = store.by_uuid(name) if store else None
         return note.pointer if note else None

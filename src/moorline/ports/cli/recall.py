@@ -9,6 +9,7 @@ import click
 from moorline import limits
 from moorline.operations import known_hosts, search_all_projects
 from moorline.operations.recall import text_to_check
+from moorline.pointer import event_pointer
 from moorline.ports import render
 from moorline.ports.cli import terminal
 from moorline.ports.cli.shared import (
@@ -143,7 +144,7 @@ def event_data(event: Event) -> dict[str, Any]:
         "pointer": event.pointer,
         **fields,
         "key": f"{event.key:x}",
-        "call": event.call and f"h{event.call}",
+        "call": event.call and event_pointer(event.call),
     }
 
 

@@ -8,6 +8,7 @@ import re
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from moorline.errors import Invalid
+from moorline.pointer import EVENT_POINTER
 from moorline.ports import render, render_history
 from moorline.ports.mcp import paging
 from moorline.ports.mcp.declaration import Toolbox
@@ -33,7 +34,9 @@ _SESSIONS = 15
 _BEFORE_FOCUS_CHARS = 4_000
 _MANY_NAMES = 6  # from here on each name gets one hit, so that all of them fit in the reply
 _NEWEST_SESSIONS = 10
-_QUOTE_WITH_POINTER = re.compile(r'(h\d+):? +"(.*)"$', re.DOTALL)  # as the card prints it
+_QUOTE_WITH_POINTER = re.compile(
+    rf'({EVENT_POINTER}):? +"(.*)"$', re.DOTALL
+)  # as the card prints it
 
 
 @TOOLS.declare(

@@ -5,9 +5,9 @@ import re
 from markupsafe import Markup, escape
 
 from moorline.operations.view import View
+from moorline.pointer import LOCAL_POINTER, POINTER_IN_PROSE
 
-_BRACKETED = r"\[\[([hnp][0-9]{1,18})\]\]"
-_BARE = r"(?<![\w/.-])([hnp][0-9]{1,18})\b"
+_BRACKETED = rf"\[\[({LOCAL_POINTER})\]\]"
 
 
 class Anchors:
@@ -35,7 +35,7 @@ class Anchors:
         return self._linked(_BRACKETED, content)
 
     def in_our_words(self, text: object) -> Markup:
-        return self._linked(_BARE, str(text))
+        return self._linked(POINTER_IN_PROSE, str(text))
 
     def _linked(self, pattern: str, text: str) -> Markup:
         pieces = re.split(pattern, text)  # every second one is a pointer

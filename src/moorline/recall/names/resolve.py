@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from moorline.errors import ModelError
 from moorline.files import template
+from moorline.pointer import event_ids
 from moorline.recall.search import search
 from moorline.recall.sources import Chat, Sources, event_hit, note_hit
 from moorline.records import Event, Filters, Hit, Note, Resolution
@@ -181,7 +182,7 @@ class Resolver:
 
     def _mentioned(self, name: str) -> list[Hit]:
         hits = search(self._sources, '"' + name.replace('"', " ") + '"', 20, Filters())
-        ids = [int(hit.pointer[1:]) for hit in hits if hit.source == "history"]
+        ids = event_ids(hit.pointer for hit in hits)
         events = [
             e
             for e in self._sources.archive.events(ids)

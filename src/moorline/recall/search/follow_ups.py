@@ -6,6 +6,7 @@ Each is quoted with a plain label, and the reader judges.
 import heapq
 import re
 
+from moorline.pointer import event_ids
 from moorline.recall.search import excerpts
 from moorline.recall.search.postings import Postings
 from moorline.recall.sources import event_hit
@@ -41,7 +42,7 @@ _OPENING_CHARS = 240
 
 def added(archive: ArchiveView, hits: list[Hit], query: str, found: list[Postings]) -> list[Hit]:
     """`hits`, with a sequel moved or put right after the one that it follows."""
-    events = archive.events(int(hit.pointer[1:]) for hit in hits[:_LEADING_HITS])
+    events = archive.events(event_ids(hit.pointer for hit in hits[:_LEADING_HITS]))
     for hit, event in zip(hits, events, strict=False):
         is_error = _is_failure(event) or (event.speaker == "user" and _ASKS_FOR_A_FIX.search(query))
         sequels = _ending(archive, event, found) if is_error else _reversal(archive, event, found)

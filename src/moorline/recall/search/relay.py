@@ -14,6 +14,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from moorline.errors import Invalid
+from moorline.pointer import Pointer
 from moorline.recall import search
 from moorline.recall.names.resolve import EXCERPT_BYTES
 from moorline.recall.sources import Sources, event_hit
@@ -78,7 +79,7 @@ def _scan(
             started = True
             hits = _hits_in(sources.archive.between(first, last), find, label)
             if len(hits) == _HITS:  # the rest of the shard was not read
-                first = int(hits[-1].pointer[1:])
+                first = Pointer.parse(hits[-1].pointer).number
             covered[label].append((first, last))
             if hits:
                 return hits, False

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from moorline.pointer import Pointer, event_pointer
 from moorline.recall.injected.ledger.work import LINE_BREAK
 from moorline.records import Event, Session
 from moorline.store.views import ArchiveView
@@ -36,7 +37,7 @@ def entries(archive: ArchiveView, session: Session, folder: Path) -> Iterator[En
         for event in archive.events(ids[start : start + _BATCH_EVENTS]):
             entry = _entry(event, folder)
             if result := results.get(event.id):
-                entry = entry._replace(result=f"h{result[0]}", status=result[1])
+                entry = entry._replace(result=event_pointer(result[0]), status=result[1])
             yield entry
 
 
@@ -65,5 +66,7 @@ def place_of(every: list[Entry], event: Event) -> int:
     for place, entry in enumerate(every):
         if event.pointer in (entry.pointer, entry.result):
             return place
-    earlier = [place for place, entry in enumerate(every) if int(entry.pointer[1:]) < event.id]
+    earlier = [
+        place for place, entry in enumerate(every) if Pointer.parse(entry.pointer).number < event.id
+    ]
     return max(earlier, default=0)

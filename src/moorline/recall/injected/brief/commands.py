@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from moorline.pointer import event_pointer
 from moorline.recall.injected.brief import history
 from moorline.recall.injected.brief.history import History, sessions_in
 from moorline.recall.injected.brief.line import Line, Quote
@@ -59,14 +60,14 @@ def _checks_line(chosen: list[list[Finding]]) -> Line:
     every = sorted((run for same in chosen for run in same), key=lambda run: run.time)
     latest, sessions = [same[-1] for same in chosen], sessions_in(every)
     count = counted(sessions, "session")
-    listed = ", ".join(f"{quoted(run.text)} (h{run.event})" for run in latest)
+    listed = ", ".join(f"{quoted(run.text)} ({event_pointer(run.event)})" for run in latest)
     return Line(
         id=history.id_of("checks"),
         kind="commands",
         text=f"Checks run in {count}{history.latest(every)}: {listed}",
         reason="Each of these checks ran clean in several sessions, or is a task of the project.",
         statement=f"The checks here are {', '.join(quoted(run.text) for run in latest)}",
-        quotes=[Quote(f"h{run.event}", run.text) for run in latest],
+        quotes=[Quote(event_pointer(run.event), run.text) for run in latest],
         sessions=sessions,
         last=every[-1].time,
         worth=WORTH_OF_CHECKS,
@@ -124,10 +125,11 @@ def _repository(past: History) -> list[Line]:
 def _name(findings: list[Finding], shown: Finding, label: str, words: str) -> Line:
     last, sessions = findings[-1], sessions_in(findings)
     count = counted(sessions, "session")
+    pointer = event_pointer(shown.event)
     return Line(
         id=history.id_of(f"{last.kind} {last.key}"),
         kind="name",
-        text=f"{label} in {count}{history.latest(findings)} (h{shown.event}): {words}",
+        text=f"{label} in {count}{history.latest(findings)} ({pointer}): {words}",
         reason="",
         statement=f"{label}: {words}",
         quotes=history.quotes(shown, findings),

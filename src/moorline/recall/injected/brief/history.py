@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 
+from moorline.pointer import event_pointer
 from moorline.recall.injected.brief.line import Quote
 from moorline.store.findings import Finding, Findings
 from moorline.text import dates
@@ -65,4 +66,4 @@ def quotes(shown: Finding, findings: Sequence[Finding]) -> list[Quote]:
     by_session = {finding.session: finding for finding in findings}
     by_session.pop(shown.session, None)
     chosen = [shown, *reversed(by_session.values())][:_MOST_QUOTES]
-    return [Quote(f"h{finding.event}", finding.text.strip("… ")) for finding in chosen]
+    return [Quote(event_pointer(finding.event), finding.text.strip("… ")) for finding in chosen]
