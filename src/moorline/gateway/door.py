@@ -8,7 +8,7 @@ import os
 from _thread import RLock
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -304,14 +304,14 @@ def enter(
         project = identity.record(found, gate.registry)
         if project != found.project:
             gate.describe(project)
-    host, session = gate.registry.served(project.id, caller.process)
-    if gate.port == "mcp" and session and not caller.session and caller.host in ("", host):
-        caller = caller._replace(host=host, session=session)
+    if gate.port == "mcp" and not caller.session:
+        host, session = gate.registry.served(project.id, caller.process)
+        if session and caller.host in ("", host):
+            caller = caller._replace(host=host, session=session)
     access = Access(gate, project, found.tree, caller, off=bool(off))
     with gate.audited("enter", access.audit):
-        owner = gate.registry.owner(caller.host, caller.session)
-        if caller.session and (not owner or owner.project != project.id):
-            access.binding.agree(caller.host, caller.session, access.transcript(hint))
+        if caller.session:
+            access.binding.agree(caller.host, caller.session, partial(access.transcript, hint))
     return access
 
 

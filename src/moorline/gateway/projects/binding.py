@@ -1,6 +1,7 @@
 """Rule 3. A request is bound twice, by its folder and by its session, and the two must agree."""
 
 import os
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
@@ -187,13 +188,16 @@ class Binding:
             cause = f"{transcript.path} belongs to {owner.root}"
             raise Refused("binding", cause, "Run `moorline sync` in that folder")
 
-    def agree(self, host: str, session: str, transcript: Transcript | None) -> None:
+    def agree(self, host: str, session: str, find: Callable[[], Transcript | None]) -> None:
         """Refuse a session that is another project's. One that is unknown is left to its folder."""
+        owner = self._registry.owner(host, session)
+        if owner and owner.project == self._project.id:
+            return
+        transcript = find()
         try:
             origin = HOSTS[host].origin(transcript) if transcript else None
         except OSError:
             origin = None
-        owner = self._registry.owner(host, session)
         if transcript and origin:
             if origin.moved_to and self.holds(origin.moved_to):
                 return

@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 from moorline import checkouts
 from moorline.errors import Refused, Unsure
-from moorline.gateway.projects import fingerprints as marks
-from moorline.gateway.projects import same_work
+from moorline.gateway.projects import fingerprints, same_work
 from moorline.gateway.projects.probe import Tree
 from moorline.records import Marks
 from moorline.store.registry import Folder, Project, Registry, inode
@@ -29,16 +28,19 @@ class Recognition(NamedTuple):
     marks: Marks
     project: Project | None = None
     notice: str = ""
+    registered: tuple[Folder, ...] = ()  # the project's rows for this tree, unless one is missing
 
 
 def recognise(tree: Tree, registry: Registry) -> Recognition:
     """Nothing is written. Raises `Unsure`."""
     _check_pointer(tree, registry)
     tree = _unless_forged(tree, registry)
-    now = marks.read(tree)
-    holder = next(filter(None, map(registry.folder, tree.places())), None)
+    now = fingerprints.read(tree)
+    holders = tuple(filter(None, map(registry.folder, tree.places())))
+    holder = next(iter(holders), None)
     if holder and same_work.is_still(holder.marks, tree, now):
-        return Recognition(tree, now, registry.named(holder.project))
+        project = registry.named(holder.project)
+        return Recognition(tree, now, project, "", _registered(tree, project, holders))
     newest_first = registry.folders()[::-1]
     known = sorted(newest_first, key=lambda folder: not folder.present)
     if same := _known_elsewhere(tree, now, known):
@@ -49,7 +51,7 @@ def recognise(tree: Tree, registry: Registry) -> Recognition:
                 f"{tree.root} is the same work as {same.path}, and has its memory. "
                 "To keep them apart, run: moorline project new"
             )
-        return Recognition(tree, now, project, notice)
+        return Recognition(tree, now, project, notice, _registered(tree, project, holders))
     if holder and _is_in_doubt(holder, now, known):
         name = _name_of(holder, registry)
         raise Unsure(
@@ -66,6 +68,15 @@ def recognise(tree: Tree, registry: Registry) -> Recognition:
             f"If it is {name}, last seen at {like.path}, run: moorline project link {name}"
         )
     return Recognition(tree, now, None, notice)
+
+
+def _registered(
+    tree: Tree, project: Project | None, holders: tuple[Folder, ...]
+) -> tuple[Folder, ...]:
+    """Returns the project's own among `holders`, or none if a place is still to be registered."""
+    if not project or len(holders) < len(tree.places()):
+        return ()
+    return tuple(holder for holder in holders if holder.project == project.id)
 
 
 def _name_of(folder: Folder, registry: Registry) -> str:
@@ -99,7 +110,7 @@ def _unless_forged(tree: Tree, registry: Registry) -> Tree:
 
 def _known_elsewhere(tree: Tree, now: Marks, known: list[Folder]) -> Folder | None:
     for folder in known:
-        has_moved = tree.git and marks.is_same_birth(folder.marks.birth, now.birth)
+        has_moved = tree.git and fingerprints.is_same_birth(folder.marks.birth, now.birth)
         if has_moved or _left_as_symlink(folder, tree):
             return folder
     same = []
@@ -126,10 +137,11 @@ def _was_carried_here(folder: Folder, tree: Tree, now: Marks, known: list[Folder
 
 def _is_in_doubt(holder: Folder, now: Marks, known: list[Folder]) -> bool:
     """Whether a repository has given way to something with no marks, as after `rm -r .git`."""
-    if now.commits or now.remote or marks.is_plain(holder.marks):
+    if now.commits or now.remote or fingerprints.is_plain(holder.marks):
         return False
     has_moved_on = any(
-        marks.is_same_birth(folder.marks.birth, holder.marks.birth) and folder.path != holder.path
+        fingerprints.is_same_birth(folder.marks.birth, holder.marks.birth)
+        and folder.path != holder.path
         for folder in known
     )
     return not has_moved_on
@@ -144,7 +156,7 @@ def _most_like(tree: Tree, now: Marks, holder: Folder | None, known: list[Folder
         return same_remote[0]
     if now.commits:
         for folder in known:
-            if marks.has_any(tree, folder.marks.commits):
+            if fingerprints.has_any(tree, folder.marks.commits):
                 return folder
     return moved_from(tree.root, known)
 
@@ -154,7 +166,7 @@ def _is_gone(folder: Folder) -> bool:
 
 
 def _left_as_symlink(folder: Folder, tree: Tree) -> bool:
-    is_repository = folder.marks.birth and not marks.is_plain(folder.marks)
+    is_repository = folder.marks.birth and not fingerprints.is_plain(folder.marks)
     if is_repository or folder.path == tree.root or not folder.present:
         return False
     return os.path.islink(folder.path) and os.path.realpath(folder.path) == tree.root
@@ -176,8 +188,12 @@ def record(found: Recognition, registry: Registry) -> Project:
     tree, project = found.tree, found.project
     if tree.top != tree.root:
         registry.remember_worktree(tree.top, tree.root)
-    if project and _is_placed(tree, project, registry):
-        _refresh(found, project, registry)
+    if project and found.registered:
+        for folder in found.registered:
+            now = fingerprints.updated(folder.marks, found.marks)
+            if now != folder.marks and registry.folder(folder.path) == folder:  # it may be stale
+                with registry.if_free():
+                    registry.place(folder._replace(marks=now, inode=inode(folder.path)))
         return project
     with registry.transaction():
         found = recognise(tree, registry)  # another process may have been first
@@ -187,28 +203,15 @@ def record(found: Recognition, registry: Registry) -> Project:
         return place(found.tree, id, registry)
 
 
-def _is_placed(tree: Tree, project: Project, registry: Registry) -> bool:
-    holders = [registry.folder(path) for path in tree.places()]
-    return all(holders) and any(holder and holder.project == project.id for holder in holders)
-
-
-def _refresh(found: Recognition, project: Project, registry: Registry) -> None:
-    for folder in filter(None, map(registry.folder, found.tree.places())):
-        now = marks.updated(folder.marks, found.marks)
-        if folder.project == project.id and now != folder.marks:
-            with registry.if_free():
-                registry.place(folder._replace(marks=now, inode=inode(folder.path)))
-
-
 def place(tree: Tree, id: str, registry: Registry) -> Project:
     """Make a repository's folders a project's. One that was there before keeps its sessions."""
-    now = marks.read(tree)
+    now = fingerprints.read(tree)
     own = {folder.path: folder for folder in registry.folders_of(id)}
     for path in tree.places():
         holder = registry.folder(path)
         before = own.get(path, Folder(path, id))
         since = time.time() if holder and holder.project != id else before.since
-        remembered = marks.updated(before.marks, now)
+        remembered = fingerprints.updated(before.marks, now)
         registry.place(Folder(path, id, inode(path), since=since, marks=remembered))
     project = registry.named(id)
     assert project
