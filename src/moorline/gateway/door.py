@@ -145,6 +145,7 @@ class Access:
         self.caller = caller
         self.off = off
         self.closed = False
+        self.is_caught_up = False  # all of history was archived and indexed at the last read
         self.lock = RLock()  # its connections serve one thread at a time
         self.policy = gate.policy
         self.actor: Actor = "user" if gate.is_the_users else "agent"

@@ -155,6 +155,18 @@ def sources(
     A busy or damaged archive is no refusal: notes are still served.
     """
     archive, gap, at_end = _caught_up(access, only, index_seconds)
+    access.is_caught_up = only is None and index_seconds == NEVER and not gap
+    return _with_notes(access, archive, gap, at_end)
+
+
+def after_request(access: Access) -> Sources:
+    """Returns memory with the caller's session in it, catching up only if the request did not."""
+    if access.is_caught_up:
+        return _with_notes(access, access.history_view(), "", at_end=True)
+    return sources(access, only=live(access))
+
+
+def _with_notes(access: Access, archive: ArchiveView, gap: str, at_end: bool) -> Sources:
     return Sources(
         access.project.name,
         access.folder,

@@ -246,7 +246,7 @@ def unasked_findings(access: Access) -> list[Resolution]:
     """
     if access.policy.history == "transient":
         return []
-    sources = catch_up.sources(access, only=catch_up.live(access))
+    sources = catch_up.after_request(access)
     live = catch_up.live_sessions(access, sources)
     if len(live) != 1 or sources.gap:
         return []
