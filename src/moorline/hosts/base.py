@@ -5,7 +5,7 @@ A host overrides what differs. Code elsewhere is typed by the one part that it n
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
@@ -56,6 +56,10 @@ class History(Named):
         It may return too many, since `origin` has the last word.
         """
         return []
+
+    def transcripts_but(self, folders: Sequence[str], dormant: Container[str]) -> list[Transcript]:
+        """Returns `transcripts`, but may leave out those with `dormant` keys to save time."""
+        return self.transcripts(folders)
 
     def children(self, transcript: Transcript) -> list[Transcript]:
         """Returns subagents' transcripts, which `transcripts` leaves out if listing is slow."""

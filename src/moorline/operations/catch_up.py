@@ -1,7 +1,7 @@
 """Bringing the archive up to date before a read. There is no daemon to do it in between."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -28,14 +28,21 @@ LIVE_SECONDS = 600
 # How many of the newest sessions are looked for in other folders, if they are not in this one.
 _SOUGHT_IN_PASSING = 3
 _SOUGHT_BY_SYNC = 500
+# A startup looks only at new transcripts, at so many of the newest sessions, and at as many that
+# the hook served last. To look at thousands would take a sixth of its time.
+_AWAKE_SESSIONS = 50
+# An older one may still go on, in a window that was left open, and so this often it looks at all.
+_FULL_LOOK_SECONDS = DAY / 4
 
 
-def listed(access: Access, sought: int = _SOUGHT_IN_PASSING) -> tuple[list[Transcript], list[str]]:
+def listed(
+    access: Access, sought: int = _SOUGHT_IN_PASSING, dormant: Container[str] = ()
+) -> tuple[list[Transcript], list[str]]:
     """Every transcript that may be this project's, and why any host's could not be listed."""
     folders, transcripts, problems = access.binding.folders(), [], []
     for host in HISTORIES.values():
         try:
-            transcripts += _of_host(access, host, folders)
+            transcripts += _of_host(access, host, folders, dormant)
         except OSError as error:
             problems.append(f"{host.title}'s history was not read: {error}")
     if access.gate.port != "mcp":
@@ -43,9 +50,11 @@ def listed(access: Access, sought: int = _SOUGHT_IN_PASSING) -> tuple[list[Trans
     return transcripts, problems
 
 
-def _of_host(access: Access, host: History, folders: list[str]) -> list[Transcript]:
+def _of_host(
+    access: Access, host: History, folders: list[str], dormant: Container[str]
+) -> list[Transcript]:
     if not isinstance(host, MixedHistory) or not (stamps := host.mixed_folders()):
-        return host.transcripts(folders)
+        return host.transcripts_but(folders, dormant)
     from moorline.ingest import discovery
 
     path, remotes = access.gate.home.catalog, access.binding.remotes()
@@ -124,18 +133,31 @@ def _sync(
     access: Access, reader: Archiver, deadline: float, progress: Progress = unreported
 ) -> tuple[SyncReport, list[Transcript]]:
     """The report, and the caller's transcripts: all of them, if its session is unknown."""
+    dormant, now = _dormant(access), time.time()
+    looks_at_all = not 0 <= now - access.archive.setting(settings.FULL_LOOK) < _FULL_LOOK_SECONDS
     if access.policy.history == "transient":
         transcripts, problems = live(access), list[str]()
     else:
         sought = _SOUGHT_BY_SYNC if deadline == NEVER else _SOUGHT_IN_PASSING
-        transcripts, problems = listed(access, sought)
+        transcripts, problems = listed(access, sought, () if looks_at_all else dormant)
     own = access.caller.session
     transcripts.sort(key=lambda t: (t.session == own, t.modified), reverse=deadline != NEVER)
     report = reader.sync(transcripts, deadline, progress)
+    if report.complete and dormant and looks_at_all:
+        with access.archive.if_free():
+            access.archive.set(settings.FULL_LOOK, now)
     if report.complete and not (problems or report.problems) and access.gate.port != "hook":
         _retire_guessable(access)
     callers = [transcript for transcript in transcripts if transcript.session == own]
     return report._replace(problems=(*problems, *report.problems)), callers or transcripts
+
+
+def _dormant(access: Access) -> set[str]:
+    """Returns the keys of the transcripts that a hook does not expect to have changed."""
+    if access.gate.port != "hook":
+        return set()
+    served = access.gate.registry.last_served(access.project.id, _AWAKE_SESSIONS)
+    return Intake(access.archive).dormant(_AWAKE_SESSIONS) - {access.caller.session, *served}
 
 
 def _retire_guessable(access: Access) -> None:

@@ -25,6 +25,17 @@ class Intake:
     def stamps(self, host: str) -> dict[str, str]:
         return dict(self._db.rows("SELECT key, stamp FROM stamps WHERE host = ?", host))
 
+    def dormant(self, newest: int) -> set[str]:
+        """Returns the keys of archived transcripts that are older than the `newest` sessions."""
+        return set(
+            self._db.column(
+                "SELECT key FROM stamps JOIN sessions USING (host) WHERE name = key AND updated < "
+                "(SELECT updated FROM sessions WHERE +parent = '' "
+                "ORDER BY updated DESC LIMIT 1 OFFSET ?)",
+                newest - 1,
+            )
+        )
+
     def stamp(self, transcript: Transcript) -> None:
         self._db.run(
             "INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)",

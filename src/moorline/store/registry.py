@@ -262,6 +262,11 @@ class Registry(Database):
         sql = "SELECT host, session FROM starts WHERE project = ? ORDER BY time DESC LIMIT ?"
         return self.rows(sql, project, limit)
 
+    def last_served(self, project: str, limit: int) -> list[str]:
+        """Returns the sessions that the hook served most recently, whether new or resumed."""
+        sql = "SELECT session FROM deliveries WHERE project = ? ORDER BY time DESC LIMIT ?"
+        return self.column(sql, project, limit)
+
     def record_delivery(self, owner: Owner, caller: Caller, time: float) -> None:
         with self.transaction():
             self.run(

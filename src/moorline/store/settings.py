@@ -29,5 +29,6 @@ INDEX_VERSION = Setting("index version", 0)
 FINDINGS_METHOD = Setting("findings method", "")  # a fingerprint of how sessions were studied
 EMBEDDER = Setting("embedder", "")
 SCOPE = Setting("scope", "")  # a fingerprint of what decides which transcripts are the project's
+FULL_LOOK = Setting("full look", 0.0)  # when a hook last looked at every transcript
 RETENTION_APPLIED = Setting("retention applied", 0.0)  # the horizon that was last applied
 EXPIRED_UNTIL = Setting("expired until", 0.0)

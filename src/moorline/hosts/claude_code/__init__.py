@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -82,11 +82,16 @@ class ClaudeCode(ModelHost, Host):
         return files
 
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
+        return self.transcripts_but(folders, ())
+
+    def transcripts_but(
+        self, folders: Sequence[str] | None, dormant: Container[str]
+    ) -> list[Transcript]:
         files, chosen = [], chosen_name()
         for entry in entries(self._projects()):
             if folders is None or entry.name == chosen or may_be_under(entry.name, folders):
                 files += self._in_folder(entry.path)
-        return in_files(self.name, files)
+        return in_files(self.name, [file for file in files if file[0] not in dormant])
 
     def children(self, transcript: Transcript) -> list[Transcript]:
         top = os.path.join(transcript.path.removesuffix(_SUFFIX), "subagents")
