@@ -1,60 +1,66 @@
-"""The command line.
+"""This package is the command line, with a file for each command or group of commands.
 
 Exit status 0 is done (also when nothing was found), 1 refused or failed, 2 usage.
 """
 
+import keyword
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from itertools import chain
+
 import click
 
 from moorline import __version__
-from moorline.ports.cli import (
-    brief,
-    curating,
-    exchange,
-    governing,
-    history,
-    installing,
-    merging,
-    notes,
-    recall,
-    redacting,
-    sessions,
-    setup,
-)
 from moorline.ports.cli.shared import Group, json_option
 
 _SUMMARY_CHARS = 66  # with the name before it, a line of --help fits in 80 columns
-_SECTIONS: dict[str, list[click.Command]] = {
-    "Set up": [
-        installing.install,
-        installing.uninstall,
-        setup.doctor,
-        setup.selftest,
-        setup.completion,
-    ],
+_SECTIONS = {
+    "Set up": ["install", "uninstall", "doctor", "selftest", "completion"],
     "Recall": [
-        recall.search,
-        sessions.sessions,
-        sessions.show,
-        sessions.blame,
-        recall.resolve,
-        recall.read,
-        brief.brief,
-        recall.context,
-        recall.check,
-        recall.relay,
-        recall.ask,
+        "search",
+        "sessions",
+        "show",
+        "blame",
+        "resolve",
+        "read",
+        "brief",
+        "context",
+        "check",
+        "relay",
+        "ask",
     ],
-    "Keep": [notes.note, history.sync, curating.dream, curating.sweep],
-    "Inspect": [history.view, history.stats, history.replay, governing.audit],
-    "Govern": [governing.project, governing.trust, governing.forget, redacting.redact],
-    "Move": [exchange.export, exchange.import_, exchange.backup, exchange.restore, merging.merge],
-    "For hosts": [setup.hook, setup.mcp],
+    "Keep": ["note", "sync", "dream", "sweep"],
+    "Inspect": ["view", "stats", "replay", "audit"],
+    "Govern": ["project", "trust", "forget", "redact"],
+    "Move": ["export", "import", "backup", "restore", "merge"],
+    "For hosts": ["hook", "mcp"],
 }
+_SHARED_FILES = {"blame": "sessions", "restore": "backup", "uninstall": "install"}
+
+
+class _Commands(Mapping[str, click.Command]):
+    """A command is the function of its name in the file of its name, imported when it is used."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in list(self):
+            raise KeyError(name)
+        if keyword.iskeyword(name):
+            name += "_"
+        module = import_module(f"{__name__}.{_SHARED_FILES.get(name, name)}")
+        command: click.Command = getattr(module, name)
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(_SECTIONS.values())
+
+    def __len__(self) -> int:
+        return sum(map(len, _SECTIONS.values()))
 
 
 class _Sectioned(Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in _SECTIONS.items():
+        for title, names in _SECTIONS.items():
+            commands = [self.commands[name] for name in names]
             rows = [(f"{one.name:10}", one.get_short_help_str(_SUMMARY_CHARS)) for one in commands]
             with formatter.section(title):
                 formatter.write_dl(rows)
@@ -62,6 +68,7 @@ class _Sectioned(Group):
 
 @click.group(
     cls=_Sectioned,
+    commands=_Commands(),
     example="selftest",
     invoke_without_command=True,
     subcommand_metavar="[COMMAND [ARGS]...]",
@@ -82,8 +89,3 @@ def cli(context: click.Context, as_json: bool) -> None:
         status.show(as_json)
     elif as_json:
         raise click.UsageError("Put --json after the command.")
-
-
-for _commands in _SECTIONS.values():
-    for _command in _commands:
-        cli.add_command(_command)

@@ -1,17 +1,14 @@
-"""`moorline brief`."""
+"""This module defines `moorline brief`."""
 
 import shutil
 import sys
 import textwrap
-from typing import TYPE_CHECKING
 
 import click
 
-from moorline.ports.cli.shared import Group, json_option, opened, report, say, styled, warn
+from moorline.operations.brief import Line
+from moorline.ports.cli.shared import Group, json_option, opened, report, say, styled, warn_of_gap
 from moorline.text.budget import counted, inert, quoted
-
-if TYPE_CHECKING:
-    from moorline.operations.brief import Line
 
 _NARROWEST, _WIDEST = 40, 100
 _OFF = "The brief is turned off. To turn it on, remove `brief = false` from the policy."
@@ -33,8 +30,7 @@ def brief(as_json: bool) -> None:
         return
     briefs = opened().brief
     lines = briefs.lines()
-    if lines.gap:
-        warn(f"History is incomplete: {lines.gap}.")
+    warn_of_gap(lines.gap)
     if as_json or not lines:
         data = {"on": briefs.is_on, "lines": list(lines), "gap": lines.gap}
         report(as_json, data, _EMPTY if briefs.is_on else _OFF)
@@ -45,7 +41,7 @@ def brief(as_json: bool) -> None:
     say(_WHAT_NEXT)
 
 
-def _show(line: "Line") -> None:
+def _show(line: Line) -> None:
     margin = " " * (len(line.id) + 2)
     click.echo(f"{styled(line.id, 'cyan')}  {_wrapped(line.text, margin).lstrip()}")
     click.echo(_wrapped(f"Why: {line.reason}", margin))
@@ -54,7 +50,7 @@ def _show(line: "Line") -> None:
     click.echo()
 
 
-def _repeats(line: "Line") -> str:
+def _repeats(line: Line) -> str:
     who = "The agent ran into this again" if line.kind == "failure" else "You had to repeat this"
     return (
         f"{who} in {counted(line.repeated, 'session')} since it was first shown. "

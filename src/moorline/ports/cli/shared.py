@@ -114,6 +114,11 @@ def warn(text: str) -> None:
         click.echo(f"{styled('Warning:', 'yellow')} {visible(text)}", err=True)
 
 
+def warn_of_gap(gap: str) -> None:
+    if gap:
+        warn(f"History is incomplete: {gap}.")
+
+
 def styled(text: str, colour: str) -> str:
     """click itself drops the colour when the output is not a terminal."""
     return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour)
@@ -130,6 +135,11 @@ def report(as_json: bool, data: object, text: str) -> None:
         click.echo(exact_json(plain(data)))
     else:
         say(text)
+
+
+def report_with_gap(gap: str, as_json: bool, data: dict[str, Any], text: str) -> None:
+    warn_of_gap(gap)
+    report(as_json, {**data, "gap": gap}, text)
 
 
 def standard_input(limit: int) -> str:

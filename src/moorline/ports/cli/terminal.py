@@ -11,7 +11,7 @@ from moorline.ports import render, render_history
 from moorline.ports.cli.shared import styled
 from moorline.records import Hit
 from moorline.text import terms
-from moorline.text.budget import inert, one_line, visible
+from moorline.text.budget import inert, one_line, quoted, visible
 
 if TYPE_CHECKING:
     from moorline.operations.sessions import Entry
@@ -23,6 +23,11 @@ _COLOURS = {"user": "green", "agent": "cyan"}
 
 def is_watched() -> bool:
     return sys.stdout.isatty()
+
+
+def quote() -> render_history.Quote:
+    """Returns the function that shows stored text: plainly to a person, and quoted otherwise."""
+    return one_line if is_watched() else quoted
 
 
 def _width() -> int:

@@ -1,18 +1,14 @@
-"""`moorline install` and `moorline uninstall`."""
-
-from typing import TYPE_CHECKING
+"""This module defines `moorline install` and `moorline uninstall`."""
 
 import click
 
 from moorline.operations import known_hosts
+from moorline.operations.install import Plan
 from moorline.operations.install_questions import ARCHIVE
 from moorline.operations.installation import Installation, sync_each
-from moorline.ports.cli.history import report_sync
 from moorline.ports.cli.shared import command, folder, progress_bars, say, warn
+from moorline.ports.cli.sync import report_sync
 from moorline.text.budget import counted
-
-if TYPE_CHECKING:
-    from moorline.operations.install import Plan
 
 _hosts = click.argument(
     "names", metavar="[HOST]...", nargs=-1, type=click.Choice(known_hosts.NAMES)
@@ -85,7 +81,7 @@ def install(
     say("Start a new session in your agent. `moorline doctor` checks the wiring.")
 
 
-def _preview_install(plans: list["Plan"], offered: list["Plan"]) -> None:
+def _preview_install(plans: list[Plan], offered: list[Plan]) -> None:
     for plan in plans:
         steps = [step.description for step in plan.pending(permits=False)]
         if plan in offered:
@@ -96,7 +92,7 @@ def _preview_install(plans: list["Plan"], offered: list["Plan"]) -> None:
         _preview(plan, list(dict.fromkeys(steps)))
 
 
-def _report_install(outcomes: list["Plan"]) -> None:
+def _report_install(outcomes: list[Plan]) -> None:
     for outcome in outcomes:
         _report(outcome, "wired, but disabled" if outcome.disabled(folder()) else "wired")
         if not outcome.problem:
@@ -152,7 +148,7 @@ def uninstall(names: tuple[str, ...], dry_run: bool, purge: bool) -> None:
     _exit_on_problem(outcomes)
 
 
-def _preview(plan: "Plan", steps: list[str]) -> None:
+def _preview(plan: Plan, steps: list[str]) -> None:
     say(plan.host.title)
     for step in steps:
         say(f"  {step}")
@@ -160,13 +156,13 @@ def _preview(plan: "Plan", steps: list[str]) -> None:
         say(f"  {plan.problem or 'nothing to change'}")
 
 
-def _report(outcome: "Plan", done: str) -> None:
+def _report(outcome: Plan, done: str) -> None:
     if outcome.problem:
         warn(f"{outcome.host.title} was not {done}. {outcome.problem}")
     else:
         say(f"{outcome.host.title} is {done}.")
 
 
-def _exit_on_problem(outcomes: list["Plan"]) -> None:
+def _exit_on_problem(outcomes: list[Plan]) -> None:
     if any(outcome.problem for outcome in outcomes):
         raise click.exceptions.Exit(1)

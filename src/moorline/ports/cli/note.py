@@ -1,4 +1,4 @@
-"""`moorline note`."""
+"""This module defines `moorline note`."""
 
 import sys
 from collections.abc import Callable

@@ -1,16 +1,13 @@
-"""`moorline merge`."""
+"""This module defines `moorline merge`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from moorline.operations.installation import Installation
+from moorline.operations.merge import Merged, ProjectMerge
 from moorline.ports.cli.shared import command, json_option, report, say
 from moorline.text.budget import counted, quoted
-
-if TYPE_CHECKING:
-    from moorline.operations.merge import Merged, ProjectMerge
 
 
 @command("merge ~/laptop.zip --dry-run")
@@ -23,7 +20,7 @@ def merge(backup: Path, dry_run: bool, as_json: bool) -> None:
     What either side forgot or turned off stays so. Running it again adds nothing twice.
     """
 
-    def show(effect: "Merged") -> None:
+    def show(effect: Merged) -> None:
         if not as_json:
             say("\n".join(line for project in effect.projects for line in _lines(project)))
 
@@ -33,7 +30,7 @@ def merge(backup: Path, dry_run: bool, as_json: bool) -> None:
     report(as_json, merged, outcome if merged.changes_something else "Nothing new.")
 
 
-def _lines(merged: "ProjectMerge") -> list[str]:
+def _lines(merged: ProjectMerge) -> list[str]:
     if not merged.changes_something and not merged.off:
         return []
     name = merged.project or "Personal notes"
@@ -60,7 +57,7 @@ def _lines(merged: "ProjectMerge") -> list[str]:
     return lines
 
 
-def _added(merged: "ProjectMerge") -> str:
+def _added(merged: ProjectMerge) -> str:
     if merged.off:
         return "off there, and so here too" if merged.turned_off else "off, so nothing is added"
     notes = f"{counted(merged.notes, 'new note')}, {counted(merged.revisions, 'revision')} in all"

@@ -1,14 +1,10 @@
-"""The command that makes the secret patterns' effect permanent."""
-
-from typing import TYPE_CHECKING
+"""This module defines `moorline redact`."""
 
 import click
 
+from moorline.operations.erasing.redact import Redaction
 from moorline.operations.installation import Installation
 from moorline.ports.cli.shared import command, json_option, report, say, warn
-
-if TYPE_CHECKING:
-    from moorline.operations.erasing.redact import Redaction
 
 
 @command("redact --dry-run")
@@ -22,7 +18,7 @@ def redact(dry_run: bool, as_json: bool) -> None:
     report(as_json, result, "Rewritten." if result.applied else "Nothing was changed.")
 
 
-def _described(effect: "Redaction") -> str:
+def _described(effect: Redaction) -> str:
     lines = [
         f"The secret patterns match in {effect.notes:,} of {effect.all_notes:,} notes "
         f"and {effect.events:,} of {effect.all_events:,} events."
