@@ -21,7 +21,7 @@ from moorline.hosts.base import (
     inside,
     server_folder,
 )
-from moorline.hosts.claude_code import folders
+from moorline.hosts.claude_code import entrypoints, folders
 from moorline.hosts.claude_code.folders import chosen_name, folder_name, may_be_under
 from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
 from moorline.text.dates import DAY
@@ -32,15 +32,6 @@ if TYPE_CHECKING:
 _SESSION = r"([\w.-]+?)(?:/(agent-[\w.-]+))?"
 _SUFFIX = ".jsonl"
 _USUAL_LIFETIME = 30.0 * DAY
-# `claude -p` and the GitHub action. The SDKs have other names, and people type in their apps.
-SCRIPTED_ENTRYPOINTS = ("sdk-cli", "claude-code-github-action")
-
-
-def _is_scripted() -> bool:
-    """Whether the host that started this hook was run by a script."""
-    if entrypoint := os.environ.get("CLAUDE_CODE_ENTRYPOINT"):
-        return entrypoint in SCRIPTED_ENTRYPOINTS
-    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
 
 
 def _split(path: str) -> tuple[str, str]:
@@ -203,7 +194,7 @@ class ClaudeCode(ModelHost, Host):
             caller=caller,
             subagent=subagent,
             turn=field(payload, "prompt_id"),
-            scripted=_is_scripted(),
+            scripted=entrypoints.is_scripted(),
         )
 
     def newest_summary(self, transcript: Transcript) -> LoggedSummary | None:

@@ -8,7 +8,7 @@ from typing import Any, cast
 from moorline.hosts import facts, jsonl
 from moorline.hosts.base import field
 from moorline.hosts.bookmarks import Bookmarks
-from moorline.hosts.claude_code import SCRIPTED_ENTRYPOINTS, prompts, tools
+from moorline.hosts.claude_code import entrypoints, prompts, tools
 from moorline.hosts.claude_code.queue import Queue
 from moorline.hosts.events import Place, key, rooted, text_of, without
 from moorline.hosts.jsonl import Record
@@ -43,10 +43,10 @@ def _own(cursor: Cursor) -> ClaudeCursor:
 def _scripted(record: Record, cursor: Cursor) -> str:
     """A script that adds a turn to a person's session does not make the session a script's."""
     entrypoint = field(record, "entrypoint")
-    if not facts.has_begun(cursor) and entrypoint in SCRIPTED_ENTRYPOINTS:
+    if not facts.has_begun(cursor) and entrypoint in entrypoints.SCRIPTED:
         _own(cursor)["scripted"] = True
         return "yes"
-    if _own(cursor).get("scripted") and entrypoint and entrypoint not in SCRIPTED_ENTRYPOINTS:
+    if _own(cursor).get("scripted") and entrypoint and entrypoint not in entrypoints.SCRIPTED:
         return "no"
     return ""
 

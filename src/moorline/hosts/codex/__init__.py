@@ -19,7 +19,7 @@ from moorline.hosts.base import (
     stamped,
     working_directory,
 )
-from moorline.hosts.codex import cards, daemon, projection, rollouts
+from moorline.hosts.codex import cards, daemon, header, projection, rollouts
 from moorline.hosts.codex.projection import Thread
 from moorline.records import Caller, Cursor, HookRequest, Item, Origin, Transcript
 from moorline.text.paths import from_host
@@ -58,12 +58,12 @@ class Codex(MixedHistory, ModelHost, Host):
         return rollouts.names_in(folder)
 
     def origin_at(self, path: str) -> Origin | None:
-        meta = rollouts.session_meta(path)
+        meta = header.session_meta(path)
         if not field(meta, "cwd"):
             return None
         git = meta.get("git")
         remote = field(git, "repository_url") if isinstance(git, dict) else ""
-        return Origin(from_host(meta["cwd"]), rollouts.parent_of(meta), remote=remote)
+        return Origin(from_host(meta["cwd"]), header.parent_of(meta), remote=remote)
 
     def transcripts_at(self, paths: Sequence[str], folders: Sequence[str]) -> list[Transcript]:
         return self._of(rollouts.in_order(paths), projection.threads_under(self.home(), folders))
@@ -85,7 +85,7 @@ class Codex(MixedHistory, ModelHost, Host):
         return os.path.isfile(path) and inside(path, [os.path.realpath(self.home() / "sessions")])
 
     def identify(self, path: str) -> list[Transcript]:
-        thread = field(rollouts.session_meta(path), "id")
+        thread = field(header.session_meta(path), "id")
         return in_files(self.name, [(thread, thread, path)]) if thread else []
 
     def origin(self, transcript: Transcript) -> Origin | None:
@@ -108,10 +108,10 @@ class Codex(MixedHistory, ModelHost, Host):
         if not self._is_history(request.transcript):
             return request
         try:
-            meta = rollouts.session_meta(request.transcript)
+            meta = header.session_meta(request.transcript)
         except OSError:  # the sync that follows reports it
             return request
-        return request._replace(scripted=rollouts.is_scripted(meta))
+        return request._replace(scripted=header.is_scripted(meta))
 
     def reply(self, context: str, notice: str) -> dict[str, Any]:
         if context and (shared := daemon.notice()):

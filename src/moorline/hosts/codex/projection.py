@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from moorline.hosts import jsonl
 from moorline.hosts.base import is_under
-from moorline.hosts.codex import rollouts
+from moorline.hosts.codex import header, rollouts
 from moorline.hosts.database import read_only
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, Transcript
@@ -27,7 +27,7 @@ class Thread(NamedTuple):
     @property
     def parent(self) -> str:
         return (
-            rollouts.parent_of({"source": json.loads(self.source)})
+            header.parent_of({"source": json.loads(self.source)})
             if self.source.startswith("{")
             else ""
         )

@@ -12,7 +12,7 @@ from typing import Any, cast
 from moorline.hosts import facts, jsonl, questions
 from moorline.hosts.base import field
 from moorline.hosts.bookmarks import Bookmarks
-from moorline.hosts.codex import cards, planning, rollouts
+from moorline.hosts.codex import cards, header, planning
 from moorline.hosts.codex.calls import Calls
 from moorline.hosts.events import Place, began_turn, goal_change, key, rooted, text_of, undo_turns
 from moorline.hosts.jsonl import Record
@@ -78,7 +78,7 @@ class Reader:
         self._bookmarks = Bookmarks(path, cursor)
         git = metas[0].get("git")
         self._branch = field(git, "branch") if isinstance(git, dict) else ""
-        self._scripted = "yes" if rollouts.is_scripted(metas[0]) else ""
+        self._scripted = "yes" if header.is_scripted(metas[0]) else ""
         self._calls = Calls(path, cursor, self._place)
         self._calls.folder = field(metas[0], "cwd")
         self._follow_folder(self._bookmarks.record("turn context"))

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 from moorline.hosts import jsonl
 from moorline.hosts.base import entries, field
 from moorline.hosts.codex import cards
-from moorline.hosts.jsonl import Record
+from moorline.hosts.codex.header import parent_of, session_meta
 from moorline.records import Cursor, Item, Rewind, Transcript
 from moorline.text.dates import DAY
 
@@ -97,30 +97,6 @@ def of_thread(home: Path, thread: str) -> list[Rollout]:
 
 def _of(thread: str, folder: str) -> list[str]:
     return [name for name in names_in(folder) if thread in name]
-
-
-def session_meta(path: str) -> Record:
-    first = next(jsonl.head(path, 1), {})
-    return (
-        first["payload"]
-        if first.get("type") == "session_meta" and isinstance(first.get("payload"), dict)
-        else {}
-    )
-
-
-def is_scripted(meta: Record) -> bool:
-    """Whether `codex exec` began the thread. The SDK runs it too, but people type in its apps."""
-    return meta.get("source") == "exec" and not field(meta, "originator").startswith("codex_sdk")
-
-
-def parent_of(meta: Record) -> str:
-    source = meta.get("source")
-    if not isinstance(source, dict) or "subagent" not in source:
-        return ""
-    try:
-        return str(source["subagent"]["thread_spawn"]["parent_thread_id"])
-    except jsonl.MALFORMED:
-        return field(meta, "parent_thread_id") or "unknown"
 
 
 def _chain(rollout: Rollout, files: dict[str, Rollout]) -> list[Part]:
