@@ -52,10 +52,10 @@ def readers(scratch):
     from tests.support.world import World
 
     world, path, cleaner = World(scratch), scratch / "input.jsonl", Cleaner(Redactor())
-    hosts = ["claude-code", "codex", "gemini", "qwen", "kimi", "opencode", "cline"]
     sessions = [
         builder(world).user("a").agent("b").run("c", "d", 1).compact("e") for builder in EVERY_HOST
     ]
+    hosts = sorted({session.host for session in sessions} | {"cline"})
 
     def one(data):
         name = hosts[data[0] % len(hosts)] if data else hosts[0]

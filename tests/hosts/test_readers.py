@@ -20,7 +20,7 @@ from tests.support.transcripts import (
 )
 from tests.support.world import World
 
-IN_FILES = [Claude, Codex, legacy_codex, Gemini, Qwen, Kimi]
+IN_FILES = [builder for builder in EVERY_HOST if builder is not OpenCode]
 
 
 def worked(transcript):
