@@ -1,1 +1,1 @@
-"""The ten rules of governance/POLICY.md, and nothing else."""
+"""This package enforces the ten rules of governance/POLICY.md, and nothing else."""

@@ -1,4 +1,4 @@
-"""Whether an agent may call a tool, and on which project."""
+"""This module decides whether an agent may call a tool, and on which project."""
 
 from collections.abc import Collection
 

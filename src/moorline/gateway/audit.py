@@ -1,4 +1,7 @@
-"""Rule 10. An append-only file rather than a table, so that no read waits for a database lock."""
+"""This module enforces rule 10.
+
+The log is an append-only file rather than a table, so that no read waits for a database lock.
+"""
 
 import json
 import os
@@ -53,7 +56,7 @@ class Audit:
 
 
 def entries(folders: list[Path], limit: int, hide: Clean = str) -> list[dict[str, Any]]:
-    """The last entries of the logs in `folders`, oldest first."""
+    """Returns the last entries of the logs in `folders`, oldest first."""
     found = []
     for folder in folders:
         for path in sorted(folder.glob("audit*.log")):

@@ -1,4 +1,4 @@
-"""Rules 2 and 9: which changes to a note are the user's alone."""
+"""This module enforces rules 2 and 9. It says which changes to a note are the user's alone."""
 
 from collections.abc import Callable
 
@@ -40,7 +40,7 @@ def _check_agent(access: Access, store: NoteStore, current: Note | None, new: No
 def set_by_user(
     access: Access, store: NoteStore, current: Note, state: Callable[[Note], object]
 ) -> bool:
-    """Whether the user made the revision that brought the note into its present state."""
+    """Returns whether the user made the revision that brought the note into its present state."""
     since = current
     for earlier in reversed(store.revisions(current.number)):
         if state(earlier) != state(current):

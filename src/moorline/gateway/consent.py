@@ -1,4 +1,4 @@
-"""Rule 2. Some things are the user's to do.
+"""This module enforces rule 2. Some things are the user's to do.
 
 An agent is refused them. Anyone else confirms on a terminal, unless the policy allows scripts.
 """
@@ -23,7 +23,7 @@ def has_terminal() -> bool:
 
 
 def ask(question: str) -> bool | None:
-    """The user's answer, or None if there is no terminal to ask on."""
+    """Returns the user's answer, or None if there is no terminal to ask on."""
     if not (terminals := _terminals()):
         return None
     sys.stdout.flush()
@@ -31,13 +31,13 @@ def ask(question: str) -> bool | None:
     return answer.strip().lower() in ("y", "yes")
 
 
-def confirm(policy: Policy, deed: str, question: str, *, by_an_agent: bool) -> None:
-    """`deed` goes into the audit log, and so holds no stored text; `question` may."""
+def confirm(policy: Policy, action: str, question: str, *, by_an_agent: bool) -> None:
+    """`action` goes into the audit log, and so holds no stored text; `question` may."""
     if by_an_agent:
-        raise Refused("user only", f"{deed} is for the user to do", "Ask the user")
+        raise Refused("user only", f"{action} is for the user to do", "Ask the user")
     if policy.allow_scripts:
         return
     if (answer := ask(question)) is None:
-        raise Refused("user only", f"{deed} needs the user's confirmation", _WAYS_OUT)
+        raise Refused("user only", f"{action} needs the user's confirmation", _WAYS_OUT)
     if not answer:
-        raise Refused("user only", f"{deed} was not confirmed", "Nothing was changed")
+        raise Refused("user only", f"{action} was not confirmed", "Nothing was changed")

@@ -1,4 +1,4 @@
-"""The one way in.
+"""This module is the one way in to any memory.
 
 `enter` applies the policy, trust and binding, and returns a handle on one project.
 """
@@ -38,7 +38,7 @@ SPLITS = "splitting"  # in moorline's folder; it holds a folder for each project
 
 
 class Gate:
-    """The checks that come before any project: the home folder, the policy and trust."""
+    """A gate makes the checks that come before any project: the home folder, the policy and trust."""
 
     def __init__(self, port: str) -> None:
         self.port = port  # hook, mcp, cli or api
@@ -64,7 +64,9 @@ class Gate:
         return self.policy
 
     def may_read(self, project: Project) -> bool:
-        """Whether a project other than the bound one is on, and allowed, in all of its folders."""
+        """Returns whether a project other than the bound one is on, and allowed, in all of its
+        folders.
+        """
         if is_off(project, self.policy, self.registry):
             return False
         return all(map(self.policy.admits, project.folders))
@@ -89,15 +91,15 @@ class Gate:
         """A request that is refused in silence must leave no file behind."""
         return self.registry if self.home.registry.exists() else None
 
-    def keep_from_agents(self, deed: str) -> None:
-        """For what reaches into every project."""
+    def keep_from_agents(self, action: str) -> None:
+        """Refuses an agent an action that reaches into every project."""
         if not self.is_the_users:
-            cause = f"{deed} reaches other projects, and so is not for an agent"
+            cause = f"{action} reaches other projects, and so is not for an agent"
             raise Refused("binding", cause, "Ask the user to run it in a terminal")
 
     @cached_property
     def audit(self) -> Audit:
-        """The log of what belongs to no project."""
+        """Returns the log of what belongs to no project."""
         return Audit(self.home.data, Cleaner(self.redact).field, port=self.port)
 
     @contextmanager
@@ -122,8 +124,8 @@ class Gate:
         except OSError as error:
             raise unwritable(path, error.strerror) from None
 
-    def confirm(self, deed: str, question: str) -> None:
-        consent.confirm(self.policy, deed, question, by_an_agent=not self.is_the_users)
+    def confirm(self, action: str, question: str) -> None:
+        consent.confirm(self.policy, action, question, by_an_agent=not self.is_the_users)
 
     def __enter__(self) -> Self:
         return self
@@ -133,7 +135,7 @@ class Gate:
 
 
 class Access:
-    """One request's handle on one project's memory."""
+    """An access is one request's handle on one project's memory."""
 
     def __init__(
         self, gate: Gate, project: Project, tree: Tree, caller: Caller, *, off: bool
@@ -182,7 +184,7 @@ class Access:
 
     @cached_property
     def granted(self) -> dict[str, NoteStore]:
-        """Other projects' notes that the user lets this one read, by project name."""
+        """Returns other projects' notes that the user lets this one read, by project name."""
         return {
             other.name: self._notes(
                 self.gate.home.project(other.id) / "notes.db", f"{other.name}:n"
@@ -201,14 +203,14 @@ class Access:
         return Cleaner(self.gate.redact, self.notes.traces())
 
     def history_view(self) -> ArchiveView:
-        """The archive as it may be shown. Every read of history goes through this."""
+        """Returns the archive as it may be shown. Every read of history goes through this."""
         if not (screened := self._screened):
             return ArchiveView(self.archive)
         screened.find_excluded()
         return ArchiveView(screened)
 
     def no_history(self) -> ArchiveView:
-        """An empty archive, for when the real one is busy or damaged."""
+        """Returns an empty archive, for when the real one is busy or damaged."""
         return ArchiveView(self.gate.opened.enter_context(Archive(None)), is_stand_in=True)
 
     @cached_property
@@ -243,7 +245,7 @@ class Access:
         binding.check_admitted(self.tree, self.policy)
 
     def transcript(self, hint: str = "") -> Transcript | None:
-        """The caller's own, if the caller's session is known."""
+        """Returns the caller's own transcript, if the caller's session is known."""
         if not self.caller.session:
             return None
         try:
@@ -253,7 +255,7 @@ class Access:
 
 
 class Standing(NamedTuple):
-    """What is known of a folder, before anything is written about it."""
+    """A lookup holds what is known of a folder, before anything is written about it."""
 
     found: identity.Recognition
     off: Off | None
@@ -317,7 +319,7 @@ def enter(
 
 
 def enter_by_name(gate: Gate, project: Project, *, shows_nothing: bool = False) -> Access | None:
-    """A handle for the user on any project of theirs that may be read, wherever they are.
+    """Returns a handle for the user on any project of theirs that may be read, wherever they are.
 
     Its folder may be gone, or be another repository's by now. A request that `shows_nothing` only
     archives, and so need not be the user's.

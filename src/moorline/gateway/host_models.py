@@ -1,4 +1,6 @@
-"""Rules 4 and 8: the user's own agent as the model of `dream` and `ask`, once they have said so."""
+"""Under rules 4 and 8, the user's own agent may be the model of `dream` and `ask`, once they have
+said so.
+"""
 
 import os
 import tempfile

@@ -1,5 +1,7 @@
-"""Rule 8. A model exists only if the user configured one, and is on this machine unless the policy
-says otherwise.
+"""This module enforces rule 8.
+
+A model exists only if the user configured one, and is on this machine unless the policy says
+otherwise.
 """
 
 import ipaddress
@@ -63,7 +65,7 @@ def chat(access: Access, *, light: bool = False) -> Chat | None:
 
 
 def for_the_user(access: Access, *, light: bool = False) -> Chat | None:
-    """The model of `dream` and `ask`: the policy's, or else the agent that the user chose."""
+    """Returns the model of `dream` and `ask`: the policy's, or else the agent that the user chose."""
     from moorline.gateway import host_models
 
     return chat(access, light=light) or host_models.chat(access.gate)
@@ -97,7 +99,7 @@ def no_extra(error: ImportError) -> ModelError:
 
 @cache
 def _local(name: str) -> Embedder:
-    """Cached, so that a server loads the model once."""
+    """The result is cached, so that a server loads the model once."""
     try:
         from moorline.models.onnx import OnnxEmbedder
     except ImportError as error:

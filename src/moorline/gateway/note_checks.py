@@ -1,4 +1,4 @@
-"""Rules 5, 6 and 9: what a note may hold, whoever wrote it."""
+"""This module enforces rules 5, 6 and 9. It says what a note may hold, whoever wrote it."""
 
 import re
 from collections.abc import Sequence
@@ -40,7 +40,7 @@ def check_size(note: Note) -> None:
 
 
 def admit(access: Access, note: Note) -> Note:
-    """The note as it will be stored."""
+    """Returns the note as it will be stored."""
     check_size(note)
     traces = access.notes.traces() + access.personal.traces()
 
@@ -89,7 +89,7 @@ def store_for(access: Access, scope: Scope) -> NoteStore:
 def checked(
     access: Access, archive: ArchiveView, quotes: Sequence[str | Evidence]
 ) -> tuple[Evidence, ...]:
-    """Each quote with the place in this project's history that holds it."""
+    """Returns each quote with the place in this project's history that holds it."""
     if len(quotes) > _MOST_QUOTES:
         raise Invalid(f"A note takes at most {_MOST_QUOTES} quotes", "Keep the telling ones")
     found = []

@@ -1,4 +1,7 @@
-"""The one way in which a note changes. No caller has a check of its own to remember."""
+"""This module is the one way in which a note changes.
+
+No caller has a check of its own to remember.
+"""
 
 import uuid
 from collections.abc import Sequence
@@ -18,7 +21,10 @@ IMPORTED = "imported"
 
 
 class Change(NamedTuple):
-    """A note as it should be. With a pointer, it revises the revision that it was read at."""
+    """A change holds a note as it should be.
+
+    With a pointer, it revises the revision that it was read at.
+    """
 
     note: Note
     verb: str  # for the revision and the audit log: saved, retracted, imported…

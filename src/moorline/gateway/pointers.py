@@ -1,4 +1,4 @@
-"""Pointers, and the `project` and `session_id` arguments.
+"""This module resolves pointers, and the `project` and `session_id` arguments.
 
 They select within what is allowed and never bind.
 """
@@ -76,7 +76,7 @@ def event(access: Access, pointer: str) -> Event:
 
 
 def session(archive: ArchiveView, name: str) -> Session:
-    """By its id, or by the start of it."""
+    """Returns the session that is named by its id, or by the start of it."""
     found = archive.sessions_named(name.encode(errors="replace").decode()) if name else []
     if not found:
         raise NotFound(

@@ -1,4 +1,4 @@
-"""The user's policy: its keys, their defaults, and the folders that it covers."""
+"""This module holds the user's policy: its keys, their defaults, and the folders that it covers."""
 
 import os
 from collections.abc import Callable
@@ -53,7 +53,7 @@ class Policy(NamedTuple):
 def _matches(
     folder: str, patterns: tuple[str, ...], spelled: Callable[[str], str] = os.path.normcase
 ) -> bool:
-    """Whether a pattern fits the folder or one above it."""
+    """Returns whether a pattern fits the folder or one above it."""
     if not patterns:
         return False
     from unicodedata import normalize  # macOS stores "é" as two characters, and keyboards as one
@@ -69,7 +69,7 @@ def _matches(
 
 
 def _ignores_case(folder: str) -> bool:
-    """Whether the folder, or one above it, answers to its name in the other case as well."""
+    """Returns whether the folder, or one above it, answers to its name in the other case as well."""
     for path in (Path(folder), *Path(folder).parents):
         with suppress(OSError):
             if path.name != path.name.swapcase() and path.samefile(

@@ -1,4 +1,4 @@
-"""Reading the policy file. Anything in it that is not understood closes the gateway.
+"""This module reads the policy file. Anything in it that is not understood closes the gateway.
 
 The checks are written out, and not left to msgspec, because every hook reads this file and
 importing msgspec would take the startup hook past twice its floor (docs/benchmarks.md).
@@ -38,7 +38,7 @@ class _Entry(NamedTuple):
 
 
 def read(path: Path, defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields that the file sets. A field's default gives its type."""
+    """Returns the fields that the file sets. A field's default gives its type."""
     text, document = _parsed(path)
     fields = {}
     for entry in _entries(document):
@@ -70,7 +70,10 @@ def _entries(document: dict[str, Any]) -> Iterator[_Entry]:
 
 
 def _line_of(entry: _Entry, text: str) -> int:
-    """The first line that names the key, after one that names its table. tomllib keeps none."""
+    """Returns the first line that names the key, after one that names its table.
+
+    tomllib keeps none.
+    """
     lines = text.split("\n")
     index = 0
     for name in filter(None, (entry.table, entry.key)):

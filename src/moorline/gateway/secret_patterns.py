@@ -1,4 +1,5 @@
-"""Rule 6 for what is already stored: a new secret pattern hides its matches as they are read.
+"""Rule 6 also covers what is already stored: a new secret pattern hides its matches as they are
+read.
 
 Nothing here rewrites text. A pattern may be a mistake, and taking it out of the policy must bring
 everything back. Rewriting is the eraser's, once the user has seen the effect.
@@ -15,7 +16,7 @@ from moorline.text.secrets import Redactor
 
 
 def lacks_built_in(store: NoteStore | Archive) -> bool:
-    """Whether the store holds text from before the newest built-in patterns."""
+    """Returns whether the store holds text from before the newest built-in patterns."""
     version = int(store.setting(settings.PATTERNS).split()[0])
     if version >= secrets.VERSION:
         return False
@@ -32,7 +33,7 @@ def mark_current(store: NoteStore | Archive) -> None:
 
 
 def hider(store: NoteStore | Archive, redact: Redactor) -> Callable[[str], str] | None:
-    """What the store's text must go through before it is shown, if anything.
+    """Returns what the store's text must go through before it is shown, if anything.
 
     The policy's patterns always apply: nothing records which of them were in force when.
     """

@@ -1,4 +1,7 @@
-"""Rule 4. Code runs for memory only while its sha256 is the one that the user trusted."""
+"""This module enforces rule 4.
+
+Code runs for memory only while its sha256 is the one that the user trusted.
+"""
 
 import hashlib
 import json
@@ -23,7 +26,7 @@ _TRUST_AGAIN = (
 
 
 def executable() -> Path:
-    """This installation's `moorline` script."""
+    """Returns this installation's `moorline` script."""
     started = Path(sys.argv[0]) if sys.argv else Path()
     if started.name in ("moorline", platforms.SCRIPT):
         return started.with_name(platforms.SCRIPT).resolve()
@@ -47,7 +50,10 @@ def _installation() -> dict[str, str]:
 
 
 def _digests_under(top: str, within: str = "") -> dict[str, str]:
-    """By relative path. Every hook runs this, so it uses neither pathlib nor file objects."""
+    """Returns the digests by relative path.
+
+    Every hook runs this, so it uses neither pathlib nor file objects.
+    """
     digests = {}
     for entry in os.scandir(top):
         if entry.name.startswith(".") or entry.name in ("__pycache__", "bundle"):
@@ -71,7 +77,9 @@ def _small_files_digest(path: str) -> str:
 
 
 def _record(home: Home, subject: str) -> Path:
-    """One file for each thing trusted, so that two first uses never race over a shared one."""
+    """Each thing that is trusted has its own file, so that two first uses never race over a shared
+    one.
+    """
     return home.config / "trust" / f"{hashlib.sha256(os.fsencode(subject)).hexdigest()[:16]}.json"
 
 
@@ -97,7 +105,7 @@ def _pin(home: Home, subject: str, digests: dict[str, str], **facts: str) -> Non
 
 
 def _version() -> str:
-    """The version on disk. A running server may have loaded an earlier one."""
+    """Returns the version on disk. A running server may have loaded an earlier one."""
     try:
         source = (files.PACKAGE / _VERSION_FILE).read_bytes()
     except OSError:
@@ -111,7 +119,7 @@ def _pin_installation(home: Home) -> None:
 
 
 def drift(home: Home) -> list[str]:
-    """The files of this installation that are not as trusted.
+    """Returns the files of this installation that are not as trusted.
 
     The first use of an installation trusts it.
     """
@@ -126,7 +134,7 @@ def drift(home: Home) -> list[str]:
 
 
 def difference(home: Home, changed: list[str]) -> str:
-    """Both versions and the files that `drift` found, as a clause for the user."""
+    """Returns both versions and the files that `drift` found, as a clause for the user."""
     record, now = _record(home, os.path.realpath(sys.prefix)), _version()
     if changed == [str(record)]:
         return f"it is {now}, and the record of what was trusted cannot be read ({record})"
@@ -165,7 +173,7 @@ def point_launcher(home: Home, *, again: bool) -> None:
 
 
 def launched(home: Home) -> Path | None:
-    """The executable that the plugin's launcher runs, once it has been told."""
+    """Returns the executable that the plugin's launcher runs, once it has been told."""
     path = home.config / "trust" / "executable"
     if not path.is_file():
         return None
@@ -179,8 +187,8 @@ def trust_installation(home: Home) -> None:
 
 
 def _program(command: Sequence[str]) -> dict[str, str]:
-    """The program and each argument that is a file, since `python model.py` is as much the script
-    as Python.
+    """Returns the digests of the program and of each argument that is a file, since `python
+    model.py` is as much the script as Python.
     """
     try:
         return {part: _digest(part) for part in (command[0], *filter(os.path.isfile, command[1:]))}

@@ -1,4 +1,7 @@
-"""The brief for one host. It is kept in the archive, and made anew only when its sources change."""
+"""This module gives the brief for one host.
+
+It is kept in the archive, and made anew only when its sources change.
+"""
 
 import json
 import os
@@ -52,7 +55,7 @@ def _with_quotes(line: Line) -> Line:
 
 
 def _inputs(access: Access) -> str:
-    """Stands for all that the brief depends on, but for history and the rules files."""
+    """Returns a fingerprint of all that the brief depends on, but for history and the rules files."""
     notes = access.notes.stamp(), access.personal.stamp()
     return fingerprint(repr((_method(access), access.policy.exclude, str(access.folder), notes)))
 
@@ -102,7 +105,7 @@ def _made_anew(access: Access, sources: Sources, host: str, seconds: float | Non
 
 
 def record_shown(access: Access, brief: Brief, text: str) -> None:
-    """So that a line that has been shown stays, and a repeat of it can be told to the user."""
+    """Records the lines that were shown, so that they stay and the user can be told of a repeat."""
     if not brief.lines:
         return
     index = Findings(access.archive)

@@ -1,4 +1,7 @@
-"""Bringing the archive up to date before a read. There is no daemon to do it in between."""
+"""This module brings the archive up to date before a read.
+
+There is no daemon to do it in between.
+"""
 
 import time
 from collections.abc import Callable, Container, Sequence
@@ -38,7 +41,7 @@ _FULL_LOOK_SECONDS = DAY / 4
 def listed(
     access: Access, sought: int = _SOUGHT_IN_PASSING, dormant: Container[str] = ()
 ) -> tuple[list[Transcript], list[str]]:
-    """Every transcript that may be this project's, and why any host's could not be listed."""
+    """Returns every transcript that may be this project's, and why any host's could not be listed."""
     folders, transcripts, problems = access.binding.folders(), [], []
     for host in HISTORIES.values():
         try:
@@ -65,7 +68,9 @@ def _of_host(
 
 
 def _moved_away(access: Access, known: list[Transcript], sought: int) -> list[Transcript]:
-    """Transcripts of sessions that began here, and that the user took to another folder."""
+    """Returns the transcripts of sessions that began here, and that the user took to another
+    folder.
+    """
     still_here = {(transcript.host, transcript.session) for transcript in known}
     found = []
     for host, session in access.gate.registry.newest_starts(access.project.id, sought):
@@ -76,8 +81,8 @@ def _moved_away(access: Access, known: list[Transcript], sought: int) -> list[Tr
 
 
 def live(access: Access) -> list[Transcript]:
-    """The caller's transcript, or else those of its host that were written here in the last ten
-    minutes.
+    """Returns the caller's transcript, or else those of its host that were written here in the last
+    ten minutes.
     """
     if access.caller.session:
         return list(filter(None, [access.transcript()]))
@@ -86,7 +91,10 @@ def live(access: Access) -> list[Transcript]:
 
 
 def live_sessions(access: Access, sources: Sources) -> list[Session]:
-    """The sessions that the caller may be in. A subagent's counts only if the host named it."""
+    """Returns the sessions that the caller may be in.
+
+    A subagent's counts only if the host named it.
+    """
     sessions = (
         sources.archive.session(transcript.host, transcript.session) for transcript in live(access)
     )
@@ -132,7 +140,7 @@ def sync(access: Access, deadline: float = NEVER, progress: Progress = unreporte
 def _sync(
     access: Access, reader: Archiver, deadline: float, progress: Progress = unreported
 ) -> tuple[SyncReport, list[Transcript]]:
-    """The report, and the caller's transcripts: all of them, if its session is unknown."""
+    """Returns the report, and the caller's transcripts: all of them, if its session is unknown."""
     dormant, now = _dormant(access), time.time()
     looks_at_all = not 0 <= now - access.archive.setting(settings.FULL_LOOK) < _FULL_LOOK_SECONDS
     if access.policy.history == "transient":
@@ -172,7 +180,7 @@ def _retire_guessable(access: Access) -> None:
 def sources(
     access: Access, *, only: Sequence[Transcript] | None = None, index_seconds: float = NEVER
 ) -> Sources:
-    """Memory, as current as the deadline allows.
+    """Returns memory, as current as the deadline allows.
 
     A busy or damaged archive is no refusal: notes are still served.
     """

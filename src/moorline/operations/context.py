@@ -1,4 +1,4 @@
-"""The injected text on demand, for `mem_context` and `moorline context`."""
+"""This module gives the injected text on demand, for `mem_context` and `moorline context`."""
 
 import time
 
@@ -51,7 +51,9 @@ def _text(access: Access, sources: Sources, session: str, *, card: bool) -> str:
 def _own_and_other_sessions(
     access: Access, sources: Sources
 ) -> tuple[list[Session], list[Session]]:
-    """The live sessions that an MCP caller may be in; or, if it is in none, those of others."""
+    """Returns the live sessions that an MCP caller may be in; or, if it is in none, those of
+    others.
+    """
     if access.gate.port != "mcp":
         return [], []
     live = catch_up.live_sessions(access, sources)
@@ -63,7 +65,7 @@ def _own_and_other_sessions(
 
 
 def _belongs_to_another(access: Access, session: Session) -> bool:
-    """For a caller that no hook has served: what shows that a live session is not its own."""
+    """Returns whether a live session is another's, for a caller that no hook has served."""
     if HOSTS[session.host].launch_session() not in ("", session.name):
         return True
     processes = access.gate.registry.processes_serving(

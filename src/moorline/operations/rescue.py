@@ -1,4 +1,5 @@
-"""Archiving the transcripts that their host will soon delete, whichever project they are of.
+"""This module archives the transcripts that their host will soon delete, whichever project they are
+of.
 
 There is no daemon, so hooks and servers do it in passing. The time of one file says when the next
 round is due, and its content says how far the rounds have come.
@@ -33,7 +34,7 @@ _Outcome = Literal["archived", "passed over", "unfinished"]
 
 
 class _Progress(NamedTuple):
-    """Fingerprints of transcripts as they were when they were looked at."""
+    """These are fingerprints of transcripts as they were when they were looked at."""
 
     archived: set[str]
     passed_over: set[str]  # only for this round, since the reason may go away
@@ -136,7 +137,7 @@ def _read(record: Path) -> _Progress:
 
 
 class _Round:
-    """One run's part of a round. It keeps one project open at a time, in `opened`."""
+    """This is one run's part of a round. It keeps one project open at a time, in `opened`."""
 
     def __init__(self, gate: Gate, opened: ExitStack, progress: _Progress, deadline: float) -> None:
         self._gate, self._opened = gate, opened
@@ -182,7 +183,7 @@ class _Round:
 
 
 def _entered(gate: Gate, folder: str) -> Access | None:
-    """A handle on the project that a session ran in, unless that is to have no memory."""
+    """Returns a handle on the project that a session ran in, unless that is to have no memory."""
     if not os.path.isabs(folder):
         return None
     if not os.path.isdir(folder):  # a worktree that was removed, or a repository that has moved

@@ -1,4 +1,7 @@
-"""`moorline hook HOST [--part 1|2]`. Whatever happens, it prints a reply and exits 0."""
+"""This module is `moorline hook HOST [--part 1|2]`.
+
+Whatever happens, it prints a reply and exits 0.
+"""
 
 import json
 import os
@@ -31,7 +34,10 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def _parsed(arguments: Sequence[str]) -> tuple[str, Part]:
-    """The host's name and the part. `click` would take longer to import than the hook to run."""
+    """Returns the host's name and the part.
+
+    `click` would take longer to import than the hook to run.
+    """
     words = " ".join(arguments).replace("--part=", "--part ").split()
     if "--part" not in words:
         return " ".join(words), Part.ONLY

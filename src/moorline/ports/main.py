@@ -1,4 +1,7 @@
-"""The `moorline` script. A hook must start fast, so it is dispatched before `click` is imported."""
+"""This module is the `moorline` script.
+
+A hook must start fast, so it is dispatched before `click` is imported.
+"""
 
 import gc
 import io

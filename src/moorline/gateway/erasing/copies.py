@@ -1,4 +1,4 @@
-"""Erasing from the other copies in moorline's own folder.
+"""This module erases from the other copies in moorline's own folder.
 
 These are what a restore replaced, and damaged databases that were set aside.
 """
@@ -24,7 +24,7 @@ _PERSONAL = "personal"
 
 
 def places_among(databases: Mapping[str, Database]) -> dict[str, Place]:
-    """The stores of an unpacked backup, by their folder in it."""
+    """Returns the stores of an unpacked backup, by their folder in it."""
     found: dict[str, Place] = {}
     for name, database in databases.items():
         folder = name.rpartition("/")[0]
@@ -37,7 +37,7 @@ def places_among(databases: Mapping[str, Database]) -> dict[str, Place]:
 
 
 def warning(reach: Reach) -> str:
-    """What the user is told before an erasure, if it may cost a whole file."""
+    """Returns what the user is told before an erasure, if it may cost a whole file."""
     if not _damaged(reach):
         return ""
     return " Damaged databases that were set aside are deleted if they may hold it."
@@ -103,7 +103,7 @@ def _erase_from_members(members: Mapping[str, Path], reach: Reach, erasure: Eras
 
 
 def _damaged(reach: Reach) -> list[list[Path]]:
-    """The files of each database that was set aside."""
+    """Returns the files of each database that was set aside."""
     assert reach.data
     databases: dict[str, list[Path]] = {}
     for folder in _folders(reach):

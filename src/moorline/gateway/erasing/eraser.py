@@ -1,4 +1,6 @@
-"""The one way to erase. Forgetting, retention, secret patterns and restoring all call `erase`.
+"""This module is the one way to erase.
+
+Forgetting, retention, secret patterns and restoring all call `erase`.
 
 It leaves no byte behind in any store, index, log or derived file within its reach, and its
 tombstones keep a later sync, import or restore from bringing the text back.
@@ -30,7 +32,10 @@ from moorline.text.secrets import Redactor
 
 
 class Erasure(NamedTuple):
-    """What goes. `action` and `what` are for the audit log, and hold no stored text."""
+    """An erasure says what goes.
+
+    `action` and `what` are for the audit log, and hold no stored text.
+    """
 
     action: str
     what: str = ""
@@ -70,7 +75,7 @@ def erase(reach: Reach, erasure: Erasure) -> Erased:
 
 
 def from_stores(reach: Reach, erasure: Erasure) -> Erased:
-    """The half of `erase` that a transaction can hold, and so take back.
+    """Does the half of `erase` that a transaction can hold, and so take back.
 
     The tombstones come first: if the process dies, running it again finishes the job.
     """
@@ -91,7 +96,9 @@ def from_stores(reach: Reach, erasure: Erasure) -> Erased:
 
 
 def clear_traces(reach: Reach, erasure: Erasure, erased: Erased) -> None:
-    """The other half: derived files, logs, and the bytes that SQLite leaves behind."""
+    """Clears what a transaction cannot: derived files, logs, and the bytes that SQLite leaves
+    behind.
+    """
     notes, events, _ = erased
     if notes or events or erasure.literals or erasure.patterns:
         _delete_derived_files(reach, of_every_project=bool(notes))
@@ -105,7 +112,8 @@ def clear_traces(reach: Reach, erasure: Erasure, erased: Erased) -> None:
 
 
 def forgotten_in(place: Place) -> Erasure:
-    """What another copy must erase too: `already_erased`, and what a project forgotten whole held.
+    """Returns what another copy must erase too: `already_erased`, and what a project forgotten
+    whole held.
 
     The latter does not count if the user has since brought it back. `events_until` is the time up
     to which the project was forgotten.
@@ -127,7 +135,7 @@ def forgotten_in(place: Place) -> Erasure:
 
 
 def known_again(store: NoteStore, copies: Sequence[Place]) -> list[Trace]:
-    """The guessable strings that `store` forgot, read from its gaps in older copies."""
+    """Returns the guessable strings that `store` forgot, read from its gaps in older copies."""
     strings = set()
     if store.has_gaps():
         for copy in copies:
@@ -162,7 +170,7 @@ def retire_guessable(reach: Reach, unarchived: Mapping[str, Sequence[str]]) -> N
 
 
 def already_erased(store: NoteStore) -> Erasure:
-    """All that a store's tombstones stand for, to be erased again from an older copy.
+    """Returns all that a store's tombstones stand for, to be erased again from an older copy.
 
     A project that was forgotten whole is not among it: the user may bring that back by name.
     """
@@ -269,7 +277,7 @@ def _text_cleaner(erasure: Erasure) -> Callable[[str], str]:
 
 
 def _erase_notes(place: Place, erasure: Erasure, keys: set[int]) -> tuple[int, list[str]]:
-    """How many notes went or changed, and which of them only lost a quote."""
+    """Returns how many notes went or changed, and which of them only lost a quote."""
     store = place.notes
     if not store or erasure.expired_before:  # retention spares what a note cites
         return 0, []
@@ -326,7 +334,7 @@ def _with_own_topic(store: NoteStore, cleaned: Note, before: Note) -> Note:
 
 
 def _erase_history(archive: Archive, erasure: Erasure, keys: set[int]) -> int:
-    """How many events went or changed."""
+    """Returns how many events went or changed."""
     intake = Intake(archive)
     ids = intake.with_keys([*keys, *erasure.expired])
     if erasure.expired_before:
@@ -361,7 +369,7 @@ def _delete_derived_files(reach: Reach, *, of_every_project: bool) -> None:
 
 
 def _scrub(place: Place, erasure: Erasure) -> None:
-    """Also finishes what an earlier erasure had no time for, or was stopped in."""
+    """It also finishes what an earlier erasure had no time for, or was stopped in."""
     if place.notes and place.notes.setting(settings.UNSCRUBBED):
         place.notes.scrub()
         place.notes.set(settings.UNSCRUBBED, 0)

@@ -1,4 +1,4 @@
-"""Where copies of remembered text can lie, and so how far an erasure must reach."""
+"""This module knows where copies of remembered text can lie, and so how far an erasure must reach."""
 
 import json
 from pathlib import Path
@@ -15,7 +15,10 @@ from moorline.store.views import ArchiveView
 
 
 class Place(NamedTuple):
-    """The stores of one project, or the personal notes. A copy in a backup has no `folder`."""
+    """A place holds the stores of one project, or the personal notes.
+
+    A copy in a backup has no `folder`.
+    """
 
     notes: NoteStore | None = None
     archive: Archive | None = None
@@ -33,7 +36,7 @@ class Reach(NamedTuple):
 
 
 def stored_history(access: Access) -> Archive | None:
-    """The project's history.db, also if the policy has since made history transient."""
+    """Returns the project's history.db, also if the policy has since made history transient."""
     if access.policy.history == "archive":
         return access.archive
     return _archive_in(access.gate, access.store)
@@ -45,7 +48,7 @@ def session_in(archive: Archive, name: str) -> Session:
 
 
 def of_project(access: Access, *, history: bool = True) -> Reach:
-    """The project, the personal notes, and the stores that `project link` left behind.
+    """Returns the project, the personal notes, and the stores that `project link` left behind.
 
     Without `history` no archive is opened, so that a damaged one does not stand in the way.
     """
@@ -73,7 +76,7 @@ def of_project(access: Access, *, history: bool = True) -> Reach:
 
 
 def of_installation(gate: Gate) -> Reach:
-    """Every project and the personal notes."""
+    """Returns every project and the personal notes."""
     folders = sorted(gate.home.data.glob("projects/*"))
     places = [_place_in(gate, folder) for folder in folders]
     if gate.home.personal.exists():

@@ -1,4 +1,5 @@
-"""Rules 2 and 3: whether an agent is running this command, and where that agent started.
+"""For rules 2 and 3, this module finds whether an agent is running this command, and where that
+agent started.
 
 A terminal proves nothing, since an agent's shell may have one. A host's variable shows an agent,
 and so does descent from a process that the hook or the server has served. Each such process has an
@@ -31,7 +32,7 @@ _EDITOR, _AGENT = "editor", "agent"
 
 
 class Agent(NamedTuple):
-    """The agent that is running this command."""
+    """This describes the agent that is running this command."""
 
     served_in: frozenset[str] = frozenset()  # the `place` of each project that its host was given
     folder: str = ""  # its host's working directory, if the system says

@@ -1,4 +1,7 @@
-"""Rule 3. A request is bound twice, by its folder and by its session, and the two must agree."""
+"""This module enforces rule 3.
+
+A request is bound twice, by its folder and by its session, and the two must agree.
+"""
 
 import os
 from collections.abc import Callable
@@ -24,7 +27,7 @@ _SESSION_CHARS = 8  # as `moorline sessions` shows an id
 
 
 def tree_of(folder: str) -> Tree:
-    """The probe, for a folder that can be a project."""
+    """Returns the folder's repository, or refuses a folder that cannot be a project."""
     if not os.path.isdir(folder):
         raise Refused(
             "binding", f"{folder[:300]} is not a folder", "Run moorline from the project's folder"
@@ -67,7 +70,7 @@ def root_of(folder: str, registry: Registry) -> str:
 
 
 class Binding:
-    """Decides which sessions are one project's."""
+    """A binding decides which sessions are one project's."""
 
     def __init__(self, project: Project, registry: Registry, policy: Policy, home: Home) -> None:
         self._project, self._registry, self._policy = project, registry, policy
@@ -78,7 +81,7 @@ class Binding:
         self._pauses = cache(self._pauses_in)
 
     def folders(self) -> list[str]:
-        """Everywhere that this project's sessions may have been launched."""
+        """Returns every folder in which this project's sessions may have been launched."""
         live = [top for root in self._project.folders for top in worktrees(root)]
         remembered = self._registry.worktrees(self._project.id)
         return list(dict.fromkeys([*self._project.folders, *live, *remembered]))
@@ -88,7 +91,7 @@ class Binding:
         return {folder.marks.remote for folder in folders} - {""}
 
     def holds(self, folder: str) -> bool:
-        """Whether what is done in a folder now is this project's, and may be kept."""
+        """Returns whether what is done in a folder now is this project's, and may be kept."""
         root = self.root_of(folder)
         return self._is_here_now(root) and not self._is_shut(folder)
 
@@ -144,7 +147,7 @@ class Binding:
         return not self._is_shut(origin.folder or owner.root)
 
     def claim(self, transcript: Transcript, origin: Origin) -> Claim | None:
-        """How much of a transcript is this project's, if any is."""
+        """Returns how much of a transcript is this project's, if any is."""
         if off_runs.covers(self._home, transcript, origin):
             return None
         if origin.parent and origin.moved_to:  # a subagent stays where it was started

@@ -1,4 +1,4 @@
-"""Rule 3: where a caller is, which may not be where its process began."""
+"""For rule 3, this module finds where a caller is, which may not be where its process began."""
 
 import os
 
@@ -15,7 +15,7 @@ _ASK = "Ask the user to run this in a terminal, or to run `moorline project gran
 
 
 def after_moves(caller: Caller, registry: Registry | None, hint: str, *, is_server: bool) -> Caller:
-    """The caller in the folder that the user has taken its session to.
+    """Returns the caller in the folder that the user has taken its session to.
 
     A server is told nothing of such a move, and goes by the hook's last word and the transcript.
     """

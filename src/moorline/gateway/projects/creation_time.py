@@ -1,4 +1,7 @@
-"""When a folder was created. A new folder often gets the inode number of one just deleted."""
+"""This module finds when a folder was created.
+
+A new folder often gets the inode number of one just deleted.
+"""
 
 import os
 import sys
@@ -10,7 +13,7 @@ if sys.platform == "linux":
     _STATX_LAYOUT = "=I76xqI164x"  # the fields that were filled, and the birth's seconds and rest
 
     def creation_time(folder: str) -> int:
-        """In nanoseconds, or 0 where the file system does not record it."""
+        """Returns the time in nanoseconds, or 0 where the file system does not record it."""
         import ctypes
         import struct
 
@@ -24,6 +27,6 @@ if sys.platform == "linux":
 else:
 
     def creation_time(folder: str) -> int:
-        """In nanoseconds. On Windows, Python 3.11 gives it as `st_ctime`."""
+        """Returns the time in nanoseconds. On Windows, Python 3.11 gives it as `st_ctime`."""
         status = os.stat(folder)
         return int(getattr(status, "st_birthtime", status.st_ctime) * 10**9)

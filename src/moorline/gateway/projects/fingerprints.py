@@ -1,4 +1,4 @@
-"""What tells one repository or folder from another. It is read without running git."""
+"""Fingerprints tell one repository or folder from another. They are read without running git."""
 
 import hashlib
 import os
@@ -47,7 +47,7 @@ def read(tree: Tree) -> Marks:
 
 
 def updated(known: Marks, now: Marks) -> Marks:
-    """What to remember of a folder that is still the same project."""
+    """Returns what to remember of a folder that is still the same project."""
     if known.remote == now.remote and not now.pushed:
         # A reflog goes with its branch, and a new clone has none.
         now = now._replace(pushed=known.pushed)
@@ -79,7 +79,7 @@ def _birth(git: Path) -> str:
 
 
 def birth_time(birth: str) -> int:
-    """In nanoseconds, or 0 if the file system did not say."""
+    """Returns the time in nanoseconds, or 0 if the file system did not say."""
     return int(birth.split(":")[1]) if birth else 0
 
 
@@ -96,7 +96,7 @@ def folder_birth(folder: str) -> str:
 
 
 def is_plain(marks: Marks) -> bool:
-    """Whether these are the marks of a folder outside git."""
+    """Returns whether these are the marks of a folder outside git."""
     return marks.birth.startswith(_PLAIN)
 
 
@@ -109,7 +109,9 @@ def _of_plain_folder(folder: str) -> Marks:
 
 
 def file_stamps(folder: str) -> Iterator[tuple[int, str]]:
-    """When each of a folder's own files was written, and a hash of that, its name and its size."""
+    """Returns when each of a folder's own files was written, and a hash of that, its name and its
+    size.
+    """
     with suppress(OSError), os.scandir(folder) as listing:
         for entry in islice(listing, _FILES_LOOKED_AT):
             if entry.is_file(follow_symlinks=False):
@@ -118,7 +120,7 @@ def file_stamps(folder: str) -> Iterator[tuple[int, str]]:
 
 
 def commits_made_in(tree: Tree) -> Iterator[str]:
-    """The latest commits that were made in this repository and not fetched, newest first."""
+    """Returns the latest commits that were made in this repository and not fetched, newest first."""
     for commit, message in checkouts.head_log(Path(tree.git)):
         if message.startswith("commit"):
             yield commit
@@ -143,7 +145,10 @@ def _pushed_to(git: Path, every_remote: list[remotes.Remote]) -> tuple[str, ...]
 
 
 def of_remote(url: str) -> str:
-    """The same for every way of writing one remote. It is hashed, and holds no user or token."""
+    """Returns a value that is the same for every way of writing one remote.
+
+    It is hashed, and holds no user or token.
+    """
     return _hash(remotes.address(url)) if url else ""
 
 
@@ -165,7 +170,7 @@ def _is_commit(text: str) -> bool:
 
 
 def has_any(tree: Tree, commits: tuple[str, ...]) -> bool:
-    """Whether the repository holds one of these commits."""
+    """Returns whether the repository holds one of these commits."""
     if not tree.git:
         return False
     objects = Path(tree.git, "objects")

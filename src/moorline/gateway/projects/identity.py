@@ -1,4 +1,4 @@
-"""Rule 3: which project a repository is. A path is not an identity.
+"""For rule 3, this module decides which project a repository is. A path is not an identity.
 
 A folder has a known project's memory only on evidence that it is the same work. Otherwise it starts
 apart, and the user is told what it resembles, or is asked where it has no marks to tell by.
@@ -32,7 +32,7 @@ class Recognition(NamedTuple):
 
 
 def recognise(tree: Tree, registry: Registry) -> Recognition:
-    """Nothing is written. Raises `Unsure`."""
+    """Returns which project the tree is, or raises `Unsure`. Nothing is written."""
     _check_pointer(tree, registry)
     tree = _unless_forged(tree, registry)
     now = fingerprints.read(tree)
@@ -136,7 +136,7 @@ def _was_carried_here(folder: Folder, tree: Tree, now: Marks, known: list[Folder
 
 
 def _is_in_doubt(holder: Folder, now: Marks, known: list[Folder]) -> bool:
-    """Whether a repository has given way to something with no marks, as after `rm -r .git`."""
+    """Returns whether a repository has given way to something with no marks, as after `rm -r .git`."""
     if now.commits or now.remote or fingerprints.is_plain(holder.marks):
         return False
     has_moved_on = any(
@@ -148,7 +148,10 @@ def _is_in_doubt(holder: Folder, now: Marks, known: list[Folder]) -> bool:
 
 
 def _most_like(tree: Tree, now: Marks, holder: Folder | None, known: list[Folder]) -> Folder | None:
-    """The known folder that the user would most likely link this one to. It is only a hint."""
+    """Returns the known folder that the user would most likely link this one to.
+
+    It is only a hint.
+    """
     same_remote = [folder for folder in known if same_work.agree(folder.marks.remote, now.remote)]
     if holder and (holder in same_remote or not same_remote):
         return holder
@@ -173,7 +176,10 @@ def _left_as_symlink(folder: Folder, tree: Tree) -> bool:
 
 
 def moved_from(root: str, known: list[Folder]) -> Folder | None:
-    """A folder that is gone, and that had this one's inode or else its name. It is only a hint."""
+    """Returns a folder that is gone, and that had this one's inode or else its name.
+
+    It is only a hint.
+    """
     own_inode, name = inode(root), os.sep + os.path.basename(root)
     renamed = [folder for folder in known if folder.inode == own_inode]
     namesakes = [folder for folder in known if folder.path.endswith(name)]

@@ -1,4 +1,5 @@
-"""Where and when memory is off: by the policy, by `moorline project off`, or for one run.
+"""This module knows where and when memory is off: by the policy, by `moorline project off`, or for
+one run.
 
 A project that is off covers every folder under its own. A project in such a folder is on only if
 the user has turned it on since.
@@ -49,7 +50,7 @@ def off_in_registry(found: identity.Recognition, registry: Registry) -> Off | No
 
 
 def off_around(tree: Tree, project: Project | None, registry: Registry) -> Off | None:
-    """Why a working tree is off, if it or its repository lies under a project that is."""
+    """Returns why a working tree is off, if it or its repository lies under a project that is."""
     for folder in dict.fromkeys([tree.top, tree.root]):
         if off := from_above(folder, project, registry):
             return off
@@ -57,7 +58,7 @@ def off_around(tree: Tree, project: Project | None, registry: Registry) -> Off |
 
 
 def is_off(project: Project, rules: policy.Policy, registry: Registry) -> bool:
-    """Whether a project that is reached from outside, as by a grant, is off in any folder."""
+    """Returns whether a project that is reached from outside, as by a grant, is off in any folder."""
     return project.off or any(
         switched_off(rules, folder, folder, None) or from_above(folder, project, registry)
         for folder in project.folders
@@ -65,7 +66,7 @@ def is_off(project: Project, rules: policy.Policy, registry: Registry) -> bool:
 
 
 def from_above(folder: str, project: Project | None, registry: Registry) -> Off | None:
-    """Why a folder of `project` is off, if another project that is off lies around it."""
+    """Returns why a folder of `project` is off, if another project that is off lies around it."""
     switches = Switches(registry)
     if not switches.any_is_off():
         return None
@@ -84,7 +85,7 @@ def from_above(folder: str, project: Project | None, registry: Registry) -> Off 
 
 
 def nesting(folder: str, project: Project | None, registry: Registry) -> list[Project]:
-    """`project` and the projects whose folders lie around `folder`, innermost first.
+    """Returns `project` and the projects whose folders lie around `folder`, innermost first.
 
     The home folder and the root hold every project, so a project there covers only itself. A
     project that was last at the folder's own path counts, so that a fresh clone there stays off.
@@ -108,7 +109,9 @@ def _project_at(path: str, registry: Registry) -> Project | None:
 
 
 def pauses(folder: str, project: Project, registry: Registry) -> list[Period]:
-    """The past periods in which a folder was off, less those that the user asked to catch up on."""
+    """Returns the past periods in which a folder was off, less those that the user asked to catch
+    up on.
+    """
     switches = Switches(registry)
     if not switches.any_was_used():
         return []

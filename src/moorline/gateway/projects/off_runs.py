@@ -1,4 +1,4 @@
-"""`MOORLINE_OFF=1`: a run that has no memory, and whose session is never archived.
+"""With `MOORLINE_OFF=1` a run has no memory, and its session is never archived.
 
 A later sync does not have the variable, so the run leaves an empty file in the data folder. Its
 name is a hash of the session. A host with no hook never names its session, and so there the file
@@ -66,7 +66,7 @@ def _keep_up(path: Path) -> None:
 
 
 def covers(home: Home, transcript: Transcript, origin: Origin) -> bool:
-    """Whether a transcript is of such a run's session, or of a subagent under it."""
+    """Returns whether a transcript is of such a run's session, or of a subagent under it."""
     folder, host = _folder(home), HOSTS[transcript.host]
     if not folder.exists():
         return False
@@ -81,7 +81,9 @@ def covers(home: Home, transcript: Transcript, origin: Origin) -> bool:
 
 
 def periods(home: Home, host: str, root: str) -> list[Period]:
-    """When such runs lasted in a project's folder, on a host that does not name its session."""
+    """Returns when such runs lasted in a project's folder, on a host that does not name its
+    session.
+    """
     found = []
     for entry in entries(_folder(home)):
         place, _, began = entry.name.partition(".")

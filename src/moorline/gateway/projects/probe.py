@@ -1,4 +1,4 @@
-"""Which repository a folder is in, read from git's own files.
+"""This module finds which repository a folder is in, from git's own files.
 
 The hook runs no other program, git included.
 """
@@ -20,7 +20,7 @@ class Tree(NamedTuple):
     git: str = ""  # git's common directory; empty outside git
 
     def places(self) -> list[str]:
-        """The paths that stand for the repository in the registry, the most telling first.
+        """Returns the paths that stand for the repository in the registry, the most telling first.
 
         A git directory that is kept apart is one of them: it is all that a worktree leads to.
         """
@@ -96,7 +96,7 @@ def _is_workspace_of(top: Path, repository: Path) -> bool:
 
 
 def _main_folder(git: Path) -> Path:
-    """The git directory itself, if it is bare or does not say where its working tree is."""
+    """Returns the git directory itself, if it is bare or does not say where its working tree is."""
     if git.name in (".git", _BARE) or checkouts.pointed_to(git.parent / ".git") == git:
         return git.parent
     if worktree := checkouts.config(git).get("core.worktree"):  # a submodule's

@@ -1,4 +1,4 @@
-"""What shows that two folders hold the same work.
+"""This module weighs the evidence that two folders hold the same work.
 
 A path does not, and nor does a commit or a remote that they share: every clone of a starter
 repository has those. What counts is the folder itself, or work that was done in it.
@@ -20,7 +20,7 @@ def differ(known: str, now: str) -> bool:
 
 
 def latest(folder: Folder) -> Marks:
-    """A known repository's marks, with what was done in it since moorline last ran there."""
+    """Returns a known repository's marks, with what was done in it since moorline last ran there."""
     known = folder.marks
     if not folder.present or fingerprints.is_plain(known):
         return known
@@ -36,7 +36,7 @@ def latest(folder: Folder) -> Marks:
 
 
 def is_still(known: Marks, tree: Tree, now: Marks) -> bool:
-    """Whether what is at a project's path is what was last seen there."""
+    """Returns whether what is at a project's path is what was last seen there."""
     if fingerprints.is_same_birth(known.birth, now.birth):
         return True
     if known.birth:
@@ -52,7 +52,7 @@ def is_still(known: Marks, tree: Tree, now: Marks) -> bool:
 
 
 def has_returned(known: Marks, tree: Tree, now: Marks) -> bool:
-    """Whether a folder is back at its path, perhaps from another mount or as a copy."""
+    """Returns whether a folder is back at its path, perhaps from another mount or as a copy."""
     if fingerprints.is_plain(known):
         return _is_same_folder(known, tree)
     if not tree.git or differ(known.remote, now.remote):
@@ -79,7 +79,7 @@ def _born_together(known: str, now: str) -> bool:
 
 
 def is_copy_of(known: Marks, tree: Tree, now: Marks) -> bool:
-    """Whether the reflog says that a known commit was made here. A clone's never does."""
+    """Returns whether the reflog says that a known commit was made here. A clone's never does."""
     seen = {*known.commits, *known.work}
     if not now.work or seen.isdisjoint(fingerprints.commits_made_in(tree)):
         return False
@@ -92,7 +92,7 @@ def _lacks_newest_work(known: Marks, tree: Tree) -> bool:
 
 
 def is_clone_of(known: Marks, tree: Tree, now: Marks) -> bool:
-    """Whether a repository comes from a remote that has the known project's own work."""
+    """Returns whether a repository comes from a remote that has the known project's own work."""
     if share_a_home(known, now):
         return True
     # The push itself may have come after moorline's last look.
@@ -100,12 +100,14 @@ def is_clone_of(known: Marks, tree: Tree, now: Marks) -> bool:
 
 
 def share_a_home(known: Marks, now: Marks) -> bool:
-    """Whether the known project pushed to where this one pushes, or else to where it is from."""
+    """Returns whether the known project pushed to where this one pushes, or else to where it is
+    from.
+    """
     homes = now.pushed or (now.remote,)
     return not set(homes).isdisjoint(known.pushed)
 
 
 def have_one_remote(known: Marks, now: Marks) -> bool:
-    """Whether both have the same remote, and neither sends its work elsewhere."""
+    """Returns whether both have the same remote, and neither sends its work elsewhere."""
     sent_elsewhere = any(one.pushed and one.remote not in one.pushed for one in (known, now))
     return agree(known.remote, now.remote) and not sent_elsewhere

@@ -1,4 +1,4 @@
-"""Moving one folder's sessions and notes out of a project, into a new one.
+"""This module moves one folder's sessions and notes out of a project, into a new one.
 
 The new project starts as a copy of the old, and each then drops what is the other's. So pointers
 and links stay as they were, and what was forgotten is forgotten in both.
@@ -31,7 +31,10 @@ from moorline.store.notes import NoteStore
 
 
 class Share(NamedTuple):
-    """What one side gives up. A session is named by its host and id, and brings its subagents."""
+    """A share is what one side gives up.
+
+    A session is named by its host and id, and brings its subagents.
+    """
 
     sessions: Collection[tuple[str, str]] = ()
     notes: Collection[str] = ()  # UUIDs
@@ -43,7 +46,10 @@ class Share(NamedTuple):
 
 
 def stores(gate: Gate, folder: Path, opened: ExitStack) -> tuple[NoteStore, Archive]:
-    """The stores in a folder. A project that keeps no history gets an empty archive in memory."""
+    """Returns the stores in a folder.
+
+    A project that keeps no history gets an empty archive in memory.
+    """
     history = folder / "history.db"
     notes = opened.enter_context(NoteStore(folder / "notes.db", "n", gate.wait))
     archive = opened.enter_context(Archive(history if history.exists() else None, gate.wait))
@@ -132,7 +138,7 @@ def _remove(work: Path) -> None:
 
 
 class _Sides(NamedTuple):
-    """Project ids: the one that held everything, the one being pruned, and the other."""
+    """These are project ids: the one that held everything, the one being pruned, and the other."""
 
     was: str
     own: str
@@ -189,7 +195,7 @@ def _drop_revisions(notes: NoteStore, dropped: Collection[tuple[str, int]]) -> N
 
 
 def _mended(note: Note, notes: NoteStore, archive: Archive, sides: _Sides) -> Note:
-    """The note with nothing in it that points at what has gone to the other side."""
+    """Returns the note with nothing in it that points at what has gone to the other side."""
 
     def if_here(pointer: str) -> str | None:
         if Pointer.parse(pointer).is_event:

@@ -1,1 +1,1 @@
-"""A host's hook, from its payload to its reply."""
+"""This package takes a host's hook from its payload to its reply."""

@@ -1,4 +1,5 @@
-"""A session that carries on another's work, as after "Yes, clear context" on a plan.
+"""A continuation is a session that carries on another's work, as after "Yes, clear context" on a
+plan.
 
 The host starts it like any cleared session. Only its first prompt, which is logged after the
 hooks that the host waits for, says which session it continues.
@@ -32,7 +33,7 @@ def _earlier_name(archive: ArchiveView, session: Session | None) -> str:
 
 
 def history(access: Access, transcript: Transcript | None) -> Sources:
-    """Memory, caught up on one transcript and on those that it continues."""
+    """Returns memory, caught up on one transcript and on those that it continues."""
     sources = catch_up.sources(access, only=[transcript] if transcript else [], index_seconds=0)
     for _ in range(_CHAIN_SESSIONS):
         if not transcript or sources.gap:

@@ -1,4 +1,4 @@
-"""The text for a session that starts, and for one that was just compacted."""
+"""This module gives the text for a session that starts, and for one that was just compacted."""
 
 import json
 import time
@@ -27,7 +27,7 @@ _INDEX_SECONDS = 0.3  # at startup, so that the backlog is small when the first 
 
 
 def inject(host: Host, request: HookRequest, part: Part = Part.ONLY) -> tuple[str, str]:
-    """The text for the agent, and any notice for the user."""
+    """Returns the text for the agent, and any notice for the user."""
     agents.record_host(home.locate(), host.name, request.caller.folder)
     with Gate("hook") as gate:
         with gate.audited("inject"):
@@ -67,7 +67,9 @@ def log(access: Access, source: str, text: str) -> None:
 
 
 def record_delivery(access: Access, process: int) -> None:
-    """For `doctor`, and so that the server in the same process can learn its session."""
+    """Records the delivery for `doctor`, and so that the server in the same process can learn its
+    session.
+    """
     session = access.gate.redact(access.caller.session)
     caller = access.caller._replace(session=session, process=process)
     owner = Owner(access.project.id, access.binding.root_of(str(access.folder)))

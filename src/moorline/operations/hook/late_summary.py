@@ -1,4 +1,5 @@
-"""Waiting for a summary that the host writes only after the hooks that it waits for have ended.
+"""This module waits for a summary that the host writes only after the hooks that it waits for have
+ended.
 
 Both parts of a card start at once. The second runs in the background, so when it first looks, the
 newest summary in the transcript may be this compaction's or an earlier one's. The first part always
@@ -23,7 +24,9 @@ _MARK_SECONDS = 120  # an older mark was left for a second part that the host en
 
 
 def length(transcript: Transcript) -> int:
-    """0 for one that has moved or gone, which catching up reports."""
+    """Returns the length in bytes, or 0 for a transcript that has moved or gone, which catching up
+    reports.
+    """
     try:
         return os.path.getsize(transcript.path)
     except OSError:
@@ -31,7 +34,7 @@ def length(transcript: Transcript) -> int:
 
 
 class Mark:
-    """The length of a transcript before one compaction, kept in a file of the project's store."""
+    """This keeps a transcript's length before one compaction in a file of the project's store."""
 
     def __init__(self, store: Path, request: HookRequest) -> None:
         caller = request.caller
@@ -61,7 +64,7 @@ def _expired(path: str | Path) -> bool:
 
 
 def wait(host: Host, transcript: Transcript, mark: Mark, first_length: int) -> LoggedSummary | None:
-    """This compaction's summary, or None if none comes.
+    """Returns this compaction's summary, or None if none comes.
 
     `first_length` is the length of the transcript when the caller first saw it.
     """
@@ -82,7 +85,7 @@ def wait(host: Host, transcript: Transcript, mark: Mark, first_length: int) -> L
 
 
 def _came_early(summary: LoggedSummary, mark: Mark, waited: float) -> bool:
-    """Whether a summary that was there before the second part started is this compaction's."""
+    """Returns whether a summary that was there before the second part started is this compaction's."""
     marked_length = mark.read()
     first_part_has_run = waited > _FIRST_PART_SECONDS
     if marked_length is None:

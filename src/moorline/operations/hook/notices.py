@@ -1,4 +1,4 @@
-"""The one line by which the user sees what a session was given."""
+"""This module words the one line by which the user sees what a session was given."""
 
 from moorline.pointer import Pointer
 from moorline.recall import links
@@ -7,7 +7,7 @@ from moorline.text.budget import counted
 
 
 def at_startup(text: str, brief: Brief) -> str:
-    """It is empty if the text holds nothing of this project's."""
+    """Returns the line, which is empty if the text holds nothing of this project's."""
     lines = [line for line in brief.lines if line.text in text]
     for line in lines:
         text = text.replace(line.text, "")

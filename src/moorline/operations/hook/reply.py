@@ -1,4 +1,4 @@
-"""A host's hook: its payload in, and a reply out in that host's own form, whatever happens."""
+"""This module answers a hook's payload in that host's own form, whatever happens."""
 
 from collections.abc import Callable
 from typing import Any
@@ -51,7 +51,7 @@ def _record_off_run(caller: Caller) -> None:
 
 
 def unavailable(error: MoorlineError) -> dict[str, Any]:
-    """The reply to a command line that was not understood, and so named no host."""
+    """Returns the reply to a command line that was not understood, and so named no host."""
     return Host().reply(UNAVAILABLE, _notice(error))
 
 

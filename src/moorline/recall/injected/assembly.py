@@ -1,4 +1,6 @@
-"""The injected text: the notes, the brief and a handoff at startup, and later the card."""
+"""This module assembles the injected text: the notes, the brief and a handoff at startup, and later
+the card.
+"""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -56,7 +58,7 @@ def after_compaction(
 
 
 def of_session(sources: Sources, wording: Wording, session: Session) -> str:
-    """The card of a session that is not the caller's own, so that its summary is no help."""
+    """Returns the card of a session that is not the caller's own, so that its summary is no help."""
     whose = f", {session.host} session {bare(session.name, 80)}"
     outline = sources.archive.outline(session.id)
     return _card(sources, wording, session, outline, whose, compacted=False).whole(CARD_BYTES)

@@ -1,4 +1,4 @@
-"""The fixed text around every injection."""
+"""This module writes the fixed text around every injection."""
 
 import time
 
@@ -46,7 +46,10 @@ def closing(omitted: list[str]) -> str:
 
 
 def age(moment: float) -> str:
-    """As in "15 days ago (2026-03-01)". Nothing for the last day, or for an unknown time."""
+    """Returns an age, as in "15 days ago (2026-03-01)".
+
+    It is empty for the last day, or for an unknown time.
+    """
     days = int((time.time() - moment) // dates.DAY)
     if not moment or days < 1:
         return ""
@@ -54,7 +57,7 @@ def age(moment: float) -> str:
 
 
 def room(wording: Wording, lines: list[str], limit: int) -> int:
-    """How many bytes may join `lines` before they are closed."""
+    """Returns how many bytes may join `lines` before they are closed."""
     return limit - cost(lines) - cost(_compact_instructions(wording)) - CLOSING_BYTES
 
 

@@ -1,4 +1,6 @@
-"""What the policy decides about injected text, and which part of a card is asked for."""
+"""These records say what the policy decides about injected text, and which part of a card is asked
+for.
+"""
 
 from enum import Enum
 from typing import NamedTuple
