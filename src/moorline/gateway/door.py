@@ -38,7 +38,7 @@ SPLITS = "splitting"  # in moorline's folder; it holds a folder for each project
 
 
 class Gate:
-    """A gate makes the checks that come before any project: the home folder, the policy and trust."""
+    """A gate checks what comes before any project: the home folder, the policy and trust."""
 
     def __init__(self, port: str) -> None:
         self.port = port  # hook, mcp, cli or api

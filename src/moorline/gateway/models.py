@@ -65,7 +65,7 @@ def chat(access: Access, *, light: bool = False) -> Chat | None:
 
 
 def for_the_user(access: Access, *, light: bool = False) -> Chat | None:
-    """Returns the model of `dream` and `ask`: the policy's, or else the agent that the user chose."""
+    """Returns the model of `dream` and `ask`: the policy's, or else the user's chosen agent."""
     from moorline.gateway import host_models
 
     return chat(access, light=light) or host_models.chat(access.gate)

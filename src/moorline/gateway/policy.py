@@ -69,7 +69,7 @@ def _matches(
 
 
 def _ignores_case(folder: str) -> bool:
-    """Returns whether the folder, or one above it, answers to its name in the other case as well."""
+    """Returns whether the folder, or one above it, also answers to its name in the other case."""
     for path in (Path(folder), *Path(folder).parents):
         with suppress(OSError):
             if path.name != path.name.swapcase() and path.samefile(

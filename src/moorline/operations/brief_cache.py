@@ -55,7 +55,7 @@ def _with_quotes(line: Line) -> Line:
 
 
 def _inputs(access: Access) -> str:
-    """Returns a fingerprint of all that the brief depends on, but for history and the rules files."""
+    """Returns a fingerprint of what the brief depends on, but for history and rules files."""
     notes = access.notes.stamp(), access.personal.stamp()
     return fingerprint(repr((_method(access), access.policy.exclude, str(access.folder), notes)))
 

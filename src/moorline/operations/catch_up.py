@@ -41,7 +41,7 @@ _FULL_LOOK_SECONDS = DAY / 4
 def listed(
     access: Access, sought: int = _SOUGHT_IN_PASSING, dormant: Container[str] = ()
 ) -> tuple[list[Transcript], list[str]]:
-    """Returns every transcript that may be this project's, and why any host's could not be listed."""
+    """Returns every transcript that may be this project's, and why any could not be listed."""
     folders, transcripts, problems = access.binding.folders(), [], []
     for host in HISTORIES.values():
         try:

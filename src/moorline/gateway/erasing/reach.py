@@ -1,4 +1,4 @@
-"""This module knows where copies of remembered text can lie, and so how far an erasure must reach."""
+"""This module knows where copies of stored text can lie, and so how far an erasure must reach."""
 
 import json
 from pathlib import Path

@@ -120,7 +120,7 @@ def file_stamps(folder: str) -> Iterator[tuple[int, str]]:
 
 
 def commits_made_in(tree: Tree) -> Iterator[str]:
-    """Returns the latest commits that were made in this repository and not fetched, newest first."""
+    """Returns the latest commits that were made here and not fetched, newest first."""
     for commit, message in checkouts.head_log(Path(tree.git)):
         if message.startswith("commit"):
             yield commit

@@ -136,7 +136,7 @@ def _was_carried_here(folder: Folder, tree: Tree, now: Marks, known: list[Folder
 
 
 def _is_in_doubt(holder: Folder, now: Marks, known: list[Folder]) -> bool:
-    """Returns whether a repository has given way to something with no marks, as after `rm -r .git`."""
+    """Returns whether a repository has given way to an unknown folder, as after `rm -r .git`."""
     if now.commits or now.remote or fingerprints.is_plain(holder.marks):
         return False
     has_moved_on = any(

@@ -58,7 +58,7 @@ def off_around(tree: Tree, project: Project | None, registry: Registry) -> Off |
 
 
 def is_off(project: Project, rules: policy.Policy, registry: Registry) -> bool:
-    """Returns whether a project that is reached from outside, as by a grant, is off in any folder."""
+    """Returns whether a project reached from outside, as by a grant, is off in any folder."""
     return project.off or any(
         switched_off(rules, folder, folder, None) or from_above(folder, project, registry)
         for folder in project.folders

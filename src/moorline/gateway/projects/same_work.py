@@ -20,7 +20,7 @@ def differ(known: str, now: str) -> bool:
 
 
 def latest(folder: Folder) -> Marks:
-    """Returns a known repository's marks, with what was done in it since moorline last ran there."""
+    """Returns a known repository's marks, with what was done since moorline last ran."""
     known = folder.marks
     if not folder.present or fingerprints.is_plain(known):
         return known

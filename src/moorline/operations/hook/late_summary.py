@@ -85,7 +85,7 @@ def wait(host: Host, transcript: Transcript, mark: Mark, first_length: int) -> L
 
 
 def _came_early(summary: LoggedSummary, mark: Mark, waited: float) -> bool:
-    """Returns whether a summary that was there before the second part started is this compaction's."""
+    """Returns whether a summary from before the second part started is this compaction's."""
     marked_length = mark.read()
     first_part_has_run = waited > _FIRST_PART_SECONDS
     if marked_length is None:

@@ -58,7 +58,7 @@ def after_compaction(
 
 
 def of_session(sources: Sources, wording: Wording, session: Session) -> str:
-    """Returns the card of a session that is not the caller's own, so that its summary is no help."""
+    """Returns the card of a session that is not the caller's own, whose summary is no help."""
     whose = f", {session.host} session {bare(session.name, 80)}"
     outline = sources.archive.outline(session.id)
     return _card(sources, wording, session, outline, whose, compacted=False).whole(CARD_BYTES)
