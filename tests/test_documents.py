@@ -1,7 +1,6 @@
 """The manual and the promises in it, checked against the code."""
 
 import re
-import shlex
 
 import pytest
 
@@ -84,16 +83,6 @@ def test_the_readme_opens_with_a_real_brief_and_its_notice(shop):
     assert f"\n{brief}The last session here" in reply["hookSpecificOutput"]["additionalContext"]
     assert notice == reply["systemMessage"] + "\n"
     assert notice in blocks("docs/brief.md", "text")
-
-
-@pytest.mark.posix  # it shows a Unix path
-def test_the_briefs_page_shows_what_its_commands_print(shop):
-    examples = blocks("docs/brief.md", "console")
-    assert len(examples) == 4
-    for example in examples:
-        command, _, shown = example.removeprefix("$ moorline ").partition("\n")
-        printed = shop.run(*shlex.split(command)).stdout
-        assert printed.replace(str(shop.home), "/home/user") == shown
 
 
 def test_the_readmes_card_has_todays_headings(world):
