@@ -11,7 +11,7 @@ from moorline.gateway import models
 from moorline.limits import NEVER, QUERY_CHARS
 from moorline.operations import catch_up
 from moorline.operations.base import Operations, operation
-from moorline.operations.recall import bounded
+from moorline.operations.inputs import bounded
 from moorline.recall import ask, search
 from moorline.recall.sources import Chat, Embedder
 from moorline.records import Filters

@@ -5,7 +5,7 @@ from typing import Any
 from moorline.errors import Invalid, MoorlineError, Refused
 from moorline.gateway import consent
 from moorline.gateway.door import Gate, enter_by_name
-from moorline.operations.recall import Recall
+from moorline.operations.search import Search
 from moorline.pointer import Pointer
 from moorline.records import Hit
 from moorline.store.registry import Project
@@ -47,7 +47,7 @@ def _in(project: Project, /, query: str, **filters: Any) -> list[Hit]:
     with Gate("cli") as gate:
         if not (access := enter_by_name(gate, project)):
             return []
-        hits = Recall(access).search(query, **filters)
+        hits = Search(access).search(query, **filters)
         # A score is relative to the words that a project holds, so one that lacks some counts less.
         share = 1 / (1 + len(hits.unmatched))
         return [hit._replace(score=round(hit.score * share, 3)) for hit in hits]

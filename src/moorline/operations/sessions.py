@@ -10,7 +10,7 @@ from moorline import hosts, limits, platforms
 from moorline.errors import Invalid, NotFound
 from moorline.gateway import pointers
 from moorline.gateway.door import Access
-from moorline.operations.recall import between, bounded
+from moorline.operations.inputs import between, bounded
 from moorline.pointer import LOCAL_POINTER
 from moorline.recall.sessions import blame, conversation, listing
 from moorline.recall.sessions.blame import Blamed as Blamed

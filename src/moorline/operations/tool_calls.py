@@ -11,8 +11,8 @@ from moorline.gateway import allowlist, pointers
 from moorline.gateway.door import Access, Gate, enter
 from moorline.gateway.projects import agents
 from moorline.operations import rescue
+from moorline.operations.check import unasked_findings
 from moorline.operations.memory import Memory
-from moorline.operations.recall import unasked_findings
 from moorline.records import Resolution
 
 _LOADED_LATE = (

@@ -3,7 +3,7 @@
 import click
 
 from moorline import limits
-from moorline.operations.recall import text_to_check
+from moorline.operations.check import text_to_check
 from moorline.ports import render
 from moorline.ports.cli.shared import command, json_option, opened, report_with_gap, standard_input
 
