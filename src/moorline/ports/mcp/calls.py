@@ -9,31 +9,14 @@ from moorline.limits import REPLY_BYTES
 from moorline.operations import tool_calls
 from moorline.ports import render
 from moorline.ports.mcp.arguments import decode
+from moorline.ports.mcp.declaration import Call
 from moorline.ports.mcp.tools import TOOLS
-from moorline.records import Note
 from moorline.text.budget import clip, inert, size
 
 _ERROR_BYTES = 2_000
 _GAP_BYTES = 300
 _FINDINGS_BYTES = 1_630
 _EXCERPT_BYTES = 240  # of each finding
-
-
-class Call:
-    """What a tool's function is given."""
-
-    def __init__(self, admitted: tool_calls.Admitted, revisions: dict[str, int]) -> None:
-        self.memory = admitted.memory
-        self.gap = ""  # why history was incomplete, for a tool whose own text does not say
-        self._admitted = admitted
-        self._revisions = revisions
-
-    def remember_revision(self, note: Note) -> None:
-        self._revisions[note.uuid] = note.revision
-
-    def revision_seen(self, pointer: str) -> int | None:
-        """The revision that this client last saw, since engram's mem_update does not say."""
-        return self._revisions.get(self._admitted.note_uuid(pointer))
 
 
 class Tools:

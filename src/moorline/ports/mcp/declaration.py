@@ -5,7 +5,12 @@ The early handshake lists the tools, so this module imports nothing that is slow
 
 from collections.abc import Callable
 from types import UnionType
-from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
+
+from moorline.records import Note
+
+if TYPE_CHECKING:
+    from moorline.operations.tool_calls import Admitted
 
 ToolFunction = Callable[..., str]
 
@@ -14,6 +19,23 @@ _PLAIN_SCHEMAS: dict[Any, dict[str, Any]] = {
     int: {"type": "integer"},
     list[str]: {"type": "array", "items": {"type": "string"}},
 }
+
+
+class Call:
+    """A tool's function is given a call, through which it reaches the caller's memory."""
+
+    def __init__(self, admitted: "Admitted", revisions: dict[str, int]) -> None:
+        self.memory = admitted.memory
+        self.gap = ""  # why history was incomplete, for a tool whose own text does not say
+        self._admitted = admitted
+        self._revisions = revisions
+
+    def remember_revision(self, note: Note) -> None:
+        self._revisions[note.uuid] = note.revision
+
+    def revision_seen(self, pointer: str) -> int | None:
+        """The revision that this client last saw, since engram's mem_update does not say."""
+        return self._revisions.get(self._admitted.note_uuid(pointer))
 
 
 class Parameter(NamedTuple):

@@ -5,18 +5,15 @@ imports this module, so a tool reaches the operations through its `call` and imp
 """
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from moorline.errors import Invalid
 from moorline.pointer import EVENT_POINTER
 from moorline.ports import render, render_history
 from moorline.ports.mcp import paging
-from moorline.ports.mcp.declaration import Toolbox
+from moorline.ports.mcp.declaration import Call, Toolbox
 from moorline.records import Evidence, Note
 from moorline.text.budget import clip
-
-if TYPE_CHECKING:
-    from moorline.ports.mcp.calls import Call
 
 TOOLS = Toolbox()
 INSTRUCTIONS = (
@@ -43,7 +40,7 @@ _QUOTE_WITH_POINTER = re.compile(
     "Notes, and after a compaction the card: what is in play and what the summary left out. "
     "With session_id, that session's card.",
 )
-def mem_context(call: "Call", *, session_id: str = "") -> str:
+def mem_context(call: Call, *, session_id: str = "") -> str:
     return call.memory.recall.context(session_id)
 
 
@@ -52,7 +49,7 @@ def mem_context(call: "Call", *, session_id: str = "") -> str:
     "Returns the passages that answer, by session."
 )
 def mem_search(
-    call: "Call",
+    call: Call,
     *,
     query: str,
     limit: int = 15,
@@ -91,7 +88,7 @@ def mem_search(
     "With path: which changed it, on what request."
 )
 def mem_sessions(
-    call: "Call",
+    call: Call,
     *,
     query: Annotated[str, "Words, or a PR as #412"] = "",
     since: Day = "",
@@ -126,7 +123,7 @@ def mem_sessions(
 
 @TOOLS.declare("Read a session, or from the turn of a pointer, without tool output. Pages.")
 def mem_conversation(
-    call: "Call", *, id: Annotated[str, "A session's id, or e.g. h88"], offset: int | None = None
+    call: Call, *, id: Annotated[str, "A session's id, or e.g. h88"], offset: int | None = None
 ) -> str:
     read = call.memory.history.conversation(id)
     call.gap = read.gap
@@ -148,7 +145,7 @@ def mem_conversation(
 
 
 @TOOLS.declare("Read a note or event in full. Long ones page by offset.")
-def mem_get_observation(call: "Call", *, id: Pointer, offset: int = 0) -> str:
+def mem_get_observation(call: Call, *, id: Pointer, offset: int = 0) -> str:
     item = call.memory.recall.read(id)
     if isinstance(item, Note):
         call.remember_revision(item)
@@ -158,7 +155,7 @@ def mem_get_observation(call: "Call", *, id: Pointer, offset: int = 0) -> str:
 
 
 @TOOLS.declare("The events around a pointer.")
-def mem_timeline(call: "Call", *, observation_id: Pointer, before: int = 5, after: int = 5) -> str:
+def mem_timeline(call: Call, *, observation_id: Pointer, before: int = 5, after: int = 5) -> str:
     events = call.memory.recall.timeline(observation_id, before=before, after=after)
     return paging.whole_lines(render.timeline(events), "Ask from the last pointer")
 
@@ -167,7 +164,7 @@ def mem_timeline(call: "Call", *, observation_id: Pointer, before: int = 5, afte
     "Explain names (symbols, files, error codes, coined labels) by where they were defined. "
     "Use before guessing."
 )
-def mem_resolve(call: "Call", *, names: list[str]) -> str:
+def mem_resolve(call: Call, *, names: list[str]) -> str:
     results = call.memory.recall.resolve(names)
     call.gap = results.gap
     hits_each = 2 if len(results) < _MANY_NAMES else 1
@@ -181,7 +178,7 @@ def mem_resolve(call: "Call", *, names: list[str]) -> str:
 @TOOLS.declare(
     "Explain the names that a summary or plan uses without explaining. Default: your last summary."
 )
-def mem_check(call: "Call", *, text: str | None = None) -> str:
+def mem_check(call: Call, *, text: str | None = None) -> str:
     findings = call.memory.recall.check(text)
     call.gap = findings.gap
     return paging.whole_lines(render.findings(findings), "Check a shorter text")
@@ -191,7 +188,7 @@ def mem_check(call: "Call", *, text: str | None = None) -> str:
     "Last resort after mem_resolve and mem_search miss: a slow, loose scan of all history."
 )
 def mem_relay(
-    call: "Call",
+    call: Call,
     *,
     query: str,
     tried: Annotated[list[str] | None, "The tried-log of an earlier call, to go on from it"] = None,
@@ -207,7 +204,7 @@ def mem_relay(
     writes=True,
 )
 def mem_save(
-    call: "Call",
+    call: Call,
     *,
     title: str,
     content: str | None = None,
@@ -238,7 +235,7 @@ def mem_save(
 
 @TOOLS.declare("Change, re-verify, retract or revert a note that an agent wrote.", writes=True)
 def mem_update(
-    call: "Call",
+    call: Call,
     *,
     id: Pointer,
     title: str | None = None,
@@ -279,17 +276,17 @@ def mem_update(
 
 
 @TOOLS.declare("Keep a note in the index.", writes=True)
-def mem_pin(call: "Call", *, id: Pointer) -> str:
+def mem_pin(call: Call, *, id: Pointer) -> str:
     return _changed(call, call.memory.notes.pin(id))
 
 
 @TOOLS.declare("Stop keeping a note in the index.", writes=True)
-def mem_unpin(call: "Call", *, id: Pointer) -> str:
+def mem_unpin(call: Call, *, id: Pointer) -> str:
     return _changed(call, call.memory.notes.unpin(id))
 
 
 @TOOLS.declare("The bound project, its sessions, counts and health.")
-def mem_stats(call: "Call") -> str:
+def mem_stats(call: Call) -> str:
     history = call.memory.history
     sessions = history.sessions(limit=_NEWEST_SESSIONS)
     lines = [render.stats(history.stats())]
@@ -299,7 +296,7 @@ def mem_stats(call: "Call") -> str:
     return paging.whole_lines("\n".join(lines), "`moorline stats` prints them all")
 
 
-def _changed(call: "Call", note: Note) -> str:
+def _changed(call: Call, note: Note) -> str:
     call.remember_revision(note)
     return render.changed(note)
 
