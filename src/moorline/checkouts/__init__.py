@@ -1,4 +1,4 @@
-"""What git's own files say about a working tree. The hook runs no other program, git included."""
+"""This package reads git's own files, because the hook runs no other program, git included."""
 
 import os
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _TRACKED_BRANCHES = 10
 
 
 def top_of(folder: str) -> Path | None:
-    """The working tree that a folder is in, or the folder itself outside git.
+    """Returns the working tree that a folder is in, or the folder itself outside git.
 
     None if it is gone.
     """
@@ -33,14 +33,14 @@ def top_of(folder: str) -> Path | None:
 
 
 def branch_at(top: Path) -> str:
-    """Empty outside git, on a detached head, or if it cannot be read."""
+    """Returns the branch, or "" outside git, on a detached head, or if it cannot be read."""
     git = pointed_to(top / ".git") or top / ".git"
     head = ref(git, "HEAD")
     return head.removeprefix(_BRANCH_PREFIX) if head.startswith(_BRANCH_PREFIX) else ""
 
 
 def ref(git: Path, name: str) -> str:
-    """A commit, or `ref: ` and the name of another ref. Empty if there is no such ref."""
+    """Returns a commit, or `ref: ` and another ref's name, or "" if there is no such ref."""
     if os.path.isdir(git / "reftable"):
         from moorline.checkouts import reftable
 
@@ -52,14 +52,14 @@ def ref(git: Path, name: str) -> str:
 
 
 def head_log(git: Path) -> Iterator[tuple[str, str]]:
-    """The commit and message of HEAD's latest updates, newest first."""
+    """Returns the commit and message of HEAD's latest updates, newest first."""
     if os.path.isdir(git / "reftable"):
         return _reftable_log(git, "HEAD")
     return _log_file(git / "logs" / "HEAD")
 
 
 def remote_log(git: Path, remote: str) -> Iterator[tuple[str, str]]:
-    """The commit and message of the latest updates of a remote's branches."""
+    """Returns the commit and message of the latest updates of a remote's branches."""
     prefix = f"refs/remotes/{remote}/"
     likeliest = [prefix + branch for branch in _branches_in_use(git)]
     if os.path.isdir(git / "reftable"):
@@ -70,7 +70,7 @@ def remote_log(git: Path, remote: str) -> Iterator[tuple[str, str]]:
 
 
 def _branches_in_use(git: Path) -> list[str]:
-    """The branch that is checked out, the usual trunks, and those last given an upstream."""
+    """Returns the current branch, the usual trunks, and those last given an upstream."""
     upstreams = [
         value.removeprefix("refs/heads/")
         for key, value in config(git).items()
@@ -118,7 +118,7 @@ def is_git_directory(path: Path) -> bool:
 
 
 def pointed_to(file: Path) -> Path | None:
-    """The path that one of git's pointer files holds."""
+    """Returns the path that one of git's pointer files holds."""
     try:
         with file.open("rb") as opened:
             target = os.fsdecode(opened.readline(_POINTER_BYTES)).removeprefix("gitdir:").strip()
@@ -128,7 +128,7 @@ def pointed_to(file: Path) -> Path | None:
 
 
 def config(git: Path) -> dict[str, str]:
-    """The first value of each key, named as `git config` does. Empty if it cannot be read."""
+    """Returns the first value of each key, named as in `git config`, if the file can be read."""
     values: dict[str, str] = {}
     for key, value in settings(git / "config", git):
         values.setdefault(key, value)
@@ -136,7 +136,7 @@ def config(git: Path) -> dict[str, str]:
 
 
 def settings(file: Path, git: Path, depth: int = 0) -> Iterator[tuple[str, str]]:
-    """Each key and value of a config file, and of the files that it includes for `git`."""
+    """Gives each key and value of a config file, and of the files that it includes for `git`."""
     section = ""
     for line in text_of(file).removeprefix("\ufeff").splitlines():
         setting = line.strip()
@@ -154,7 +154,7 @@ def settings(file: Path, git: Path, depth: int = 0) -> Iterator[tuple[str, str]]
 
 
 def _value(written: str) -> str:
-    """A value without its quotation marks, or the comment that follows it."""
+    """Returns a value without its quotation marks, or the comment that follows it."""
     value = ""
     for number, part in enumerate(written.split('"')):
         is_quoted = number % 2
@@ -182,7 +182,7 @@ def _is_include(key: str, file: Path, git: Path) -> bool:
 
 
 def text_of(file: Path) -> str:
-    """Empty if it cannot be read."""
+    """Returns a file's text, which is empty if it cannot be read."""
     try:
         return os.fsdecode(file.read_bytes())
     except (OSError, ValueError):

@@ -1,4 +1,4 @@
-"""Refs and reflogs in git's reftable format: https://git-scm.com/docs/reftable."""
+"""This module reads git's reftable format: https://git-scm.com/docs/reftable."""
 
 import zlib
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _UNREADABLE = (OSError, ValueError, IndexError, zlib.error)
 
 
 def ref(git: Path, name: str) -> str:
-    """What the ref's file would hold: a commit, or `ref: ` and another ref. Empty if none."""
+    """Returns what the ref's file would hold: a commit, `ref: ` and another ref, or nothing."""
     wanted = name.encode(errors="surrogateescape")
     for path in _newest_first(git):
         with suppress(*_UNREADABLE):
@@ -27,7 +27,7 @@ def ref(git: Path, name: str) -> str:
 
 
 def log(git: Path, prefix: str) -> Iterator[tuple[str, str]]:
-    """The commit and message of each update of the refs that start with `prefix`."""
+    """Gives the commit and message of each update of the refs that start with `prefix`."""
     seen = set()
     for path in _newest_first(git):
         with suppress(*_UNREADABLE):
@@ -46,7 +46,7 @@ def _newest_first(git: Path) -> list[Path]:
 
 
 class _Block:
-    """Sorted records, which are read in turn. A key shares its start with the one before."""
+    """A block holds sorted records, read in turn. A key shares its start with the one before."""
 
     def __init__(self, content: bytes) -> None:
         restarts = int.from_bytes(content[-2:])
@@ -74,7 +74,7 @@ class _Block:
         return next(self.keys(), (b"", 0))[0]
 
     def keys(self) -> Iterator[tuple[bytes, int]]:
-        """Each key and the type of its value, which the caller must read before the next key."""
+        """Yields each key and the type of its value, which the caller must read at once."""
         key, self._position = b"", 0
         while self._position < len(self._records):
             shared = self.number()
@@ -108,7 +108,7 @@ class _Table:
                     yield key, value
 
     def logs(self, prefix: bytes) -> Iterator[tuple[bytes, str, str]]:
-        """Each key, commit and message. An entry that was deleted has no commit."""
+        """Yields each key, commit and message. An entry that was deleted has no commit."""
         for block in _that_may_hold(prefix, self._log_blocks()):
             for key, value_type in block.keys():  # noqa: SIM118
                 commit = message = ""
@@ -151,7 +151,7 @@ class _Table:
 
 
 def _that_may_hold(prefix: bytes, blocks: Iterator[_Block]) -> Iterator[_Block]:
-    """The blocks that can have a key with this prefix, judged by their first keys alone."""
+    """Picks the blocks that can have a key with this prefix, by their first keys alone."""
     previous = None
     for block in blocks:
         first = block.first_key()

@@ -1,4 +1,4 @@
-"""Where a repository's remotes really are, however their addresses are written."""
+"""This module finds where a repository's remotes really are, however their addresses are written."""
 
 import os
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ class Remote(NamedTuple):
 
 
 def of(git: Path) -> list[Remote]:
-    """`origin` comes first. Each URL is rewritten as `insteadOf` says."""
+    """Returns the remotes, `origin` first, each rewritten as `insteadOf` says."""
     own = list(settings(git / "config", git))
     urls: dict[str, str] = {}
     for key, value in own:
@@ -56,7 +56,7 @@ def _users_settings(git: Path) -> Iterator[tuple[str, str]]:
 
 
 def address(url: str) -> str:
-    """The same for every way of writing one remote, such as `example.com/acme/app`.
+    """Returns one spelling for all ways to write a remote, such as `example.com/acme/app`.
 
     It holds no user or token, and a port only if that is an unusual one.
     """
@@ -73,7 +73,7 @@ def address(url: str) -> str:
 
 
 def _behind_ssh_alias(alias: str) -> tuple[str, str]:
-    """The host and port that the user's ssh configuration gives for a name."""
+    """Returns the host and port that the user's ssh configuration gives for a name."""
     found: dict[str, str] = {}
     for keyword, value in _ssh_settings(Path.home() / ".ssh" / "config", alias):
         found.setdefault(keyword, value)

@@ -232,7 +232,7 @@ def working_directory() -> str:
 
 
 def named_folder() -> str:
-    """The project that the host's settings name for the server, if they do."""
+    """Returns the project that the host's settings name for the server, if they do."""
     folder = os.environ.get(PROJECT_VARIABLE, "")
     return folder if os.path.isabs(folder) else ""  # a host may leave ${workspaceFolder} as it is
 
@@ -244,7 +244,7 @@ def is_shared_folder(folder: str) -> bool:
 
 
 def server_folder(meta: Mapping[str, Any]) -> str:
-    """Where an MCP caller is, for a host that does not say with each call."""
+    """Returns where an MCP caller is, for a host that does not say with each call."""
     if folder := named_folder():
         return folder
     if not is_shared_folder(folder := working_directory()):
@@ -260,7 +260,7 @@ def server_folder(meta: Mapping[str, Any]) -> str:
 
 
 def field(payload: Mapping[str, Any], name: str) -> str:
-    """An id or a path; empty unless it is text that a file system and SQLite can both take."""
+    """Returns an id or a path, or "" unless a file system and SQLite can both take it."""
     value = payload.get(name)
     return value if isinstance(value, str) and is_storable(value) else ""
 
@@ -270,7 +270,7 @@ def is_storable(text: str) -> bool:
 
 
 def folder_from(variable: str, default: str) -> Path:
-    """The folder that an environment variable names, or else `default` under the home folder."""
+    """Returns the folder that an environment variable names, or else `default` under home."""
     value = os.environ.get(variable, "")
     return Path(value) if os.path.isabs(value) else Path.home() / default
 
@@ -282,13 +282,13 @@ def inside(path: str, folders: Sequence[str] | None) -> bool:
 
 
 def is_under(path: str, folders: Sequence[str]) -> bool:
-    """By its spelling alone."""
+    """Judges by the path's spelling alone."""
     spelled = os.path.normcase(os.path.join(path, ""))
     return any(spelled.startswith(os.path.normcase(os.path.join(one, ""))) for one in folders)
 
 
 def entries(folder: str | Path) -> list[os.DirEntry[str]]:
-    """What is in a folder; nothing if there is no such folder."""
+    """Lists a folder, which is empty if there is no such folder."""
     try:
         return list(os.scandir(folder))
     except (FileNotFoundError, NotADirectoryError):
@@ -296,7 +296,7 @@ def entries(folder: str | Path) -> list[os.DirEntry[str]]:
 
 
 def stamped(folders: Iterable[str | Path]) -> dict[str, int]:
-    """Those that exist, each with its time."""
+    """Returns the folders that exist, each with its time."""
     stamps = {}
     for folder in folders:
         with suppress(FileNotFoundError, NotADirectoryError):
@@ -305,7 +305,7 @@ def stamped(folders: Iterable[str | Path]) -> dict[str, int]:
 
 
 def in_files(host: str, files: Sequence[tuple[str, str, str]]) -> list[Transcript]:
-    """A transcript for each (key, session, path) that exists.
+    """Returns a transcript for each (key, session, path) that exists.
 
     Of two with one key, the newer stands.
     """

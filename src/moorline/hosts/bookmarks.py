@@ -1,4 +1,4 @@
-"""Going back to an earlier record, such as the call that a result answers.
+"""Bookmarks lead back to an earlier record, such as the call that a result answers.
 
 A cursor may hold no text, so it holds the record's place in the file.
 """
@@ -28,23 +28,23 @@ class Bookmarks:
         return key(os.path.basename(self._path))  # hosts move a transcript, but keep its name
 
     def advance(self) -> None:
-        """Call once for each record, before `add`."""
+        """This must be called once for each record, before `add`."""
         self._cursor["span"] = (self._place.get("line_start", 0), self._place.get("offset", 0))
 
     def add(self, name: object) -> None:
-        """Remember the current record under `name`."""
-        marks = self._cursor.setdefault("bookmarks", {})
-        marks.pop(label := str(key(name)), None)
-        marks[label] = (self._file(), *self._cursor["span"])
-        if len(marks) > _REMEMBERED:
-            del marks[next(iter(marks))]
+        """Remembers the current record under `name`."""
+        bookmarks = self._cursor.setdefault("bookmarks", {})
+        bookmarks.pop(label := str(key(name)), None)
+        bookmarks[label] = (self._file(), *self._cursor["span"])
+        if len(bookmarks) > _REMEMBERED:
+            del bookmarks[next(iter(bookmarks))]
 
     def record(self, name: object) -> jsonl.Record:
-        """The record remembered under `name`; empty if there is none."""
-        marks = self._cursor.get("bookmarks")
-        if not marks or not (mark := marks.get(str(key(name)))):
+        """Returns the record remembered under `name`, or an empty one."""
+        bookmarks = self._cursor.get("bookmarks")
+        if not bookmarks or not (bookmark := bookmarks.get(str(key(name)))):
             return {}
-        file, start, end = mark
+        file, start, end = bookmark
         if file != self._file() or not self._path:  # a Codex thread runs through several files
             return {}
         place: Cursor = {"offset": start}

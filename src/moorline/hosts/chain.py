@@ -1,4 +1,4 @@
-"""Spotting rewinds in a transcript whose records name their parents.
+"""This module spots rewinds in a transcript whose records name their parents.
 
 A turn is rewound only when a later prompt branches from before it, and only until it is continued:
 a session that is open in two clients has two live branches. Real chains dangle and run through
@@ -22,7 +22,7 @@ Parser = Callable[[jsonl.Record, Cursor], Iterator[Item]]
 
 
 class _Branch(TypedDict):
-    """What a prompt abandoned, in case another client goes on with it."""
+    """A branch is what a prompt abandoned, in case another client goes on with it."""
 
     leaf: int  # a checksum of its last record's uuid
     turns: list[tuple[int, int]]  # for each run of its turns, the keys of the first and next prompt
@@ -41,9 +41,7 @@ class _Link(NamedTuple):
 
 
 class Chain:
-    """Reads a transcript with `parse`, and adds a `Rewind` wherever turns are abandoned or taken up
-    again.
-    """
+    """This reads with `parse`, and adds a `Rewind` wherever turns are abandoned or resumed."""
 
     def __init__(self, path: str, parse: Parser) -> None:
         self._path, self._parse = path, parse
@@ -82,7 +80,7 @@ class Chain:
         self._links.setdefault(link.uuid, link)
 
     def _abandon_turns(self, prompt: _Link, place: ChainCursor) -> Iterator[Rewind]:
-        """Rewind the turns that had followed from the prompt's parent."""
+        """Rewinds the turns that had followed from the prompt's parent."""
         fork = self._find(prompt.parent)
         if not fork:
             return
@@ -105,7 +103,7 @@ class Chain:
         place["abandoned"] = [*place.get("abandoned", []), branch][-_REMEMBERED_BRANCHES:]
 
     def _descendants(self, fork: _Link, later: list[_Link]) -> dict[str, str]:
-        """The parent of each record that follows from the turn of `fork`, in file order."""
+        """Returns the parent of each record that follows from the turn of `fork`, in file order."""
         parents: dict[str, str] = {}
         for previous, link in pairwise([fork, *later]):
             parent = self._find(link.parent) or previous
@@ -114,7 +112,7 @@ class Chain:
         return parents
 
     def _is_in_turn_of(self, fork: _Link, link: _Link) -> bool:
-        """Whether `link` is `fork`, or comes before it with no prompt between them."""
+        """Says whether `link` is `fork`, or comes before it with no prompt between them."""
         if link.offset > fork.offset:
             return False
         return not any(one.prompt and one.offset <= fork.offset for one in self._after(link))
@@ -124,7 +122,7 @@ class Chain:
         return list(takewhile(lambda one: one.offset > link.offset, newest_first))[::-1]
 
     def _find(self, uuid: str) -> _Link | None:
-        """A record's link. If this read has not seen it, the links are extended back to it.
+        """Returns a record's link, and extends the links back to it if they lack it.
 
         Searching the bytes for that record is far quicker than parsing up to it.
         """
@@ -156,7 +154,7 @@ class Chain:
 
 
 def _continue_branch(link: _Link, record: jsonl.Record, abandoned: list[_Branch]) -> list[Rewind]:
-    """Undo the rewind of a branch that a prompt or a reply goes on with."""
+    """Undoes the rewind of a branch that a prompt or a reply goes on with."""
     parent = _checksum(link.parent)
     undone = []
     for branch in [one for one in abandoned if one["leaf"] == parent]:
@@ -177,7 +175,7 @@ def _lineage(uuid: str, parents: dict[str, str]) -> set[str]:
 
 
 def _runs(prompts: list[_Link], chosen: set[str]) -> list[tuple[int, int]]:
-    """For each run of chosen prompts, the key of its first and of the prompt that follows it."""
+    """Returns the key of the first prompt of each chosen run, and of the prompt after it."""
     runs: list[tuple[int, int]] = []
     for link, following in pairwise(prompts):
         if link.uuid in chosen:

@@ -1,4 +1,4 @@
-"""Cursor. Its history is not read. It is wired from its documentation, and has not been run."""
+"""This is Cursor, whose history is not read. It is wired from its docs, and has not been run."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""Reading a host's SQLite database without changing it."""
+"""This module reads a host's SQLite database without changing it."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ _WAIT_SECONDS = 0.5
 
 @contextmanager
 def read_only(path: str | Path) -> Iterator[sqlite3.Connection]:
-    """`mode=ro`, and not `immutable`: recent rows are often only in the WAL.
+    """Opens with `mode=ro`, and not `immutable`: recent rows are often only in the WAL.
 
     Failures are OSErrors, as a file's are.
     """

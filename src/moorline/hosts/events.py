@@ -1,4 +1,4 @@
-"""Building events. Hosts name their tools differently, but the tools are the same few."""
+"""This module builds events. Hosts name their tools differently, but the tools are the same few."""
 
 import hashlib
 import json
@@ -42,7 +42,7 @@ _OWN = (
     r"moorline|(?:^|_)mem_(?:check|context|conversation|get_observation|relay|resolve|search"
     r"|sessions|stats|timeline)$"
 )
-_MARKS = {
+_CHECKBOXES = {
     "completed": "x",
     "done": "x",
     "cancelled": "-",
@@ -53,7 +53,7 @@ _MARKS = {
 
 
 def key(*parts: object) -> int:
-    """A positive 63-bit hash.
+    """Returns a positive 63-bit hash.
 
     Keys are hashed so that cursors and tombstones hold nothing that a host wrote.
     """
@@ -64,7 +64,7 @@ def key(*parts: object) -> int:
 
 
 class Place(NamedTuple):
-    """Where in a transcript the events being built stand."""
+    """A place says where in a transcript the events being built stand."""
 
     scope: str  # what the host's record ids are unique within
     record: str
@@ -120,7 +120,7 @@ def _leaves_the_sandbox(arguments: dict[str, Any]) -> bool:
 
 
 def rooted(event: RawEvent, folder: str) -> RawEvent:
-    """`event` with its relative paths joined to the folder that it ran in."""
+    """Returns `event` with its relative paths joined to the folder that it ran in."""
     if not folder or not event.paths:
         return event
     return event._replace(paths=tuple(joined(folder, path) for path in event.paths))
@@ -135,7 +135,7 @@ def joined(folder: str, path: str) -> str:
 
 
 def text_of(content: Any) -> str:
-    """The text of a string or of a list of blocks, without images or thinking."""
+    """Returns the text of a string or of a list of blocks, without images or thinking."""
     if isinstance(content, list):
         blocks = (
             block for block in content if isinstance(block, dict) and not block.get("thought")
@@ -145,7 +145,7 @@ def text_of(content: Any) -> str:
 
 
 def without(text: str, *tags: str) -> str:
-    """`text` less each <tag>…</tag> that a host put in it."""
+    """Returns `text` less each <tag>…</tag> that a host put in it."""
     for tag in tags:
         if f"</{tag}>" in text:
             *closed, rest = text.split(f"</{tag}>")
@@ -162,8 +162,8 @@ def within(text: str, tag: str) -> str:
 
 
 def step(status: object, text: object) -> str:
-    """One line of a plan, in the form that the card reads."""
-    return f"[{_MARKS.get(str(status), ' ')}] {' '.join(str(text).split())}"
+    """Returns one line of a plan, in the form that the card reads."""
+    return f"[{_CHECKBOXES.get(str(status), ' ')}] {' '.join(str(text).split())}"
 
 
 class TurnsCursor(TypedDict, total=False):
@@ -174,7 +174,7 @@ class TurnsCursor(TypedDict, total=False):
 def goal_change(
     place: Place, objective: str, cursor: Cursor, *, ended: bool = False
 ) -> Iterator[RawEvent]:
-    """An event if the goal has changed. Hosts repeat it on every turn."""
+    """Yields an event if the goal has changed. Hosts repeat it on every turn."""
     known = cast(TurnsCursor, cursor)
     goal = 0 if ended else key(objective.strip())
     if known.get("goal", 0) != goal:
@@ -189,7 +189,7 @@ def began_turn(cursor: Cursor, prompt: RawEvent) -> None:
 
 
 def undo_turns(cursor: Cursor, count: int = _TURNS_REMEMBERED + 1) -> list[Rewind]:
-    """By default, all that are remembered."""
+    """Rewinds the last `count` turns, or by default all that are remembered."""
     known = cast(TurnsCursor, cursor)
     turns = known.get("turns", [])
     if count <= 0 or not turns:

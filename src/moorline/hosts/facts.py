@@ -1,4 +1,4 @@
-"""Passing on what a host records about a session: its branch, folder, title and the like."""
+"""This module passes on what a host records about a session, such as its branch and title."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -16,12 +16,12 @@ class FactsCursor(TypedDict, total=False):
 
 
 def has_begun(cursor: Cursor) -> bool:
-    """Whether the session has an event yet. Until then it has nowhere to keep a fact."""
+    """Says whether the session has an event yet. Until then it cannot keep a fact."""
     return "facts" in cursor
 
 
 def with_facts(items: Iterable[Item], stated: Stated, cursor: Cursor) -> Iterator[Item]:
-    """One record's items, then those of its facts that have changed."""
+    """Gives one record's items, then those of its facts that have changed."""
     state = cast(FactsCursor, cursor)
     for item in items:
         if isinstance(item, RawEvent) and item.text.strip() and not item.of_subagent:

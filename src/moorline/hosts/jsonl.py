@@ -1,4 +1,4 @@
-"""Reading a JSONL transcript that is still being written, from where the last read stopped."""
+"""This module reads a JSONL transcript that is still growing, from where the last read stopped."""
 
 import importlib
 import io
@@ -29,7 +29,7 @@ _JSON_TYPES = (dict, list, str, int, float, type(None))
 
 
 class FileCursor(TypedDict, total=False):
-    """A place in a file."""
+    """This is a place in a file."""
 
     offset: int  # of the next unread byte
     anchor: tuple[int, int]  # the length and checksum of the bytes just before it
@@ -49,7 +49,7 @@ def _open(path: str, offset: int) -> BinaryIO:
     import zstandard
 
     class Stream(io.RawIOBase):
-        """A decompressing reader whose failures are OSErrors, like those of any other file."""
+        """This decompresses a file, and fails with OSError as any other file does."""
 
         def __init__(self) -> None:
             file = open(path, "rb")  # noqa: SIM115
@@ -72,7 +72,7 @@ def _open(path: str, offset: int) -> BinaryIO:
 
 
 def check_place(path: str, cursor: Cursor) -> bool:
-    """Whether the bytes before the cursor are those last read.
+    """Says whether the bytes before the cursor are those last read.
 
     If they are not, the cursor is reset.
     """
@@ -87,7 +87,7 @@ def check_place(path: str, cursor: Cursor) -> bool:
 
 
 def records(path: str, cursor: Cursor) -> Iterator[Record | Skip]:
-    """Each record after the cursor, which moves on as they are yielded."""
+    """Yields each record after the cursor, which moves on as they are yielded."""
     place = place_of(cursor)
     offset = place.get("offset", 0)
     with _open(path, offset) as file:
@@ -143,12 +143,12 @@ def _checksum(raw: bytes) -> int:
 
 
 def at_offset(offset: int) -> Cursor:
-    """A cursor that takes no heed of the bytes before it."""
+    """Returns a cursor that takes no heed of the bytes before it."""
     return {"offset": offset, "anchor": (0, _checksum(b""))}
 
 
 def near_end(path: str, size: int) -> Cursor:
-    """A cursor at the start of the line that holds the first of the last `size` bytes."""
+    """Returns a cursor at the start of the line that holds the first of the last `size` bytes."""
     target = os.path.getsize(path) - size
     offset = lines = 0
     with open(path, "rb") as file:
@@ -165,14 +165,14 @@ def near_end(path: str, size: int) -> Cursor:
 
 
 def _whole_lines(path: str) -> Iterator[bytes]:
-    """The file in large pieces, for searches that need no parsing."""
+    """Yields the file in large pieces, for searches that need no parsing."""
     with _open(path, 0) as file:
         while chunk := file.read(_BUFFER_BYTES):
             yield chunk + file.readline(LINE_BYTES)
 
 
 def find(path: str, field: str, value: str, before: int) -> int | None:
-    """The offset of the first line with this field and value, if it starts before `before`."""
+    """Returns the offset of the first line with this field and value, if before `before`."""
     needle = json.dumps(value).encode()
     labels = (f'"{field}":'.encode(), f'"{field}": '.encode())
     offset = 0
@@ -190,7 +190,7 @@ def find(path: str, field: str, value: str, before: int) -> int | None:
 
 
 def ids_among(path: str, ids: set[str]) -> set[str]:
-    """Those of `ids` that are a record's or a call's own id in the file."""
+    """Returns those of `ids` that are a record's or a call's own id in the file."""
     wanted = {id.encode(): id for id in ids}
     found: set[str] = set()
     for chunk in _whole_lines(path):
@@ -236,7 +236,7 @@ def unknown(kind: object) -> Skip:
 
 
 def whole(path: str | Path) -> Record:
-    """A file that is one JSON object, which its host writes anew at each change."""
+    """Reads a file that is one JSON object, which its host writes anew at each change."""
     if os.path.getsize(path) > FILE_BYTES:
         raise OSError(f"it is larger than the limit of {FILE_BYTES >> 20} MiB")
     try:

@@ -1,4 +1,4 @@
-"""What the user says through a tool: an answer to a question, or why a call was refused."""
+"""This module reads what the user says through a tool: an answer, or why a call was refused."""
 
 import json
 import re
@@ -39,7 +39,7 @@ def answer(question: Any, chosen: Any, note: object = "") -> Answer:
 
 
 def find(questions: Any, name: str) -> Any:
-    """The question that a host names by its text, its id or its number."""
+    """Returns the question that a host names by its text, its id or its number."""
     for number, question in enumerate(questions or ()):
         if name in (question.get("question"), question.get("id"), str(number)):
             return question
@@ -47,7 +47,7 @@ def find(questions: Any, name: str) -> Any:
 
 
 def printed_answers(output: str) -> dict[str, Any]:
-    """The answers in a result of the form {"answers": {…}}."""
+    """Returns the answers in a result of the form {"answers": {…}}."""
     try:
         return dict(json.loads(output)["answers"])
     except (ValueError, LookupError, TypeError):  # dismissed, or timed out
@@ -57,7 +57,7 @@ def printed_answers(output: str) -> dict[str, Any]:
 def exchange(
     place: Place, block: object, answers: Sequence[Answer], first_key: int = 0
 ) -> list[RawEvent]:
-    """Each question with its answer.
+    """Gives each question with its answer.
 
     An archive may already hold the record as one event. Its key goes to the first answer as
     `first_key`, so that pointers to it, and its erasure, still hold.
@@ -81,7 +81,7 @@ def refusal(place: Place, block: object, call: object, reason: str) -> Iterator[
 
 
 def cancellation_reason(text: str) -> str | None:
-    """The user's words in Gemini CLI's or Qwen Code's refusal; None if `text` is not one."""
+    """Returns the user's words in Gemini CLI's or Qwen Code's refusal, if `text` is one."""
     if not text.startswith("[Operation Cancelled]"):
         return None
     reason = text.partition("Reason:")[2].strip()

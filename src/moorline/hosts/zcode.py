@@ -1,4 +1,4 @@
-"""ZCode. Its history is not read. It is wired from its documentation, and has not been run."""
+"""This is ZCode, whose history is not read. It is wired from its docs, and has not been run."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""Hosts' events into the archive: cursors, redaction and the derived indexes."""
+"""This package brings hosts' events into the archive, redacts them and indexes them."""

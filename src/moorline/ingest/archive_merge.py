@@ -1,4 +1,4 @@
-"""Adding another archive's sessions to this one. Events are known by their keys."""
+"""This module adds another archive's sessions to this one. Events are known by their keys."""
 
 from typing import NamedTuple
 
@@ -47,7 +47,7 @@ def _add_session(
     cleaner: Cleaner,
     last: int,
 ) -> int:
-    """Return the highest id used."""
+    """Returns the highest id used."""
     intake = Intake(ours)
     id = intake.session(session.host, session.name, session.parent)
     listing = Listing(ours, id)

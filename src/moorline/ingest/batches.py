@@ -1,4 +1,4 @@
-"""A reader's items, cleaned and cut into batches that are each stored in one transaction."""
+"""This module cleans a reader's items and cuts them into batches, one for each transaction."""
 
 import json
 import time
@@ -46,7 +46,7 @@ def batches(
     credentials: Credentials,
     deadline: float,
 ) -> Iterator[Batch]:
-    """Read on from `cursor` until the end or the monotonic `deadline`. No lock is held.
+    """Reads on from `cursor` until the end or the monotonic `deadline`. No lock is held.
 
     `cleaner` redacts with the redactor of `credentials`.
     """
@@ -92,7 +92,7 @@ def _saved(cursor: Cursor) -> str:
 
 
 def _admit(item: Storable | Skip, cursor: IngestCursor, cleaner: Cleaner) -> Storable | None:
-    """An item as it will be stored, if it will be.
+    """Returns an item as it will be stored, if it will be.
 
     A result's `call` becomes the key of its call's event.
     """

@@ -1,4 +1,4 @@
-"""Finding one project's transcripts where a host keeps every project's together.
+"""This module finds one project's transcripts where a host keeps every project's together.
 
 Each is opened once, to learn where it ran. After that a request looks only at the time of each of
 the host's folders, and so pays nothing for other projects' transcripts.
@@ -23,7 +23,7 @@ _SETTLED_SECONDS = 2  # within one tick of a coarse clock, a folder can change a
 
 
 class Sought(NamedTuple):
-    """What ran in or under `folders`, or in a clone of `remotes`."""
+    """A search is for what ran in or under `folders`, or in a clone of `remotes`."""
 
     folders: Collection[str]
     remotes: Collection[str]
@@ -31,7 +31,7 @@ class Sought(NamedTuple):
 
 
 def paths(file: Path, host: MixedHistory, stamps: dict[str, int], sought: Sought) -> list[str]:
-    """A catalog that cannot be used costs only time."""
+    """Returns the paths that are sought. A catalog that cannot be used costs only time."""
     try:
         with Catalog(file, HOOK_LOCK_SECONDS) as catalog:
             return _paths(catalog, host, stamps, sought)
@@ -60,7 +60,7 @@ def _paths(
 def _read(
     catalog: Catalog, host: MixedHistory, folder: str, stamp: int, sought: Sought
 ) -> list[str]:
-    """Return what cannot be read. It may be any project's, so each is told of it."""
+    """Returns what cannot be read. It may be any project's, so each is told of it."""
     if time.time() - stamp / 1e9 < _SETTLED_SECONDS:
         stamp = _UNSETTLED
     known = catalog.names(host.name, _hash_of(folder))
@@ -81,7 +81,7 @@ def _read(
 
 
 def _hash_of(folder: str) -> str:
-    """Cheap, since every request takes it of every folder; its end tells most apart already."""
+    """The hash is cheap, since every request takes it of every folder."""
     raw = os.fsencode(folder)
     return f"{zlib.crc32(raw):x}{raw[-12:].hex()}"
 

@@ -1,4 +1,4 @@
-"""Taking events, or text within them, back out of the archive and its indexes.
+"""This module takes events, or text within them, back out of the archive and its indexes.
 
 These are the steps of `gateway.eraser`, which is what everything else calls.
 """
@@ -31,7 +31,7 @@ def delete(archive: Archive, ids: Sequence[int]) -> None:
 
 
 def expire(archive: Archive, ids: Sequence[int], before: float) -> None:
-    """Delete events that are past their retention, and the sessions' facts from `before` back."""
+    """Deletes events that are past their retention, and sessions' facts from `before` back."""
     intake = Intake(archive)
     with archive.transaction():
         if intake.delete_facts_before(before):
@@ -43,7 +43,7 @@ def expire(archive: Archive, ids: Sequence[int], before: float) -> None:
 
 
 def clean_again(archive: Archive, cleaner: Cleaner) -> int:
-    """Apply today's patterns and tombstones to what is stored. Return how many events changed."""
+    """Applies today's patterns and tombstones to the archive, and counts the changed events."""
     intake = Intake(archive)
     changed = [event.id for event in archive if cleaner.stored(event) != event]
     with archive.transaction():
@@ -63,7 +63,7 @@ def clean_again(archive: Archive, cleaner: Cleaner) -> int:
 
 
 def rewrite(archive: Archive, events: Sequence[Event]) -> None:
-    """Put `events` in place of the stored ones with their ids, in the indexes too."""
+    """Puts `events` in place of the stored ones with their ids, in the indexes too."""
     index, intake = Indexes(archive), Intake(archive)
     ids = [event.id for event in events]
     with archive.transaction():
@@ -77,7 +77,7 @@ def rewrite(archive: Archive, events: Sequence[Event]) -> None:
 
 
 def scrub(archive: Archive) -> None:
-    """Leave no erased byte behind.
+    """Leaves no erased byte behind.
 
     On SQLite 3.40 `secure_delete` and VACUUM alone leave them in the word index.
     """

@@ -1,4 +1,4 @@
-"""Storing what was read of one transcript, less what the user has had forgotten."""
+"""This module stores what was read of one transcript, less what the user has had forgotten."""
 
 from itertools import groupby
 from typing import TypeGuard
@@ -73,12 +73,12 @@ class Writer:
         self.added += last - first
 
     def unsettle(self) -> None:
-        """Have every listed event wait for a read from the start to meet it."""
+        """Makes every listed event wait for a read from the start to meet it."""
         for listing in self._listings():
             listing.replace(listing.entries(), WAITING)
 
     def leave_hole(self) -> None:
-        """Make room for a read-ahead that does not follow on from the one before."""
+        """Makes room for a read-ahead that does not follow on from the one before."""
         for listing in self._listings():
             listing.move_detached_to_waiting()
 

@@ -1,4 +1,4 @@
-"""Studying each session for the brief: the user's directions, failures, and commands that ran."""
+"""This module studies each session for the brief: directions, failures and commands that ran."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The places that held a forgotten string which is too easy to guess for its hash to be kept.
+"""This module tracks where a forgotten string stood, if it is too easy to guess to keep a hash.
 
 A place is an event, a fact or a note's revision, and is called the owner of its gaps. When an older
 copy of it arrives, what stands in those gaps is the string, and is erased again.
@@ -34,12 +34,12 @@ def texts_of(event: Event | RawEvent) -> list[str]:
 
 
 def of_note(uuid: str) -> str:
-    """The start of the names of its revisions."""
+    """Returns the start of the names of its revisions."""
     return f"note {uuid} "
 
 
 def within(notes: NoteStore | None, archive: Archive | None) -> Iterator[Owned]:
-    """Every revision and event."""
+    """Gives every revision and event."""
     if notes:
         seen: Counter[str] = Counter()  # revisions have other numbers on another machine
         for note in notes.every_revision():
@@ -58,7 +58,7 @@ def facts_within(archive: Archive) -> Iterator[Owned]:
 
 
 def gaps_among(erased: Iterable[Owned]) -> dict[str, list[str]]:
-    """By owner, the number of each field that has marks, with where they stand."""
+    """Returns, by owner, the number of each field that has erasures, and where they stand."""
     found: dict[str, list[str]] = {}
     for owner, texts in erased:
         for field, text in enumerate(texts):
@@ -68,7 +68,7 @@ def gaps_among(erased: Iterable[Owned]) -> dict[str, list[str]]:
 
 
 def strings_in(store: NoteStore, owner: str, texts: Sequence[str]) -> set[str]:
-    """The forgotten strings that this copy of a place still holds."""
+    """Returns the forgotten strings that this copy of a place still holds."""
     strings = set()
     for row in store.gaps(owner):
         field, _, description = row.partition(" ")
@@ -92,7 +92,7 @@ def traces_of(strings: Iterable[str]) -> list[Trace]:
 
 
 def emptied(store: NoteStore, session: str, items: list[Storable]) -> list[Storable]:
-    """What was read of a transcript, without the strings that stand in its gaps."""
+    """Returns what was read of a transcript, without the strings that stand in its gaps."""
     result: list[Storable] = []
     fingerprints = {}
     for item in items:

@@ -1,4 +1,4 @@
-"""A second process that indexes while a long sync is still reading, on the machine's other core."""
+"""A second process indexes on another core while a long sync is still reading."""
 
 import gc
 import os
@@ -19,14 +19,14 @@ _WORTH_IT_SECONDS = 0.25  # a shorter sync is over before a second Python has st
 
 @contextmanager
 def indexing_alongside(archive: Archive, progress: Progress) -> Iterator[Progress]:
-    """`progress`, made to start the helper once the work has gone on for a while.
+    """Yields `progress`, made to start the process once the work has gone on for a while.
 
     Its failure only costs time.
     """
     started, helpers = time.monotonic(), list[object]()
     with ExitStack() as running:
 
-        def watched(stage: str, done: int, total: int) -> None:
+        def reporting(stage: str, done: int, total: int) -> None:
             progress(stage, done, total)
             if (
                 not helpers
@@ -42,7 +42,7 @@ def indexing_alongside(archive: Archive, progress: Progress) -> Iterator[Progres
                     )
                     helpers.append(running.enter_context(process))
 
-        yield watched
+        yield reporting
 
 
 def _index_until_stdin_closes(path: Path) -> None:

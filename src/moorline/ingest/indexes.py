@@ -1,4 +1,4 @@
-"""Bringing the word and name indexes up to date.
+"""This module brings the word and name indexes up to date.
 
 The compaction hook skips this; a later read does it.
 """
@@ -15,7 +15,7 @@ _BATCH_EVENTS = 500
 
 
 def catch_up(archive: Archive, deadline: float = NEVER, progress: Progress = unreported) -> bool:
-    """Indexes what is new. Return whether everything now is."""
+    """Indexes what is new. Returns whether everything now is."""
     renew_if_outdated(archive)
     if archive.setting(settings.INDEXED) >= archive.span()[1]:
         return True

@@ -1,4 +1,4 @@
-"""A project's share of a session: not what was said in another project, or while it was off."""
+"""A project's share of a session leaves out what was said in another, or while it was off."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypedDict, cast

@@ -1,4 +1,4 @@
-"""Which names an event explains, and how well."""
+"""This module finds which names an event explains, and how well."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _TEST_FILE = r"(?:(?:^|/)test_[^/]*|[._](?:test|spec)\.\w+|Tests?\.\w+)$"
 
 
 def name_rows(event: Event) -> list[tuple[str, int, int, int]]:
-    """Rows for the index of names: each name, its strength, its rank in time and the event."""
+    """Returns rows for the index: each name, its strength, its rank in time and the event."""
     found: dict[str, int] = {}
     for name, strength in _candidates(event):
         found[name] = max(strength, found.get(name, 0))

@@ -1,4 +1,4 @@
-"""What is done to text before it may touch the disk."""
+"""This module cleans text before it may touch the disk."""
 
 import re
 from collections.abc import Sequence
@@ -60,7 +60,7 @@ class Cleaner:
 
 
 def _without_echo(text: str) -> str:
-    """Cut out moorline's own injected text, where a host or a paste has put it into a message."""
+    """Cuts out moorline's injected text, where a host or a paste put it into a message."""
     if HEADER not in text:
         return text
     pieces, position = [], 0

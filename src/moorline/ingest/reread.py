@@ -1,4 +1,4 @@
-"""Reading again what is already archived: after the readers changed, or behind a read-ahead."""
+"""This module reads again what is archived, after the readers changed or behind a read-ahead."""
 
 import heapq
 import re
@@ -20,7 +20,7 @@ _USUAL_BLOCKS = ("text", *range(8))  # the parts of one record that an event's k
 
 
 def correct(archive: Archive, found: dict[int, RawEvent]) -> None:
-    """Make stored events say what the reader now says of them. `found` is by event id."""
+    """Makes stored events say what the reader now says of them. `found` is by event id."""
     stored = archive.events(found)
     # A result takes its tool and action from its call, so calls go first.
     for results in (False, True):
@@ -42,7 +42,7 @@ def _as_read(archive: Archive, old: Event, read: RawEvent) -> Event:
 
 
 def _is_poorer(read: RawEvent, old: Event) -> bool:
-    """Whether a secret pattern has since come or gone, or the side file of an output."""
+    """Says whether a secret pattern has since come or gone, or the side file of an output."""
     if read.text.count(_BY_POLICY) > old.text.count(_BY_POLICY):
         return True  # the pattern hides it already, and only the user has it rewritten
     if read.text == MARK or read.text.count(MARK) < old.text.count(MARK):
@@ -55,7 +55,7 @@ def _is_poorer(read: RawEvent, old: Event) -> bool:
 def of_forgotten_records(
     archive: Archive, notes: NoteStore, events: Sequence[RawEvent]
 ) -> set[int]:
-    """The keys of events that would bring a forgotten record back under another key."""
+    """Returns the keys of events that would bring a forgotten record back under another key."""
     forgotten = set(notes.tombstones("event"))
     if not forgotten:
         return set()
@@ -68,7 +68,7 @@ def of_forgotten_records(
 
 
 def settle(listing: Listing, transcript: Transcript, earlier: Cursor, horizon: float) -> None:
-    """End a re-read. What it did not meet is retired, unless the transcript has lost it.
+    """Ends a re-read. What it did not meet is retired, unless the transcript has lost it.
 
     `earlier` is the cursor of the read that listed those events. Those up to `horizon` were
     passed over for their age, and stay as they are.

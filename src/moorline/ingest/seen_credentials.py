@@ -1,4 +1,4 @@
-"""Carrying a session's credentials from one read to the next, without storing them.
+"""This module carries a session's credentials from one read to the next, without storing them.
 
 Even a hash of a password can be guessed. So the archive keeps only the places in the host's own
 transcript where each value was first recognised, and a later read learns it again from there.
@@ -26,7 +26,7 @@ Recalled = dict[tuple[str, str, Sighting], dict[str, str]]
 
 
 class Credentials:
-    """Those of a session and its subagents, for the reading of one of their transcripts."""
+    """These are the credentials of a session and its subagents, while one transcript is read."""
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class Credentials:
         self._unsaved: list[Sighting] = []
 
     def recall(self, deadline: float) -> bool:
-        """Learn again what earlier reads recognised. False if the time ran out first."""
+        """Learns again what earlier reads recognised. Returns False if the time ran out."""
         for session, seen in self._family().items():
             places = [at for at in seen.places if (self._host, session, at) not in self._recalled]
             if places and not self._read_again(session, places, deadline):
@@ -53,7 +53,7 @@ class Credentials:
         return True
 
     def seen_at(self, cursor: Cursor, item: Item) -> None:
-        """Note that the item just read held a new value."""
+        """Notes that the item just read held a new value."""
         offset = jsonl.place_of(cursor).get("line_start", 0)
         self._unsaved.append(Sighting(offset, getattr(item, "key", 0)))
 
@@ -66,7 +66,7 @@ class Credentials:
             self._unsaved.clear()
 
     def sweep(self, deadline: float) -> bool:
-        """Take new values out of what was archived before them. False if time ran out first."""
+        """Takes new values out of what was archived earlier. Returns False if time ran out."""
         unswept = {name: seen for name, seen in self._family().items() if not seen.is_swept}
         if not unswept:
             return True
@@ -124,7 +124,7 @@ class Credentials:
 
 
 def of_live_session(archive: Archive, transcript: Transcript) -> SessionRedactor:
-    """A redactor that knows a session's values, also those in lines that are not archived yet."""
+    """Returns a redactor that knows a session's values, even in lines not yet archived."""
     host = HISTORIES[transcript.host]
     origin = host.origin(transcript)
     credentials = Credentials(archive, transcript, origin.parent if origin else "", (), {})
@@ -146,7 +146,7 @@ def _root_of(archive: Archive, host: str, name: str) -> str:
 def _values_at(
     transcript: Transcript, places: list[Sighting], deadline: float
 ) -> dict[Sighting, dict[str, str]] | None:
-    """None if the time ran out."""
+    """Returns None if the time ran out."""
     host = HISTORIES[transcript.host]
     found = {}
     if (midway := host.midway(transcript)) is not None:

@@ -1,4 +1,4 @@
-"""Archiving transcripts.
+"""This module archives transcripts.
 
 Only new bytes are read, and a cursor is committed with the events before it.
 """
@@ -56,9 +56,7 @@ class Archiver:
         deadline: float = NEVER,
         progress: Progress = unreported,
     ) -> SyncReport:
-        """Read each changed transcript and its subagents', in the order given, until the monotonic
-        `deadline`.
-        """
+        """Reads each changed transcript and its subagents', until the monotonic `deadline`."""
         times = sorted(transcript.modified for transcript in transcripts)
         recent_since = min(times[-_RECENT_SESSIONS:], default=0.0)
         due = [t for t in transcripts if t.modified >= recent_since or self._changed(t)]
@@ -88,7 +86,7 @@ class Archiver:
         return SyncReport(read, events, True, tuple(problems), self._skipped)
 
     def sync_alone(self, transcripts: Sequence[Transcript], deadline: float) -> SyncReport:
-        """Read transcripts and those that they continue, without their subagents'.
+        """Reads transcripts and those that they continue, without their subagents'.
 
         They get no stamp, so a later sync looks for those.
         """
@@ -105,11 +103,11 @@ class Archiver:
         return SyncReport()
 
     def reached_end(self, transcript: Transcript) -> bool:
-        """Whether the transcript's newest lines are archived, whatever is unread before them."""
+        """Says whether the newest lines are archived, whatever is unread before them."""
         return transcript in self._ended or not self._changed(transcript)
 
     def _scrub(self, deadline: float) -> None:
-        """Clear the file of the bytes of credentials that were archived before they were known."""
+        """Clears the file of credentials that were archived before they were known."""
         path = self._archive.path
         if not path or not self._archive.setting(settings.UNSCRUBBED):
             return
@@ -144,7 +142,7 @@ class Archiver:
     def _read(
         self, transcript: Transcript, deadline: float, *, newest_may_do: bool = False
     ) -> tuple[int, bool]:
-        """How many events were new, and whether all of the transcript is now archived."""
+        """Returns how many events were new, and whether all of the transcript is now archived."""
         if time.monotonic() > deadline:
             return 0, False
         origin = HISTORIES[transcript.host].origin(transcript)
@@ -176,7 +174,7 @@ class Archiver:
         return writer.added, finished
 
     def _note_launch(self, transcript: Transcript, folder: str) -> None:
-        """So that an archived session can be hidden if the policy excludes its folder later."""
+        """Records the folder, so that the session can be hidden if it is excluded later."""
         session = self._archive.session(transcript.host, transcript.session)
         if not session or session.parent or not folder:
             return

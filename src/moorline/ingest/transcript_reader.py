@@ -1,4 +1,4 @@
-"""Reading one transcript on from its cursors, beside any other process that is doing the same.
+"""This module reads one transcript on from its cursors, while other processes may do the same.
 
 One cursor runs from the start. While that one is far behind, a second follows the newest lines.
 Each is committed with the events before it, so a read may stop or be killed anywhere.
@@ -46,7 +46,7 @@ class Reading:
         self.at_end = False  # whether the newest lines are archived
 
     def run(self, deadline: float, *, newest_may_do: bool) -> bool:
-        """Return whether all is read. With `newest_may_do`, a hopeless backlog is not begun."""
+        """Returns whether all is read. With `newest_may_do`, a hopeless backlog is not begun."""
         while True:
             before = self._cursors()
             try:
@@ -121,7 +121,7 @@ class Reading:
         return self._read(zone, stored, deadline)
 
     def _read(self, zone: int, stored: str, deadline: float) -> bool:
-        """Read into a zone of the session, from its `stored` cursor. True at the end."""
+        """Reads into a zone of the session from its `stored` cursor. Returns True at the end."""
         erasures = self._notes.setting(settings.ERASURES)
         credentials, cursor = self._credentials, json.loads(stored)
         if not credentials.recall(deadline):
@@ -144,7 +144,7 @@ class Reading:
         return False
 
     def _settles(self, batch: Batch, zone: int) -> bool:
-        """Whether with this batch the cursor from the start catches up with the one ahead."""
+        """Says whether with this batch the cursor from the start catches up with the one ahead."""
         return batch.is_last and zone == SETTLED and self._cursor(WAITING) != NO_CURSOR
 
     def _commit(self, batch: Batch, zone: int) -> None:

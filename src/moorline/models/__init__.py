@@ -1,1 +1,1 @@
-"""Optional chat and embedding back ends."""
+"""This package holds the optional chat and embedding back ends."""

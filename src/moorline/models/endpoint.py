@@ -1,4 +1,4 @@
-"""An OpenAI-compatible endpoint, such as Ollama's or llama.cpp's."""
+"""This module calls an OpenAI-compatible endpoint, such as Ollama's or llama.cpp's."""
 
 import json
 import os
@@ -30,7 +30,7 @@ class _Rejected(ModelError):
 
 
 class Endpoint:
-    """Called, it embeds; `chat` completes."""
+    """An endpoint embeds texts when it is called, and completes a prompt with `chat`."""
 
     def __init__(
         self, url: str, name: str, key_variable: str, timeout: float, max_tokens: int = 0

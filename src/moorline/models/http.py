@@ -1,4 +1,4 @@
-"""One JSON request to a model's server, within a time limit.
+"""This module sends one JSON request to a model's server, within a time limit.
 
 `http.client` follows no redirect and uses no proxy, which rule 8 needs.
 """

@@ -1,4 +1,4 @@
-"""A small sentence-embedding model in ONNX form, from a folder or by its name on Hugging Face."""
+"""This module runs a small ONNX embedding model, from a folder or by its Hugging Face name."""
 
 import os
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ class OnnxEmbedder:
             ) from None
 
     def __call__(self, texts: Sequence[str]) -> list[list[float]]:
-        """Mean pooling, a text at a time: with no padding it is as fast on a CPU."""
+        """Pools by the mean, a text at a time, which with no padding is as fast on a CPU."""
         return [self._embed(text) for text in texts]
 
     def _embed(self, text: str) -> list[float]:

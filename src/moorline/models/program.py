@@ -1,4 +1,4 @@
-"""A model behind a command: the prompt on its standard input, the reply on its standard output."""
+"""This module runs a command as a model, with the prompt as its input and the reply as output."""
 
 import os
 import subprocess
@@ -68,7 +68,7 @@ class Program:
             raise self._failed(f"it cannot be started: {error.strerror}") from None
 
     def _wait_for(self, process: subprocess.Popen[bytes]) -> tuple[int, bytes]:
-        """Return its exit status and its output."""
+        """Returns its exit status and its output."""
         with process:
             assert process.stdout
             timer = threading.Timer(self._timeout, platforms.end_with_children, (process.pid,))
@@ -91,7 +91,7 @@ class Program:
 
 
 def _last_lines(output: bytes) -> str:
-    """The end of a program's output, on one line, without credentials or control characters."""
+    """Returns the end of an output on one line, without credentials or control characters."""
     lines = Redactor()(output[-_REDACTED_BYTES:].decode(errors="replace")).splitlines()
     distinct = dict.fromkeys(line.strip() for line in reversed(lines) if line.strip())
     ending = " ".join(reversed(list(distinct)[:_COMPLAINT_LINES]))

@@ -1,4 +1,4 @@
-"""Claude Code. Quirks are as seen in 2.1.358 unless a comment names another version."""
+"""This is Claude Code, with the quirks of 2.1.358 unless a comment names another version."""
 
 import os
 import re
@@ -35,7 +35,7 @@ _USUAL_LIFETIME = 30.0 * DAY
 
 
 def _split(path: str) -> tuple[str, str]:
-    """The path of a subagent's parent less its suffix, and its own name. A parent has no name."""
+    """Returns the parent's path less its suffix, and the subagent's name if this is one."""
     parent, subagents, _ = path.rpartition(f"{os.sep}subagents{os.sep}")
     stem = Path(path).stem
     if subagents and stem.startswith("agent-"):

@@ -27,7 +27,7 @@ def folder_name(launched_in: str) -> str:
 
 
 def may_be_under(name: str, folders: Sequence[str]) -> bool:
-    """Whether the folder of this name may hold sessions from one of `folders`, or from below."""
+    """Says whether the folder of this name may hold sessions from in or under `folders`."""
     return os.path.normcase(f"{name[:_NAME_CHARS]}-").startswith(_starts(tuple(folders)))
 
 
@@ -37,7 +37,7 @@ def _starts(folders: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def chosen_name() -> str:
-    """The name that the user has set in place of the derived one."""
+    """Returns the name that the user has set in place of the derived one."""
     name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME", "")
     return name if name.replace("-", "_").isidentifier() or name.isalnum() else ""
 
@@ -48,7 +48,7 @@ def is_named_after(transcript: str, folder: str) -> bool:
 
 
 def of_hook(launched: str, cwd: str, transcript: str, source: str) -> str:
-    """Where a session is, going by its hook alone. `cwd` follows the agent's own `cd` too."""
+    """Returns where a session is, by its hook alone. `cwd` follows the agent's `cd` too."""
     if not transcript or is_named_after(transcript, launched):
         return launched
     for folder in map(str, (Path(cwd), *Path(cwd).parents)):
@@ -58,12 +58,12 @@ def of_hook(launched: str, cwd: str, transcript: str, source: str) -> str:
 
 
 def first_record(path: str) -> jsonl.Record:
-    """The first that says where it was written; empty if there is none yet."""
+    """Returns the first record that says where it was written, or an empty one."""
     return next((one for one in jsonl.head(path, _HEAD_RECORDS) if field(one, "cwd")), {})
 
 
 def last_move(path: str) -> str:
-    """The folder that a transcript was last taken to, if it ever was."""
+    """Returns the folder that a transcript was last taken to, if it ever was."""
     import mmap
 
     with suppress(ValueError, TypeError, AttributeError), open(path, "rb") as file:

@@ -1,4 +1,4 @@
-"""Who really wrote a record that Claude Code files under `user`."""
+"""This module decides who really wrote a record that Claude Code files under `user`."""
 
 import re
 from collections.abc import Iterator
@@ -66,12 +66,12 @@ def events(
 
 
 def is_for_the_agent(text: str) -> bool:
-    """Whether queued text is a prompt, as against a notice or a command that the host runs."""
+    """Says whether queued text is a prompt, and not a notice or a command for the host."""
     return not _NOTICE.match(text) and not re.match(r"/[\w:-]+(?:\s|$)", text)
 
 
 def continued_session(flags: Record, text: str) -> str:
-    """After "Yes, clear context", the id of the session in which the plan was made."""
+    """Returns the id of the session that made the plan, after "Yes, clear context"."""
     named = _EARLIER_SESSION.search(text) if _is_approved_plan(flags, text) else None
     return named[1] if named else ""
 
@@ -104,7 +104,7 @@ def _approved_plan(flags: Record, text: str, place: Place) -> Iterator[RawEvent]
 
 
 def _assignment(text: str, first: bool) -> str:
-    """What a team's lead asks of this teammate. Reports and JSON signals come in the same tag."""
+    """Returns what a team's lead asks of this teammate. Reports and signals have the same tag."""
     opening = _TEAMMATE.match(text)
     if not opening or not (first or opening[1] == "team-lead"):
         return ""
@@ -132,7 +132,7 @@ def _typed(text: str, place: Place) -> Iterator[RawEvent]:
 
 
 def _fence_pastes(text: str) -> str:
-    """Set each paste apart, so that it is not taken for what the user typed."""
+    """Sets each paste apart, so that it is not taken for what the user typed."""
     paragraphs = []
     while opening := _PASTE_OPENS.search(text):
         closing = f"</pasted_content{opening[1] or ''}>"

@@ -1,4 +1,4 @@
-"""Prompts typed while the agent works.
+"""This module follows the prompts that are typed while the agent works.
 
 Each is logged as `enqueue`. `dequeue` means that it follows as a `user` record, and `remove` that
 it was handed to the agent mid-turn. Only newer versions then repeat it as an attachment.
@@ -24,7 +24,7 @@ _STAGES: tuple[_Stage, ...] = ("given", "removed", "queued")
 
 
 class QueueCursor(TypedDict, total=False):
-    """Checksums of prompts: `queued`, then `removed`, then `given` as events."""
+    """This holds checksums of prompts: `queued`, then `removed`, then `given` as events."""
 
     queued: list[int]
     removed: list[int]
@@ -37,7 +37,7 @@ class Queue:
         self._cursor, self._bookmarks = cast(QueueCursor, cursor), bookmarks
 
     def operation(self, record: Record) -> Iterator[Record]:
-        """Follow one operation, and yield the `enqueue` records now known to be prompts or ends."""
+        """Follows one operation, and yields the `enqueue` records now known to be prompts or ends."""
         text, operation = text_of(record.get("content")).strip(), record.get("operation")
         queued = self._cursor.setdefault("queued", [])
         if operation == "enqueue" and text and is_for_the_agent(text):
@@ -68,7 +68,7 @@ class Queue:
         self._cursor.pop("given", None)
 
     def is_repeat(self, text: str) -> bool:
-        """Take in a prompt that has a record of its own, and say whether it was given already."""
+        """Takes in a prompt that has its own record, and says whether it was given already."""
         prompt = key(text.strip())
         for stage in _STAGES:
             if prompt in self._cursor.get(stage, ()):

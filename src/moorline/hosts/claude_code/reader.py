@@ -1,4 +1,4 @@
-"""Claude Code's records as events, from version 1.0 to 2.1."""
+"""This module turns Claude Code's records into events, from version 1.0 to 2.1."""
 
 import os
 import re
@@ -98,7 +98,7 @@ class Reader:
         return stated
 
     def _has_passed(self, uuid: str, cursor: Cursor) -> bool:
-        """Whether the record with this uuid stands earlier in the file, or none is named."""
+        """Says whether the record with this uuid stands earlier in the file, or none is named."""
         if not uuid:
             return True
         with open(self._transcript.path, "rb") as file:

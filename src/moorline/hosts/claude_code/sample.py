@@ -1,4 +1,4 @@
-"""A short made-up session in Claude Code's format, for `moorline selftest`."""
+"""This is a short made-up session in Claude Code's format, for `moorline selftest`."""
 
 import json
 from pathlib import Path
@@ -97,7 +97,7 @@ def _records(steps: list[tuple[Any, ...]]) -> list[dict[str, Any]]:
 
 
 def write(home: Path, project: Path, *, compacted: bool) -> None:
-    """The transcript as the hook sees it, or with the compaction and the work that followed."""
+    """Writes the transcript as the hook sees it, or with the compaction and what followed."""
     records = _records(_BEFORE)
     if compacted:
         summary = {"type": "user", "isCompactSummary": True, "message": {"content": SUMMARY}}

@@ -1,4 +1,4 @@
-"""Finding the newest summary at the end of a transcript, without reading the rest."""
+"""This module finds the newest summary at the end of a transcript, without reading the rest."""
 
 import json
 import os
@@ -25,7 +25,7 @@ def newest(path: str) -> LoggedSummary | None:
 
 
 def _record(line: bytes) -> dict[str, object]:
-    """Empty for a line that is cut or half written."""
+    """Returns an empty record for a line that is cut or half written."""
     try:
         return dict(**json.loads(line))
     except (ValueError, TypeError, RecursionError):

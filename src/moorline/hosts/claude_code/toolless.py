@@ -1,4 +1,4 @@
-"""Running Claude Code as a plain model, which is sent our prompt and nothing of the user's."""
+"""This module runs Claude Code as a plain model, with our prompt and nothing of the user's."""
 
 import json
 

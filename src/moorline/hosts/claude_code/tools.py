@@ -1,4 +1,4 @@
-"""Claude Code's calls and results that are more than that: plans, tasks, answers and refusals."""
+"""This module finds the plans, tasks, answers and refusals among Claude Code's tool calls."""
 
 import re
 from collections.abc import Iterator
@@ -46,7 +46,7 @@ def tool_use(reply: Record, call: object) -> Record:
 def meaning(
     use: Record, details: Record, result: RawEvent, place: Place, number: int
 ) -> list[RawEvent]:
-    """What a result stands for, if it is more than output.
+    """Returns what a result stands for, if it is more than output.
 
     Only the host's own tools are trusted.
     """

@@ -1,4 +1,4 @@
-"""Cline. Quirks are as seen in its CLI, 3.0.76."""
+"""This is Cline, with the quirks of its CLI, 3.0.76."""
 
 import os
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Cline's messages as events. It rewrites the whole file, so each reading starts at the top."""
+"""This module turns Cline's messages into events. Cline rewrites its file, so all is read anew."""
 
 import json
 import re
@@ -77,7 +77,7 @@ class _Reader:
                 yield from self._prompt(place, number, block["text"])
 
     def _made_up_id(self, message: Record) -> str:
-        """Its number, unless it has taken the place of another message."""
+        """Returns the message's number, unless it has taken the place of another message."""
         number = str(self.count)
         checksum = zlib.crc32(json.dumps(message["content"]).encode())
         if self._first_seen.setdefault(number, checksum) == checksum:
@@ -137,7 +137,7 @@ def _results(place: Place, number: int, result: Record, call: Record) -> Iterato
 
 
 def _outcomes(content: Any) -> list[Record]:
-    """A list of outcomes, one of them as JSON text, or plain output."""
+    """Reads a list of outcomes, one of them as JSON text, or plain output."""
     if isinstance(content, list) and all("success" in item for item in content):
         return content
     with suppress(ValueError, TypeError):

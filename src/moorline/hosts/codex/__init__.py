@@ -1,4 +1,4 @@
-"""Codex. Quirks are as seen in 0.177.3 unless a comment names another version."""
+"""This is Codex, with the quirks of 0.177.3 unless a comment names another version."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Codex's tool calls and their results, which a rollout may give in two forms or in either."""
+"""This module reads Codex's calls and results, which a rollout gives in one form or in two."""
 
 import json
 import re
@@ -30,7 +30,7 @@ class CallsCursor(TypedDict, total=False):
 
 
 def patch_of(changes: list[tuple[str, str, str]]) -> str:
-    """(path, add | update | delete, diff) triples in the form of an `apply_patch` call."""
+    """Returns triples of path, kind of change and diff as the text of an `apply_patch` call."""
     return "\n".join(
         f"*** {change.capitalize()} File: {path}\n{diff}" for path, change, diff in changes
     )
@@ -74,7 +74,7 @@ class Calls:
     def _done(
         self, call: str, tool: str, arguments: Any, output: str, status: int | None
     ) -> Iterator[Item]:
-        """An item: a call and its result at once. In code mode nothing else describes the call."""
+        """Reads an item, which is a call with its result. In code mode nothing else has it."""
         self._cursor["items"] = self._cursor.get("items", 0) + 1
         if key(call) not in self._cursor.get("direct", ()):
             yield self._called(call, tool, arguments)
@@ -154,7 +154,7 @@ class Calls:
             yield from self.finished(call, text, status, started_by)
 
     def _script(self, call: object, line_start: int, items: int, output: str) -> Iterator[Item]:
-        """Code mode: keep the JavaScript and its printout only if some call in it left no item."""
+        """In code mode, this keeps the script and its output only if a call left no item."""
         record = next(
             record
             for record in jsonl.records(self._path, {"offset": line_start})

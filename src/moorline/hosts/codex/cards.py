@@ -1,4 +1,4 @@
-"""Which parts of the card a thread has had since its last compaction.
+"""This module tracks which parts of the card a thread has had since its last compaction.
 
 `source` cannot tell: after compact, quit and resume, Codex fires only `resume`, and a resume that
 compacts at once fires both. So the reader follows the cards in the transcript.
@@ -30,7 +30,7 @@ def compacted(cursor: Cursor) -> None:
 
 
 def injected(cursor: Cursor, text: str) -> None:
-    """Note a hook's text. A card that names no part is a whole one."""
+    """Notes a hook's text. A card that names no part is a whole one."""
     if not text.startswith(HEADER):
         return
     for part in re.findall(_OPENING, text):
@@ -47,7 +47,7 @@ def work_resumed(cursor: Cursor) -> None:
 
 
 def is_due(cursor: Cursor, part: int) -> bool | None:
-    """None if the transcript shows no compaction."""
+    """Returns None if the transcript shows no compaction."""
     state = _own(cursor).get("card")
     if not state:
         return None

@@ -1,4 +1,4 @@
-"""Getting at the calls inside Codex's scripts, and at the output inside its wrappers."""
+"""This module finds the calls inside Codex's scripts, and the output inside its wrappers."""
 
 import json
 import re
@@ -14,7 +14,7 @@ _REFUSED = re.compile(
 
 
 def described(script: str, tools: list[str]) -> tuple[str, Any]:
-    """The tool and the arguments of the one call that a script stands for."""
+    """Returns the tool and the arguments of the one call that a script stands for."""
     commands = re.findall(rf"\bcmd\"?: ?{_STRING}", script)
     patch = re.search(r'"\*\*\* Begin Patch(?:[^"\\\n]|\\.)*+"', script)
     if own := [tool for tool in tools if "moorline" in tool]:
@@ -41,7 +41,7 @@ def _string(literal: str) -> str:
 
 
 def unwrapped(output: str) -> tuple[str, int | None, str]:
-    """A tool's own output, its exit status, and the id of its process if that is still running."""
+    """Returns a tool's own output, its exit status, and its process's id if that still runs."""
     if _REFUSED.match(output):
         return output, NOT_RUN, ""
     header, found, body = output.partition("\nOutput:\n")

@@ -17,7 +17,7 @@ _REMEDY = (
 
 
 def notice() -> str:
-    """A line for the user if this hook has its MOORLINE_HOME from the shared server."""
+    """Returns a line for the user if this hook has its MOORLINE_HOME from the shared server."""
     if not (chosen := os.environ.get("MOORLINE_HOME")):
         return ""
     if not _runs_this():
@@ -28,7 +28,7 @@ def notice() -> str:
 
 
 def off_notice() -> str:
-    """A line for the user if MOORLINE_OFF, which is meant for one run, has stayed in the server."""
+    """Returns a line for the user if MOORLINE_OFF, meant for one run, stayed in the server."""
     if not is_off_run() or not _runs_this():
         return ""
     return f"moorline: Codex's shared server gives every terminal MOORLINE_OFF. {_REMEDY}."
@@ -39,7 +39,7 @@ def _runs_this() -> bool:
 
 
 def advice(home: Path, *, starts_by_itself: bool) -> list[str]:
-    """What `install` and `doctor` say where MOORLINE_HOME is set and may not reach a session."""
+    """Returns a warning for `install` and `doctor` if MOORLINE_HOME may not reach a session."""
     is_running = (home / "app-server-control/app-server-control.sock").exists()
     if not os.environ.get("MOORLINE_HOME") or not (starts_by_itself or is_running):
         return []

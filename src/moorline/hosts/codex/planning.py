@@ -1,4 +1,4 @@
-"""Codex's plan mode and goals: questions and their answers, proposed plans, and objectives."""
+"""This module reads Codex's plan mode and goals: questions, answers, plans and objectives."""
 
 import json
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _NOTE = "user_note: "
 
 
 def answers(call: jsonl.Record, output: str) -> list[Answer]:
-    """What the user said to a `request_user_input` call."""
+    """Returns what the user said to a `request_user_input` call."""
     asked = json.loads(call["payload"]["arguments"]).get("questions")
     found = []
     for name, given in questions.printed_answers(output).items():
@@ -26,7 +26,7 @@ def answers(call: jsonl.Record, output: str) -> list[Answer]:
 
 
 def replies(message: str) -> list[Answer]:
-    """The answers in a message that the app wrote for the user, to questions asked in passing."""
+    """Returns the answers in a message that the app wrote for the user."""
     if not message.startswith(f"<{_REPLY_TAG}>"):
         return []
     try:

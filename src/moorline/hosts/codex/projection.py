@@ -1,4 +1,4 @@
-"""Codex's SQLite databases: where each thread ran, and its items if its rollout is gone."""
+"""Codex's SQLite databases say where each thread ran, and its items if its rollout is gone."""
 
 import json
 import os
@@ -40,7 +40,7 @@ def _newest(home: Path, stem: str) -> Path | None:
 
 
 def threads(home: Path, where: str = "1", *parameters: str) -> dict[str, Thread]:
-    """Empty if the database is missing or locked: the rollouts say the same."""
+    """Returns none if the database is missing or locked, since the rollouts say the same."""
     if not (path := _newest(home, "state")):
         return {}
     sql = f"SELECT id, cwd, rollout_path, updated_at, source FROM threads WHERE {where}"

@@ -1,4 +1,4 @@
-"""Codex's records as events.
+"""This module turns Codex's records into events.
 
 A rollout says most things twice: as a `response_item` (what the model saw) and as an `event_msg`,
 which in the current format is an item. Messages come from the second, since `role: user` does not
@@ -121,7 +121,7 @@ class Reader:
             yield jsonl.unknown(kind)
 
     def _inherited(self, record: Record) -> bool:
-        """Whether this is a subagent's copy of its parent's history."""
+        """Says whether this is a subagent's copy of its parent's history."""
         if self._items or not (self._subagent and self._copied):
             return bool(record.get("ordinal", 0) < self._own_from)
         if (
@@ -134,9 +134,7 @@ class Reader:
         return Place(self._scope, str(record), self._time)
 
     def _unnamed(self, text: str) -> Place:
-        """A place for a record with no id: its turn, its number among the turn's prompts and its
-        content.
-        """
+        """Places a record with no id by its turn, its number in that turn and its content."""
         turn, prompts = self._own.get("turn", (0, 0))
         return self._place(f"{key(turn, prompts, text):x}")
 
@@ -243,7 +241,7 @@ class Reader:
                 yield from self._calls.output(call, text_of(item["output"]))
 
     def _handed_over(self, item: Record) -> Iterator[Item]:
-        """Context that Codex gives the model as the output of a call that nobody made."""
+        """Reads context that Codex gives as the output of a call that nobody made."""
         name, text = field(item, "name"), text_of(item["output"])
         place = self._place(item["id"]) if item.get("id") else self._unnamed(f"{self._time} {text}")
         if name == "goal_objective":
@@ -279,7 +277,7 @@ class Reader:
         yield place.event(1, "host", "summary", message.partition("\n")[2] or message)
 
     def _surviving_prompts(self, contents: list[Any], summary: str) -> Iterator[Item]:
-        """Prompts that a compaction kept and that no earlier record holds."""
+        """Yields the prompts that a compaction kept and that no earlier record holds."""
         for blocks in contents:
             if self._subagent or "prompts" not in self._own:
                 return

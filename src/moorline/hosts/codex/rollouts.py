@@ -1,4 +1,4 @@
-"""Codex's rollout files, and how forks and reverts chain them into one thread."""
+"""This module finds Codex's rollout files, which forks and reverts chain into one thread."""
 
 import os
 import time
@@ -31,7 +31,7 @@ class Rollout(NamedTuple):
 
 
 class Part(NamedTuple):
-    """The records of one file below an ordinal."""
+    """A part is the records of one file below an ordinal."""
 
     rollout: Rollout
     end: float
@@ -44,7 +44,7 @@ def named(path: str) -> Rollout:
 
 
 def folders(home: Path) -> list[str]:
-    """Each folder that may hold rollouts: sessions/YEAR/MONTH/DAY, those above, the archive."""
+    """Returns sessions/YEAR/MONTH/DAY, those above and the archive, which may hold rollouts."""
     level = [os.path.join(home, "sessions")]
     found = [os.path.join(home, "archived_sessions"), *level]
     for _ in ("year", "month", "day"):
@@ -64,7 +64,7 @@ def names_in(folder: str) -> list[str]:
 
 
 def in_order(paths: Iterable[str]) -> list[Rollout]:
-    """Oldest first. Names hold local time, which can run backwards; ids are time-ordered.
+    """Sorts oldest first by id, since the local time in a name can run backwards.
 
     A plain file outranks its .zst.
     """
@@ -76,7 +76,7 @@ def in_order(paths: Iterable[str]) -> list[Rollout]:
 
 
 def listed(home: Path) -> list[Rollout]:
-    """Live, archived and compressed rollouts, oldest first."""
+    """Returns live, archived and compressed rollouts, oldest first."""
     return in_order(os.path.join(one, name) for one in folders(home) for name in names_in(one))
 
 

@@ -1,4 +1,4 @@
-"""Running Codex as a plain model, which is sent our prompt and nothing of the user's.
+"""This module runs Codex as a plain model, with our prompt and nothing of the user's.
 
 It has no one switch for its tools, and none at all for the AGENTS.md in its home (0.177.3). So it
 gets an empty home, with only the user's login and their choice of model.
@@ -91,7 +91,7 @@ def _choice_of_model(users: dict[str, Any]) -> dict[str, Any]:
 
 
 def _skills(home: Path) -> list[str]:
-    """The file of every skill that Codex finds when it runs in the root folder."""
+    """Returns the file of every skill that Codex finds when it runs in the root folder."""
     tops = (home, Path.home() / ".agents", "/etc/codex", "/.agents", "/.codex")
     found, seen = [], set()
     for top in tops:

@@ -1,4 +1,4 @@
-"""Gemini CLI. Quirks are as seen in 0.72.0."""
+"""This is Gemini CLI, with the quirks of 0.72.0."""
 
 import hashlib
 import json
@@ -41,7 +41,7 @@ class Gemini(MixedHistory, Host):
         return folder_from("GEMINI_CLI_HOME", "") / ".gemini"
 
     def _launched_in(self, project: Path) -> str:
-        """The records do not say.
+        """Returns the launch folder, which the records do not give.
 
         Old versions named the folder by a hash of the path, and left no marker.
         """
@@ -142,7 +142,7 @@ def _opening(path: str) -> bytes:
 
 
 def _session_id(path: str) -> str:
-    """From the header, since the file's name has only its first eight characters."""
+    """Reads the id from the header, since the file's name has only its first eight characters."""
     found = re.search(rb'"sessionId": ?"([\w-]+)"', _opening(path))
     return found[1].decode() if found else Path(path).stem
 

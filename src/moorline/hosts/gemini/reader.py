@@ -1,4 +1,4 @@
-"""Gemini CLI's records as events."""
+"""This module turns Gemini CLI's records into events."""
 
 import re
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
 
 
 def tool_output(response: Any) -> tuple[str, int]:
-    """A `functionResponse`'s text and status.
+    """Returns a `functionResponse`'s text and status.
 
     A failed command counts as a success, and says otherwise in its text.
     """
@@ -60,7 +60,7 @@ def tool_result(place: Place, block: object, call: object, response: Any) -> Ite
 
 
 def user_turn(place: Place, text: str) -> Iterator[Item]:
-    """A prompt, or a command that the user ran with `!` and its output."""
+    """Reads a prompt, or a command that the user ran with `!` and its output."""
     if text.startswith(_SHELL_OPENS) and _SHELL_OUTPUT in text:
         command, _, output = text.removeprefix(_SHELL_OPENS).partition(_SHELL_OUTPUT)
         yield place.call(0, place.record, "run_shell_command", command)

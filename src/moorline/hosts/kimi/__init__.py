@@ -1,4 +1,4 @@
-"""Kimi Code. Quirks are as seen in 2.1.0."""
+"""This is Kimi Code, with the quirks of 2.1.0."""
 
 import json
 import os

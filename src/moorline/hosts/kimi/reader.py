@@ -1,4 +1,4 @@
-"""Kimi Code's records as events."""
+"""This module turns Kimi Code's records into events."""
 
 import re
 from collections.abc import Iterator

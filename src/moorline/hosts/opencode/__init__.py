@@ -1,4 +1,4 @@
-"""OpenCode. Quirks are as seen in 1.19.5.
+"""This is OpenCode, with the quirks of 1.19.5.
 
 Its database also holds credentials, so only `session`, `message` and `part` are ever selected from.
 """

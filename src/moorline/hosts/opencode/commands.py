@@ -1,4 +1,4 @@
-"""OpenCode's custom commands.
+"""This module recovers what the user typed to run one of OpenCode's custom commands.
 
 It stores a command's expanded template as if the user had typed it, with no mark (1.19.5). Only the
 command's definition tells the two apart.
@@ -45,7 +45,7 @@ def _read(path: Path) -> Iterator[Command]:
 
 
 def as_typed(text: str, commands: Sequence[Command]) -> str:
-    """The `/name arguments` that expanded to `text`, or else `text` itself."""
+    """Returns the `/name arguments` that expanded to `text`, or else `text` itself."""
     for command in commands:
         arguments = _arguments(text.strip(), command.template)
         if arguments is not None:

@@ -1,4 +1,4 @@
-"""OpenCode's records as events."""
+"""This module turns OpenCode's records into events."""
 
 import json
 import sqlite3
@@ -39,7 +39,7 @@ _PARTS = """
 
 
 def read(transcript: Transcript, cursor: Cursor, home: Path) -> Iterator[list[Item]]:
-    """The whole session in one step.
+    """Reads the whole session in one step.
 
     A revert deletes rows, so all is taken back and then what stands is listed.
     """

@@ -1,4 +1,4 @@
-"""Qwen Code. Quirks are as seen in 0.15.10 and 0.24.4."""
+"""This is Qwen Code, with the quirks of 0.15.10 and 0.24.4."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence

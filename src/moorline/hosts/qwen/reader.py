@@ -1,4 +1,4 @@
-"""Qwen Code's records as events."""
+"""This module turns Qwen Code's records into events."""
 
 import json
 from collections.abc import Iterator

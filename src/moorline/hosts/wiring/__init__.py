@@ -1,1 +1,1 @@
-"""Connecting hosts to moorline, and disconnecting them. A hook never imports this package."""
+"""This package connects hosts to moorline, and disconnects them."""

@@ -1,4 +1,4 @@
-"""What moorline ships for any host to be wired to: its server, its skill and its plugin."""
+"""This module has what moorline ships for any host: its server, its skill and its plugin."""
 
 from pathlib import Path
 
@@ -22,7 +22,7 @@ def server(executable: str) -> dict[str, object]:
 
 
 def plugin_state(cache: Path, *, enabled: bool) -> str:
-    """Whether the host has the plugin, at the version that came with this package."""
+    """Says whether the host has the plugin, at the version that came with this package."""
     if not enabled:
         return "missing"
     manifest = settings(files.BUNDLE / "adapters/plugin/.claude-plugin/plugin.json")

@@ -1,4 +1,4 @@
-"""One hook in a host's list of groups of hooks, where the user's own may share its group."""
+"""This module edits one hook in a host's groups of hooks. The user's own may share its group."""
 
 import re
 from pathlib import Path
@@ -43,7 +43,7 @@ class HookSetting(Setting):
         return is_moorline and self._item in line
 
     def _is_wrapped(self) -> bool:
-        """Whether the user has made moorline's command a part of one of their own."""
+        """Says whether the user has made moorline's command a part of one of their own."""
         _, hook = self._found()
         if not hook:
             return False

@@ -1,4 +1,4 @@
-"""Editing one entry of a JSON config while every other byte, comments included, stays as it is."""
+"""This module edits one entry of a JSON config, and keeps every other byte, comments included."""
 
 import json
 import re
@@ -17,9 +17,7 @@ class Member(NamedTuple):
 
 
 def _blanked(text: str, *, comments: bool) -> str:
-    """Plain JSON with the same offsets: comments, trailing commas and a byte-order mark become
-    spaces.
-    """
+    """Turns comments, trailing commas and a byte-order mark into spaces, which keeps offsets."""
 
     def blank(match: re.Match[str]) -> str:
         return match[0] if match[0].startswith('"') else re.sub(r"[^\r\n]", " ", match[0])
@@ -40,7 +38,7 @@ def has_comments(text: str) -> bool:
 
 
 def _members(plain: str, opening: int) -> Iterator[Member]:
-    """The members of the object or array that opens at `opening`."""
+    """Returns the members of the object or array that opens at `opening`."""
 
     def skip(position: int) -> int:
         return re.compile(r"[\s,:]*").match(plain, position).end()  # type: ignore[union-attr]
@@ -55,7 +53,7 @@ def _members(plain: str, opening: int) -> Iterator[Member]:
 
 
 def _descend(plain: str, path: Sequence[str | int]) -> tuple[int, list[Member]]:
-    """The members along `path` that exist, and where the last container looked in opens."""
+    """Returns the members along `path` that exist, and where the last container opens."""
     opening, found = plain.index("{"), list[Member]()
     for key in path:
         opening = found[-1].value_start if found else opening
@@ -66,7 +64,7 @@ def _descend(plain: str, path: Sequence[str | int]) -> tuple[int, list[Member]]:
 
 
 def put(text: str, path: Sequence[str | int], value: Any) -> str:
-    """Set the value at `path`, making the objects on the way.
+    """Sets the value at `path`, making the objects on the way.
 
     An index that a list lacks adds an item to it.
     """
@@ -100,7 +98,7 @@ def remove(
     path: Sequence[str | int],
     keep: Callable[[Sequence[str | int]], bool] = lambda container: False,
 ) -> str:
-    """Remove the entry at `path`, and each container that it leaves empty and is not to `keep`."""
+    """Removes the entry at `path`, and each container left empty that is not to `keep`."""
     plain = _blanked(text, comments=True)
     opening, found = _descend(plain, path)
     member, siblings = found[-1], list(_members(plain, opening))

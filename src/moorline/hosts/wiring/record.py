@@ -1,4 +1,4 @@
-"""What `install` found or wrote, where a host's files cannot show it to `uninstall`.
+"""This module records what `install` found or wrote, where a host's files cannot show it.
 
 It holds digests, flags and the names of keys, and never a setting that could be a credential.
 """

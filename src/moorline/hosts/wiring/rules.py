@@ -1,4 +1,4 @@
-"""The marked block in a rules file. It gives the same bytes as scripts/inject-rules.sh."""
+"""This module edits our block in a rules file, and gives the bytes of scripts/inject-rules.sh."""
 
 import os
 import re
@@ -23,7 +23,7 @@ class Rules:
         self.undoing = f"take the rules block out of {path}"
 
     def _parts(self) -> tuple[bytes, bytes, bytes]:
-        """What is before the block, the block with its line end, and what is after it."""
+        """Returns what is before the block, the block with its line end, and what is after it."""
         content = self._path.read_bytes() if self._path.exists() else b""
         markers = list(_MARKER_LINE.finditer(content))
         if b"\0" in content or [marker[1] for marker in markers] not in ([], [_BEGIN, _END]):

@@ -1,4 +1,4 @@
-"""The few kinds of change that wire a host. Each can say whether it is done, and can be undone."""
+"""These kinds of change wire a host. Each can say whether it is done, and can be undone."""
 
 import hashlib
 import json
@@ -28,7 +28,7 @@ class Step(Protocol):
     permits: bool  # it lets the tools run unasked, which is offered and not assumed
 
     def state(self) -> str:
-        """ "done", "outdated" or "missing".
+        """Returns "done", "outdated" or "missing".
 
         Raises `Invalid` if the file in question cannot be edited safely.
         """
@@ -59,7 +59,7 @@ def run(argv: Sequence[str]) -> None:
 
 
 def _text(path: Path) -> str:
-    """With its own line ends and byte-order mark, which `files.read_text` would drop."""
+    """Reads a file with its line ends and byte-order mark, which `files.read_text` drops."""
     if not path.exists():
         return ""
     files.read_text(path, FILE_BYTES // 8)
@@ -79,7 +79,7 @@ def settings(path: Path, *, comments: bool = False) -> dict[str, Any]:
 
 
 class Setting:
-    """One entry of a JSON config.
+    """A setting is one entry of a JSON config.
 
     With `item`, an item of the list there, known by `item` occurring in it.
 
@@ -113,7 +113,7 @@ class Setting:
             self.description = f"run `{platforms.to_type(command)}`"
 
     def _entry(self) -> Any:
-        """The value under the keys, or None if it is absent."""
+        """Returns the value under the keys, or None if it is absent."""
         value: Any = settings(self._path, comments=self._comments)
         for depth, key in enumerate(self._keys, 1):
             if key not in value:
@@ -128,7 +128,7 @@ class Setting:
         return value
 
     def _found(self) -> tuple[Keys, Any]:
-        """The entry's path and value. The value is None if it is absent."""
+        """Returns the entry's path and value. The value is None if it is absent."""
         if not self._item:
             return list(self._keys), self._entry()
         for index, item in enumerate(self._entry() or []):
@@ -208,7 +208,7 @@ class Setting:
 
 
 def _suits_a_host(text: str) -> bool:
-    """Whether a host's own command can be left to edit this config.
+    """Says whether a host's own command can be left to edit this config.
 
     It may fail on a byte-order mark or on blank text, or write the file again without comments.
     """
@@ -220,7 +220,7 @@ def _emptiness(container: Sequence[str | int]) -> str:
 
 
 def _differences(path: Keys, found: Any, wanted: Any) -> list[tuple[Keys, Any]]:
-    """The values to set so that `found` holds `wanted`, beside all that the user added to it."""
+    """Returns the values to set so that `found` holds `wanted`, beside what the user added."""
     if not (isinstance(found, dict) and isinstance(wanted, dict)):
         return [] if found == wanted else [(path, wanted)]
     differences = []
@@ -230,7 +230,7 @@ def _differences(path: Keys, found: Any, wanted: Any) -> list[tuple[Keys, Any]]:
 
 
 class Switch(Setting):
-    """A flag that the user may have set, or that their own entries beside it may rely on.
+    """A switch is a flag that the user may have set, or that their own entries may rely on.
 
     It goes back to what it was. If it was absent, it is removed only when it stands alone.
     """
@@ -251,7 +251,7 @@ class Switch(Setting):
 
 
 class OwnFile:
-    """A file that is moorline's alone. If the user wrote in it, their version is kept beside it."""
+    """This file is moorline's alone. If the user wrote in it, their version is kept beside it."""
 
     permits = False
 
@@ -270,7 +270,7 @@ class OwnFile:
         return bool(_digest(self._path.read_bytes()) != record.recall(self._path, _WRITTEN))
 
     def _spare(self) -> Path:
-        """A free name, with an ending that no host loads."""
+        """Returns a free name, with an ending that no host loads."""
         spare = self._path.with_name(f"{self._path.name}.bak")
         while spare.exists():
             spare = spare.with_name(f"{spare.name}.bak")
@@ -302,7 +302,7 @@ def _digest(content: bytes) -> str:
 
 
 class Command:
-    """A change that only the host's own CLI can make."""
+    """This is a change that only the host's own CLI can make."""
 
     permits = False
 
@@ -334,7 +334,7 @@ class Command:
 
 
 def table(document: dict[str, Any], *keys: str) -> dict[str, Any]:
-    """The table under `keys` in a host's settings; empty if there is none."""
+    """Returns the table under `keys` in a host's settings, or an empty one."""
     for key in keys:
         value = document.get(key)
         document = value if isinstance(value, dict) else {}

@@ -1,4 +1,4 @@
-"""The plugin as it is installed on Windows: hosts run moorline itself, and not `launch.sh`."""
+"""This module adapts the plugin to Windows, where hosts run moorline and not `launch.sh`."""
 
 import json
 from pathlib import Path
