@@ -79,7 +79,7 @@ class Claim(NamedTuple):
     written: float  # the time of anything before the transcript's first date
 
 
-class Marks(NamedTuple):
+class Fingerprints(NamedTuple):
     """What tells a repository from others. Any of them may be missing."""
 
     birth: str = ""  # the same for as long as its git directory, or plain folder, lives

@@ -19,7 +19,7 @@ class Race:
         self.session, self.now, self.steps = session, 0.0, []
         self.transcript = Transcript(session.host, session.id, session.id, str(session.path), "", 0)
         self.request = HookRequest(Caller(session.cwd, session.host, session.id), "compact")
-        self.mark = late_summary.Mark(world.data, self.request)
+        self.mark = late_summary.SavedLength(world.data, self.request)
         self.newest_summary = None
 
     def monotonic(self):
@@ -90,7 +90,9 @@ def test_an_earlier_summary_is_not_taken_for_one_that_never_comes(race, order):
 
 
 def test_a_mark_from_another_turn_is_not_believed(world, race):
-    late_summary.Mark(world.data, race.request._replace(turn="earlier")).leave(race.transcript)
+    late_summary.SavedLength(world.data, race.request._replace(turn="earlier")).leave(
+        race.transcript
+    )
     assert race.run("summary work second_part") is None
 
 

@@ -116,5 +116,5 @@ def test_a_change_that_falls_with_a_bad_one_is_logged_as_refused(world):
         access = memory._access
         with pytest.raises(Invalid), access.notes.transaction():
             for content in ("Sound", ""):
-                note_writer.commit(access, note_writer.Change(Note("A", content), "saved"))
+                note_writer.commit(access, note_writer.NoteWrite(Note("A", content), "saved"))
         assert logged(memory) == [("refused", None)]

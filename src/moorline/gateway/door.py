@@ -254,24 +254,24 @@ class Access:
             return None  # catching up meets the same failure, and reports it
 
 
-class Standing(NamedTuple):
+class Lookup(NamedTuple):
     """A lookup holds what is known of a folder, before anything is written about it."""
 
     found: identity.Recognition
     off: Off | None
 
 
-def standing(gate: Gate, folder: str) -> Standing:
+def look_up(gate: Gate, folder: str) -> Lookup:
     tree = binding.tree_of(folder)
     registry = gate.registry_if_any()
     off = switched_off(gate.policy, folder, tree.root, None)
     try:
         if not registry:
-            return Standing(identity.Recognition(tree, fingerprints.read(tree)), off)
+            return Lookup(identity.Recognition(tree, fingerprints.read(tree)), off)
         found = identity.recognise(tree, registry)
     except Refused as doubt:
         raise off or doubt from None
-    return Standing(found, off or off_in_registry(found, registry))
+    return Lookup(found, off or off_in_registry(found, registry))
 
 
 def enter(
@@ -292,7 +292,7 @@ def enter(
         )
         if home.is_off_run():  # Codex skips a hook that is not trusted, and still calls tools
             off_runs.record_session(gate.home, caller.host, caller.session)
-        found, off = standing(gate, caller.folder)
+        found, off = look_up(gate, caller.folder)
         if gate.agent and not shows_nothing:
             callers.check_shell(gate.agent, found.tree, found.project, gate.registry_if_any())
         # What is already stored can still be forgotten, and a project can be turned on again.

@@ -20,8 +20,8 @@ UNCHANGED = "unchanged"
 IMPORTED = "imported"
 
 
-class Change(NamedTuple):
-    """A change holds a note as it should be.
+class NoteWrite(NamedTuple):
+    """A write holds a note as it should be.
 
     With a pointer, it revises the revision that it was read at.
     """
@@ -32,7 +32,7 @@ class Change(NamedTuple):
     keeps_date: bool = False  # `updated` comes from the copy that is being imported
 
 
-def commit(access: Access, change: Change) -> Note:
+def commit(access: Access, change: NoteWrite) -> Note:
     """Apply rules 5, 6, 9 and 10 to a change, and store it.
 
     Changes that must stand or fall together are committed inside one `store.transaction()`.
@@ -40,7 +40,7 @@ def commit(access: Access, change: Change) -> Note:
     note = change.note
     if note.is_granted:
         cause = f"{note.pointer} belongs to another project"
-        raise Refused("binding", cause, "Change it from there")
+        raise Refused("binding", cause, "NoteWrite it from there")
     store = note_checks.store_for(access, note.scope)
     current = store.get(note.number) if note.pointer else None
     # A note that a newer pattern would refuse can still be retracted or unpinned.

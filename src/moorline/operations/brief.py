@@ -68,7 +68,7 @@ class Briefs(Operations):
             notes.append(note)
         with access.notes.transaction():
             notes = [
-                note_writer.commit(access, note_writer.Change(note, "saved")) for note in notes
+                note_writer.commit(access, note_writer.NoteWrite(note, "saved")) for note in notes
             ]
             self._end(lines)
             path = self._add_to_rules_file(notes) if rules_file else ""

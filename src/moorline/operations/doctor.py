@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 from moorline import crashes
 from moorline.errors import Damaged, MoorlineError, Off, Refused
 from moorline.gateway import audit, trust
-from moorline.gateway.door import Access, Gate, enter, standing
+from moorline.gateway.door import Access, Gate, enter, look_up
 from moorline.gateway.projects import identity
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
@@ -22,7 +22,7 @@ from moorline.ingest import indexes
 from moorline.operations import catch_up, session_folders
 from moorline.operations import install as installing
 from moorline.pointer import LOCAL_POINTER, Pointer
-from moorline.records import Caller, Marks
+from moorline.records import Caller, Fingerprints
 from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.archive_writer import Intake
@@ -139,7 +139,9 @@ def _registry(gate: Gate, *, repair: bool) -> Iterator[Finding]:
 def _register_again(registry: Registry, description: dict[str, Any]) -> None:
     places = description.pop("places", [])
     project = Project(**description)
-    folders = [Folder(*place[:-1])._replace(marks=Marks(*place[-1])) for place in places]
+    folders = [
+        Folder(*place[:-1])._replace(fingerprints=Fingerprints(*place[-1])) for place in places
+    ]
     registry.adopt(project, folders or [Folder(path, project.id) for path in project.folders])
 
 
@@ -147,7 +149,7 @@ def _project(
     gate: Gate, folder: str, skips: dict[str, Counter[str]], *, repair: bool
 ) -> Iterator[Finding]:
     try:
-        found, off = standing(gate, folder)
+        found, off = look_up(gate, folder)
     except Off as error:
         off = error
     except Refused as error:

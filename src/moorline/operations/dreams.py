@@ -187,7 +187,7 @@ class Dreams(Operations):
                     )
         after = after._replace(revision=current.revision if current else 0)
         return note_writer.commit(
-            access, note_writer.Change(self._linked(after), "dreamed", confirmed=True)
+            access, note_writer.NoteWrite(self._linked(after), "dreamed", confirmed=True)
         )
 
     def _linked(self, note: Note) -> Note:
@@ -204,7 +204,9 @@ class Dreams(Operations):
         if not index or (linked := self._linked(index)) == index:
             return []
         return [
-            note_writer.commit(self._access, note_writer.Change(linked, "dreamed", confirmed=True))
+            note_writer.commit(
+                self._access, note_writer.NoteWrite(linked, "dreamed", confirmed=True)
+            )
         ]
 
     @operation
@@ -241,7 +243,7 @@ class Dreams(Operations):
                 earlier = earlier._replace(revision=now.revision)
                 restored.append(
                     note_writer.commit(
-                        access, note_writer.Change(earlier, "undone", confirmed=True)
+                        access, note_writer.NoteWrite(earlier, "undone", confirmed=True)
                     )
                 )
             store.set(settings.APPROVALS, json.dumps(approvals[:-1]))

@@ -9,7 +9,7 @@ from moorline.curate import forgotten_text, markdown, portable_links
 from moorline.errors import Conflict, Invalid, Refused
 from moorline.gateway import note_checks, note_writer
 from moorline.gateway.door import Access
-from moorline.gateway.note_writer import Change
+from moorline.gateway.note_writer import NoteWrite
 from moorline.operations import catch_up
 from moorline.recall import evidence
 from moorline.records import Evidence, Note
@@ -157,7 +157,7 @@ class Import:
         with store.transaction():
             note = self._with_topic_settled(store, note)
             saved = note_writer.commit(
-                access, Change(note, note_writer.IMPORTED, keeps_date=keeps_date)
+                access, NoteWrite(note, note_writer.IMPORTED, keeps_date=keeps_date)
             )
         (self._updated if old else self._added).append(saved.pointer)
 
@@ -170,7 +170,7 @@ class Import:
             return note._replace(status="superseded", superseded_by=rival.pointer)
         note = note._replace(pointer=note.pointer or store.next_pointer())
         replaced = rival._replace(status="superseded", superseded_by=note.pointer)
-        note_writer.commit(self._access, Change(replaced, "superseded"))
+        note_writer.commit(self._access, NoteWrite(replaced, "superseded"))
         return note
 
     def _localised(self, note: Note, old: Note | None) -> Note:

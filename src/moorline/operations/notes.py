@@ -142,7 +142,7 @@ class Notes(Operations):
 
     def _commit(self, note: Note, verb: str) -> Note:
         return self._access.watch.flagged(
-            note_writer.commit(self._access, note_writer.Change(note, verb))
+            note_writer.commit(self._access, note_writer.NoteWrite(note, verb))
         )
 
     def _read(self, pointer: str | int, revision: int | None = None) -> Note:

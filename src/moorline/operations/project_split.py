@@ -47,7 +47,7 @@ def _leaver(gate: Gate, tree: Tree, project: Project) -> Leaver | None:
     """None if the project is this folder's alone already."""
     birth, paths = fingerprints.read(tree).birth, set(tree.places())
     for folder in gate.registry.folders_of(project.id):
-        if birth and folder.marks.birth == birth:  # it was there before it was moved
+        if birth and folder.fingerprints.birth == birth:  # it was there before it was moved
             paths.add(folder.path)
     if not paths.issuperset(project.folders):
         return Leaver(paths)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from moorline.errors import Invalid, NotFound, Off, Unsure
 from moorline.gateway import audit
 from moorline.gateway.audit import Audit
-from moorline.gateway.door import Gate, enter, standing
+from moorline.gateway.door import Gate, enter, look_up
 from moorline.gateway.projects import binding, identity
 from moorline.gateway.projects.off import from_above, nesting, pauses, switched_off
 from moorline.gateway.projects.probe import Tree, probe
@@ -141,7 +141,7 @@ def turn_off(folder: str) -> str:
 
 
 def _turn_on(gate: Gate, folder: str, *, catch_up: bool) -> None:
-    found, off = standing(gate, folder)
+    found, off = look_up(gate, folder)
     _recognised(gate, found.tree)
     if not off:
         if catch_up:

@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 
 from moorline import files
 from moorline.errors import Busy, MoorlineError
-from moorline.gateway.door import Access, Gate, enter, enter_by_name, standing
+from moorline.gateway.door import Access, Gate, enter, enter_by_name, look_up
 from moorline.gateway.projects import binding
 from moorline.hosts import HISTORIES
 from moorline.limits import NEVER
@@ -191,7 +191,7 @@ def _entered(gate: Gate, folder: str) -> Access | None:
     if not os.path.isdir(folder):
         known = gate.registry.at(folder)
         return enter_by_name(gate, known, shows_nothing=True) if known else None
-    found, off = standing(gate, folder)
+    found, off = look_up(gate, folder)
     if off or not gate.policy.admits(found.tree.root):
         return None
     return enter(gate, Caller(folder), shows_nothing=True)

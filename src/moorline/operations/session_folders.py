@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from moorline.errors import Refused, Unsure
-from moorline.gateway.door import Gate, standing
+from moorline.gateway.door import Gate, look_up
 from moorline.gateway.projects import binding, fingerprints
 from moorline.gateway.projects.off import from_above
 from moorline.hosts import HOSTS
@@ -37,7 +37,7 @@ def with_history(gate: Gate) -> tuple[dict[str, int], list[str]]:
     @cache
     def root_of(folder: str) -> str:
         try:
-            found, off = standing(gate, folder)
+            found, off = look_up(gate, folder)
         except Unsure as doubt:
             problems.append(str(doubt).removesuffix("."))
             return ""
@@ -54,7 +54,7 @@ def with_history(gate: Gate) -> tuple[dict[str, int], list[str]]:
 def strays(gate: Gate) -> Counter[str]:
     """Folders that are gone and that no project claims, with their counts of sessions."""
     registry = gate.registry
-    remotes = {folder.marks.remote for folder in registry.folders()} - {""}
+    remotes = {folder.fingerprints.remote for folder in registry.folders()} - {""}
 
     @cache
     def is_stray(folder: str) -> bool:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from moorline.errors import Refused
 from moorline.gateway import audit
-from moorline.gateway.door import Gate, standing
+from moorline.gateway.door import Gate, look_up
 from moorline.gateway.projects import binding, off, off_runs
 from moorline.hosts.base import Host
 from moorline.records import Transcript
@@ -57,7 +57,7 @@ def _was_missed(gate: Gate, host: Host, transcript: Transcript, folder: str) -> 
     if not origin or origin.parent or off_runs.covers(gate.home, transcript, origin):
         return False
     try:
-        found, is_off = standing(gate, origin.folder)
+        found, is_off = look_up(gate, origin.folder)
         if gate.agent and found.tree.root != binding.tree_of(folder).root:
             return False
     except Refused:  # its folder is gone, or is no project

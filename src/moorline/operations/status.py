@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from moorline.errors import MoorlineError, Refused
 from moorline.gateway import audit, trust
-from moorline.gateway.door import Access, Gate, enter, standing
+from moorline.gateway.door import Access, Gate, enter, look_up
 from moorline.gateway.projects import binding, callers
 from moorline.operations import install
 from moorline.operations.memory import Memory
@@ -82,7 +82,7 @@ def of(folder: str) -> Status:
 
 def _project(gate: Gate, folder: str) -> ProjectStatus:
     try:
-        found, off = standing(gate, folder)
+        found, off = look_up(gate, folder)
     except Refused as error:
         if gate.agent:  # the refusal may name another project
             raise

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorline.limits import LOCK_SECONDS
-from moorline.records import Caller, Marks
+from moorline.records import Caller, Fingerprints
 from moorline.store.database import Database, Format, statements
 from moorline.text.budget import fingerprint
 
@@ -73,7 +73,7 @@ class Folder(NamedTuple):
     inode: str = ""
     present: bool = True
     since: float = 0.0  # when it took the path over from another project
-    marks: Marks = Marks()
+    fingerprints: Fingerprints = Fingerprints()
 
 
 class Owner(NamedTuple):
@@ -120,8 +120,8 @@ class Registry(Database):
         folders = []
         for path, project, inode, present, since, birth, remote, *lists in rows:
             commits, pushed, work = (tuple(words.split()) for words in lists)
-            marks = Marks(birth, remote, commits, pushed, work)
-            folders.append(Folder(path, project, inode, bool(present), since, marks))
+            fingerprints = Fingerprints(birth, remote, commits, pushed, work)
+            folders.append(Folder(path, project, inode, bool(present), since, fingerprints))
         return folders
 
     def folders(self) -> list[Folder]:
@@ -155,7 +155,7 @@ class Registry(Database):
 
     def place(self, folder: Folder) -> None:
         """A project that was present at the same path gives way."""
-        path, project, inode, present, since, marks = folder
+        path, project, inode, present, since, fingerprints = folder
         with self.transaction():
             if present:
                 sql = "UPDATE folders SET present = 0 WHERE path = ? AND project != ?"
@@ -164,8 +164,8 @@ class Registry(Database):
                 "INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) "
                 "ON CONFLICT (path, project) DO UPDATE SET inode = ?3, present = ?4, since = ?5, "
                 "birth = ?6, remote = ?7, commits = ?8, pushed = ?9, work = ?10",
-                *(path, project, inode, present, since, marks.birth, marks.remote),
-                *map(" ".join, (marks.commits, marks.pushed, marks.work)),
+                *(path, project, inode, present, since, fingerprints.birth, fingerprints.remote),
+                *map(" ".join, (fingerprints.commits, fingerprints.pushed, fingerprints.work)),
             )
 
     def hand_over(self, path: str, old: str, new: str) -> None:
@@ -202,15 +202,18 @@ class Registry(Database):
                 holder = self.folder(folder.path)
                 if not holder:
                     self.place(folder)
-                elif holder.project != project.id and holder.marks.birth != folder.marks.birth:
+                elif (
+                    holder.project != project.id
+                    and holder.fingerprints.birth != folder.fingerprints.birth
+                ):
                     self.place(folder._replace(present=False))
 
     def adopt_from_afar(self, project: Project, folders: Iterable[Folder]) -> None:
-        """Take in another machine's project. Its marks wait for a clone; its paths bind nothing."""
+        """Take in another machine's project, whose paths bind nothing until a clone matches."""
         self.adopt(project, ())
         for folder in folders:
-            marks = folder.marks._replace(birth="")
-            self.place(Folder(folder.path, project.id, present=False, marks=marks))
+            fingerprints = folder.fingerprints._replace(birth="")
+            self.place(Folder(folder.path, project.id, present=False, fingerprints=fingerprints))
 
     def switch(self, project: str, *, off: bool) -> None:
         self.run("UPDATE projects SET off = ? WHERE id = ?", off, project)

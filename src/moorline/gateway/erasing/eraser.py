@@ -12,12 +12,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from moorline.gateway import audit
-from moorline.gateway import secret_patterns as patterns
+from moorline.gateway import audit, secret_patterns
 from moorline.gateway.erasing import repeated_notes
 from moorline.gateway.erasing.reach import Place, Reach
-from moorline.ingest import erasure as history
 from moorline.ingest import forgotten_places
+from moorline.ingest.erasure import clean_again, delete, expire, scrub
 from moorline.ingest.redaction import Cleaner
 from moorline.limits import QUICK_TO_SCRUB_BYTES
 from moorline.pointer import Pointer
@@ -298,7 +297,7 @@ def _erase_notes(place: Place, erasure: Erasure, keys: set[int]) -> tuple[int, l
         if deleted or rewritten or erasure.literals or erasure.everything_until is not None:
             store.set(settings.UNSCRUBBED, 1)
         if erasure.patterns:
-            patterns.mark_current(store)
+            secret_patterns.mark_current(store)
     return deleted + len(rewritten), list(dict.fromkeys(unquoted))
 
 
@@ -338,15 +337,15 @@ def _erase_history(archive: Archive, erasure: Erasure, keys: set[int]) -> int:
     intake = Intake(archive)
     ids = intake.with_keys([*keys, *erasure.expired])
     if erasure.expired_before:
-        history.expire(archive, ids, erasure.expired_before)
+        expire(archive, ids, erasure.expired_before)
     elif ids:
         intake.delete_titles(ids, _titles(archive, erasure))
-        history.delete(archive, ids)
+        delete(archive, ids)
     rewritten = 0
     if erasure.literals or erasure.patterns:
         cleaner = Cleaner(erasure.patterns or Redactor(), erasure.literals)
-        rewritten = history.clean_again(archive, cleaner)
-        patterns.mark_current(archive)
+        rewritten = clean_again(archive, cleaner)
+        secret_patterns.mark_current(archive)
     return len(ids) + rewritten
 
 
@@ -377,4 +376,4 @@ def _scrub(place: Place, erasure: Erasure) -> None:
     if not (archive and archive.path and archive.setting(settings.UNSCRUBBED)):
         return
     if not erasure.hurried or archive.path.stat().st_size <= QUICK_TO_SCRUB_BYTES:
-        history.scrub(archive)
+        scrub(archive)

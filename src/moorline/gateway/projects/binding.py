@@ -88,7 +88,7 @@ class Binding:
 
     def remotes(self) -> set[str]:
         folders = self._registry.folders_of(self._project.id)
-        return {folder.marks.remote for folder in folders} - {""}
+        return {folder.fingerprints.remote for folder in folders} - {""}
 
     def holds(self, folder: str) -> bool:
         """Returns whether what is done in a folder now is this project's, and may be kept."""

@@ -13,7 +13,7 @@ from moorline.errors import Refused
 from moorline.gateway.projects.creation_time import creation_time
 from moorline.gateway.projects.probe import Tree
 from moorline.hosts.base import entries
-from moorline.records import Marks
+from moorline.records import Fingerprints
 
 _COMMIT_LENGTHS = (40, 64)  # SHA-1 and SHA-256, in hexadecimal
 _SYMBOLIC_DEPTH = 3
@@ -24,7 +24,7 @@ _REMOTE_TIPS = ("HEAD", "main", "master")
 _PLAIN = "folder "  # starts the birth of a folder outside git
 
 
-def read(tree: Tree) -> Marks:
+def read(tree: Tree) -> Fingerprints:
     if not tree.git:
         return _of_plain_folder(tree.root)
     git = Path(tree.git)
@@ -43,10 +43,10 @@ def read(tree: Tree) -> Marks:
         shared = next(filter(None, (_commit_of(git, tip) for tip in tips)), "")
     commits = dict.fromkeys(filter(None, [shared, _commit_of(git, "HEAD")]))
     work = tuple(islice(commits_made_in(tree), _NEWEST_WORK))[::-1]
-    return Marks(birth, remote, tuple(commits), _pushed_to(git, every_remote), work)
+    return Fingerprints(birth, remote, tuple(commits), _pushed_to(git, every_remote), work)
 
 
-def updated(known: Marks, now: Marks) -> Marks:
+def updated(known: Fingerprints, now: Fingerprints) -> Fingerprints:
     """Returns what to remember of a folder that is still the same project."""
     if known.remote == now.remote and not now.pushed:
         # A reflog goes with its branch, and a new clone has none.
@@ -95,17 +95,17 @@ def folder_birth(folder: str) -> str:
         return ""
 
 
-def is_plain(marks: Marks) -> bool:
-    """Returns whether these are the marks of a folder outside git."""
-    return marks.birth.startswith(_PLAIN)
+def is_plain(known: Fingerprints) -> bool:
+    """Returns whether these are the fingerprints of a folder outside git."""
+    return known.birth.startswith(_PLAIN)
 
 
-def _of_plain_folder(folder: str) -> Marks:
+def _of_plain_folder(folder: str) -> Fingerprints:
     """A file that is older than its folder came from elsewhere, perhaps from a template."""
     birth = folder_birth(folder)
     born = birth_time(birth)
     written_here = [stamp for time, stamp in sorted(file_stamps(folder)) if time >= born]
-    return Marks(birth, work=tuple(written_here[:_KEPT]))
+    return Fingerprints(birth, work=tuple(written_here[:_KEPT]))
 
 
 def file_stamps(folder: str) -> Iterator[tuple[int, str]]:

@@ -1,7 +1,7 @@
 """For rule 3, this module decides which project a repository is. A path is not an identity.
 
 A folder has a known project's memory only on evidence that it is the same work. Otherwise it starts
-apart, and the user is told what it resembles, or is asked where it has no marks to tell by.
+apart, and the user is told what it resembles, or is asked where it has no fingerprints to tell by.
 docs/projects.md has the cases as a table.
 """
 
@@ -15,7 +15,7 @@ from moorline import checkouts
 from moorline.errors import Refused, Unsure
 from moorline.gateway.projects import fingerprints, same_work
 from moorline.gateway.projects.probe import Tree
-from moorline.records import Marks
+from moorline.records import Fingerprints
 from moorline.store.registry import Folder, Project, Registry, inode
 
 _NAME_CHARS = 40
@@ -25,7 +25,7 @@ class Recognition(NamedTuple):
     """No `project` means a new one. `notice` is for the user, once this is recorded."""
 
     tree: Tree
-    marks: Marks
+    fingerprints: Fingerprints
     project: Project | None = None
     notice: str = ""
     registered: tuple[Folder, ...] = ()  # the project's rows for this tree, unless one is missing
@@ -38,7 +38,7 @@ def recognise(tree: Tree, registry: Registry) -> Recognition:
     now = fingerprints.read(tree)
     holders = tuple(filter(None, map(registry.folder, tree.places())))
     holder = next(iter(holders), None)
-    if holder and same_work.is_still(holder.marks, tree, now):
+    if holder and same_work.is_still(holder.fingerprints, tree, now):
         project = registry.named(holder.project)
         return Recognition(tree, now, project, "", _registered(tree, project, holders))
     newest_first = registry.folders()[::-1]
@@ -108,14 +108,14 @@ def _unless_forged(tree: Tree, registry: Registry) -> Tree:
     return tree
 
 
-def _known_elsewhere(tree: Tree, now: Marks, known: list[Folder]) -> Folder | None:
+def _known_elsewhere(tree: Tree, now: Fingerprints, known: list[Folder]) -> Folder | None:
     for folder in known:
-        has_moved = tree.git and fingerprints.is_same_birth(folder.marks.birth, now.birth)
+        has_moved = tree.git and fingerprints.is_same_birth(folder.fingerprints.birth, now.birth)
         if has_moved or _left_as_symlink(folder, tree):
             return folder
     same = []
     for folder in known:
-        if folder.path == tree.root and same_work.has_returned(folder.marks, tree, now):
+        if folder.path == tree.root and same_work.has_returned(folder.fingerprints, tree, now):
             return folder
         if _was_carried_here(folder, tree, now, known):
             return folder
@@ -127,39 +127,43 @@ def _known_elsewhere(tree: Tree, now: Marks, known: list[Folder]) -> Folder | No
     return same[0] if len({folder.project for folder in same}) == 1 else None
 
 
-def _was_carried_here(folder: Folder, tree: Tree, now: Marks, known: list[Folder]) -> bool:
+def _was_carried_here(folder: Folder, tree: Tree, now: Fingerprints, known: list[Folder]) -> bool:
     """A move to another disk is a copy, after which the project is nowhere else."""
-    if not now.work or same_work.differ(folder.marks.remote, now.remote):
+    if not now.work or same_work.differ(folder.fingerprints.remote, now.remote):
         return False
     is_gone = all(_is_gone(other) for other in known if other.project == folder.project)
-    return is_gone and same_work.is_copy_of(folder.marks, tree, now)
+    return is_gone and same_work.is_copy_of(folder.fingerprints, tree, now)
 
 
-def _is_in_doubt(holder: Folder, now: Marks, known: list[Folder]) -> bool:
+def _is_in_doubt(holder: Folder, now: Fingerprints, known: list[Folder]) -> bool:
     """Returns whether a repository has given way to an unknown folder, as after `rm -r .git`."""
-    if now.commits or now.remote or fingerprints.is_plain(holder.marks):
+    if now.commits or now.remote or fingerprints.is_plain(holder.fingerprints):
         return False
     has_moved_on = any(
-        fingerprints.is_same_birth(folder.marks.birth, holder.marks.birth)
+        fingerprints.is_same_birth(folder.fingerprints.birth, holder.fingerprints.birth)
         and folder.path != holder.path
         for folder in known
     )
     return not has_moved_on
 
 
-def _most_like(tree: Tree, now: Marks, holder: Folder | None, known: list[Folder]) -> Folder | None:
+def _most_like(
+    tree: Tree, now: Fingerprints, holder: Folder | None, known: list[Folder]
+) -> Folder | None:
     """Returns the known folder that the user would most likely link this one to.
 
     It is only a hint.
     """
-    same_remote = [folder for folder in known if same_work.agree(folder.marks.remote, now.remote)]
+    same_remote = [
+        folder for folder in known if same_work.agree(folder.fingerprints.remote, now.remote)
+    ]
     if holder and (holder in same_remote or not same_remote):
         return holder
     if same_remote:
         return same_remote[0]
     if now.commits:
         for folder in known:
-            if fingerprints.has_any(tree, folder.marks.commits):
+            if fingerprints.has_any(tree, folder.fingerprints.commits):
                 return folder
     return moved_from(tree.root, known)
 
@@ -169,7 +173,7 @@ def _is_gone(folder: Folder) -> bool:
 
 
 def _left_as_symlink(folder: Folder, tree: Tree) -> bool:
-    is_repository = folder.marks.birth and not fingerprints.is_plain(folder.marks)
+    is_repository = folder.fingerprints.birth and not fingerprints.is_plain(folder.fingerprints)
     if is_repository or folder.path == tree.root or not folder.present:
         return False
     return os.path.islink(folder.path) and os.path.realpath(folder.path) == tree.root
@@ -196,10 +200,12 @@ def record(found: Recognition, registry: Registry) -> Project:
         registry.remember_worktree(tree.top, tree.root)
     if project and found.registered:
         for folder in found.registered:
-            now = fingerprints.updated(folder.marks, found.marks)
-            if now != folder.marks and registry.folder(folder.path) == folder:  # it may be stale
+            now = fingerprints.updated(folder.fingerprints, found.fingerprints)
+            if (
+                now != folder.fingerprints and registry.folder(folder.path) == folder
+            ):  # it may be stale
                 with registry.if_free():
-                    registry.place(folder._replace(marks=now, inode=inode(folder.path)))
+                    registry.place(folder._replace(fingerprints=now, inode=inode(folder.path)))
         return project
     with registry.transaction():
         found = recognise(tree, registry)  # another process may have been first
@@ -217,8 +223,8 @@ def place(tree: Tree, id: str, registry: Registry) -> Project:
         holder = registry.folder(path)
         before = own.get(path, Folder(path, id))
         since = time.time() if holder and holder.project != id else before.since
-        remembered = fingerprints.updated(before.marks, now)
-        registry.place(Folder(path, id, inode(path), since=since, marks=remembered))
+        remembered = fingerprints.updated(before.fingerprints, now)
+        registry.place(Folder(path, id, inode(path), since=since, fingerprints=remembered))
     project = registry.named(id)
     assert project
     return project

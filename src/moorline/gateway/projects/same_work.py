@@ -7,7 +7,7 @@ repository has those. What counts is the folder itself, or work that was done in
 from moorline.errors import Refused
 from moorline.gateway.projects import fingerprints
 from moorline.gateway.projects.probe import Tree, probe
-from moorline.records import Marks
+from moorline.records import Fingerprints
 from moorline.store.registry import Folder
 
 
@@ -19,9 +19,9 @@ def differ(known: str, now: str) -> bool:
     return bool(known and now) and known != now
 
 
-def latest(folder: Folder) -> Marks:
-    """Returns a known repository's marks, with what was done since moorline last ran."""
-    known = folder.marks
+def latest(folder: Folder) -> Fingerprints:
+    """Returns a known repository's fingerprints, with what was done since moorline last ran."""
+    known = folder.fingerprints
     if not folder.present or fingerprints.is_plain(known):
         return known
     try:
@@ -35,7 +35,7 @@ def latest(folder: Folder) -> Marks:
     )
 
 
-def is_still(known: Marks, tree: Tree, now: Marks) -> bool:
+def is_still(known: Fingerprints, tree: Tree, now: Fingerprints) -> bool:
     """Returns whether what is at a project's path is what was last seen there."""
     if fingerprints.is_same_birth(known.birth, now.birth):
         return True
@@ -51,7 +51,7 @@ def is_still(known: Marks, tree: Tree, now: Marks) -> bool:
     return not differ(known.remote, now.remote) and fingerprints.has_any(tree, known.commits)
 
 
-def has_returned(known: Marks, tree: Tree, now: Marks) -> bool:
+def has_returned(known: Fingerprints, tree: Tree, now: Fingerprints) -> bool:
     """Returns whether a folder is back at its path, perhaps from another mount or as a copy."""
     if fingerprints.is_plain(known):
         return _is_same_folder(known, tree)
@@ -62,7 +62,7 @@ def has_returned(known: Marks, tree: Tree, now: Marks) -> bool:
     return _born_together(known.birth, now.birth) or is_copy_of(known, tree, now)
 
 
-def _is_same_folder(known: Marks, tree: Tree) -> bool:
+def _is_same_folder(known: Fingerprints, tree: Tree) -> bool:
     """It may have become a repository since."""
     if known.work and fingerprints.was_cloned(tree):
         return False  # git clones only into a folder that has been emptied
@@ -78,7 +78,7 @@ def _born_together(known: str, now: str) -> bool:
     return bool(time) and time == fingerprints.birth_time(now)
 
 
-def is_copy_of(known: Marks, tree: Tree, now: Marks) -> bool:
+def is_copy_of(known: Fingerprints, tree: Tree, now: Fingerprints) -> bool:
     """Returns whether the reflog says that a known commit was made here. A clone's never does."""
     seen = {*known.commits, *known.work}
     if not now.work or seen.isdisjoint(fingerprints.commits_made_in(tree)):
@@ -86,12 +86,12 @@ def is_copy_of(known: Marks, tree: Tree, now: Marks) -> bool:
     return not _lacks_newest_work(known, tree)
 
 
-def _lacks_newest_work(known: Marks, tree: Tree) -> bool:
+def _lacks_newest_work(known: Fingerprints, tree: Tree) -> bool:
     """This tells a copy of the work from another copy of the template that it began from."""
     return bool(known.work) and not fingerprints.has_any(tree, known.work[-1:])
 
 
-def is_clone_of(known: Marks, tree: Tree, now: Marks) -> bool:
+def is_clone_of(known: Fingerprints, tree: Tree, now: Fingerprints) -> bool:
     """Returns whether a repository comes from a remote that has the known project's own work."""
     if share_a_home(known, now):
         return True
@@ -99,7 +99,7 @@ def is_clone_of(known: Marks, tree: Tree, now: Marks) -> bool:
     return have_one_remote(known, now) and fingerprints.has_any(tree, known.work)
 
 
-def share_a_home(known: Marks, now: Marks) -> bool:
+def share_a_home(known: Fingerprints, now: Fingerprints) -> bool:
     """Returns whether the known project pushed to where this one pushes, or else to where it is
     from.
     """
@@ -107,7 +107,7 @@ def share_a_home(known: Marks, now: Marks) -> bool:
     return not set(homes).isdisjoint(known.pushed)
 
 
-def have_one_remote(known: Marks, now: Marks) -> bool:
+def have_one_remote(known: Fingerprints, now: Fingerprints) -> bool:
     """Returns whether both have the same remote, and neither sends its work elsewhere."""
     sent_elsewhere = any(one.pushed and one.remote not in one.pushed for one in (known, now))
     return agree(known.remote, now.remote) and not sent_elsewhere

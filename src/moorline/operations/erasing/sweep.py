@@ -38,7 +38,7 @@ class Upkeep(Operations):
                 for note in notes:
                     retracted = note._replace(status="retracted")
                     note_writer.commit(
-                        access, note_writer.Change(retracted, "swept", confirmed=True)
+                        access, note_writer.NoteWrite(retracted, "swept", confirmed=True)
                     )
                 access.audit.log("sweep", pointers=" ".join(note.pointer for note in notes))
             if history_days:

@@ -100,13 +100,13 @@ def _wait_for_host(
         return None
     from moorline.operations.hook import late_summary  # a startup hook has no use for it
 
-    mark = late_summary.Mark(access.store, request)
+    saved = late_summary.SavedLength(access.store, request)
     if part is Part.FIRST:
-        mark.leave(transcript)
+        saved.leave(transcript)
         return None
     first_length = late_summary.length(transcript)
     continuation.history(access, transcript)  # now, so that little is left to read afterwards
-    return late_summary.wait(host, transcript, mark, first_length)
+    return late_summary.wait(host, transcript, saved, first_length)
 
 
 def _compose(
@@ -120,8 +120,8 @@ def _compose(
     def read(sources: Sources) -> tuple[str, str]:
         session = sources.archive.session(host.name, name)
         earlier = continuation.earlier_session(sources.archive, session)
-        lacks_card = _card_was_lost(host, request, sources, session)
-        lacks_card = lacks_card or _lacks_card(access, host, part, sources, transcript)
+        was_lost = _card_was_lost(host, request, sources, session)
+        lacks_card = was_lost or _lacks_card(access, host, part, sources, transcript)
         due = text_due(host, request, part, lacks_card=lacks_card, continues=bool(earlier))
         sources = brief_cache.for_agent(access, sources, mid_session=mid_session)
         text = ""

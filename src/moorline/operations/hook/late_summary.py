@@ -3,7 +3,7 @@ ended.
 
 Both parts of a card start at once. The second runs in the background, so when it first looks, the
 newest summary in the transcript may be this compaction's or an earlier one's. The first part always
-runs before the summary is written, so it leaves a mark: how long the transcript was. No timestamp
+runs before the summary is written, so it saves how long the transcript was. No timestamp
 in the transcript is relied on, and no lock is held.
 """
 
@@ -19,8 +19,8 @@ from moorline.records import HookRequest, LoggedSummary, Transcript
 from moorline.text.budget import fingerprint
 
 POLL_SECONDS = 0.02
-_FIRST_PART_SECONDS = 1.5  # by now a first part that started with the second has left its mark
-_MARK_SECONDS = 120  # an older mark was left for a second part that the host ended early
+_FIRST_PART_SECONDS = 1.5  # by now a first part that started with the second has saved the length
+_SAVED_SECONDS = 120  # an older length was saved for a second part that the host ended early
 
 
 def length(transcript: Transcript) -> int:
@@ -33,7 +33,7 @@ def length(transcript: Transcript) -> int:
         return 0
 
 
-class Mark:
+class SavedLength:
     """This keeps a transcript's length before one compaction in a file of the project's store."""
 
     def __init__(self, store: Path, request: HookRequest) -> None:
@@ -60,10 +60,12 @@ class Mark:
 
 
 def _expired(path: str | Path) -> bool:
-    return time.time() - os.path.getmtime(path) > _MARK_SECONDS
+    return time.time() - os.path.getmtime(path) > _SAVED_SECONDS
 
 
-def wait(host: Host, transcript: Transcript, mark: Mark, first_length: int) -> LoggedSummary | None:
+def wait(
+    host: Host, transcript: Transcript, saved: SavedLength, first_length: int
+) -> LoggedSummary | None:
     """Returns this compaction's summary, or None if none comes.
 
     `first_length` is the length of the transcript when the caller first saw it.
@@ -74,23 +76,23 @@ def wait(host: Host, transcript: Transcript, mark: Mark, first_length: int) -> L
         while (waited := time.monotonic() - started) < SUMMARY_WAIT_SECONDS:
             if (current_length := length(transcript)) != searched_length:
                 summary, searched_length = host.newest_summary(transcript), current_length
-            if summary and (summary.end > first_length or _came_early(summary, mark, waited)):
+            if summary and (summary.end > first_length or _came_early(summary, saved, waited)):
                 return summary
             time.sleep(POLL_SECONDS)
     except OSError:
         return None  # catching up meets the same failure, and reports it
     finally:
-        mark.remove()
+        saved.remove()
     return None
 
 
-def _came_early(summary: LoggedSummary, mark: Mark, waited: float) -> bool:
+def _came_early(summary: LoggedSummary, saved: SavedLength, waited: float) -> bool:
     """Returns whether a summary from before the second part started is this compaction's."""
-    marked_length = mark.read()
+    saved_length = saved.read()
     first_part_has_run = waited > _FIRST_PART_SECONDS
-    if marked_length is None:
+    if saved_length is None:
         return first_part_has_run and not summary.work_follows
-    if summary.end <= marked_length:
+    if summary.end <= saved_length:
         return False
-    # With work after the summary, the mark may be an earlier compaction's, about to be replaced.
+    # With work after the summary, the length may be an earlier compaction's, about to be replaced.
     return first_part_has_run or not summary.work_follows

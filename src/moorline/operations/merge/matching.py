@@ -4,7 +4,7 @@ from itertools import product
 
 from moorline.gateway.projects import fingerprints, same_work
 from moorline.gateway.projects.probe import probe
-from moorline.records import Marks
+from moorline.records import Fingerprints
 from moorline.store.registry import Folder, Project, Registry
 
 
@@ -18,11 +18,13 @@ def counterparts(theirs: Registry, ours: Registry) -> dict[str, Project]:
     our_projects = {project.id: project for project in ours.projects()}
     matches = {id: our_projects[id] for id in their_names if id in our_projects}
 
-    our_folders = [folder._replace(marks=same_work.latest(folder)) for folder in ours.folders()]
+    our_folders = [
+        folder._replace(fingerprints=same_work.latest(folder)) for folder in ours.folders()
+    ]
     namesakes: list[tuple[str, Project]] = []
     others: list[tuple[str, Project]] = []
     for there, here in product(theirs.folders(), our_folders):
-        if _is_same_work(there.marks, here):
+        if _is_same_work(there.fingerprints, here):
             project = our_projects[here.project]
             pairs = namesakes if project.name == their_names[there.project] else others
             pairs.append((there.project, project))
@@ -32,8 +34,8 @@ def counterparts(theirs: Registry, ours: Registry) -> dict[str, Project]:
     return matches
 
 
-def _is_same_work(theirs: Marks, here: Folder) -> bool:
-    ours = here.marks
+def _is_same_work(theirs: Fingerprints, here: Folder) -> bool:
+    ours = here.fingerprints
     if same_work.share_a_home(ours, theirs) or same_work.share_a_home(theirs, ours):
         return True
     if not same_work.have_one_remote(ours, theirs):
