@@ -22,6 +22,7 @@ jobs:
         run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
         with:
+          fetch-depth: 0  # a test runs an earlier release from the history
           persist-credentials: false
       - uses: astral-sh/setup-uv@v6
         with:
