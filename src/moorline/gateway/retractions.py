@@ -68,7 +68,7 @@ def _same_claim(new: str, old: str, share: float) -> bool:
     is_padded = len(shared) >= _TELLING_WORDS and likeness.repeats(one, other, share / 2)
     if is_padded and shared == other.words:
         return True
-    return len(shared) >= share * len(one.words | other.words)
+    return likeness.share_in_common(one.words, other.words) >= share
 
 
 def _statement(text: str) -> likeness.Statement:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from math import ceil
 from typing import NamedTuple
 
@@ -21,6 +21,13 @@ class Statement(NamedTuple):
     opening: str = ""  # the first of its words
 
 
+def share_in_common(one: Set[str], other: Set[str]) -> float:
+    """Returns the share of all their words that both sets hold, from 0 to 1."""
+    if one == other:
+        return 1.0
+    return len(one & other) / len(one | other)
+
+
 def statement(text: str) -> Statement:
     found = re.findall(rf"[{terms.CJK}]|\w+", terms.folded(text))
     telling = [word for word in found if word not in terms.STOP_WORDS and word not in _OF_RULES]
@@ -34,7 +41,7 @@ def repeats(one: Statement, other: Statement, share: float) -> bool:
     if (one.denies, one.numbers) != (other.denies, other.numbers):
         return False
     is_within = one.words <= other.words or other.words <= one.words
-    return is_within and len(one.words & other.words) >= share * len(one.words | other.words) > 0
+    return is_within and bool(one.words) and share_in_common(one.words, other.words) >= share
 
 
 def contradicts(one: Statement, other: Statement) -> bool:

@@ -9,7 +9,7 @@ from moorline.recall.search.ranking import Scored
 from moorline.recall.sources import event_hit
 from moorline.records import Event, Hit
 from moorline.store.views import ArchiveView
-from moorline.text import passages, sentences, terms
+from moorline.text import likeness, passages, sentences, terms
 from moorline.text.budget import one_line, size
 
 EXCERPT_BYTES = 320  # of tool traffic
@@ -142,7 +142,6 @@ def _words_in(event: Event, text: str) -> set[str]:
 
 
 def _repeats(event: Event, bag: set[str], earlier: Event, earlier_bag: set[str]) -> bool:
-    shared = len(bag & earlier_bag)
     if event.kind in passages.PROSE_KINDS and earlier.kind in passages.PROSE_KINDS:
         if bag == earlier_bag:
             return event.speaker == earlier.speaker or len(bag) >= _FEWEST_WORDS
@@ -151,6 +150,6 @@ def _repeats(event: Event, bag: set[str], earlier: Event, earlier_bag: set[str])
         if len(bag ^ earlier_bag) <= 2 and re.search(r"\d|\b(?:no|not|never|t)\b", differing):
             return False
         is_long = min(len(bag), len(earlier_bag)) >= _FEWEST_WORDS + 2
-        return is_long and shared > _REPEATS * min(len(bag), len(earlier_bag))
+        return is_long and len(bag & earlier_bag) > _REPEATS * min(len(bag), len(earlier_bag))
     is_like = (event.kind, event.status) == (earlier.kind, earlier.status)
-    return is_like and shared >= _ALIKE_OUTPUT * len(bag | earlier_bag)
+    return is_like and likeness.share_in_common(bag, earlier_bag) >= _ALIKE_OUTPUT

@@ -11,7 +11,7 @@ from moorline.recall.injected.brief import history
 from moorline.recall.injected.brief.history import History, sessions_in
 from moorline.recall.injected.brief.line import Line
 from moorline.store.findings import Finding
-from moorline.text import rule_cues, stances
+from moorline.text import likeness, rule_cues, stances
 from moorline.text.budget import quoted
 
 # What one clause is worth by its wording, and what adds to that or takes from it.
@@ -212,7 +212,7 @@ def _occasions(group: list[Said]) -> int:
 
 def _is_same_wording(one: Said, other: Said) -> bool:
     first, second = set(one.terms), set(other.terms)
-    is_alike = len(first & second) >= _SAME_WORDING * len(first | second)
+    is_alike = likeness.share_in_common(first, second) >= _SAME_WORDING
     is_telling = len(stances.distinctive(first & second)) >= 2
     return is_alike and is_telling and one.finding.session != other.finding.session
 
