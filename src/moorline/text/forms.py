@@ -3,10 +3,8 @@
 People ask "when did we build" of a history that says "built".
 """
 
-_LATIN = "abcdefghijklmnopqrstuvwxyz"
 _SHORTEST_INFLECTED = 5
 _LONGEST_ENDING = 2
-_SCRIPT_SIZE = 24
 _IRREGULAR = """
     become became, begin began begun, break broke broken, bring brought, build built, buy bought,
     catch caught, child children, choose chose chosen, come came, draw drew drawn,
@@ -31,24 +29,3 @@ def root(word: str) -> str:
     if not word.isalpha() or len(word) < _SHORTEST_INFLECTED:
         return ""
     return word[: max(len(word) - _LONGEST_ENDING, _SHORTEST_INFLECTED - 1)]
-
-
-def slips(word: str) -> list[str]:
-    """What may have been meant: one letter added, dropped, changed or swapped, past the first."""
-    word = word.lower()
-    letters = _LATIN if word.isascii() else _alphabet_of(word)
-    found = []
-    for place in range(1, len(word) + 1):
-        before, after = word[:place], word[place:]
-        found += [before + after[1:2] + after[:1] + after[2:], before + after[1:]]
-        for letter in letters:
-            found += [before + letter + after, before + letter + after[1:]]
-    return [slip for slip in dict.fromkeys(found) if slip != word]
-
-
-def _alphabet_of(word: str) -> str:
-    """A script's small letters lie together in Unicode."""
-    if any(map(str.isascii, word)):
-        return _LATIN
-    nearby = map(chr, range(ord(min(word)) - _SCRIPT_SIZE, ord(max(word)) + _SCRIPT_SIZE))
-    return "".join(filter(str.islower, nearby))

@@ -2,7 +2,6 @@
 it.
 """
 
-import difflib
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -16,7 +15,7 @@ from moorline.pointer import event_ids
 from moorline.recall.search import search
 from moorline.recall.sources import Chat, Sources, event_hit, note_hit
 from moorline.records import Event, Filters, Hit, Note, Resolution
-from moorline.text import names, purpose, terms
+from moorline.text import names, purpose, spelling, terms
 from moorline.text.budget import clip, one_line
 
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ EXCERPT_BYTES = 600
 _HITS = 3
 _REWORDINGS = 2
 _COMMENT_CHARS = 1_500
-_CLOSE = 0.84
 _COMMENT_LINE = r"[\s+]*(?://|#|/?\*|@\w|--)"
 _NOTES_READ = 20
 _FILE_CHARS = 20_000
@@ -209,13 +207,7 @@ class Resolver:
             pieces[0] + pascal[len(pieces[0]) :],
         ]
         number = name[:-1] if name.endswith("s") else f"{name}s"
-        close = difflib.get_close_matches(name, self._index.names_like(name, 5_000), 2, _CLOSE)
-        # p3c2 and p3c3 are different things, not different spellings.
-        close = [
-            other
-            for other in close
-            if [*filter(str.isdigit, other)] == [*filter(str.isdigit, name)]
-        ]
+        close = spelling.closest(name, self._index.names_like(name, 5_000))
         wanted = close if names.is_file(name) else [*styles, "-".join(pieces), number, *close]
         return [variant for variant in dict.fromkeys(wanted) if variant != name]
 

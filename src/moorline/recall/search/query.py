@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from moorline.recall.sources import Sources
-from moorline.text import forms, terms
+from moorline.text import spelling, terms
 from moorline.text.budget import bare, quoted
 from moorline.text.terms import Term
 
@@ -47,7 +47,7 @@ def _occurs(sources: Sources, term: Term) -> bool:
 def _respelled(sources: Sources, word: str) -> Term | None:
     if not word.isalpha() or not _SHORTEST_RESPELLED <= len(word) <= _LONGEST_RESPELLED:
         return None
-    slips = forms.slips(word)
+    slips = spelling.slips(word)
     meant = sources.archive.lookup.commonest(slips)
     for store in sources.note_stores():
         if not meant and store.count():

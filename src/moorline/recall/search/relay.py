@@ -6,11 +6,9 @@ again, a later call skips what it covers, so a search can be resumed, or shared 
 without doing anything twice.
 """
 
-import difflib
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from moorline.errors import Invalid
@@ -19,15 +17,11 @@ from moorline.recall import search
 from moorline.recall.names.resolve import EXCERPT_BYTES
 from moorline.recall.sources import Sources, event_hit
 from moorline.records import Event, Filters, Hit
-from moorline.text import terms
+from moorline.text import spelling, terms
 
 _SHARD = 1_000
 _HITS = 3
-_CLOSE = 0.8
 _WINDOW = 600
-_SLIPS = 2
-_ANCHOR_CHARS = 5
-_ANCHORS = 20  # places compared in one event
 Ranges = list[tuple[int, int]]
 
 
@@ -141,7 +135,7 @@ def _passes(words: list[str]) -> Iterator[tuple[str, Callable[[str], int]]]:
     if len(words) > 1:
         yield "near", lambda text: _together([terms.stem(word) for word in words], text)
     if len(whole := "".join(words)) >= 6:
-        yield "fuzzy", lambda text: _misspelled(whole, text)
+        yield "fuzzy", lambda text: spelling.position_in(whole, text)
 
 
 def _together(stems: list[str], text: str) -> int:
@@ -151,29 +145,3 @@ def _together(stems: list[str], text: str) -> int:
             if all(stem in window for stem in stems):
                 return anchor.start()
     return -1
-
-
-def _misspelled(whole: str, text: str) -> int:
-    """One slip leaves either the start or the end of a name intact, so only those places are
-    compared.
-    """
-    piece = min(len(whole) // 2, _ANCHOR_CHARS)
-    for match in islice(re.finditer(re.escape(whole[:piece]), text), _ANCHORS):
-        following = _letters(text[match.start() : match.end() + 2 * len(whole)])
-        if _is_close(whole, following[: len(whole)]):
-            return match.start()
-    for match in islice(re.finditer(re.escape(whole[-piece:]), text), _ANCHORS):
-        start = max(match.end() - len(whole) - _SLIPS, 0)
-        if _is_close(whole, _letters(text[start : match.end()])[-len(whole) :]):
-            return start
-    return -1
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text)
-
-
-def _is_close(whole: str, nearby: str) -> bool:
-    matcher = difflib.SequenceMatcher(None, whole, nearby)
-    needed = max(_CLOSE, 1 - _SLIPS / len(whole))
-    return matcher.quick_ratio() >= _CLOSE and matcher.ratio() >= needed
