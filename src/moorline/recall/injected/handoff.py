@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from moorline import checkouts
 from moorline.limits import LIVE_SECONDS
-from moorline.recall.sessions import endings, titles
+from moorline.recall.sessions import edits, endings, titles
 from moorline.recall.sources import Sources
 from moorline.records import Event, Session, SessionFact
 from moorline.text import dates, holds
 from moorline.text.budget import bare, cost, fitting, one_line, quoted
-from moorline.text.paths import shown
 from moorline.text.sentences import gist
 
 BYTES = 1_500
@@ -154,20 +153,11 @@ def _ending(sources: Sources, session: Session) -> list[str]:
 
 
 def _edited(sources: Sources, latest: list[Event]) -> list[str]:
-    not_done = {event.call for event in latest if event.status}
-    edits = [
-        e
-        for e in latest
-        if e.kind == "call" and e.action in ("create", "edit") and e.id not in not_done
-    ]
-    paths = list(
-        dict.fromkeys(
-            shown(path, sources.folder) for event in reversed(edits) for path in event.paths
-        )
-    )
-    return (
-        [f"  Edited last: {' '.join(bare(path, 120) for path in paths[:_FILES])}"] if paths else []
-    )
+    made = list(edits.made(latest, sources.folder, pending=True))
+    paths = list(dict.fromkeys(path for _, path in reversed(made)))
+    if not paths:
+        return []
+    return [f"  Edited last: {' '.join(bare(path, 120) for path in paths[:_FILES])}"]
 
 
 def _in_a_line(sources: Sources, work: _Work) -> str:

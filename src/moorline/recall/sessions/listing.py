@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from moorline import checkouts
 from moorline.recall import search
-from moorline.recall.injected.ledger import branch, commits, edits, pulls
+from moorline.recall.injected.ledger import branch, commits, pulls
 from moorline.recall.injected.ledger.work import Work, is_prompt
 from moorline.recall.search import query
-from moorline.recall.sessions import endings, titles
+from moorline.recall.sessions import edits, endings, titles
 from moorline.recall.sources import Sources
 from moorline.records import Event, Filters, Session
 from moorline.text import dates, paths, terms
@@ -100,7 +100,8 @@ class Story:
 
     @cached_property
     def edits(self) -> list[tuple[Event, str]]:
-        return [(call, paths.in_repository(path)) for call, path in edits.made(self.work)]
+        made = edits.made(self.work.events, self.checkout)
+        return [(call, paths.in_repository(path)) for call, path in made]
 
     @cached_property
     def commits(self) -> list[Commit]:

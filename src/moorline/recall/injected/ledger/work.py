@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from moorline.recall.sessions.edits import was_refused
 from moorline.records import Event, SessionFact
 from moorline.text import paths, shell
 from moorline.text.budget import quoted, size
@@ -81,11 +82,6 @@ class Work:
 
 def is_prompt(event: Event) -> bool:
     return event.speaker == "user" and event.kind == "message"
-
-
-def was_refused(result: Event) -> bool:
-    """Whether the user or the host kept the call from running."""
-    return (result.status or 0) < 0 or result.text.startswith("<tool_use_error>")
 
 
 def quoted_command(command: str, limit: int) -> str:
