@@ -7,7 +7,8 @@ PROSE_KINDS = ("message", "plan", "summary")
 # In the index a passage's row is its event's id, shifted to make room for its own number.
 PASSAGE_BITS = 10
 _SHORTEST, _USUAL, _LONGEST = 100, 260, 420  # characters
-# Where a passage may end, the best place first.
+# Where a passage may end, the best place first. Stored indexes depend on these patterns, so they
+# do not follow the sentence splitter.
 _BREAKS = (r"\n\s*\n", r"\n", r"[.!?][)\"'*]* |[。！？]")
 
 

@@ -5,13 +5,13 @@ import re
 from moorline.text.budget import clip, one_line, size
 
 _END = (
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[)\"'*]*(?=\s|$)|[。！？]+"
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[)\"'*]*(?=\s|$)|[。！？।؟]+"
     r"|\n(?=\s*(?:\n|[-*#|>]|\d+[.)]|[A-Z]))"
 )
 # After a word too long to be an abbreviation, and before a capital or a new line.
 _SURE_END = (
     r"(?:(?<=\w{3})(?<!\betc)(?<!\bincl)(?<!\bapprox)(?<!\bbzw)(?<!\busw)\.|(?<=[`\"')])\.|[!?])"
-    r"[)\"'*]*(?=\s*\n|\s+[^\sa-z\d]|\s*$)|(?<=\b(?:it|on|up|so|me|do|go))\.(?=\s+[A-Z])|[。！？]+"
+    r"[)\"'*]*(?=\s*\n|\s+[^\sa-z\d]|\s*$)|(?<=\b(?:it|on|up|so|me|do|go))\.(?=\s+[A-Z])|[。！？।؟]+"
 )
 _ITEM = r"(?m)^[ \t]*(?:(?:[-*+•]|\(?\d+[.)]|\(?[a-z]\))\s|\d+、)"
 _HEADING = r"(?m)^(?:#{1,6} .*|\*\*[^*\n]+\*\*:?[ \t]*)$"
@@ -48,13 +48,15 @@ _CUT = "…"
 _ENDING_CHARS = 4_000  # how far back the lead-in of a last sentence is looked for
 
 
-def spans(text: str) -> list[tuple[int, int]]:
-    ends = [match.end() for match in re.finditer(_END, text)]
+def spans(text: str, *, sure: bool = False) -> list[tuple[int, int]]:
+    """Returns where each sentence starts and ends. With `sure`, a doubtful end is no end."""
+    ends = [match.end() for match in re.finditer(_SURE_END if sure else _END, text)]
     return list(zip([0, *ends], [*ends, len(text)], strict=True))
 
 
-def sentences(text: str) -> list[str]:
-    return [sentence for start, end in spans(text) if (sentence := one_line(text[start:end]))]
+def sentences(text: str, *, sure: bool = False) -> list[str]:
+    found = [one_line(text[start:end]) for start, end in spans(text, sure=sure)]
+    return list(filter(None, found))
 
 
 def locate(quote: str, text: str) -> tuple[int, int] | None:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from moorline.text import pastes
 from moorline.text.budget import one_line, size
-from moorline.text.sentences import belong_together
+from moorline.text.sentences import belong_together, sentences
 
 Form = Literal["prose", "heading", "lead-in", "code", "row"]
 
@@ -18,7 +18,6 @@ _LONGEST_BYTES = 700  # a sentence past this size is a log or a dump that has no
 _ITEM = re.compile(r"(\s*)(?:[-*+•]\s|\d{1,3}[.)、]\s?(?!\d))")
 _HEADING = re.compile(r"(#{1,6})\s|\*\*[^*]{1,80}\*\*:?$")
 _RULE = re.compile(r"[-=_*|:\s─]{3,}$")
-_SENTENCE_END = re.compile(r"(?<!\b\w)(?<!\betc)(?<!\bvs)[.!?][)\"'*]*\s+(?![a-z])|[。！？।؟]\s*")
 _BOLD_HEADING_LEVEL = 7
 _COLONS = (":", "：", ":**")
 
@@ -75,14 +74,6 @@ def _add(
             thoughts += _thoughts_of(block, len(thoughts) - 1, len(thoughts))
         else:
             thoughts += _thoughts_of(block, _innermost(headings), len(thoughts))
-
-
-def sentences(text: str) -> list[str]:
-    ends = [match.end() for match in _SENTENCE_END.finditer(text)]
-    pieces = [
-        text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True)
-    ]
-    return [piece for piece in pieces if piece]
 
 
 def fence_for(code: str) -> str:
@@ -218,7 +209,7 @@ def _pieces(line: str) -> Iterator[tuple[str, Form]]:
     number = marker[0] if marker else ""
     if number and number == line:  # the item's words are on the next line
         yield number, "prose"
-    for sentence in sentences(line[len(number) :]):
+    for sentence in sentences(line[len(number) :], sure=True):
         text, number = number + sentence, ""
         if is_prose(text):
             yield text, "prose"

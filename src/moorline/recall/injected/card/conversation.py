@@ -9,7 +9,7 @@ from moorline.records import Event
 from moorline.text import pastes, thoughts
 from moorline.text.budget import fingerprint, size
 from moorline.text.overlap import Terms
-from moorline.text.sentences import is_retort
+from moorline.text.sentences import is_retort, sentences
 from moorline.text.thoughts import Thought
 
 _MESSAGE_CHARS = 24_000  # of a longer message, the start and the end are read
@@ -210,7 +210,7 @@ def _without_announcement(found: list[Thought]) -> tuple[list[Thought], list[Tho
         return found, []
     if len(found) == 1 and size(last.text) < _NARRATION_BYTES:
         return [], found
-    *earlier, closing = thoughts.sentences(last.text) or [""]
+    *earlier, closing = sentences(last.text, sure=True) or [""]
     if last.form != "lead-in" and not _ANNOUNCEMENT.match(closing):
         return found, []
     substance = found[:-1]
