@@ -1,4 +1,4 @@
-"""This module finds where a repository's remotes really are, however their addresses are written."""
+"""This module finds where a repository's remotes are, however their addresses are written."""
 
 import os
 from collections.abc import Iterator

@@ -37,7 +37,7 @@ class Queue:
         self._cursor, self._bookmarks = cast(QueueCursor, cursor), bookmarks
 
     def operation(self, record: Record) -> Iterator[Record]:
-        """Follows one operation, and yields the `enqueue` records now known to be prompts or ends."""
+        """Follows one operation, and yields the `enqueue` records that proved prompts or ends."""
         text, operation = text_of(record.get("content")).strip(), record.get("operation")
         queued = self._cursor.setdefault("queued", [])
         if operation == "enqueue" and text and is_for_the_agent(text):
