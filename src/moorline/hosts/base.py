@@ -9,7 +9,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from moorline import platforms
 from moorline.errors import Refused
@@ -19,6 +19,7 @@ from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, O
 if TYPE_CHECKING:
     from moorline.hosts.wiring.steps import Step
 
+Steps: TypeAlias = "list[Step]"  # by name only, since a hook has no time to import them
 
 PROJECT_VARIABLE = "MOORLINE_PROJECT"
 ROOTS_META = "moorline/roots"  # the server adds the client's root folders to a call under this key
@@ -195,7 +196,7 @@ class Wiring(Named):
     home_rules: tuple[str, ...] = (SHARED_RULES,)  # patterns of those in `home`
     rules_to_edit: tuple[str, ...] = ()  # files that it prefers to AGENTS.md; the first is created
 
-    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+    def wiring(self, executable: str, plugin: Path) -> Steps:
         """Returns the steps that connect it to `executable`. `plugin` is our marketplace folder."""
         return []
 

@@ -1,12 +1,8 @@
 """This is Cursor, whose history is not read. It is wired from its docs, and has not been run."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from moorline.hosts.base import PROJECT_VARIABLE, Host
-
-if TYPE_CHECKING:
-    from moorline.hosts.wiring.steps import Step
+from moorline.hosts.base import PROJECT_VARIABLE, Host, Steps
 
 
 class CursorEditor(Host):
@@ -21,7 +17,7 @@ class CursorEditor(Host):
     def home(self) -> Path:
         return Path.home() / ".cursor"
 
-    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+    def wiring(self, executable: str, plugin: Path) -> Steps:
         from moorline import files
         from moorline.hosts.wiring import bundled
         from moorline.hosts.wiring.steps import OwnFile, Setting

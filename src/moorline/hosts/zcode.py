@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from moorline.hosts.base import Host, field
+from moorline.hosts.base import Host, Steps, field
 from moorline.records import HookRequest
-
-if TYPE_CHECKING:
-    from moorline.hosts.wiring.steps import Step
 
 
 class ZCode(Host):
@@ -26,7 +23,7 @@ class ZCode(Host):
     def request(self, payload: Mapping[str, Any]) -> HookRequest:
         return super().request({"session_id": field(payload, "sessionId"), **payload})
 
-    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+    def wiring(self, executable: str, plugin: Path) -> Steps:
         from moorline.hosts.wiring import bundled
         from moorline.hosts.wiring.hooks import HookSetting
         from moorline.hosts.wiring.rules import Rules

@@ -14,6 +14,7 @@ from moorline.hosts.base import (
     Host,
     ModelCommand,
     ModelHost,
+    Steps,
     entries,
     field,
     folder_from,
@@ -25,9 +26,6 @@ from moorline.hosts.claude_code import entrypoints, folders
 from moorline.hosts.claude_code.folders import chosen_name, folder_name, may_be_under
 from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
 from moorline.text.dates import DAY
-
-if TYPE_CHECKING:
-    from moorline.hosts.wiring.steps import Step
 
 _SESSION = r"([\w.-]+?)(?:/(agent-[\w.-]+))?"
 _SUFFIX = ".jsonl"
@@ -230,7 +228,7 @@ class ClaudeCode(ModelHost, Host):
                 return Path(chosen).expanduser()
         return self.home() / "projects" / (chosen_name() or folder_name(root)) / "memory"
 
-    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+    def wiring(self, executable: str, plugin: Path) -> Steps:
         from moorline.hosts.claude_code.wiring import steps
 
         return steps(self.home(), plugin)

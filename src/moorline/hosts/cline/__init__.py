@@ -6,11 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from moorline.hosts import jsonl
-from moorline.hosts.base import Host, MixedHistory, entries, field, folder_from, in_files, stamped
+from moorline.hosts.base import (
+    Host,
+    MixedHistory,
+    Steps,
+    entries,
+    field,
+    folder_from,
+    in_files,
+    stamped,
+)
 from moorline.records import Cursor, Item, Origin, Transcript
-
-if TYPE_CHECKING:
-    from moorline.hosts.wiring.steps import Step
 
 _SUFFIX = ".messages.json"
 
@@ -69,7 +75,7 @@ class Cline(MixedHistory, Host):
         compaction = transcript.path.removesuffix(_SUFFIX) + ".compaction.json"
         yield reader.read(transcript, Path(compaction), cursor)
 
-    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+    def wiring(self, executable: str, plugin: Path) -> Steps:
         from moorline import files
         from moorline.hosts.wiring import bundled
         from moorline.hosts.wiring.steps import OwnFile, Setting

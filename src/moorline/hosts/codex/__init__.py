@@ -12,6 +12,7 @@ from moorline.hosts.base import (
     MixedHistory,
     ModelCommand,
     ModelHost,
+    Steps,
     field,
     folder_from,
     in_files,
@@ -23,9 +24,6 @@ from moorline.hosts.codex import cards, daemon, header, projection, rollouts
 from moorline.hosts.codex.projection import Thread
 from moorline.records import Caller, Cursor, HookRequest, Item, Origin, Transcript
 from moorline.text.paths import from_host
-
-if TYPE_CHECKING:
-    from moorline.hosts.wiring.steps import Step
 
 # A server that declares this capability is told the session's folder.
 SANDBOX_META = "codex/sandbox-state-meta"
@@ -151,7 +149,7 @@ class Codex(MixedHistory, ModelHost, Host):
 
         return toolless.command(self.home(), run(["debug", "models"]), scratch)
 
-    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+    def wiring(self, executable: str, plugin: Path) -> Steps:
         from moorline.hosts.codex.wiring import steps
 
         return steps(self.home(), plugin)

@@ -11,13 +11,10 @@ from typing import TYPE_CHECKING
 
 from moorline.errors import MoorlineError
 from moorline.hosts import jsonl
-from moorline.hosts.base import Host, MixedHistory, entries, folder_from, in_files, stamped
+from moorline.hosts.base import Host, MixedHistory, Steps, entries, folder_from, in_files, stamped
 from moorline.limits import NEVER
 from moorline.records import Cursor, Item, Origin, Transcript
 from moorline.text.dates import DAY
-
-if TYPE_CHECKING:
-    from moorline.hosts.wiring.steps import Step
 
 _SUFFIXES = (".json", ".jsonl")
 _USUAL_LIFETIME = 30.0 * DAY
@@ -127,7 +124,7 @@ class Gemini(MixedHistory, Host):
                 return int(age["number"]) * _UNITS[age["unit"]]
         return _USUAL_LIFETIME
 
-    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+    def wiring(self, executable: str, plugin: Path) -> Steps:
         from moorline.hosts.gemini.wiring import steps
 
         return steps(self.program, self.home(), "GEMINI.md", executable)

@@ -10,6 +10,7 @@ from moorline.hosts import jsonl
 from moorline.hosts.base import (
     Host,
     MixedHistory,
+    Steps,
     entries,
     field,
     folder_from,
@@ -17,9 +18,6 @@ from moorline.hosts.base import (
     stamped,
 )
 from moorline.records import Cursor, Item, Origin, Transcript
-
-if TYPE_CHECKING:
-    from moorline.hosts.wiring.steps import Step
 
 _MAIN = ("agents", "main", "wire.jsonl")
 
@@ -79,7 +77,7 @@ class Kimi(MixedHistory, Host):
 
         return reader.read(transcript, cursor)
 
-    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+    def wiring(self, executable: str, plugin: Path) -> Steps:
         from moorline.hosts.wiring import bundled
         from moorline.hosts.wiring.rules import Rules
         from moorline.hosts.wiring.steps import Setting

@@ -10,12 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from moorline.hosts.base import Host, folder_from, inside
+from moorline.hosts.base import Host, Steps, folder_from, inside
 from moorline.hosts.database import is_database, read_only
 from moorline.records import Cursor, Item, Origin, Transcript
-
-if TYPE_CHECKING:
-    from moorline.hosts.wiring.steps import Step
 
 
 class OpenCode(Host):
@@ -82,7 +79,7 @@ class OpenCode(Host):
 
         return reader.read(transcript, cursor, self.home())
 
-    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+    def wiring(self, executable: str, plugin: Path) -> Steps:
         from moorline.hosts.opencode.wiring import steps
 
         return steps(self.home(), executable)

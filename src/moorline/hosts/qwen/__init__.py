@@ -6,12 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from moorline.hosts import jsonl
-from moorline.hosts.base import Host, entries, field, folder_from, in_files
+from moorline.hosts.base import Host, Steps, entries, field, folder_from, in_files
 from moorline.hosts.claude_code.folders import may_be_under
 from moorline.records import Cursor, HookRequest, Item, Origin, Transcript
-
-if TYPE_CHECKING:
-    from moorline.hosts.wiring.steps import Step
 
 
 class Qwen(Host):
@@ -68,7 +65,7 @@ class Qwen(Host):
 
         return reader.read(transcript, cursor)
 
-    def wiring(self, executable: str, plugin: Path) -> "list[Step]":
+    def wiring(self, executable: str, plugin: Path) -> Steps:
         from moorline.hosts.qwen.wiring import steps
 
         return steps(self.home(), executable)
