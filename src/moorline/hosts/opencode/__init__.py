@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from moorline.hosts.base import Host, Steps, folder_from, inside
 from moorline.hosts.database import is_database, read_only

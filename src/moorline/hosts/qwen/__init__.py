@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from moorline.hosts import jsonl
 from moorline.hosts.base import Host, Steps, entries, field, folder_from, in_files
