@@ -11,7 +11,7 @@ from moorline.errors import NotFound
 from moorline.gateway import audit
 from moorline.gateway.projects import binding
 from moorline.gateway.projects.split import Share
-from moorline.hosts import HOSTS
+from moorline.hosts import HISTORIES
 from moorline.limits import LIVE_SECONDS
 from moorline.pointer import event_ids
 from moorline.recall import links
@@ -124,7 +124,7 @@ class _Sessions:
 
     def _divide(self, session: Session) -> None:
         """Only its transcript says where a session was at each point."""
-        host = HOSTS.get(session.host)
+        host = HISTORIES.get(session.host)
         transcript = host.find(session.name) if host and host.sessions_move else None
         if not host or not transcript or not host.has_moved(transcript):
             return

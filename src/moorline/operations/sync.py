@@ -7,7 +7,7 @@ from pathlib import Path
 from moorline.errors import Invalid, ModelError, Refused
 from moorline.gateway import models, secret_patterns
 from moorline.gateway.door import Access
-from moorline.hosts import HOSTS, jsonl
+from moorline.hosts import HISTORIES, jsonl
 from moorline.ingest import indexes
 from moorline.ingest.index_process import indexing_alongside
 from moorline.ingest.progress import Progress, unreported
@@ -62,7 +62,7 @@ class Sync(Operations):
             try:
                 found = _identified(path)
                 for transcript in found:
-                    if origin := HOSTS[transcript.host].origin(transcript):
+                    if origin := HISTORIES[transcript.host].origin(transcript):
                         if len(found) == 1:  # a database holds many projects' sessions
                             self._access.binding.adopt(transcript, origin)
                         # Not the stamp of an earlier sync, which may have passed it over as another
@@ -107,7 +107,7 @@ def _identified(path: str) -> list[Transcript]:
         raise Invalid(
             f"{path} is not a file", "Name a transcript, or name nothing to sync the whole project"
         )
-    for host in HOSTS.values():
+    for host in HISTORIES.values():
         if found := host.identify(path):
             return found
     raise Invalid(

@@ -7,7 +7,7 @@ from moorline.gateway.projects import agents, identity
 from moorline.gateway.projects.agents import Agent
 from moorline.gateway.projects.probe import Tree, probe
 from moorline.hosts import HOSTS
-from moorline.hosts.base import Host
+from moorline.hosts.base import History
 from moorline.records import Caller, Origin
 from moorline.store.registry import Project, Registry
 
@@ -38,7 +38,7 @@ def after_moves(caller: Caller, registry: Registry | None, hint: str, *, is_serv
     return caller
 
 
-def _origin(host: Host, session: str, hint: str = "") -> Origin | None:
+def _origin(host: History, session: str, hint: str = "") -> Origin | None:
     try:
         transcript = host.find(session, hint) if session else None
         return host.origin(transcript) if transcript else None

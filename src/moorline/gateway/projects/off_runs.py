@@ -15,7 +15,7 @@ from moorline import files
 from moorline.gateway.projects import agents
 from moorline.gateway.projects.probe import probe
 from moorline.home import OFF_VARIABLE, Home, is_off_run
-from moorline.hosts import HOSTS
+from moorline.hosts import HISTORIES
 from moorline.hosts.base import entries
 from moorline.records import Origin, Period, Transcript
 from moorline.text.budget import fingerprint
@@ -67,7 +67,7 @@ def _keep_up(path: Path) -> None:
 
 def covers(home: Home, transcript: Transcript, origin: Origin) -> bool:
     """Returns whether a transcript is of such a run's session, or of a subagent under it."""
-    folder, host = _folder(home), HOSTS[transcript.host]
+    folder, host = _folder(home), HISTORIES[transcript.host]
     if not folder.exists():
         return False
     sessions = [transcript.session]

@@ -15,7 +15,7 @@ from moorline.gateway.door import Access
 from moorline.gateway.erasing import copies, eraser, reach, repeated_notes
 from moorline.gateway.erasing.eraser import Erasure
 from moorline.gateway.erasing.reach import Reach
-from moorline.hosts import HOSTS
+from moorline.hosts import HISTORIES
 from moorline.ingest import forgotten_places
 from moorline.ingest.redaction import Cleaner
 from moorline.limits import NOTE_BYTES
@@ -175,7 +175,7 @@ class Forget(Operations):
         for transcript in catch_up.listed(self._access)[0]:
             if host not in ("", transcript.host) or session not in ("", transcript.session):
                 continue
-            reader = HOSTS[transcript.host]
+            reader = HISTORIES[transcript.host]
             try:
                 origin = reader.origin(transcript)
                 if origin and self._access.binding.claim(transcript, origin):
@@ -205,7 +205,7 @@ def _gaps_in(
 
     def texts_of(transcript: Transcript) -> Iterator[forgotten_places.Owned]:
         with suppress(OSError):
-            for step in HOSTS[transcript.host].read(transcript, {}):
+            for step in HISTORIES[transcript.host].read(transcript, {}):
                 for item in step:
                     if isinstance(item, RawEvent):
                         yield (
@@ -277,7 +277,7 @@ def _holds(transcript: Transcript, strings: Sequence[str]) -> bool:
         ):
             if any(raw.find(spelling) >= 0 for spelling in escaped):
                 return True
-        for step in HOSTS[transcript.host].read(transcript, {}):
+        for step in HISTORIES[transcript.host].read(transcript, {}):
             texts = [item.text for item in step if isinstance(item, RawEvent)]
             texts += [item.value for item in step if isinstance(item, SessionFact)]
             if any(string in text for text in texts for string in strings):

@@ -8,7 +8,7 @@ hooks that the host waits for, says which session it continues.
 import time
 
 from moorline.gateway.door import Access
-from moorline.hosts import HOSTS
+from moorline.hosts import HISTORIES
 from moorline.limits import FIRST_PROMPT_WAIT_SECONDS
 from moorline.operations import catch_up
 from moorline.recall.sources import Sources
@@ -40,7 +40,7 @@ def history(access: Access, transcript: Transcript | None) -> Sources:
             break
         session = sources.archive.session(transcript.host, transcript.session)
         name = _earlier_name(sources.archive, session)
-        transcript = HOSTS[transcript.host].find(name) if name else None
+        transcript = HISTORIES[transcript.host].find(name) if name else None
         if transcript:
             sources = catch_up.sources(access, only=[transcript], index_seconds=0)
     return sources

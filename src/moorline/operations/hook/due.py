@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from moorline.hosts.base import Host
+from moorline.hosts.base import Hook
 from moorline.recall.injected.options import Part
 from moorline.records import HookRequest
 
@@ -20,7 +20,7 @@ class Text(Enum):
 
 
 def text_due(
-    host: Host, request: HookRequest, part: Part, *, lacks_card: bool | None, continues: bool
+    host: Hook, request: HookRequest, part: Part, *, lacks_card: bool | None, continues: bool
 ) -> Text | Part:
     """Returns the part of the session's own card that is due, or else the text that is.
 
@@ -42,7 +42,7 @@ def text_due(
     return Text.STARTUP
 
 
-def serves_continuation(host: Host, request: HookRequest, part: Part) -> bool:
+def serves_continuation(host: Hook, request: HookRequest, part: Part) -> bool:
     """Returns whether it falls to this hook to give a continuation the earlier session's card."""
     if not host.continues_after_clear:
         return False
