@@ -64,9 +64,7 @@ class Gate:
         return self.policy
 
     def may_read(self, project: Project) -> bool:
-        """Returns whether a project other than the bound one is on, and allowed, in all of its
-        folders.
-        """
+        """Returns whether another project is on, and allowed, in all of its folders."""
         if is_off(project, self.policy, self.registry):
             return False
         return all(map(self.policy.admits, project.folders))

@@ -1,6 +1,4 @@
-"""Under rules 4 and 8, the user's own agent may be the model of `dream` and `ask`, once they have
-said so.
-"""
+"""With the user's consent, their own agent is the model of `dream` and `ask` (rules 4 and 8)."""
 
 import os
 import tempfile

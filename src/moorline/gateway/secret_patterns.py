@@ -1,5 +1,4 @@
-"""Rule 6 also covers what is already stored: a new secret pattern hides its matches as they are
-read.
+"""Under rule 6, a new secret pattern hides its matches in stored text as that is read.
 
 Nothing here rewrites text. A pattern may be a mistake, and taking it out of the policy must bring
 everything back. Rewriting is the eraser's, once the user has seen the effect.

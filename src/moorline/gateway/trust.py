@@ -77,9 +77,7 @@ def _small_files_digest(path: str) -> str:
 
 
 def _record(home: Home, subject: str) -> Path:
-    """Each thing that is trusted has its own file, so that two first uses never race over a shared
-    one.
-    """
+    """Each trusted thing has its own file, so that two first uses never race."""
     return home.config / "trust" / f"{hashlib.sha256(os.fsencode(subject)).hexdigest()[:16]}.json"
 
 
@@ -187,9 +185,7 @@ def trust_installation(home: Home) -> None:
 
 
 def _program(command: Sequence[str]) -> dict[str, str]:
-    """Returns the digests of the program and of each argument that is a file, since `python
-    model.py` is as much the script as Python.
-    """
+    """Digests the program and its file arguments, since a script matters as much as Python."""
     try:
         return {part: _digest(part) for part in (command[0], *filter(os.path.isfile, command[1:]))}
     except OSError as error:

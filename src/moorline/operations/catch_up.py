@@ -68,9 +68,7 @@ def _of_host(
 
 
 def _moved_away(access: Access, known: list[Transcript], sought: int) -> list[Transcript]:
-    """Returns the transcripts of sessions that began here, and that the user took to another
-    folder.
-    """
+    """Returns the transcripts of sessions that the user took from here to another folder."""
     still_here = {(transcript.host, transcript.session) for transcript in known}
     found = []
     for host, session in access.gate.registry.newest_starts(access.project.id, sought):
@@ -81,9 +79,7 @@ def _moved_away(access: Access, known: list[Transcript], sought: int) -> list[Tr
 
 
 def live(access: Access) -> list[Transcript]:
-    """Returns the caller's transcript, or else those of its host that were written here in the last
-    ten minutes.
-    """
+    """Returns the caller's transcript, or else its host's that were lately written here."""
     if access.caller.session:
         return list(filter(None, [access.transcript()]))
     recent = [t for t in listed(access)[0] if t.modified > time.time() - LIVE_SECONDS]

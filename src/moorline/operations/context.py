@@ -51,9 +51,7 @@ def _text(access: Access, sources: Sources, session: str, *, card: bool) -> str:
 def _own_and_other_sessions(
     access: Access, sources: Sources
 ) -> tuple[list[Session], list[Session]]:
-    """Returns the live sessions that an MCP caller may be in; or, if it is in none, those of
-    others.
-    """
+    """Returns the live sessions that an MCP caller may be in, or else those of others."""
     if access.gate.port != "mcp":
         return [], []
     live = catch_up.live_sessions(access, sources)

@@ -1,5 +1,4 @@
-"""This module archives the transcripts that their host will soon delete, whichever project they are
-of.
+"""This module archives any project's transcripts that their host will soon delete.
 
 There is no daemon, so hooks and servers do it in passing. The time of one file says when the next
 round is due, and its content says how far the rounds have come.

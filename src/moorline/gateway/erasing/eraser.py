@@ -95,9 +95,7 @@ def from_stores(reach: Reach, erasure: Erasure) -> Erased:
 
 
 def clear_traces(reach: Reach, erasure: Erasure, erased: Erased) -> None:
-    """Clears what a transaction cannot: derived files, logs, and the bytes that SQLite leaves
-    behind.
-    """
+    """Clears what a transaction cannot: derived files, logs, and SQLite's leftover bytes."""
     notes, events, _ = erased
     if notes or events or erasure.literals or erasure.patterns:
         _delete_derived_files(reach, of_every_project=bool(notes))
@@ -111,8 +109,7 @@ def clear_traces(reach: Reach, erasure: Erasure, erased: Erased) -> None:
 
 
 def forgotten_in(place: Place) -> Erasure:
-    """Returns what another copy must erase too: `already_erased`, and what a project forgotten
-    whole held.
+    """Returns what a copy must erase too: `already_erased`, and a wholly forgotten project.
 
     The latter does not count if the user has since brought it back. `events_until` is the time up
     to which the project was forgotten.

@@ -9,9 +9,7 @@ _BY_A_DREAM = "dreamed"  # the `change` of a revision that an approved dream wro
 
 
 def with_repeats(revisions: list[Note], pointers: Collection[str]) -> set[str]:
-    """Returns `pointers`, the notes that a dream merged with them, and the wiki pages that list
-    any.
-    """
+    """Returns `pointers`, the notes that a dream merged with them, and pages that list any."""
     follows: list[tuple[str, str]] = []  # if the first goes, so does the second
     for note in revisions:
         if note.superseded_by and note.change == _BY_A_DREAM:
@@ -25,8 +23,7 @@ def with_repeats(revisions: list[Note], pointers: Collection[str]) -> set[str]:
 
 
 def dreamed_from(revisions: list[Note], keys: Collection[str]) -> set[str]:
-    """Returns the notes that a dream made out of these events, and that nobody has since made their
-    own.
+    """Returns the notes that a dream made of these events, and that nobody has taken over.
 
     Their titles and contents are the events' words, so dropping their quotes is not enough.
     """

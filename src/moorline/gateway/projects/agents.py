@@ -1,5 +1,4 @@
-"""For rules 2 and 3, this module finds whether an agent is running this command, and where that
-agent started.
+"""This module finds whether an agent runs this command, and where it started (rules 2 and 3).
 
 A terminal proves nothing, since an agent's shell may have one. A host's variable shows an agent,
 and so does descent from a process that the hook or the server has served. Each such process has an

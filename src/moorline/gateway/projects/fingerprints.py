@@ -109,9 +109,7 @@ def _of_plain_folder(folder: str) -> Fingerprints:
 
 
 def file_stamps(folder: str) -> Iterator[tuple[int, str]]:
-    """Returns when each of a folder's own files was written, and a hash of that, its name and its
-    size.
-    """
+    """Returns when each of a folder's files was written, and a hash of time, name and size."""
     with suppress(OSError), os.scandir(folder) as listing:
         for entry in islice(listing, _FILES_LOOKED_AT):
             if entry.is_file(follow_symlinks=False):

@@ -1,5 +1,4 @@
-"""This module knows where and when memory is off: by the policy, by `moorline project off`, or for
-one run.
+"""Memory can be off by the policy, by `moorline project off`, or for one run.
 
 A project that is off covers every folder under its own. A project in such a folder is on only if
 the user has turned it on since.
@@ -109,9 +108,7 @@ def _project_at(path: str, registry: Registry) -> Project | None:
 
 
 def pauses(folder: str, project: Project, registry: Registry) -> list[Period]:
-    """Returns the past periods in which a folder was off, less those that the user asked to catch
-    up on.
-    """
+    """Returns the past periods in which a folder was off, less those since caught up on."""
     switches = Switches(registry)
     if not switches.any_was_used():
         return []

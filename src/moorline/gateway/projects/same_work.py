@@ -100,9 +100,7 @@ def is_clone_of(known: Fingerprints, tree: Tree, now: Fingerprints) -> bool:
 
 
 def share_a_home(known: Fingerprints, now: Fingerprints) -> bool:
-    """Returns whether the known project pushed to where this one pushes, or else to where it is
-    from.
-    """
+    """Returns whether the known project pushed to where this one pushes or is from."""
     homes = now.pushed or (now.remote,)
     return not set(homes).isdisjoint(known.pushed)
 

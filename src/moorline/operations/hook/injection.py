@@ -67,9 +67,7 @@ def log(access: Access, source: str, text: str) -> None:
 
 
 def record_delivery(access: Access, process: int) -> None:
-    """Records the delivery for `doctor`, and so that the server in the same process can learn its
-    session.
-    """
+    """Records it for `doctor`, and so that the host's MCP server can learn its session."""
     session = access.gate.redact(access.caller.session)
     caller = access.caller._replace(session=session, process=process)
     owner = Owner(access.project.id, access.binding.root_of(str(access.folder)))

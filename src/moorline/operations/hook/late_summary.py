@@ -1,5 +1,4 @@
-"""This module waits for a summary that the host writes only after the hooks that it waits for have
-ended.
+"""This module waits for a summary that the host writes only after its blocking hooks end.
 
 Both parts of a card start at once. The second runs in the background, so when it first looks, the
 newest summary in the transcript may be this compaction's or an earlier one's. The first part always
@@ -24,9 +23,7 @@ _SAVED_SECONDS = 120  # an older length was saved for a second part that the hos
 
 
 def length(transcript: Transcript) -> int:
-    """Returns the length in bytes, or 0 for a transcript that has moved or gone, which catching up
-    reports.
-    """
+    """Returns its bytes, or 0 if it has moved or gone, which catching up reports."""
     try:
         return os.path.getsize(transcript.path)
     except OSError:

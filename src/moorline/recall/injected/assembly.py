@@ -1,6 +1,4 @@
-"""This module assembles the injected text: the notes, the brief and a handoff at startup, and later
-the card.
-"""
+"""This module assembles the injected text: notes, brief and handoff, and later the card."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

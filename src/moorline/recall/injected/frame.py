@@ -28,7 +28,7 @@ def opening(sources: Sources, wording: Wording, occasion: str) -> list[str]:
     return [first, advice, *_gap(sources), *_policy(wording), ""]
 
 
-def sequel_opening(sources: Sources, occasion: str) -> list[str]:
+def second_part_opening(sources: Sources, occasion: str) -> list[str]:
     return [f"{HEADER}{bare(sources.project, 60)}{occasion}. {_QUOTED}", *_gap(sources)]
 
 

@@ -1,6 +1,4 @@
-"""These records say what the policy decides about injected text, and which part of a card is asked
-for.
-"""
+"""These records hold the policy's choices for injected text, and the parts of a card."""
 
 from enum import Enum
 from typing import NamedTuple

@@ -131,7 +131,7 @@ class Card:
         return frame.opening(self._sources, self._wording, self._occasion + part)
 
     def _second_opening(self) -> list[str]:
-        return frame.sequel_opening(self._sources, f"{self._occasion}, part 2 of 2")
+        return frame.second_part_opening(self._sources, f"{self._occasion}, part 2 of 2")
 
     def _second(self, quoted: _Quoted, brief: Sequence[str] = ()) -> str:
         if not quoted.lines and not brief:
