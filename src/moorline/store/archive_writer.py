@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from moorline.records import Event, RawEvent, SessionFact, Transcript
 from moorline.store.archive import Archive
@@ -14,6 +15,15 @@ NO_CURSOR = "{}"
 _AHEAD = "\nahead"  # ends the key of a transcript's second cursor
 # A cursor has a checksum of each fact. It would confirm a guess at what was erased from one.
 _DROP_CHECKSUM = "UPDATE cursors SET cursor = json_remove(cursor, '$.facts.' || ?)"
+_INSERT_EVENT = """INSERT INTO events VALUES (:id, :key, :record, :session, :time, :speaker, :kind,
+    :tool, :action, :paths, :status, :call, :size)"""
+
+
+class _Stored(NamedTuple):
+    id: int
+    tool: str
+    action: str
+    paths: str
 
 
 class Intake:
@@ -116,33 +126,28 @@ class Intake:
         """
         db = self._db
         keys = json.dumps([key for event in events for key in (event.key, event.call)])
-        known = {
-            row[0]: row[1:]
-            for row in db.rows(
-                "SELECT key, id, tool, action, paths FROM events WHERE key IN "
-                "(SELECT value FROM json_each(?))",
-                keys,
-            )
-        }
+        sql = (
+            "SELECT key, id, tool, action, paths FROM events "
+            "WHERE key IN (SELECT value FROM json_each(?))"
+        )
+        known = {key: _Stored(*columns) for key, *columns in db.rows(sql, keys)}
         rows, bodies = [], []
         by_id: dict[int, RawEvent] = {}
         for event in events:
             if event.key not in known:
                 last_id += 1
-                call, *about = known.get(event.call) or (
-                    None,
-                    event.tool,
-                    event.action,
-                    "\n".join(event.paths),
-                )
-                known[event.key] = (last_id, *about)
-                who = (event.record, session, event.time, event.speaker, event.kind)
-                rows.append((last_id, event.key, *who, *about, event.status, call, len(event.text)))
+                stored = _Stored(last_id, event.tool, event.action, "\n".join(event.paths))
+                if call := known.get(event.call):  # a result takes its call's tool and paths
+                    stored = call._replace(id=last_id)
+                known[event.key] = stored
+                row = event._asdict() | stored._asdict()
+                row.update(session=session, call=call and call.id, size=len(event.text))
+                rows.append(row)
                 bodies.append((last_id, packed(event.kind, event.text)))
                 if event.kept:
                     db.run("INSERT INTO kept VALUES (?, ?)", last_id, " ".join(event.kept))
-            by_id.setdefault(known[event.key][0], event)
-        db.many("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            by_id.setdefault(known[event.key].id, event)
+        db.many(_INSERT_EVENT, rows)
         db.many("INSERT INTO bodies VALUES (?, ?)", bodies)
         moved = Listing(db, session).extend(by_id, zone)
         if times := [event.time for event in events if event.time]:
@@ -190,7 +195,7 @@ class Intake:
     def add_fact(self, session: int, fact: SessionFact) -> None:
         sql = "SELECT time FROM facts WHERE session = ? AND name = ? AND value = ?"
         if (self._db.value(sql, session, fact.name, fact.value) or 0) <= fact.time:
-            self._db.run("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?)", session, *fact)
+            self._db.insert("facts", "REPLACE", session=session, **fact._asdict())
 
     def fact_values(self) -> list[str]:
         return self._db.column("SELECT DISTINCT value FROM facts")

@@ -180,6 +180,11 @@ class Database:
     def run(self, sql: str, *parameters: object) -> None:
         self.rows(sql, *parameters)
 
+    def insert(self, table: str, verb: str = "INSERT", /, **row: object) -> None:
+        """Adds a row, given by column name. `verb` may be such as "INSERT OR IGNORE"."""
+        places = ", ".join("?" * len(row))
+        self.run(f"{verb} INTO {table} ({', '.join(row)}) VALUES ({places})", *row.values())
+
     def value(self, sql: str, *parameters: object) -> Any:
         rows = self.rows(sql, *parameters)
         return rows[0][0] if rows else None
@@ -187,7 +192,7 @@ class Database:
     def column(self, sql: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self.rows(sql, *parameters)]
 
-    def many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+    def many(self, sql: str, rows: Iterable[Sequence[object] | dict[str, object]]) -> None:
         with self._translated():
             self._connection.executemany(sql, rows)
 

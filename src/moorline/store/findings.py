@@ -68,9 +68,8 @@ class Findings:
 
     def replace(self, session: int, stamp: str, findings: Iterable[Finding]) -> None:
         self._db.run("DELETE FROM findings WHERE session = ?", session)
-        rows = [(session, *finding[:6]) for finding in findings]
-        columns = "session, kind, event, key, text, sort, detail"
-        self._db.many(f"INSERT INTO findings ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        sql = "INSERT INTO findings VALUES (:session, :kind, :event, :key, :text, :sort, :detail)"
+        self._db.many(sql, [finding._asdict() | {"session": session} for finding in findings])
         self._db.run("INSERT OR REPLACE INTO studied VALUES (?, ?)", session, stamp)
 
     def clear(self) -> None:

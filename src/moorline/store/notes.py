@@ -224,9 +224,14 @@ class NoteStore(Database):
                 self._make_current(note.number, note)
 
     def _add_revision(self, note: Note, actor: str) -> None:
-        fields = json.dumps(stored_fields(note), ensure_ascii=False)
-        row = (note.number, note.revision, note.change, fields, actor)
-        self.run("INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", *row)
+        self.insert(
+            "revisions",
+            note=note.number,
+            revision=note.revision,
+            change=note.change,
+            fields=json.dumps(stored_fields(note), ensure_ascii=False),
+            actor=actor,
+        )
 
     def next_pointer(self) -> str:
         with self.transaction():
@@ -236,18 +241,18 @@ class NoteStore(Database):
     def _make_current(self, id: int, note: Note) -> None:
         # Not REPLACE, which would also delete another note that has the same topic key.
         self.run("DELETE FROM notes WHERE id = ?", id)
-        self.run(
-            "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')",
-            id,
-            note.uuid,
-            note.revision,
-            note.status,
-            note.type,
-            note.pinned,
-            note.topic_key,
-            _fingerprint(note),
-            note.updated,
-            note.last_read,
+        self.insert(
+            "notes",
+            id=id,
+            uuid=note.uuid,
+            revision=note.revision,
+            status=note.status,
+            type=note.type,
+            pinned=note.pinned,
+            topic_key=note.topic_key,
+            fingerprint=_fingerprint(note),
+            updated=note.updated,
+            last_read=note.last_read,
         )
         self._index(id, note, "")
 
