@@ -1,4 +1,4 @@
-"""moorline: a governed memory gateway for coding agents.
+"""moorline is a governed memory gateway for coding agents.
 
     with moorline.open("~/src/shop") as memory:
         memory.notes.save("Refunds are ledger rows", "Never negative orders.", type="decision")

@@ -1,4 +1,4 @@
-"""A log of moorline's own bugs, for `doctor` to show and the user to report.
+"""This module keeps a log of moorline's own bugs, for `doctor` to show and the user to report.
 
 It holds versions and the places in the code. It holds no local variable, and no error message
 either, since a message may quote stored text.
@@ -31,7 +31,7 @@ def path() -> Path:
 
 
 def record(error: BaseException) -> None:
-    """It never raises: the caller is already dealing with a failure."""
+    """Logs a bug. It never raises: the caller is already dealing with a failure."""
     import platform
     import sqlite3
     import traceback
@@ -67,5 +67,5 @@ def recent() -> list[Crash]:
 
 
 def _short(filename: str) -> str:
-    """Without the folders above the package, which may name the user."""
+    """Returns a path without the folders above the package, which may name the user."""
     return "/".join(filename.split(os.sep)[-2:])

@@ -1,11 +1,11 @@
-"""Every failure that a user can meet.
+"""This module defines every failure that a user can meet.
 
 Each names a cause and a remedy, worded once for all ports.
 """
 
 
 class MoorlineError(Exception):
-    """The base of every error that moorline raises on purpose."""
+    """This is the base of every error that moorline raises on purpose."""
 
     def __init__(self, cause: str, remedy: str) -> None:
         super().__init__(cause, remedy)

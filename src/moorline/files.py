@@ -1,4 +1,4 @@
-"""File handling that several layers share."""
+"""This module holds the file handling that several layers share."""
 
 import os
 from pathlib import Path
@@ -25,7 +25,9 @@ def private_folder(path: Path) -> Path:
 
 
 def read_text(path: Path, limit: int = FILE_BYTES) -> str:
-    """A file that a person saved, without its byte-order mark and with LF line ends."""
+    """Returns the text of a file that a person saved, without its byte-order mark and with LF line
+    ends.
+    """
     try:
         if path.stat().st_size > limit:
             raise Invalid(

@@ -1,4 +1,4 @@
-"""Where moorline keeps its data and its settings."""
+"""This module says where moorline keeps its data and its settings."""
 
 import os
 from pathlib import Path
@@ -54,5 +54,5 @@ def locate() -> Home:
 
 
 def is_off_run() -> bool:
-    """Whether the user has asked that this run have no memory."""
+    """Tells whether the user has asked that this run have no memory."""
     return os.environ.get(OFF_VARIABLE, "").strip().lower() not in _MEANS_ON

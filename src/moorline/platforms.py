@@ -1,4 +1,4 @@
-"""Everything that is done one way on Windows and another on Linux and macOS."""
+"""This module holds everything that is done one way on Windows and another on Linux and macOS."""
 
 import os
 import re
@@ -14,7 +14,7 @@ _POLL_SECONDS = 0.005
 
 
 def which(program: str) -> str:
-    """A program on PATH. `shutil.which` would also take one from the folder that we are in."""
+    """Finds a program on PATH. `shutil.which` would also take one from the folder that we are in."""
     endings = (".exe", ".cmd", ".bat") if IS_WINDOWS else ("",)
     folders = filter(os.path.isabs, os.get_exec_path())
     paths = (os.path.join(folder, program + ending) for folder in folders for ending in endings)
@@ -22,7 +22,7 @@ def which(program: str) -> str:
 
 
 def bare_environment(home: Path) -> dict[str, str]:
-    """The least with which Python starts, and takes `home` for the user's."""
+    """Returns the smallest environment with which Python starts, and takes `home` for the user's."""
     needed = ("PYTHONPATH", "SYSTEMROOT", "PATH") if IS_WINDOWS else ("PYTHONPATH",)
     kept = {name: os.environ.get(name, "") for name in needed}
     return {**kept, "USERPROFILE" if IS_WINDOWS else "HOME": str(home)}
@@ -38,7 +38,7 @@ if sys.platform == "win32":
 
     @contextmanager
     def locked(folder: Path, *, alone: bool) -> Iterator[None]:
-        """Always alone: two appends to one file can overwrite each other here."""
+        """Holds the lock alone, since two appends to one file can overwrite each other here."""
         with open(folder / ".locked", "ab") as file:
             # Windows says PermissionError of a lock that is held, and Wine gives no reason.
             _patiently(lambda: msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1), OSError)
@@ -61,7 +61,9 @@ if sys.platform == "win32":
         attempt()
 
     def is_readable(descriptor: int, seconds: float) -> bool:
-        """Whether a read would return at once, as it does at the end. It waits up to `seconds`."""
+        """Tells whether a read would return at once, as it does at the end. It waits up to
+        `seconds`.
+        """
         if os.isatty(descriptor):
             return False
         deadline = time.monotonic() + seconds
@@ -99,7 +101,7 @@ if sys.platform == "win32":
             os.kill(process, signal.SIGTERM)
 
     def host_process() -> int:
-        """The process that ran moorline, past the launchers that stand for a script here."""
+        """Returns the process that ran moorline, past the launchers that stand for a script here."""
         import ctypes
         import struct
 
@@ -121,14 +123,14 @@ if sys.platform == "win32":
         return process
 
     def for_a_hook(argv: Sequence[str]) -> str:
-        """A command that cmd and PowerShell both take, since a host may use either."""
+        """Returns a command that cmd and PowerShell both take, since a host may use either."""
         program = argv[0].replace("\\", "/")
         if not re.fullmatch(_PLAIN_WORD, program):
             program = f'cmd /d /c call "{argv[0]}"'
         return " ".join([program, *argv[1:]])
 
     def to_type(argv: Sequence[str], folder: str = "") -> str:
-        """A command for the user to paste, here into PowerShell."""
+        """Returns a command for the user to paste, here into PowerShell."""
 
         def word(text: str) -> str:
             quoted = re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text)
@@ -165,7 +167,7 @@ else:
             return device.readline(100).decode(errors="replace")
 
     def end_with_children(process: int) -> None:
-        """It must have been started in a session of its own."""
+        """Ends a process and its children. It must have been started in a session of its own."""
         import signal
 
         with suppress(ProcessLookupError):

@@ -1,4 +1,5 @@
-"""What the system says about other processes: who started this one, how and where.
+"""This module reads what the system says about other processes: who started this one, how and
+where.
 
 Linux's own files are read there, since importing psutil would add a quarter to a hook's time.
 """

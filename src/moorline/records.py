@@ -1,4 +1,4 @@
-"""The records that pass between layers.
+"""This module holds the records that pass between layers.
 
 Callers read them by attribute: a release may add fields.
 """
@@ -38,7 +38,7 @@ HEADER = "moorline memory for "  # opens all injected text, so that readers know
 
 
 class Transcript(NamedTuple):
-    """One session's history as its host keeps it."""
+    """A transcript is one session's history as its host keeps it."""
 
     host: str
     key: str  # names the transcript even after it moves
@@ -49,7 +49,7 @@ class Transcript(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """Where a transcript says that it was launched, and whose subagent it is."""
+    """An origin is where a transcript says that it was launched, and whose subagent it is."""
 
     folder: str
     parent: str = ""
@@ -62,14 +62,16 @@ class Origin(NamedTuple):
 
 
 class Period(NamedTuple):
-    """A stretch of time, in seconds since the epoch."""
+    """A period is a stretch of time, in seconds since the epoch."""
 
     began: float
     ended: float
 
 
 class Claim(NamedTuple):
-    """A project's share of a transcript. `holds` judges each folder that the session moves to."""
+    """A claim is a project's share of a transcript. `holds` judges each folder that the session
+    moves to.
+    """
 
     folder: str
     from_start: bool
@@ -80,7 +82,7 @@ class Claim(NamedTuple):
 
 
 class Fingerprints(NamedTuple):
-    """What tells a repository from others. Any of them may be missing."""
+    """These are what tells a repository from others. Any of them may be missing."""
 
     birth: str = ""  # the same for as long as its git directory, or plain folder, lives
     remote: str = ""  # a hash
@@ -90,7 +92,7 @@ class Fingerprints(NamedTuple):
 
 
 class RawEvent(NamedTuple):
-    """An event as a reader found it, before redaction."""
+    """A raw event is an event as a reader found it, before redaction."""
 
     key: int
     record: str
@@ -121,13 +123,13 @@ class Rewind(NamedTuple):
 
 
 class Skip(NamedTuple):
-    """A record that could not be read, for `doctor` to count."""
+    """A skip is a record that could not be read, for `doctor` to count."""
 
     reason: str
 
 
 class SessionFact(NamedTuple):
-    """Something that a host records about a session, outside its conversation.
+    """A fact is something that a host records about a session, outside its conversation.
 
     `folder` is where the agent works, `pull request` is a URL, and `continues` is the id of the
     session whose work this one carries on. `launched` is the folder by which the session is this
@@ -151,7 +153,9 @@ Item = RawEvent | Rewind | Skip | SessionFact | Move
 
 
 class Event(NamedTuple):
-    """An archived event. `time` is in seconds since the epoch, and 0 when the host gave none."""
+    """An event is one step of an archived session. `time` is in seconds since the epoch, and 0 when
+    the host gave none.
+    """
 
     id: int
     key: int
@@ -185,7 +189,9 @@ class Session(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """A quote that was found in history. With `project` and `key` it outlives its pointer."""
+    """Evidence is a quote that was found in history. With `project` and `key` it outlives its
+    pointer.
+    """
 
     quote: str
     pointer: str = ""
@@ -195,7 +201,7 @@ class Evidence(NamedTuple):
 
 
 class Note(NamedTuple):
-    """One revision of a note. Dates are ISO 8601, in UTC."""
+    """This is one revision of a note. Dates are ISO 8601, in UTC."""
 
     title: str
     content: str
@@ -233,12 +239,12 @@ class Note(NamedTuple):
         return bool(self.pointer and Pointer.parse(self.pointer).project)
 
     def texts(self) -> list[str]:
-        """Every field that holds free text."""
+        """Returns every field that holds free text."""
         fields = [self.title, self.content, self.type, self.topic_key, self.stale_when, self.origin]
         return [*fields, *(item.quote for item in self.evidence), *(path for path, _ in self.files)]
 
     def with_text(self, change: Callable[[str], str]) -> "Note":
-        """The note with `change` applied to every field that holds free text."""
+        """Returns the note with `change` applied to every field that holds free text."""
         return self._replace(
             title=change(self.title),
             content=change(self.content),
@@ -252,7 +258,7 @@ class Note(NamedTuple):
 
 
 class Hit(NamedTuple):
-    """A pointer with an excerpt. `source` is note, history or file."""
+    """A hit is a pointer with an excerpt. `source` is note, history or file."""
 
     pointer: str
     source: str
@@ -273,7 +279,7 @@ class Hit(NamedTuple):
 
 
 class Filters(NamedTuple):
-    """What a search is narrowed to. `since` and `until` are seconds since the epoch."""
+    """Filters narrow a search. `since` and `until` are seconds since the epoch."""
 
     session: str = ""
     host: str = ""
@@ -293,7 +299,7 @@ class Resolution(NamedTuple):
 
 
 class Caller(NamedTuple):
-    """Who is asking, as far as the host says."""
+    """A caller is who is asking, as far as the host says."""
 
     folder: str
     host: str = ""
@@ -313,7 +319,7 @@ class HookRequest(NamedTuple):
 
 
 class LoggedSummary(NamedTuple):
-    """Where a compaction's summary stands in a transcript."""
+    """This says where a compaction's summary stands in a transcript."""
 
     record: str
     end: int  # the length of the transcript up to and including it
@@ -329,7 +335,7 @@ class SyncReport(NamedTuple):
 
 
 def plain(value: Any) -> Any:
-    """`value` with every record turned into a dict, ready for `json.dumps`."""
+    """Returns `value` with every record turned into a dict, ready for `json.dumps`."""
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):

@@ -1,1 +1,1 @@
-"""Keeping memory true. These modules propose; the gateway checks and commits."""
+"""These modules keep memory true. They propose; the gateway checks and commits."""

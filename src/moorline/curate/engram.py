@@ -1,4 +1,6 @@
-"""Reading engram's notes, from its database or an export, old or new. Prompts are never read."""
+"""This module reads engram's notes, from its database or an export, old or new. Prompts are never
+read.
+"""
 
 import json
 import sqlite3
@@ -59,7 +61,7 @@ def read(path: Path) -> Observations:
 
 
 def _database(path: Path) -> dict[str, list[Row]]:
-    """Every column that there is: versions differ in which they have."""
+    """Reads every column that there is, since versions differ in which they have."""
     with read_only(path) as database:
         database.row_factory = sqlite3.Row
         return {

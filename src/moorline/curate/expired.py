@@ -1,4 +1,4 @@
-"""What has outlived the policy's retention periods."""
+"""This module finds what has outlived the policy's retention periods."""
 
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ def unused_notes(store: NoteStore, days: int, now: float) -> list[Note]:
 
 
 def cited_events(store: NoteStore, archive: Archive | None) -> set[int]:
-    """The keys of the events that a store's notes quote, or link to in `archive`."""
+    """Returns the keys of the events that a store's notes quote, or link to in `archive`."""
     current = {note.pointer: note for note in store.every_revision()}
     keys: set[int] = set()
     linked: list[int] = []

@@ -1,4 +1,4 @@
-"""Finding forgotten text in a copy of a note, by the marks that the stored note has in its place.
+"""This module finds forgotten text in a copy of a note, by the stored note's placeholders.
 
 A short literal, such as a door code, leaves no trace in the store by which to know it again.
 """
@@ -14,7 +14,9 @@ _LONGEST = 48  # a longer literal has a trace of its own
 
 
 def traces_in(copy: Note, revisions: list[Note]) -> list[Trace]:
-    """Traces of what stands in `copy` where its revisions have a mark. They must not be stored."""
+    """Returns traces of what `copy` has where its revisions have a placeholder. They must not be
+    stored.
+    """
     found = set()
     for revision in revisions:
         for stored, text in _same_fields(revision, copy):
@@ -25,7 +27,9 @@ def traces_in(copy: Note, revisions: list[Note]) -> list[Trace]:
 
 
 def _same_fields(stored: Note, copy: Note) -> list[tuple[str, str]]:
-    """Each text of `stored` that has a mark, with the text in the same place in `copy`."""
+    """Returns each text of `stored` that has a placeholder, with the text in the same place in
+    `copy`.
+    """
     pairs = zip(stored.texts(), copy.texts(), strict=False)
     return [(one, other) for one, other in pairs if literals.MARK in one]
 

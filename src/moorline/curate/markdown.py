@@ -1,4 +1,4 @@
-"""Notes as Markdown files, for sharing through git.
+"""This module writes and reads notes as Markdown files, for sharing through git.
 
 A file is named by its note's UUID and holds no pointer, counter or time of export, so two
 people's exports conflict only where both changed the same note.
@@ -80,7 +80,7 @@ class _FrontMatter(msgspec.Struct):
 
 
 def identity(*parts: object) -> str:
-    """A UUID that is the same each time that the same thing is imported."""
+    """Returns a UUID that is the same each time that the same thing is imported."""
     return str(uuid.uuid5(uuid.NAMESPACE_URL, f"moorline:{parts!r}"))
 
 
@@ -104,7 +104,7 @@ def _joined(fields: dict[str, Any], body: str) -> str:
 
 
 def has_comments(text: str) -> bool:
-    """Whether a line of the front matter is a comment."""
+    """Tells whether a line of the front matter is a comment."""
     return bool(re.search(r"(?m)^\s*#", text.partition("\n---")[0]))
 
 
@@ -137,7 +137,7 @@ def erase_from(
 
 
 def split(path: Path) -> tuple[dict[str, Any], str]:
-    """A file's front matter, with every value as text, and its body."""
+    """Returns a file's front matter, with every value as text, and its body."""
     text = read_text(path, NOTE_BYTES * 4).lstrip()
     if not re.match(r"---[ \t]*\n", text):
         return {}, text.strip()
@@ -159,7 +159,7 @@ def split(path: Path) -> tuple[dict[str, Any], str]:
 
 
 def load(path: Path) -> tuple[Note, list[str]]:
-    """The note, and what was not taken as written. It has no UUID if the file gives none."""
+    """Returns the note, and what was not taken as written. It has no UUID if the file gives none."""
     fields, body = split(path)
     if re.search(r"(?m)^<{7} .*\n[\s\S]*^>{7} ", body):
         raise Invalid("It has an unresolved merge conflict", "Resolve it first")
@@ -250,7 +250,7 @@ def _evidence(given: _FrontMatter) -> tuple[Evidence, ...]:
 
 
 def load_auto_memory(path: Path) -> Note | None:
-    """A file of Claude Code's auto memory.
+    """Reads a file of Claude Code's auto memory.
 
     Its MEMORY.md is mostly an index of the others, which is left out.
     """

@@ -1,4 +1,5 @@
-"""Which revisions two stores of notes lack of each other, and which version then stands.
+"""This module finds which revisions two stores of notes lack of each other, and which version then
+stands.
 
 Pointers differ between machines, so revisions are compared with each link as its target's UUID or
 key. Every choice depends only on what is compared, so that both machines make the same one.
@@ -68,7 +69,7 @@ def relinked(note: Note, target_for: Callable[[str], str | None]) -> Note:
 
 
 def placeless(note: Note, lasting_name: Callable[[str], str | None]) -> Note:
-    """The note without anything that differs from one machine to another."""
+    """Returns the note without anything that differs from one machine to another."""
     quotes = tuple(Evidence(item.quote, key=item.key) for item in note.evidence)
     return relinked(note, lasting_name)._replace(
         evidence=quotes, pointer="", revision=0, change="", last_read=""
@@ -76,7 +77,7 @@ def placeless(note: Note, lasting_name: Callable[[str], str | None]) -> Note:
 
 
 def merge(ours: list[Revision], theirs: list[Revision]) -> Outcome:
-    """`theirs` have our pointers already."""
+    """Merges two stores' revisions. `theirs` have our pointers already."""
     own, other = _by_note(ours), _by_note(theirs)
     added: dict[str, list[Revision]] = {}
     heads = {uuid: revisions[-1] for uuid, revisions in own.items()}
@@ -145,7 +146,8 @@ def _rank(revision: Revision) -> tuple[bool, str, str]:
 
 
 def _last_shared(*sides: tuple[list[Revision], Revision]) -> Revision | None:
-    """The note as both sides last knew it. A side is its history, and its first unshared revision.
+    """Returns the note as both sides last knew it. A side is its history, and its first unshared
+    revision.
 
     If only one side has merged the other before, they parted at different points: the later counts.
     """
@@ -162,7 +164,7 @@ def _last_shared(*sides: tuple[list[Revision], Revision]) -> Revision | None:
 
 
 def _setter(history: list[Revision], fields: Fields) -> Revision:
-    """The revision that gave `fields` the values that they have now."""
+    """Returns the revision that gave `fields` the values that they have now."""
     wanted = history[-1].values(fields)
     for before, revision in reversed(list(pairwise(history))):
         is_made = revision.note.change != MERGED
@@ -174,13 +176,15 @@ def _setter(history: list[Revision], fields: Fields) -> Revision:
 def _combined(
     base: Revision | None, ours: list[Revision], theirs: list[Revision]
 ) -> tuple[Revision, Revision | None]:
-    """A note that both sides changed, field by field; and the side that lost a change, if any."""
+    """Combines a note that both sides changed, field by field. It also returns the side that lost a
+    change, if any.
+    """
 
     def is_changed(side: list[Revision], fields: Fields) -> bool:
         return not base or side[-1].values(fields) != base.values(fields)
 
     def by_claim(fields: Fields) -> list[list[Revision]]:
-        """The two sides, with the one whose values stand first."""
+        """Returns the two sides, with the one whose values stand first."""
 
         def claim(side: list[Revision]) -> tuple[object, ...]:
             return is_changed(side, fields), _rank(_setter(side, fields)), repr(side[-1].placeless)

@@ -1,4 +1,6 @@
-"""Links in exported notes. A pointer means something else in another store, so none is exported."""
+"""This module translates the links in exported notes. A pointer means something else in another
+store, so none is exported.
+"""
 
 import re
 from collections.abc import Callable, Collection
@@ -24,7 +26,7 @@ def exported(content: str, uuids: dict[str, str], archive: ArchiveView) -> str:
 
 
 def resolvable(content: str, uuids: Collection[str], archive: ArchiveView) -> str:
-    """Exported content, in which each link that leads nowhere in this store says so."""
+    """Returns exported content, in which each link that leads nowhere in this store says so."""
 
     def known_event(link: str) -> str | None:
         return link if archive.by_key(int(link.removesuffix(_NOT_HERE).split()[1], 16)) else None

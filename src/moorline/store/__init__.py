@@ -1,1 +1,1 @@
-"""All of moorline's own SQL."""
+"""This package holds all of moorline's own SQL."""

@@ -1,4 +1,4 @@
-"""history.db: the schema, and reading events and sessions."""
+"""This module holds the schema of history.db, and reads events and sessions."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -111,7 +111,7 @@ class Archive(Database):
         ]
 
     def events(self, ids: Iterable[int]) -> list[Event]:
-        """The events that exist among `ids`, in that order."""
+        """Returns the events that exist among `ids`, in that order."""
         source = "json_each(?) j CROSS JOIN events e ON e.id = j.value"
         return self._events("ORDER BY j.key", json.dumps(list(ids)), source=source)
 
@@ -134,7 +134,7 @@ class Archive(Database):
             last = batch[-1].id
 
     def said_with(self, word: str) -> list[int]:
-        """The user's messages that hold `word`, newest first."""
+        """Returns the user's messages that hold `word`, newest first."""
         return self.column(
             "SELECT id FROM events JOIN bodies ON event = id WHERE "
             "speaker = 'user' AND instr(text, ?) "
@@ -143,7 +143,7 @@ class Archive(Database):
         )
 
     def span(self) -> tuple[int, int]:
-        """The lowest and highest event id."""
+        """Returns the lowest and highest event id."""
         first, last = self.rows(
             "SELECT (SELECT min(id) FROM events), (SELECT max(id) FROM events)"
         )[0]
@@ -153,12 +153,12 @@ class Archive(Database):
         return int(self.value("SELECT count(*) FROM events"))
 
     def sessions(self, limit: int = -1, *, subagents: bool = False) -> list[Session]:
-        """Newest first."""
+        """Returns the sessions, newest first."""
         sql = "SELECT * FROM sessions WHERE parent = '' OR ? ORDER BY updated DESC, id DESC LIMIT ?"
         return [Session(*row) for row in self.rows(sql, subagents, limit)]
 
     def sessions_named(self, name: str) -> list[Session]:
-        """The session with this name, or else the main sessions whose names start with it."""
+        """Returns the session with this name, or else the main sessions whose names start with it."""
         rows = self.rows("SELECT * FROM sessions WHERE name = ?", name) or self.rows(
             # The plus keeps SQLite from the index of parents, where nearly all are alike.
             "SELECT * FROM sessions WHERE name > ? AND name < ? AND +parent = ''",
@@ -168,7 +168,7 @@ class Archive(Database):
         return [Session(*row) for row in rows]
 
     def short_name(self, session: Session) -> str:
-        """Its id's first eight characters, and more if another session starts with those."""
+        """Returns its id's first eight characters, and more if another session starts with those."""
         for length in range(_SHORT_NAME_CHARS, len(session.name)):
             if self.sessions_named(session.name[:length]) == [session]:
                 return session.name[:length]
@@ -179,17 +179,17 @@ class Archive(Database):
         return Session(*rows[0]) if rows else None
 
     def facts(self, session: int) -> list[SessionFact]:
-        """Each distinct fact about a session, in the order in which they were last stated."""
+        """Returns each distinct fact about a session, in the order in which they were last stated."""
         sql = "SELECT name, value, time FROM facts WHERE session = ? ORDER BY time, rowid"
         return [SessionFact(*row) for row in self.rows(sql, session)]
 
     def continued(self, session: int) -> str:
-        """The name of the session whose work this one carries on, if there is one."""
+        """Returns the name of the session whose work this one carries on, if there is one."""
         names = [fact.value for fact in self.facts(session) if fact.name == "continues"]
         return names[-1] if names else ""
 
     def outline(self, session: int) -> Outline:
-        """The live events of a session, in order.
+        """Returns the live events of a session, in order.
 
         A fork that copied only the end of its parent's history gets the rest from the parent, and
         a continuation starts with the session that it continues. While the middle of a session is
@@ -216,7 +216,7 @@ class Archive(Database):
         return Outline(dict.fromkeys(map(Heading._make, rows)))
 
     def _before(self, session: int) -> tuple[int, int] | None:
-        """The session that holds this one's past, and the position at which that past ends."""
+        """Returns the session that holds this one's past, and the position at which that past ends."""
         found = self.rows(
             "SELECT session, position FROM entries x WHERE event = "
             "(SELECT event FROM entries WHERE session = ? ORDER BY position LIMIT 1) "
@@ -234,7 +234,7 @@ class Archive(Database):
         return found[0] if found else None
 
     def neighbours(self, id: int, before: int, after: int) -> list[Event]:
-        """An event with those around it in the session that first held it."""
+        """Returns an event with those around it in the session that first held it."""
         return self.events(
             self.column(
                 "SELECT y.event FROM events e JOIN entries x ON x.event "
@@ -250,7 +250,7 @@ class Archive(Database):
         )
 
     def kept_at(self, compaction: int) -> list[str]:
-        """Fingerprints of the user's messages that the host kept through this compaction."""
+        """Returns fingerprints of the user's messages that the host kept through this compaction."""
         return str(
             self.value("SELECT fingerprints FROM kept WHERE event = ?", compaction) or ""
         ).split()
@@ -265,7 +265,7 @@ class Archive(Database):
             last = rows[-1][0]
 
     def claim_check(self, summary: int) -> bool:
-        """True for the one caller that gets to report on this summary."""
+        """Returns true for the one caller that gets to report on this summary."""
         with self.if_free():
             return bool(
                 self.rows("INSERT OR IGNORE INTO checked VALUES (?) RETURNING event", summary)

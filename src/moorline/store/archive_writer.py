@@ -1,4 +1,4 @@
-"""Writing to history.db: events with the cursor that follows them, and erasure."""
+"""This module writes events to history.db with the cursor that follows them, and erases them."""
 
 import json
 from collections import Counter
@@ -59,16 +59,18 @@ class Intake:
         self._db.run("DELETE FROM stamps")
 
     def cursor(self, transcript: Transcript) -> str:
-        """The cursor that is nearest the transcript's end."""
+        """Returns the cursor that is nearest the transcript's end."""
         ahead = self.cursor_ahead(transcript)
         return self.cursor_from_start(transcript) if ahead == NO_CURSOR else ahead
 
     def cursor_from_start(self, transcript: Transcript) -> str:
-        """Everything before it has been read."""
+        """Returns the cursor before which everything has been read."""
         return self._cursor(transcript.host, transcript.key)
 
     def cursor_ahead(self, transcript: Transcript) -> str:
-        """Follows the newest lines until the cursor from the start has caught up."""
+        """Returns the cursor that follows the newest lines until the cursor from the start has
+        caught up.
+        """
         return self._cursor(transcript.host, transcript.key + _AHEAD)
 
     def _cursor(self, host: str, key: str) -> str:
@@ -95,7 +97,7 @@ class Intake:
                 )
 
     def skips(self) -> dict[str, Counter[str]]:
-        """For each host, the records that could not be read, by reason."""
+        """Counts, for each host, the records that could not be read, by reason."""
         found: dict[str, Counter[str]] = {}
         sql = (
             "SELECT host, json_extract(cursor, '$.skips') AS skips FROM cursors "
@@ -206,7 +208,7 @@ class Intake:
             self._db.run(_DROP_CHECKSUM, name)
 
     def every_fact(self) -> list[tuple[str, SessionFact]]:
-        """Each fact, with the name of its session."""
+        """Returns each fact, with the name of its session."""
         sql = "SELECT s.name, f.name, value, time FROM facts f JOIN sessions s ON s.id = f.session"
         return [(session, SessionFact(*fact)) for session, *fact in self._db.rows(sql)]
 
@@ -244,7 +246,7 @@ class Intake:
         return bool(deleted)
 
     def of_session(self, host: str, name: str) -> list[int]:
-        """Every event listed in a session or its subagents."""
+        """Returns every event listed in a session or its subagents."""
         return self._db.column(
             "SELECT DISTINCT event FROM entries WHERE session IN "
             "(SELECT id FROM sessions WHERE host = ? AND ? IN (name, parent)) ORDER BY event",
@@ -266,7 +268,7 @@ class Intake:
         return self._db.column("SELECT key FROM events")
 
     def keys_after(self, time: float) -> list[int]:
-        """With those of undated events."""
+        """Returns the keys of later events, and of undated ones."""
         return self._db.column("SELECT key FROM events WHERE time = 0 OR time > ?", time)
 
     def newest_time(self) -> float:

@@ -1,4 +1,6 @@
-"""An event's text as it is stored. Long tool output is most of an archive, and is compressed."""
+"""This module packs an event's text for storage. Long tool output is most of an archive, and is
+compressed.
+"""
 
 from _thread import get_ident
 from functools import cache
@@ -14,7 +16,7 @@ _WORTH_PACKING_CHARS = 2_000
 
 @cache
 def _compressor(thread: int) -> "ZstdCompressor":
-    """One for each thread, since it keeps state."""
+    """Returns this thread's own compressor, since it keeps state."""
     import zstandard
 
     return zstandard.ZstdCompressor(level=1, write_checksum=True)

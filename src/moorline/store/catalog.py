@@ -1,4 +1,4 @@
-"""catalog.db: where in the hosts' folders each project's transcripts lie. It can be deleted.
+"""catalog.db records where in the hosts' folders each project's transcripts lie. It can be deleted.
 
 It covers projects that have no memory too, so folders and remotes are held only as hashes.
 """
@@ -20,7 +20,7 @@ FORMAT = Format(application_id=0x6D6C6374, precious=False, migrations=(_TO_VERSI
 
 
 class Catalog(Database):
-    """A shelf is a folder of a host's. A name on it is a file or a folder of one launch folder."""
+    """The catalog lists the names in each folder of a host, labelled by where they were launched."""
 
     def __init__(self, path: Path | None, wait: float) -> None:
         super().__init__(path, FORMAT, wait)
@@ -48,7 +48,7 @@ class Catalog(Database):
             self.many(sql, [(id, name) for name in gone])
 
     def labelled(self, host: str, labels: Iterable[str]) -> list[tuple[str, str]]:
-        """Each shelf and name that has one of `labels`."""
+        """Returns each folder and name that has one of `labels`."""
         return self.rows(
             "SELECT DISTINCT hash, name FROM json_each(?) j CROSS JOIN labels ON label = j.value "
             "JOIN shelves ON shelves.id = shelf WHERE host = ?",

@@ -1,4 +1,4 @@
-"""Opening, migrating and guarding a SQLite file. No table is known here."""
+"""This module opens, migrates and guards a SQLite file. No table is known here."""
 
 import os
 import sqlite3
@@ -28,7 +28,7 @@ class Format(NamedTuple):
 
 
 class Witness(NamedTuple):
-    """What is told how a transaction ends. If `committing` raises, it is rolled back."""
+    """A witness is told how a transaction ends. If `committing` raises, it is rolled back."""
 
     committing: Callable[[], None]
     rolled_back: Callable[[BaseException], None]
@@ -43,7 +43,7 @@ def statements(*sql: str) -> Migration:
 
 
 class Database:
-    """One connection. Driver errors leave this class as `StoreError`s."""
+    """A database is one connection. Driver errors leave this class as `StoreError`s."""
 
     def __init__(self, path: Path | None, format: Format, wait: float = LOCK_SECONDS) -> None:
         self.path, self.format, self.wait = path, format, wait
@@ -155,7 +155,7 @@ class Database:
             source.backup(copy)
 
     def copy_to(self, target: Path) -> None:
-        """A consistent snapshot, safe while other processes write."""
+        """Writes a consistent snapshot, even while other processes write."""
         assert self.path
         self._back_up(self.path, target)
 
@@ -236,7 +236,7 @@ class Database:
 
     @contextmanager
     def if_free(self) -> Iterator[None]:
-        """For bookkeeping that is not worth waiting for: skipped if another process writes."""
+        """Skips bookkeeping that is not worth waiting for, if another process writes."""
         with self.waiting(0), suppress(Busy):
             yield
 

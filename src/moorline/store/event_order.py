@@ -1,4 +1,4 @@
-"""The order of a session's events, which their ids do not tell.
+"""This module keeps the order of a session's events, which their ids do not tell.
 
 Positions fall in three zones. A read from a transcript's start fills `SETTLED`. Events that it has
 yet to reach wait behind it, in `WAITING`, so that the session is in order at every commit. The
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
 
 
 class Listing:
-    """One session's entries. The caller holds the transaction."""
+    """A listing is one session's entries. The caller holds the transaction."""
 
     def __init__(self, archive: Database, session: int) -> None:
         self._db, self._session = archive, session

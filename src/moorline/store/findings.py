@@ -1,4 +1,4 @@
-"""The index behind the brief: what each session showed that a later one may need.
+"""This is the index behind the brief. It holds what each session showed that a later one may need.
 
 It is derived from the events. Triggers in history.db drop a session's findings, and every brief
 that was kept, as soon as one of its events is erased or rewritten.
@@ -93,7 +93,7 @@ class Findings:
         )
 
     def stamp(self) -> str:
-        """It changes whenever an event or a fact about a session is added."""
+        """Returns a value that changes whenever an event or a fact about a session is added."""
         return str(self._db.rows("SELECT (SELECT max(id) FROM events), max(rowid) FROM facts"))
 
     def kept_brief(self, host: str) -> str:

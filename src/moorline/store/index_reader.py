@@ -1,4 +1,4 @@
-"""Reading the word, name and vector indexes."""
+"""This module reads the word, name and vector indexes."""
 
 import json
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from moorline.text.passages import PASSAGE_BITS
 
 
 class Candidate(NamedTuple):
-    """What ranking needs to know of an event, without its text."""
+    """A candidate is what ranking needs to know of an event, without its text."""
 
     id: int
     session: int
@@ -56,7 +56,7 @@ class Lookup:
         self._db = archive
 
     def matching(self, match: str, limit: int, filters: Filters | None = None) -> list[int]:
-        """The newest events that match.
+        """Returns the newest events that match.
 
         FTS5 walks its lists from the end, so the cost is that of `limit`.
         """
@@ -70,7 +70,7 @@ class Lookup:
         return self._db.column(sql, match, *values, limit)
 
     def passages(self, match: str, limit: int, filters: Filters | None = None) -> list[int]:
-        """The newest passages that match, by their row ids."""
+        """Returns the newest passages that match, by their row ids."""
         where, values = _narrowed(filters) if filters else ("", [])
         join = f"CROSS JOIN events e ON e.id = passages.rowid >> {PASSAGE_BITS} AND {where}"
         shown = self._db.match_is_shown(f"passages.rowid >> {PASSAGE_BITS}", "?1")
@@ -84,7 +84,7 @@ class Lookup:
         return self._db.setting(settings.PASSAGES)
 
     def commonest(self, words: Iterable[str]) -> str:
-        """The one of `words` that most events hold, if any holds one."""
+        """Returns the one of `words` that most events hold, if any holds one."""
         match = """'"' || slip.value || '"'"""
         shown = self._db.match_is_shown("words.rowid", match)
         rows = self._db.rows(
@@ -102,19 +102,19 @@ class Lookup:
         return list(map(Candidate._make, self._db.rows(sql, json.dumps(sorted(ids)), *values)))
 
     def among(self, ids: Iterable[int], filters: Filters) -> set[int]:
-        """Those of `ids` that pass the filters."""
+        """Returns those of `ids` that pass the filters."""
         where, values = _narrowed(filters)
         sql = f"SELECT e.id FROM json_each(?) j CROSS JOIN events e ON e.id = j.value AND {where}"
         return set(self._db.column(sql, json.dumps(sorted(ids)), *values))
 
     def messages_in(self, session: int, first: int, end: int, limit: int) -> list[Candidate]:
-        """The last of a session's messages whose ids are from `first` up to `end`."""
+        """Returns the last of a session's messages whose ids are from `first` up to `end`."""
         where = "e.id >= ? AND e.id < ? AND e.session = ? AND e.kind = 'message'"
         sql = _CANDIDATE.format(source="events e", where=f"{where} ORDER BY e.id DESC LIMIT ?")
         return list(map(Candidate._make, self._db.rows(sql, first, end, session, limit)))[::-1]
 
     def turn_ends(self, turns: Iterable[int]) -> dict[int, int]:
-        """For each turn, the id of the user's next message; or one past the newest event."""
+        """Returns, for each turn, the id of the user's next message; or one past the newest event."""
         sql = (
             "SELECT value, coalesce((SELECT min(id) FROM events WHERE speaker = 'user' "
             "AND id > value), (SELECT max(id) + 1 FROM events)) FROM json_each(?)"
@@ -122,7 +122,7 @@ class Lookup:
         return dict(self._db.rows(sql, json.dumps(list(turns))))
 
     def closing(self, ids: Iterable[int]) -> set[int]:
-        """Those of `ids` after which the agent handed the turn back."""
+        """Returns those of `ids` after which the agent handed the turn back."""
         sql = (
             "SELECT e.id FROM json_each(?) j CROSS JOIN events e ON e.id = j.value "
             "WHERE e.speaker = 'agent' AND coalesce((SELECT speaker = 'user' OR session != "
@@ -131,7 +131,7 @@ class Lookup:
         return set(self._db.column(sql, json.dumps(list(ids))))
 
     def prompts(self, filters: Filters, limit: int) -> list[int]:
-        """The user's newest messages."""
+        """Returns the user's newest messages."""
         where, values = _narrowed(filters)
         sql = (
             "SELECT id FROM events e WHERE speaker = 'user' AND kind = 'message' "
@@ -140,7 +140,7 @@ class Lookup:
         return self._db.column(sql, *values, limit)
 
     def first_requests(self, session: int, limit: int) -> list[int]:
-        """The first prompts and approved plans. In a subagent's session, its assignment."""
+        """Returns the first prompts and approved plans, or for a subagent its assignment."""
         return self._db.column(
             "SELECT e.id FROM entries x JOIN events e ON e.id = x.event WHERE x.session = ? "
             "AND NOT x.rewound AND (e.speaker = 'user' OR e.action IN ('task', 'approve')) "
@@ -157,8 +157,8 @@ class Lookup:
         return dict(self._db.rows(sql, ZONE_SIZE, json.dumps(list(sessions))))
 
     def explaining(self, name: str, limit: int) -> list[tuple[int, int]]:
-        """The events that best explain a name, each with its strength: the strongest first, then
-        the newest.
+        """Returns the events that best explain a name, each with its strength: the strongest first,
+        then the newest.
         """
         sql = (
             "SELECT event, strength FROM names WHERE name = ? ORDER BY "
@@ -167,7 +167,7 @@ class Lookup:
         return self._db.rows(sql, name, limit)
 
     def names_like(self, name: str, limit: int) -> list[str]:
-        """Indexed names that share this one's first letters, in either case."""
+        """Returns indexed names that share this one's first letters, in either case."""
         starts = dict.fromkeys(
             [name[:2], name[:2].lower(), name[:2].upper(), name[:2].capitalize()]
         )

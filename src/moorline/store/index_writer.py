@@ -1,4 +1,6 @@
-"""Writing the word, passage, name and vector indexes. All can be rebuilt from the events."""
+"""This module writes the word, passage, name and vector indexes. All can be rebuilt from the
+events.
+"""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -15,7 +17,7 @@ Row = tuple[int, str, str]
 
 
 class Rows(NamedTuple):
-    """What the indexes of words and of passages hold for some events.
+    """These are what the indexes of words and of passages hold for some events.
 
     They keep no copy, so a deletion must present the same again.
     """
@@ -40,7 +42,7 @@ class Indexes:
         self._db = archive
 
     def through(self) -> int:
-        """Every event up to this id is indexed."""
+        """Returns the id up to which every event is indexed."""
         return int(self._db.setting(settings.INDEXED))
 
     def add(self, rows: Rows, names: Iterable[tuple[str, int, int, int]]) -> None:
@@ -86,7 +88,7 @@ class Indexes:
         self._command("integrity-check")
 
     def unembedded(self, model: str) -> list[int]:
-        """Prose that has no vector from this model yet.
+        """Returns the prose that has no vector from this model yet.
 
         Tool output is left to the keyword index.
         """

@@ -1,4 +1,4 @@
-"""Whether a folder is on another machine, where SQLite's WAL is unsafe.
+"""This module tells whether a folder is on another machine, where SQLite's WAL is unsafe.
 
 A WAL's index is shared memory, which two machines do not share: https://sqlite.org/wal.html.
 """

@@ -1,4 +1,4 @@
-"""notes.db: notes with every revision, and whatever must survive a lost archive."""
+"""notes.db holds notes with every revision, and whatever must survive a lost archive."""
 
 import json
 from collections.abc import Callable, Iterable, Sequence
@@ -95,7 +95,7 @@ def number(pointer: str) -> int:
 
 
 class NoteStore(Database):
-    """One store of notes.
+    """This is one store of notes.
 
     `prefix` is what its pointers start with: n, p or a granted project's `api:n`.
     """
@@ -160,7 +160,7 @@ class NoteStore(Database):
         return self._notes("WHERE status = 'retracted' ORDER BY n.id")
 
     def for_injection(self, limit: int, *, pinned_only: bool = False) -> list[Note]:
-        """Active notes: the user's own, then constraints, pinned and recent."""
+        """Returns active notes: the user's own, then constraints, pinned and recent."""
         ids = self.column(
             "SELECT id FROM notes n JOIN revisions r ON r.note = n.id AND r.revision = n.revision "
             "WHERE status = 'active' AND pinned >= ? "
@@ -182,19 +182,19 @@ class NoteStore(Database):
         return self._notes("WHERE n.id = ? ORDER BY r.revision", id, current=False)
 
     def actor_of(self, note: Note) -> str:
-        """Who made a revision. Empty for one from format 1."""
+        """Returns who made a revision. It is empty for one from format 1."""
         sql = "SELECT actor FROM revisions WHERE note = ? AND revision = ?"
         return str(self.value(sql, note.number, note.revision))
 
     def every_revision(self) -> list[Note]:
-        """As stored, with nothing hidden: for erasing, and never for showing."""
+        """Returns every revision with nothing hidden. It is for erasing, and never for showing."""
         return self._stored("ORDER BY n.id, r.revision", current=False)
 
     def matching(self, match: str) -> list[int]:
         return self.column("SELECT rowid FROM words WHERE words MATCH ?", match)
 
     def put(self, note: Note, change: str, actor: Actor) -> Note:
-        """Add a note, or a revision on top of the one that it was read at. For the writer alone."""
+        """Add a note, or a revision on top of the one that it was read at. Only the writer calls it."""
         with self.transaction():
             note = self._unhidden(note)
             if note.pointer:
@@ -214,7 +214,7 @@ class NoteStore(Database):
         return note.with_text(self.hide) if self.hide else note
 
     def put_all(self, histories: Sequence[Sequence[tuple[Note, str]]]) -> None:
-        """Add numbered revisions, each with its actor, to several notes. For the writer alone."""
+        """Add numbered revisions, each with its actor, to several notes. Only the writer calls it."""
         with self.transaction():
             for revisions in histories:  # one of them may be giving its topic key to another
                 self.run("DELETE FROM notes WHERE id = ?", revisions[-1][0].number)
@@ -343,14 +343,14 @@ class NoteStore(Database):
         return self.column("SELECT value FROM tombstones WHERE kind = ?", kind)
 
     def drop_from_brief(self, names: Iterable[str]) -> None:
-        """They are tombstones, so that a merge and a restore carry them."""
+        """Records dropped lines as tombstones, so that a merge and a restore carry them."""
         self.add_tombstones("brief line", names)
 
     def dropped_from_brief(self) -> frozenset[str]:
         return frozenset(self.tombstones("brief line"))
 
     def stamp(self) -> tuple[object, ...]:
-        """It changes with any note, and with what is dropped from the brief."""
+        """Returns a value that changes with any note, and with what is dropped from the brief."""
         (row,) = self.rows(
             "SELECT count(*), total(revision), max(id), "
             "(SELECT count(*) FROM tombstones WHERE kind = 'brief line') FROM notes"
@@ -370,7 +370,7 @@ class NoteStore(Database):
         return bool(self.value("SELECT 1 FROM tombstones WHERE kind = 'gaps' LIMIT 1"))
 
     def gaps(self, owner: str) -> list[str]:
-        """What `set_gaps` recorded of an event, a fact or a revision, on any machine."""
+        """Returns what `set_gaps` recorded of an event, a fact or a revision, on any machine."""
         rows = self.column(f"SELECT value FROM tombstones WHERE {_GAPS_OF}", owner, owner)
         return [row.removeprefix(f"{owner}\t") for row in rows]
 

@@ -1,4 +1,4 @@
-"""The registry's record of when the user turned memory off and on."""
+"""This module records in the registry when the user turned memory off and on."""
 
 from typing import Literal, NamedTuple
 
@@ -24,7 +24,7 @@ class Switches:
         return bool(self._db.value("SELECT 1 FROM switches LIMIT 1"))
 
     def of(self, project: str) -> list[Switch]:
-        """A project's switches, oldest first."""
+        """Returns a project's switches, oldest first."""
         sql = "SELECT time, state FROM switches WHERE project = ? ORDER BY time"
         return [Switch(*row) for row in self._db.rows(sql, project)]
 

@@ -1,4 +1,4 @@
-"""The SQL for dividing one project's sessions between two."""
+"""This module holds the SQL for dividing one project's sessions between two."""
 
 import json
 from collections.abc import Collection, Iterable
@@ -12,7 +12,7 @@ _CHOSEN = "(SELECT value FROM json_each(?1))"
 
 
 def events_only_in(archive: Archive, sessions: Iterable[Session]) -> list[int]:
-    """The events that no other session lists, as a fork would."""
+    """Returns the events that no other session lists, as a fork would."""
     return archive.column(
         f"SELECT event FROM entries WHERE session IN {_CHOSEN} "
         f"EXCEPT SELECT event FROM entries WHERE session NOT IN {_CHOSEN}",

@@ -1,4 +1,4 @@
-"""registry.db: which folders and sessions belong to which project."""
+"""registry.db records which folders and sessions belong to which project."""
 
 import os
 from collections.abc import Iterable
@@ -66,7 +66,7 @@ class Project(NamedTuple):
 
 
 class Folder(NamedTuple):
-    """A path at which a project is or was. Projects may take turns at one path."""
+    """A folder is a path at which a project is or was. Projects may take turns at one path."""
 
     path: str
     project: str
@@ -82,7 +82,7 @@ class Owner(NamedTuple):
 
 
 class Delivery(NamedTuple):
-    """The session that the hook last served in one process of a host, and where."""
+    """A delivery is the session that the hook last served in one process of a host, and where."""
 
     host: str
     session: str
@@ -104,7 +104,7 @@ class Registry(Database):
         return self._projects("")
 
     def at(self, root: str) -> Project | None:
-        """The project that was last seen at a path."""
+        """Returns the project that was last seen at a path."""
         where = "WHERE id = (SELECT project FROM folders WHERE path = ? AND present)"
         return next(iter(self._projects(where, root)), None)
 
@@ -134,7 +134,9 @@ class Registry(Database):
         return next(iter(self._folders("WHERE path = ? AND present", path)), None)
 
     def create(self, name: str, notice: str = "") -> str:
-        """The id of a new project, which has no folder yet. A name that is taken gets a number."""
+        """Returns the id of a new project, which has no folder yet. A name that is taken gets a
+        number.
+        """
         id, number, free_name = os.urandom(8).hex(), 1, name
         while self.named(free_name):
             number += 1
@@ -143,7 +145,7 @@ class Registry(Database):
         return id
 
     def take_notice(self, project: str) -> str:
-        """What the user has yet to be told about a project. It is given once."""
+        """Returns what the user has yet to be told about a project. It is given once."""
         notice: str = self.value("SELECT notice FROM projects WHERE id = ?", project)
         if notice:
             with self.if_free():
@@ -154,7 +156,7 @@ class Registry(Database):
         self.run("UPDATE projects SET notice = ? WHERE id = ?", notice, project)
 
     def place(self, folder: Folder) -> None:
-        """A project that was present at the same path gives way."""
+        """Records a folder. A project that was present at the same path gives way."""
         path, project, inode, present, since, fingerprints = folder
         with self.transaction():
             if present:
@@ -250,18 +252,18 @@ class Registry(Database):
         self.run(sql, host, session, *owner)
 
     def arrives(self, host: str, session: str, project: str) -> bool:
-        """Record that a session has come from another project. True only the first time."""
+        """Record that a session has come from another project. Only the first call is true."""
         sql = "INSERT OR IGNORE INTO arrivals VALUES (?, ?, ?) RETURNING 1"
         return bool(self.rows(sql, host, session, project))
 
     def started_in(self, host: str, session: str, root: str) -> str | None:
-        """The project that was at `root` when the hook served this session there."""
+        """Returns the project that was at `root` when the hook served this session there."""
         sql = "SELECT project FROM starts WHERE host = ? AND session = ? AND root = ?"
         project: str | None = self.value(sql, host, session, root)
         return project
 
     def newest_starts(self, project: str, limit: int) -> list[tuple[str, str]]:
-        """Each host and session."""
+        """Returns the host and session of each of the newest starts."""
         sql = "SELECT host, session FROM starts WHERE project = ? ORDER BY time DESC LIMIT ?"
         return self.rows(sql, project, limit)
 
@@ -283,7 +285,9 @@ class Registry(Database):
             )
 
     def last_delivery_to(self, caller: Caller) -> Delivery | None:
-        """In whichever project. A process id is used again, so the launch folder must agree too."""
+        """Returns the last delivery, in any project. A process id is used again, so the launch
+        folder must agree too.
+        """
         rows = self.rows(
             "SELECT host, session, folder FROM deliveries WHERE process = ? AND process > 0 "
             "AND launched = ? ORDER BY time DESC",
@@ -293,7 +297,7 @@ class Registry(Database):
         return next(map(Delivery._make, rows), None)
 
     def served(self, project: str, process: int) -> tuple[str, str]:
-        """The host and session that the hook last served in this process."""
+        """Returns the host and session that the hook last served in this process."""
         sql = (
             "SELECT host, session FROM deliveries WHERE project = ? AND "
             "process = ? AND process > 0 ORDER BY time DESC"
@@ -301,7 +305,7 @@ class Registry(Database):
         return next(iter(self.rows(sql, project, process)), ("", ""))
 
     def processes_serving(self, project: str, host: str, session: str) -> list[int]:
-        """The host's processes in which the hook last served this session."""
+        """Returns the host's processes in which the hook last served this session."""
         sql = "SELECT process FROM deliveries WHERE project = ? AND host = ? AND session = ?"
         return [process for (process,) in self.rows(sql, project, host, session) if process]
 

@@ -1,4 +1,5 @@
-"""Folders for unpacked copies of the stores, which do not outlast a killed process for long.
+"""This module makes folders for unpacked copies of the stores, which do not outlast a killed
+process for long.
 
 The owner holds a lock on a file in its folder. The system releases it however the owner ends.
 """

@@ -1,4 +1,4 @@
-"""The archive with excluded sessions and hidden text taken out, for every query at once.
+"""This module takes excluded sessions and hidden text out of the archive, for every query at once.
 
 SQLite looks for a name among a connection's temporary views before its tables. So a second
 connection with views named `events`, `bodies` and so on answers the archive's own SQL as if the
@@ -37,7 +37,7 @@ _VIEWS = {
 
 
 class Screen(NamedTuple):
-    """What a reader may not see."""
+    """A screen says what a reader may not see."""
 
     excludes: Callable[[str], bool] | None  # judges the folder in which a session was launched
     hide: Callable[[str], str] | None

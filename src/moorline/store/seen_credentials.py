@@ -1,4 +1,5 @@
-"""Where in a host's transcripts credentials were recognised. The rows hold only numbers.
+"""This module records where in a host's transcripts credentials were recognised. The rows hold only
+numbers.
 
 They lie among the cursors, under keys that start alike for a session and all its subagents.
 """
@@ -17,14 +18,14 @@ class Sighting(NamedTuple):
 
 
 class Sightings(NamedTuple):
-    """Those of one transcript."""
+    """These are the places of credentials in one transcript."""
 
     places: tuple[Sighting, ...] = ()
     is_swept: bool = True  # False while text that was archived earlier may hold their values
 
 
 def of_family(archive: Archive, host: str, root: str) -> dict[str, Sightings]:
-    """By session, for the session `root` and its subagents."""
+    """Returns the places by session, for the session `root` and its subagents."""
     prefix = root + _INFIX
     sql = "SELECT key, cursor FROM cursors WHERE host = ? AND key > ? AND key < ?"
     found = {}

@@ -1,4 +1,6 @@
-"""The single values that a store keeps in its `settings` table. The keys are part of the format."""
+"""These are the single values that a store keeps in its `settings` table. The keys are part of the
+format.
+"""
 
 from typing import Generic, NamedTuple, TypeVar
 

@@ -1,4 +1,4 @@
-"""The stores as readers get them, with no way to write. Only the gateway makes one of history."""
+"""Views give readers the stores with no way to write. Only the gateway makes one of history."""
 
 from collections.abc import Iterator
 

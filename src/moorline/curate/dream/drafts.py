@@ -19,7 +19,7 @@ class Budgets(NamedTuple):
 
 
 class _Findings:
-    """The proposals so far, and the active notes that none of them changes."""
+    """These are the proposals so far, and the active notes that none of them changes."""
 
     def __init__(self, notes: list[Note]) -> None:
         self.proposals: list[Proposal] = []
@@ -47,7 +47,7 @@ def dream(
     budgets: Budgets,
     progress: Callable[[str, int, int], None],
 ) -> tuple[list[Proposal], Counter[str]]:
-    """The proposals, no two of which change one note, and a count of what was dropped.
+    """Returns the proposals, no two of which change one note, and a count of what was dropped.
 
     `lines` are those that history bears out for the brief.
     """

@@ -1,4 +1,6 @@
-"""A model's wording of a line of the brief, which is taken only if the quotes bear it out."""
+"""This module gets a model's wording of a line of the brief, which is taken only if the quotes bear
+it out.
+"""
 
 import json
 import re

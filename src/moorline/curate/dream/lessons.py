@@ -1,4 +1,4 @@
-"""Making notes of what the brief has found, each resting on its quotes."""
+"""This module makes notes of what the brief has found, each resting on its quotes."""
 
 import re
 from collections import Counter
@@ -42,7 +42,7 @@ def reworded(note: Note, text: str) -> Note:
 
 
 def is_lasting(line: Line, covered: Collection[int]) -> bool:
-    """Whether the line is a whole rule that the user has given more than once.
+    """Tells whether the line is a whole rule that the user has given more than once.
 
     A line leaves the brief when it stops being true and a note does not, so failures, commands
     and names are not offered. `covered` are the ids of the events that the dream reads.
@@ -54,7 +54,7 @@ def is_lasting(line: Line, covered: Collection[int]) -> bool:
 
 
 def is_whole(line: Line) -> bool:
-    """Whether the user's words can stand alone as a rule."""
+    """Tells whether the user's words can stand alone as a rule."""
     if line.kind == "surroundings" or sentences.is_firm(line.statement):
         return True
     says_enough = len(stances.of(line.statement)) >= _FEWEST_TERMS or line.sessions >= _A_HABIT

@@ -1,4 +1,4 @@
-"""What a dream finds with a model.
+"""This module makes those of a dream's proposals that need a model.
 
 Nothing that it says counts unless its quote is found in the transcripts.
 """
@@ -90,7 +90,7 @@ class Reviser:
         return Proposal("correction", reason, (Change(note, corrected),), cited)
 
     def _events_about(self, query: str) -> list[Event]:
-        """Oldest first."""
+        """Returns the events, oldest first."""
         hits = search(self._sources, query, _EXCERPTS * 4, Filters())
         ids = event_ids(hit.pointer for hit in hits)
         covered = [id for id in ids if id in self._within]

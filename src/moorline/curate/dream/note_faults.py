@@ -1,4 +1,4 @@
-"""What a dream finds in the notes with no model: duplicates, contradictions, broken links."""
+"""This module finds duplicates, contradictions and broken links in the notes, with no model."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,6 @@
-"""What a dream proposes, and the draft that holds it until the user has decided."""
+"""This module defines what a dream proposes, and the draft that holds it until the user has
+decided.
+"""
 
 import difflib
 import json

@@ -1,4 +1,4 @@
-"""The questions that a note answers.
+"""This module asks a model for the questions that a note answers.
 
 Indexed beside it, they let a search in other words find it.
 """

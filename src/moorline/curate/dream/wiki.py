@@ -1,4 +1,4 @@
-"""Topic pages.
+"""This module drafts the wiki's topic pages.
 
 Each has one writer, which sees only its topic; a second pass repairs links and writes the index.
 """
@@ -21,8 +21,8 @@ _INDEX_LINE_BYTES = 80
 
 
 def _topics(notes: list[Note]) -> dict[str, list[Note]]:
-    """By a topic key's family if it has company, else by the commonest word of the title, else
-    by type.
+    """Groups notes by a topic key's family if it has company, else by the commonest word of the
+    title, else by type.
     """
 
     def keys(note: Note) -> list[str]:
