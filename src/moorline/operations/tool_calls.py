@@ -1,6 +1,5 @@
 """An agent's call over MCP: who is calling, and whether the tool is allowed."""
 
-import importlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -14,31 +13,6 @@ from moorline.operations import rescue
 from moorline.operations.check import unasked_findings
 from moorline.operations.memory import Memory
 from moorline.records import Resolution
-
-_LOADED_LATE = (
-    "recall.injected.card",
-    "recall.names.project_files",
-    "recall.similar_notes",
-    "recall.search.query",
-    "recall.search.follow_ups",
-    "ingest.erasure",
-    "ingest.discovery",
-    "ingest.name_index",
-    "text.secrets.scan",
-    "gateway.projects.split",
-    "gateway.models",
-    "operations.erasing.retention",
-    "store.screen",
-    "text.secrets.private",
-    "models.endpoint",
-    "models.program",
-)
-
-
-def prepare() -> None:
-    """Load now what a call may need, so that an upgrade under a server cannot mix two versions."""
-    for module in _LOADED_LATE:
-        importlib.import_module(f"moorline.{module}")
 
 
 class Admitted:

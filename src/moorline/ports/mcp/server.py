@@ -12,7 +12,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from moorline import __version__
-from moorline.operations import known_hosts, tool_calls
+from moorline.operations import known_hosts
 from moorline.operations.known_hosts import MCP_CAPABILITIES
 from moorline.ports.mcp.calls import Tools
 from moorline.ports.mcp.tools import INSTRUCTIONS, TOOLS
@@ -65,7 +65,6 @@ def build() -> Server[Any]:
 
 
 def run(pending: list[bytes]) -> None:
-    tool_calls.prepare()
     server = build()
     options = server.create_initialization_options(experimental_capabilities=MCP_CAPABILITIES)
     wire = anyio.wrap_file(Wire(pending))
