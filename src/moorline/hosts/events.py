@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypedDict, cast
 
+from moorline import tool_names
 from moorline.records import (
     OUTSIDE_SANDBOX,
     REPLACED,
@@ -38,10 +39,7 @@ _DELEGATE = frozenset(
     """agent agentswarm delegate_to_agent followup_task invoke_agent send_input send_message
     sendmessage spawn_agent task teamcreate""".split()
 )
-_OWN = (
-    r"moorline|(?:^|_)mem_(?:check|context|conversation|get_observation|relay|resolve|search"
-    r"|sessions|stats|timeline)$"
-)
+_OWN = f"moorline|(?:^|_)(?:{'|'.join(tool_names.READING)})$"
 _CHECKBOXES = {
     "completed": "x",
     "done": "x",

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from types import UnionType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
+from moorline import tool_names
 from moorline.records import Note
 
 if TYPE_CHECKING:
@@ -63,7 +64,6 @@ class Tool(NamedTuple):
     description: str
     parameters: tuple[Parameter, ...]
     function: ToolFunction
-    writes: bool
 
     def listing(self) -> dict[str, Any]:
         """The tool's entry in `tools/list`."""
@@ -71,8 +71,9 @@ class Tool(NamedTuple):
         schema: dict[str, Any] = {"type": "object", "properties": properties}
         if required := [parameter.name for parameter in self.parameters if parameter.required]:
             schema["required"] = required
-        hints = {"readOnlyHint": not self.writes, "openWorldHint": False}
-        if self.writes:
+        only_reads = self.name in tool_names.READING
+        hints = {"readOnlyHint": only_reads, "openWorldHint": False}
+        if not only_reads:
             hints["destructiveHint"] = False
         return {
             "name": self.name,
@@ -85,9 +86,7 @@ class Tool(NamedTuple):
 class Toolbox(dict[str, Tool]):
     """Tools by name, in the order of their declaration."""
 
-    def declare(
-        self, description: str, *, writes: bool = False
-    ) -> Callable[[ToolFunction], ToolFunction]:
+    def declare(self, description: str) -> Callable[[ToolFunction], ToolFunction]:
         """Make a function a tool.
 
         The function takes a `call`, then the tool's arguments by keyword. One with no default is
@@ -97,7 +96,7 @@ class Toolbox(dict[str, Tool]):
         def add(function: ToolFunction) -> ToolFunction:
             name = function.__name__
             parameters = _parameters(function)
-            self[name] = Tool(name, description, parameters, function, writes)
+            self[name] = Tool(name, description, parameters, function)
             return function
 
         return add

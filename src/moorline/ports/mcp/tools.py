@@ -201,7 +201,6 @@ def mem_relay(
 @TOOLS.declare(
     "Save what a later session will need and cannot read from the code. "
     "No credentials; 16 KB at most.",
-    writes=True,
 )
 def mem_save(
     call: Call,
@@ -233,7 +232,7 @@ def mem_save(
     return " ".join([_changed(call, note), *call.memory.notes.advice(note)])
 
 
-@TOOLS.declare("Change, re-verify, retract or revert a note that an agent wrote.", writes=True)
+@TOOLS.declare("Change, re-verify, retract or revert a note that an agent wrote.")
 def mem_update(
     call: Call,
     *,
@@ -275,12 +274,12 @@ def mem_update(
     return _changed(call, notes.update(id, revision=revision, **fields))
 
 
-@TOOLS.declare("Keep a note in the index.", writes=True)
+@TOOLS.declare("Keep a note in the index.")
 def mem_pin(call: Call, *, id: Pointer) -> str:
     return _changed(call, call.memory.notes.pin(id))
 
 
-@TOOLS.declare("Stop keeping a note in the index.", writes=True)
+@TOOLS.declare("Stop keeping a note in the index.")
 def mem_unpin(call: Call, *, id: Pointer) -> str:
     return _changed(call, call.memory.notes.unpin(id))
 
