@@ -7,6 +7,7 @@ import tempfile
 import click
 
 import moorline
+from moorline.operations.search_options import OPTIONS
 from moorline.ports.cli import cli
 from moorline.ports.mcp.tools import TOOLS
 from tests.support.world import REPOSITORY, World
@@ -36,6 +37,9 @@ def commands(command=cli, path="moorline"):
 def _signature(function):
     signature = inspect.signature(function)
     shown = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+    if "options" in signature.parameters and function.__name__ == "search":
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        shown[-1:] = [inspect.Parameter(name, keyword, default="") for name in OPTIONS]
     return re.sub(
         r"<function .*?>",
         "…",

@@ -1,7 +1,7 @@
 """This module searches one project's notes and history."""
 
 import time
-from collections.abc import Sequence
+from typing import Unpack
 
 from moorline import hosts, limits
 from moorline.errors import Invalid, ModelError
@@ -10,9 +10,10 @@ from moorline.operations import catch_up
 from moorline.operations.base import Operations, operation
 from moorline.operations.inputs import between, bounded
 from moorline.operations.results import Results
+from moorline.operations.search_options import OPTIONS, SearchOptions
 from moorline.recall import search
 from moorline.recall.sources import Sources
-from moorline.records import KINDS, SPEAKERS, Filters, Hit
+from moorline.records import Filters, Hit
 from moorline.store.views import NotesView
 
 
@@ -21,38 +22,16 @@ class Search(Operations):
 
     @operation
     def search(
-        self,
-        query: str,
-        *,
-        limit: int = 10,
-        session: str = "",
-        host: str = "",
-        speaker: str = "",
-        kind: str = "",
-        path: str = "",
-        since: str = "",
-        until: str = "",
-        type: str = "",
-        scope: str = "",
-        project: str = "",
+        self, query: str, *, limit: int = 10, **options: Unpack[SearchOptions]
     ) -> Results[Hit]:
-        """Notes and history, best first, as a list that also has `gap`, `remarks` and `unmatched`.
+        """Returns hits, best first, in a list that also has `gap`, `remarks` and `unmatched`.
 
         `type` and `scope` narrow it to notes; `until` includes its day.
         """
         access, query = self._access, bounded(query, limits.QUERY_CHARS, "The query")
         if not 1 <= limit <= limits.HITS:
             raise Invalid(f"The limit is {limit}", f"Give one from 1 to {limits.HITS}")
-        filters = Filters(
-            bounded(session, limits.NAME_CHARS, "The session"),
-            host and hosts.named(host).name,
-            _one_of(speaker, SPEAKERS, "speaker"),
-            _one_of(kind, (*KINDS, "note"), "kind"),
-            bounded(path, limits.QUERY_CHARS, "The path"),
-            *between(since, until),
-            type.lower(),
-            _one_of(scope, ("project", "personal"), "scope"),
-        )
+        filters, project = _filters(options), options.get("project", "")
         store, embedder = pointers.project_notes(access, project), models.embedder(access)
         access.audit.log("search")  # never its words, which may be anything
 
@@ -77,7 +56,24 @@ class Search(Operations):
         return catch_up.reading(self._access, read)
 
 
-def _one_of(value: str, choices: Sequence[str], what: str) -> str:
+def _filters(options: SearchOptions) -> Filters:
+    if unknown := options.keys() - OPTIONS.keys():
+        raise TypeError(f"search() got an unexpected keyword argument {min(unknown)!r}")
+    host = options.get("host", "")
+    return Filters(
+        bounded(options.get("session", ""), limits.NAME_CHARS, "The session"),
+        host and hosts.named(host).name,
+        _choice(options, "speaker"),
+        _choice(options, "kind"),
+        bounded(options.get("path", ""), limits.QUERY_CHARS, "The path"),
+        *between(options.get("since", ""), options.get("until", "")),
+        options.get("type", "").lower(),
+        _choice(options, "scope"),
+    )
+
+
+def _choice(options: SearchOptions, name: str) -> str:
+    value, choices = str(options.get(name) or ""), OPTIONS[name].choices
     if value and value not in choices:
-        raise Invalid(f"{value[:40]!r} is not a {what}", f"Use one of {', '.join(choices)}")
+        raise Invalid(f"{value[:40]!r} is not a {name}", f"Use one of {', '.join(choices)}")
     return value

@@ -1,13 +1,14 @@
 """This module defines `moorline search`."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import click
 
 from moorline import limits
-from moorline.operations import known_hosts, search_all_projects
+from moorline.operations import search_all_projects
+from moorline.operations.search_options import OPTIONS
 from moorline.ports import render
 from moorline.ports.cli import terminal
 from moorline.ports.cli.shared import (
@@ -19,34 +20,23 @@ from moorline.ports.cli.shared import (
     warn,
     warn_of_gap,
 )
-from moorline.records import KINDS, SPEAKERS, Hit
+from moorline.records import Hit
 
 _QUERY_LINE_BYTES = limits.QUERY_CHARS * 4 + 8  # in UTF-8, with a byte order mark and a line end
+
+
+def _search_options(function: Callable[..., None]) -> Callable[..., None]:
+    for name, option in reversed(OPTIONS.items()):
+        kind = click.Choice(option.choices) if option.choices else str
+        add = click.option(f"--{name}", type=kind, metavar=option.metavar, help=option.help)
+        function = add(function)
+    return function
 
 
 @command("search --speaker user staging migrations", "mem_search")
 @click.argument("query", nargs=-1)
 @click.option("--limit", default=10, show_default=True, help="How many hits.")
-@click.option(
-    "--session", default="", metavar="ID", help="Only this session; the start of its id is enough."
-)
-@click.option(
-    "--host", type=click.Choice(known_hosts.NAMES), metavar="HOST", help="Only this host's history."
-)
-@click.option("--speaker", type=click.Choice(SPEAKERS), help="Only what this speaker said.")
-@click.option("--kind", type=click.Choice([*KINDS, "note"]), help="Only this kind.")
-@click.option("--path", default="", help="Only what touched a path that holds this text.")
-@click.option(
-    "--since", default="", metavar="DAY", help="From this day on: 2026-03-01, tuesday or 3d."
-)
-@click.option("--until", default="", metavar="DAY", help="Only up to and including this day.")
-@click.option("--type", default="", help="Only notes of this type.")
-@click.option(
-    "--scope", type=click.Choice(["project", "personal"]), help="Only notes of this scope."
-)
-@click.option(
-    "--project", default="", metavar="NAME", help="Only the notes of this granted project."
-)
+@_search_options
 @click.option("--all-projects", is_flag=True, help="Every project of yours; only at a terminal.")
 @json_option
 def search(query: tuple[str, ...], all_projects: bool, as_json: bool, **filters: Any) -> None:
@@ -57,7 +47,7 @@ def search(query: tuple[str, ...], all_projects: bool, as_json: bool, **filters:
     line of standard input.
     """
     given = {name: value for name, value in filters.items() if value is not None}
-    if not (query or given["since"] or given["until"] or given["session"]):
+    if not (query or filters["since"] or filters["until"] or filters["session"]):
         raise click.UsageError("Give a QUERY, or --since, --until or --session.")
     if all_projects:
         for text in _queries(query):

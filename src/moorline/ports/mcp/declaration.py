@@ -86,16 +86,21 @@ class Tool(NamedTuple):
 class Toolbox(dict[str, Tool]):
     """Tools by name, in the order of their declaration."""
 
-    def declare(self, description: str) -> Callable[[ToolFunction], ToolFunction]:
+    def declare(
+        self, description: str, *, options: dict[str, str] | None = None
+    ) -> Callable[[ToolFunction], ToolFunction]:
         """Make a function a tool.
 
         The function takes a `call`, then the tool's arguments by keyword. One with no default is
-        required, and `Annotated[type, "text"]` describes one to the model.
+        required, and `Annotated[type, "text"]` describes one to the model. `options` names and
+        describes further strings, which the function takes as `**options`.
         """
 
         def add(function: ToolFunction) -> ToolFunction:
             name = function.__name__
             parameters = _parameters(function)
+            for option, hint in (options or {}).items():
+                parameters += (Parameter(option, str, hint, required=False),)
             self[name] = Tool(name, description, parameters, function)
             return function
 
@@ -114,7 +119,7 @@ def _parameters(function: ToolFunction) -> tuple[Parameter, ...]:
     defaults = function.__kwdefaults__ or {}
     parameters = []
     for name, annotation in function.__annotations__.items():
-        if name in ("call", "return"):
+        if name in ("call", "options", "return"):
             continue
         description = ""
         if _origin(annotation) is Annotated:

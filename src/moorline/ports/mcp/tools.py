@@ -8,6 +8,7 @@ import re
 from typing import Annotated, Any, Literal
 
 from moorline.errors import Invalid
+from moorline.operations.search_options import DAY_HINT, OPTIONS
 from moorline.pointer import EVENT_POINTER
 from moorline.ports import render, render_history
 from moorline.ports.mcp import paging
@@ -24,7 +25,7 @@ INSTRUCTIONS = (
 # A string, since some hosts reject a union type. A bare number is accepted too.
 Pointer = Annotated[str, "Pointer, e.g. n7 or h88"]
 
-Day = Annotated[str, "YYYY-MM-DD, yesterday, tuesday or 3d"]
+Day = Annotated[str, DAY_HINT]
 
 _HEADING_BYTES = 500
 _SESSIONS = 15
@@ -46,38 +47,13 @@ def mem_context(call: Call, *, session_id: str = "") -> str:
 
 @TOOLS.declare(
     'Search notes and past sessions. Any words; "quotes" for a phrase. '
-    "Returns the passages that answer, by session."
+    "Returns the passages that answer, by session.",
+    options={name: option.hint for name, option in OPTIONS.items() if name != "session"},
 )
 def mem_search(
-    call: Call,
-    *,
-    query: str,
-    limit: int = 15,
-    type: Annotated[str, "Only notes of this type"] = "",
-    scope: str = "",
-    project: str = "",
-    session_id: str = "",
-    host: str = "",
-    speaker: Annotated[str, "user, agent or tool"] = "",
-    kind: Annotated[str, "note, message, call, result, plan or summary"] = "",
-    path: str = "",
-    since: Day = "",
-    until: str = "",
+    call: Call, *, query: str, limit: int = 15, session_id: str = "", **options: Any
 ) -> str:
-    hits = call.memory.recall.search(
-        query,
-        limit=limit,
-        type=type,
-        scope=scope,
-        project=project,
-        session=session_id,
-        host=host,
-        speaker=speaker,
-        kind=kind,
-        path=path,
-        since=since,
-        until=until,
-    )
+    hits = call.memory.recall.search(query, limit=limit, session=session_id, **options)
     call.gap = hits.gap
     text = render.search_results(hits, hits.remarks)
     return paging.whole_lines(text, "Narrow the query")
