@@ -15,21 +15,10 @@ from moorline.ports.cli.shared import Group, json_option
 
 _SUMMARY_CHARS = 66  # with the name before it, a line of --help fits in 80 columns
 _SECTIONS = {
+    "Every day": ["search", "sessions", "show", "brief", "note"],
     "Set up": ["install", "uninstall", "doctor", "selftest", "completion"],
-    "Recall": [
-        "search",
-        "sessions",
-        "show",
-        "blame",
-        "resolve",
-        "read",
-        "brief",
-        "context",
-        "check",
-        "relay",
-        "ask",
-    ],
-    "Keep": ["note", "sync", "dream", "sweep"],
+    "Look deeper": ["blame", "resolve", "read", "context", "check", "relay", "ask"],
+    "Maintain": ["sync", "dream", "sweep"],
     "Inspect": ["view", "stats", "replay", "audit"],
     "Govern": ["project", "trust", "forget", "redact"],
     "Move": ["export", "import", "backup", "restore", "merge"],
