@@ -157,17 +157,19 @@ class Registry(Database):
 
     def place(self, folder: Folder) -> None:
         """Records a folder. A project that was present at the same path gives way."""
-        path, project, inode, present, since, fingerprints = folder
+        row = folder._asdict() | folder.fingerprints._asdict()
+        for name in ("commits", "pushed", "work"):
+            row[name] = " ".join(row[name])
         with self.transaction():
-            if present:
+            if folder.present:
                 sql = "UPDATE folders SET present = 0 WHERE path = ? AND project != ?"
-                self.run(sql, path, project)
-            self.run(
-                "INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) "
-                "ON CONFLICT (path, project) DO UPDATE SET inode = ?3, present = ?4, since = ?5, "
-                "birth = ?6, remote = ?7, commits = ?8, pushed = ?9, work = ?10",
-                *(path, project, inode, present, since, fingerprints.birth, fingerprints.remote),
-                *map(" ".join, (fingerprints.commits, fingerprints.pushed, fingerprints.work)),
+                self.run(sql, folder.path, folder.project)
+            self.many(
+                "INSERT INTO folders VALUES (:path, :project, :inode, :present, :since, :birth, "
+                ":remote, :commits, :pushed, :work) ON CONFLICT (path, project) DO UPDATE SET "
+                "inode = :inode, present = :present, since = :since, birth = :birth, "
+                "remote = :remote, commits = :commits, pushed = :pushed, work = :work",
+                [row],
             )
 
     def hand_over(self, path: str, old: str, new: str) -> None:
@@ -274,15 +276,17 @@ class Registry(Database):
 
     def record_delivery(self, owner: Owner, caller: Caller, time: float) -> None:
         with self.transaction():
-            self.run(
-                "INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, ?, ?, ?, ?)",
-                *(owner.project, caller.host, caller.process, caller.session, time),
-                *(fingerprint(caller.launched), caller.folder),
+            start = {"project": owner.project, "host": caller.host, "session": caller.session}
+            self.insert(
+                "deliveries",
+                "REPLACE",
+                **start,
+                time=time,
+                process=caller.process,
+                launched=fingerprint(caller.launched),
+                folder=caller.folder,
             )
-            self.run(
-                "INSERT OR IGNORE INTO starts VALUES (?, ?, ?, ?, ?)",
-                *(caller.host, caller.session, owner.root, owner.project, time),
-            )
+            self.insert("starts", "INSERT OR IGNORE", **start, time=time, root=owner.root)
 
     def last_delivery_to(self, caller: Caller) -> Delivery | None:
         """Returns the last delivery, in any project. A process id is used again, so the launch
