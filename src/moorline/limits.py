@@ -1,4 +1,4 @@
-"""The limits that docs/limits.md states. Sizes are UTF-8 bytes unless named otherwise."""
+"""These are the limits that docs/limits.md states. Sizes are UTF-8 bytes unless named otherwise."""
 
 INJECTED_BYTES = 9_500  # Claude Code and Codex both mangle hook text above 10,000
 CARD_BYTES = 16_384  # both parts together

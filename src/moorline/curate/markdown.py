@@ -159,7 +159,7 @@ def split(path: Path) -> tuple[dict[str, Any], str]:
 
 
 def load(path: Path) -> tuple[Note, list[str]]:
-    """Returns the note, and what was not taken as written. It has no UUID if the file gives none."""
+    """Returns the note, and what was not taken as written. Its UUID is the file's, if any."""
     fields, body = split(path)
     if re.search(r"(?m)^<{7} .*\n[\s\S]*^>{7} ", body):
         raise Invalid("It has an unresolved merge conflict", "Resolve it first")

@@ -158,7 +158,7 @@ class Archive(Database):
         return [Session(*row) for row in self.rows(sql, subagents, limit)]
 
     def sessions_named(self, name: str) -> list[Session]:
-        """Returns the session with this name, or else the main sessions whose names start with it."""
+        """Returns the session of this name, or else the main sessions whose names start so."""
         rows = self.rows("SELECT * FROM sessions WHERE name = ?", name) or self.rows(
             # The plus keeps SQLite from the index of parents, where nearly all are alike.
             "SELECT * FROM sessions WHERE name > ? AND name < ? AND +parent = ''",
@@ -168,7 +168,7 @@ class Archive(Database):
         return [Session(*row) for row in rows]
 
     def short_name(self, session: Session) -> str:
-        """Returns its id's first eight characters, and more if another session starts with those."""
+        """Returns the id's first eight characters, or more if another session shares those."""
         for length in range(_SHORT_NAME_CHARS, len(session.name)):
             if self.sessions_named(session.name[:length]) == [session]:
                 return session.name[:length]
@@ -179,7 +179,7 @@ class Archive(Database):
         return Session(*rows[0]) if rows else None
 
     def facts(self, session: int) -> list[SessionFact]:
-        """Returns each distinct fact about a session, in the order in which they were last stated."""
+        """Returns each distinct fact about a session, in the order of their last mention."""
         sql = "SELECT name, value, time FROM facts WHERE session = ? ORDER BY time, rowid"
         return [SessionFact(*row) for row in self.rows(sql, session)]
 
@@ -216,7 +216,7 @@ class Archive(Database):
         return Outline(dict.fromkeys(map(Heading._make, rows)))
 
     def _before(self, session: int) -> tuple[int, int] | None:
-        """Returns the session that holds this one's past, and the position at which that past ends."""
+        """Returns the session that holds this one's past, and the position where it ends."""
         found = self.rows(
             "SELECT session, position FROM entries x WHERE event = "
             "(SELECT event FROM entries WHERE session = ? ORDER BY position LIMIT 1) "
@@ -250,7 +250,7 @@ class Archive(Database):
         )
 
     def kept_at(self, compaction: int) -> list[str]:
-        """Returns fingerprints of the user's messages that the host kept through this compaction."""
+        """Returns fingerprints of the user's messages that the host kept at this compaction."""
         return str(
             self.value("SELECT fingerprints FROM kept WHERE event = ?", compaction) or ""
         ).split()

@@ -20,7 +20,7 @@ FORMAT = Format(application_id=0x6D6C6374, precious=False, migrations=(_TO_VERSI
 
 
 class Catalog(Database):
-    """The catalog lists the names in each folder of a host, labelled by where they were launched."""
+    """The catalog lists the names in each folder of a host, labelled by their launch folder."""
 
     def __init__(self, path: Path | None, wait: float) -> None:
         super().__init__(path, FORMAT, wait)

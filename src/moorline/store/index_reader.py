@@ -114,7 +114,7 @@ class Lookup:
         return list(map(Candidate._make, self._db.rows(sql, first, end, session, limit)))[::-1]
 
     def turn_ends(self, turns: Iterable[int]) -> dict[int, int]:
-        """Returns, for each turn, the id of the user's next message; or one past the newest event."""
+        """Returns for each turn the id of the user's next message, or one past the last id."""
         sql = (
             "SELECT value, coalesce((SELECT min(id) FROM events WHERE speaker = 'user' "
             "AND id > value), (SELECT max(id) + 1 FROM events)) FROM json_each(?)"

@@ -194,7 +194,7 @@ class NoteStore(Database):
         return self.column("SELECT rowid FROM words WHERE words MATCH ?", match)
 
     def put(self, note: Note, change: str, actor: Actor) -> Note:
-        """Add a note, or a revision on top of the one that it was read at. Only the writer calls it."""
+        """Add a note, or a revision on top of the one that was read. Only the writer calls it."""
         with self.transaction():
             note = self._unhidden(note)
             if note.pointer:
@@ -214,7 +214,7 @@ class NoteStore(Database):
         return note.with_text(self.hide) if self.hide else note
 
     def put_all(self, histories: Sequence[Sequence[tuple[Note, str]]]) -> None:
-        """Add numbered revisions, each with its actor, to several notes. Only the writer calls it."""
+        """Add numbered revisions, with their actors, to several notes. Only the writer calls it."""
         with self.transaction():
             for revisions in histories:  # one of them may be giving its topic key to another
                 self.run("DELETE FROM notes WHERE id = ?", revisions[-1][0].number)

@@ -45,7 +45,7 @@ class Outline:
         return bool(self._headings) and self._headings[-1].kind == kind
 
     def through_summary(self, position: int) -> "Outline":
-        """Returns the outline up to the compaction at `position`, with the summary that follows it."""
+        """Returns the outline up to the compaction at `position`, with its summary."""
         end = position + 1
         while self[end : end + 1].ends_with("summary"):
             end += 1
