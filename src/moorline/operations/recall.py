@@ -27,7 +27,7 @@ class Recall(Search, Resolve, Check):
 
     @operation
     def read(self, pointer: str | int) -> Note | Event:
-        if pointers.parse(pointer)[1] != "h":
+        if not pointers.parse(pointer).is_event:
             note = Notes(self._access).get(pointer)
             if not note.evidence:
                 return note

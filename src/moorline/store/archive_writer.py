@@ -267,10 +267,6 @@ class Intake:
     def every_key(self) -> list[int]:
         return self._db.column("SELECT key FROM events")
 
-    def keys_after(self, time: float) -> list[int]:
-        """Returns the keys of later events, and of undated ones."""
-        return self._db.column("SELECT key FROM events WHERE time = 0 OR time > ?", time)
-
     def newest_time(self) -> float:
         return self._db.value("SELECT max(updated) FROM sessions") or 0.0
 

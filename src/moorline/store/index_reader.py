@@ -30,25 +30,22 @@ _CANDIDATE = """
            e.speaker, e.kind, e.size, e.time, s.parent != ''
     FROM {source} JOIN sessions s ON s.id = e.session WHERE {where}
 """
+_CONDITIONS = {
+    "session": "e.id IN (SELECT event FROM entries WHERE session IN "
+    "(SELECT id FROM sessions WHERE instr(name, ?) = 1))",
+    "host": "e.session IN (SELECT id FROM sessions WHERE host = ?)",
+    "speaker": "e.speaker = ?",
+    "kind": "e.kind = ?",
+    "path": "instr(e.paths, ?)",
+    "since": "e.time >= ?",
+    "until": "e.time < ?",
+}
 
 
 def _narrowed(filters: Filters) -> tuple[str, list[object]]:
-    session = "SELECT id FROM sessions WHERE substr(name, 1, length(?)) = ?"
-    clauses: list[tuple[object, str, tuple[object, ...]]] = [
-        (
-            filters.session,
-            f"e.id IN (SELECT event FROM entries WHERE session IN ({session}))",
-            (filters.session, filters.session),
-        ),
-        (filters.host, "e.session IN (SELECT id FROM sessions WHERE host = ?)", (filters.host,)),
-        (filters.speaker, "e.speaker = ?", (filters.speaker,)),
-        (filters.kind, "e.kind = ?", (filters.kind,)),
-        (filters.path, "instr(e.paths, ?)", (filters.path,)),
-        (filters.since, "e.time >= ?", (filters.since,)),
-        (filters.until, "e.time < ?", (filters.until,)),
-    ]
-    used = [(sql, values) for given, sql, values in clauses if given]
-    return " AND ".join(sql for sql, _ in used), [value for _, values in used for value in values]
+    """Returns the SQL condition for the filters that are given, and its parameters."""
+    given = {name: getattr(filters, name) for name in _CONDITIONS if getattr(filters, name)}
+    return " AND ".join(_CONDITIONS[name] for name in given), list(given.values())
 
 
 class Lookup:
@@ -56,27 +53,22 @@ class Lookup:
         self._db = archive
 
     def matching(self, match: str, limit: int, filters: Filters | None = None) -> list[int]:
-        """Returns the newest events that match.
-
-        FTS5 walks its lists from the end, so the cost is that of `limit`.
-        """
-        where, values = _narrowed(filters) if filters else ("", [])
-        join = f"CROSS JOIN events e ON e.id = words.rowid AND {where}" if where else ""
-        shown = self._db.match_is_shown("words.rowid", "?1")
-        sql = (
-            f"SELECT words.rowid FROM words(?1) {join} WHERE {shown} "
-            "ORDER BY words.rowid DESC LIMIT ?"
-        )
-        return self._db.column(sql, match, *values, limit)
+        """Returns the newest events that match."""
+        return self._newest("words", "words.rowid", match, limit, filters)
 
     def passages(self, match: str, limit: int, filters: Filters | None = None) -> list[int]:
         """Returns the newest passages that match, by their row ids."""
+        return self._newest("passages", f"passages.rowid >> {PASSAGE_BITS}", match, limit, filters)
+
+    def _newest(
+        self, table: str, event: str, match: str, limit: int, filters: Filters | None
+    ) -> list[int]:
+        """FTS5 walks its lists from the end, so the cost is that of `limit`."""
         where, values = _narrowed(filters) if filters else ("", [])
-        join = f"CROSS JOIN events e ON e.id = passages.rowid >> {PASSAGE_BITS} AND {where}"
-        shown = self._db.match_is_shown(f"passages.rowid >> {PASSAGE_BITS}", "?1")
+        join = f"CROSS JOIN events e ON e.id = {event} AND {where}" if where else ""
         sql = (
-            f"SELECT passages.rowid FROM passages(?1) {join if where else ''} "
-            f"WHERE {shown} ORDER BY passages.rowid DESC LIMIT ?"
+            f"SELECT {table}.rowid FROM {table}(?1) {join} "
+            f"WHERE {self._db.match_is_shown(event, '?1')} ORDER BY {table}.rowid DESC LIMIT ?"
         )
         return self._db.column(sql, match, *values, limit)
 
@@ -178,8 +170,6 @@ class Lookup:
         return names
 
     def vectors(self, model: str) -> list[tuple[int, bytes]]:
-        return (
-            self._db.rows("SELECT event, vector FROM vectors")
-            if self._db.setting(settings.EMBEDDER) == model
-            else []
-        )
+        if self._db.setting(settings.EMBEDDER) != model:
+            return []
+        return self._db.rows("SELECT event, vector FROM vectors")
