@@ -244,9 +244,8 @@ def _other_action(name: str) -> Action:
 
 
 def _command(command: object) -> tuple[Kind, Action, str, tuple[str, ...]]:
-    if isinstance(
-        command, list
-    ):  # ["bash", "-lc", script], its like for PowerShell, or a plain argv
+    # ["bash", "-lc", script], its like for PowerShell, or a plain argv
+    if isinstance(command, list):
         has_script = command[1:2] in (["-lc"], ["-c"]) or command[-2:-1] == ["-Command"]
         command = command[-1] if has_script else " ".join(command)
     text = str(command or "")

@@ -31,9 +31,8 @@ def answer(question: Any, chosen: Any, note: object = "") -> Answer:
         # A label such as "Option A" means little without what it stood for.
         if option.get("description") and option.get("label") in (*choices, *words.split(", ")):
             lines.append(f"{option['label']}: {option['description']}")
-    if (
-        note and str(note).split() != words.split()
-    ):  # Claude Code repeats a typed answer as its note
+    # Claude Code repeats a typed answer as its note
+    if note and str(note).split() != words.split():
         words = f"{words}\n{note}"
     return Answer("\n".join(lines), words.strip())
 

@@ -46,29 +46,20 @@ def _disabled(home: Path, project: Path) -> list[str]:
 
 
 def steps(home: Path, marketplace: Path) -> list[Step]:
-    def added() -> str:
-        settings(home / "settings.json")
-        return (
-            "done"
-            if "moorline" in settings(home / "plugins" / "known_marketplaces.json")
-            else "missing"
-        )
+    def is_added() -> bool:
+        settings(home / "settings.json")  # this refuses a broken file, which the command would edit
+        return "moorline" in settings(home / "plugins" / "known_marketplaces.json")
 
     def installed() -> str:
         enabled = bundled.PLUGIN in table(settings(home / "settings.json"), "enabledPlugins")
         return bundled.plugin_state(home / "plugins/cache/moorline/moorline", enabled=enabled)
 
-    plugin = ["claude", "plugin"]
     return [
-        Command(
-            added,
-            [*plugin, "marketplace", "add", str(marketplace)],
-            [*plugin, "marketplace", "remove", "moorline"],
-        ),
+        bundled.marketplace("claude", marketplace, is_added),
         Command(
             installed,
-            [*plugin, "install", bundled.PLUGIN],
-            [*plugin, "uninstall", bundled.PLUGIN],
+            ["claude", "plugin", "install", bundled.PLUGIN],
+            ["claude", "plugin", "uninstall", bundled.PLUGIN],
             partial(_disabled, home),
         ),
         Setting(

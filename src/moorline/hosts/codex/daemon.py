@@ -18,9 +18,8 @@ _REMEDY = (
 
 def notice() -> str:
     """Returns a line for the user if this hook has its MOORLINE_HOME from the shared server."""
-    if not (chosen := os.environ.get("MOORLINE_HOME")):
-        return ""
-    if not _runs_this():
+    chosen = os.environ.get("MOORLINE_HOME")
+    if not chosen or not _runs_this():
         return ""
     return (
         f"moorline: Codex's shared server gives every terminal MOORLINE_HOME={chosen}. {_REMEDY}."

@@ -124,9 +124,8 @@ class Reader:
         """Says whether this is a subagent's copy of its parent's history."""
         if self._items or not (self._subagent and self._copied):
             return bool(record.get("ordinal", 0) < self._own_from)
-        if (
-            record["payload"].get("type") == "task_started"
-        ):  # 0.118: ids are time-ordered, and nothing else tells
+        # 0.118: ids are time-ordered, and nothing else tells
+        if record["payload"].get("type") == "task_started":
             self._own["own"] = field(record["payload"], "turn_id") > self._thread
         return not self._own.get("own")
 

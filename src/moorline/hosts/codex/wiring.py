@@ -7,7 +7,7 @@ from typing import Any
 from moorline import files
 from moorline.errors import Invalid
 from moorline.hosts.wiring import bundled
-from moorline.hosts.wiring.steps import Command, Step, table
+from moorline.hosts.wiring.steps import LEFT_UNTOUCHED, Command, Step, table
 
 _CODEX_HOOKS = 2  # one for each part of the card, and each is trusted separately
 
@@ -17,16 +17,14 @@ def config(home: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(files.read_text(path)) if path.exists() else {}
     except tomllib.TOMLDecodeError as error:
-        raise Invalid(
-            f"{path} is not valid TOML: {error}", "Correct it; it was left untouched"
-        ) from None
+        raise Invalid(f"{path} is not valid TOML: {error}", LEFT_UNTOUCHED) from None
 
 
 def steps(home: Path, marketplace: Path) -> list[Step]:
     """No step allows the tools: Codex asks nothing for tools annotated as ours are."""
 
-    def added() -> str:
-        return "done" if table(config(home), "marketplaces", "moorline") else "missing"
+    def is_added() -> bool:
+        return bool(table(config(home), "marketplaces", "moorline"))
 
     def installed() -> str:
         return bundled.plugin_state(
@@ -34,17 +32,12 @@ def steps(home: Path, marketplace: Path) -> list[Step]:
             enabled=bundled.PLUGIN in table(config(home), "plugins"),
         )
 
-    plugin = ["codex", "plugin"]
     return [
-        Command(
-            added,
-            [*plugin, "marketplace", "add", str(marketplace)],
-            [*plugin, "marketplace", "remove", "moorline"],
-        ),
+        bundled.marketplace("codex", marketplace, is_added),
         Command(
             installed,
-            [*plugin, "add", bundled.PLUGIN],
-            [*plugin, "remove", bundled.PLUGIN],
+            ["codex", "plugin", "add", bundled.PLUGIN],
+            ["codex", "plugin", "remove", bundled.PLUGIN],
             lambda project: _disabled(home),
         ),
     ]
@@ -66,18 +59,19 @@ def _disabled(home: Path) -> list[str]:
             "moorline's tools are disabled: set `enabled = true` under "
             f"[{header}.mcp_servers.moorline] in {path}"
         )
-    states = table(document, "hooks", "state")
-    ours = [key for key in states if key.startswith(f"{bundled.PLUGIN}:")]
-    if any(table(states, key).get("enabled") is False for key in ours):
+    if any(state.get("enabled") is False for state in _hook_states(document)):
         found.append("moorline's hook is disabled: start `codex` and enable it under /hooks")
     return found
 
 
+def _hook_states(document: dict[str, Any]) -> list[dict[str, Any]]:
+    states = table(document, "hooks", "state")
+    return [table(states, key) for key in states if key.startswith(f"{bundled.PLUGIN}:")]
+
+
 def hook_trust(home: Path) -> list[str]:
     """Trusting a hook is left to the user. `codex exec` skips an untrusted one without a word."""
-    states = table(config(home), "hooks", "state")
-    ours = [key for key in states if key.startswith(f"{bundled.PLUGIN}:")]
-    if sum("trusted_hash" in table(states, key) for key in ours) >= _CODEX_HOOKS:
+    if sum("trusted_hash" in state for state in _hook_states(config(home))) >= _CODEX_HOOKS:
         return []
     return [
         "Codex does not trust moorline's hook yet: start `codex` and choose "

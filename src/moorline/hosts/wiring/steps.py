@@ -14,6 +14,7 @@ from moorline.hosts.wiring import jsonc, record
 from moorline.limits import FILE_BYTES
 from moorline.text.budget import clip, one_line
 
+LEFT_UNTOUCHED = "Correct it; it was left untouched"
 _COMMAND_SECONDS = 120
 _BLANK, _EMPTY, _WRITTEN = "blank", "empty", "written"  # the facts that `record` keeps of a file
 
@@ -70,11 +71,9 @@ def settings(path: Path, *, comments: bool = False) -> dict[str, Any]:
     try:
         document = jsonc.loads(_text(path), comments=comments)
     except (json.JSONDecodeError, RecursionError) as error:
-        raise Invalid(
-            f"{path} is not valid JSON: {error}", "Correct it; it was left untouched"
-        ) from None
+        raise Invalid(f"{path} is not valid JSON: {error}", LEFT_UNTOUCHED) from None
     if not isinstance(document, dict):
-        raise Invalid(f"{path} does not hold a JSON object", "Correct it; it was left untouched")
+        raise Invalid(f"{path} does not hold a JSON object", LEFT_UNTOUCHED)
     return document
 
 
@@ -121,10 +120,7 @@ class Setting:
             value = value[key]
             wanted = dict if depth < len(self._keys) else list if self._item else object
             if not isinstance(value, wanted):
-                raise Invalid(
-                    f"In {self._path}, {key} has an unexpected form",
-                    "Correct it; it was left untouched",
-                )
+                raise Invalid(f"In {self._path}, {key} has an unexpected form", LEFT_UNTOUCHED)
         return value
 
     def _found(self) -> tuple[Keys, Any]:
