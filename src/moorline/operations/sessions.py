@@ -16,8 +16,8 @@ from moorline.recall.sessions import blame, conversation, listing
 from moorline.recall.sessions.blame import Blamed as Blamed
 from moorline.recall.sessions.blame import Change as Change
 from moorline.recall.sessions.conversation import Entry as Entry
+from moorline.recall.sessions.listing import SessionReader, Wanted
 from moorline.recall.sessions.listing import SessionSummary as SessionSummary
-from moorline.recall.sessions.listing import Story, Wanted
 from moorline.recall.sources import Sources
 from moorline.records import Event, Session
 from moorline.text import paths
@@ -79,23 +79,23 @@ def _in_project(access: Access, path: str) -> str:
 
 
 def listed(sources: Sources, asked: Wanted, limit: int) -> list[SessionSummary]:
-    stories = islice(listing.found(sources, asked), None if limit < 0 else limit)
-    return [story.summary() for story in stories]
+    readers = islice(listing.found(sources, asked), None if limit < 0 else limit)
+    return [reader.summary() for reader in readers]
 
 
 def blamed(sources: Sources, asked: Wanted, limit: int) -> list[Blamed]:
     if asked.path in ("", "."):
         raise Invalid("No file was named", "Give a file or a folder within the project")
-    return [blame.of(story, asked.path) for story in islice(listing.found(sources, asked), limit)]
+    return [blame.of(reader, asked.path) for reader in islice(listing.found(sources, asked), limit)]
 
 
 def read(access: Access, sources: Sources, id: str) -> Conversation:
     session, event = _named(access, sources, id.strip())
-    story = Story(sources, session, Wanted())
-    entries = list(conversation.entries(sources.archive, session, story.checkout))
+    reader = SessionReader(sources, session, Wanted())
+    entries = list(conversation.entries(sources.archive, session, reader.checkout))
     focus = conversation.place_of(entries, event) if event else None
     command = resume(access, sources, session)
-    return Conversation(story.summary(), tuple(entries), focus, command, sources.gap)
+    return Conversation(reader.summary(), tuple(entries), focus, command, sources.gap)
 
 
 def _named(access: Access, sources: Sources, id: str) -> tuple[Session, Event | None]:

@@ -20,7 +20,7 @@ from moorline.recall import links
 from moorline.recall.injected import replay, summary_losses
 from moorline.recall.sessions import conversation
 from moorline.recall.sessions.conversation import Entry as Entry
-from moorline.recall.sessions.listing import SessionSummary, Story, Wanted
+from moorline.recall.sessions.listing import SessionReader, SessionSummary, Wanted
 from moorline.recall.sources import Sources
 from moorline.records import Event, Note, Session
 
@@ -103,10 +103,10 @@ class _Conversations:
         return shown
 
     def _shown(self, session: Session) -> Shown:
-        story = Story(self._sources, session, Wanted())
+        reader = SessionReader(self._sources, session, Wanted())
         held: list[Entry] = []
         if self._room > 0:
-            entries = conversation.entries(self._sources.archive, session, story.checkout)
+            entries = conversation.entries(self._sources.archive, session, reader.checkout)
             for entry in reversed(list(entries)):
                 self._room -= min(len(entry.text), MESSAGE_CHARS) + _ENTRY_OVERHEAD_CHARS
                 if self._room <= 0:
@@ -115,7 +115,7 @@ class _Conversations:
         marks = [entry.pointer for entry in held if entry.kind == "compaction"]
         compactions = {pointer: self._compaction(session, pointer) for pointer in marks}
         resume = sessions.resume(self._access, self._sources, session)
-        return Shown(story.summary(), held[::-1], self._room > 0, compactions, resume)
+        return Shown(reader.summary(), held[::-1], self._room > 0, compactions, resume)
 
     def _compaction(self, session: Session, pointer: str) -> Compaction:
         outline = self._sources.archive.outline(session.id)

@@ -5,14 +5,14 @@ from moorline.store.views import NotesView
 from moorline.text import likeness, terms
 
 _BINDING_TYPES = ("constraint", "decision", "preference", "config", "note")
-_TELLING_WORDS = 3
+_INFORMATIVE_WORDS = 3
 _READ = 200
 
 
 def statement(note: Note) -> likeness.Statement:
     """Its content; and its title too, if the content alone says little."""
     said = likeness.statement(note.content)
-    if len(said.words) >= _TELLING_WORDS:
+    if len(said.words) >= _INFORMATIVE_WORDS:
         return said
     return likeness.statement(f"{note.title} {note.content}")
 

@@ -37,7 +37,7 @@ class Activity:
         )
         return count, began or 0.0
 
-    def deeds(self, session: Session) -> list[int]:
+    def work_events(self, session: Session) -> list[int]:
         """In order of time: requests, edits and the commands of git and its kin, with results."""
         return self._db.column(
             f"""WITH own AS (SELECT e.* {_OF_FAMILY}),

@@ -30,9 +30,9 @@ def share_in_common(one: Set[str], other: Set[str]) -> float:
 
 def statement(text: str) -> Statement:
     found = re.findall(rf"[{terms.CJK}]|\w+", terms.folded(text))
-    telling = [word for word in found if word not in terms.STOP_WORDS and word not in _OF_RULES]
+    informative = [word for word in found if word not in terms.STOP_WORDS and word not in _OF_RULES]
     numbers = frozenset(re.findall(r"\d+", text))
-    stems = list(map(terms.stem, telling))
+    stems = list(map(terms.stem, informative))
     return Statement(frozenset(stems), bool(_NEGATION.search(text)), numbers, "".join(stems[:1]))
 
 

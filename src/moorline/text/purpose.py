@@ -7,7 +7,7 @@ from moorline.text.budget import one_line
 from moorline.text.strength import DEFINED
 
 _HEAD_LINES = 60
-_TELLING_CHARS = 40
+_INFORMATIVE_CHARS = 40
 _MOST_NAMES = 12
 _COMMENT = re.compile(
     r"(?ms)^(?:(?://|#(?![!\[]|include|import|pragma)|--)[^\n]*\n)+"
@@ -20,7 +20,7 @@ def of(code: str, *, from_its_start: bool) -> str:
     """Its opening comment and the names that it defines; empty if it shows neither."""
     head = "\n".join(code.split("\n")[:_HEAD_LINES]) + "\n" if from_its_start else ""
     comments = (one_line(found[0]) for found in _COMMENT.finditer(head))
-    about = [text for text in comments if len(text) >= _TELLING_CHARS]
+    about = [text for text in comments if len(text) >= _INFORMATIVE_CHARS]
     about = [text for text in about if not _NOT_ABOUT_IT.search(text)][:1]
     declared = sorted(names.declarations(code), key=lambda one: one.position)
     defined = list(dict.fromkeys(one.name for one in declared if one.strength == DEFINED))

@@ -40,7 +40,7 @@ PRACTICE = frozenset(map(stem, rule_cues.PRACTICE.split()))
 
 
 def of(clause: str) -> list[str]:
-    """Returns the clause's telling words in order, with `AGAINST` before those that it denies."""
+    """Returns the clause's informative words, with `AGAINST` before those that it denies."""
     found: list[str] = []
     denied = False
     last_turn, previous = 0, ""
@@ -62,7 +62,7 @@ def of(clause: str) -> list[str]:
             denied = False
         elif token["address"]:
             found.append(AGAINST * denied + word.rstrip("/.,"))
-        elif _is_telling(word):
+        elif _is_informative(word):
             found.append(AGAINST * denied + stem(word))
         previous = word
     return list(dict.fromkeys(found))
@@ -74,7 +74,7 @@ def _words_in_han(run: str) -> list[str]:
     return [pair for pair in pairs if pair and pair not in rule_cues.FILLERS]
 
 
-def _is_telling(word: str) -> bool:
+def _is_informative(word: str) -> bool:
     if word.isdigit() or (len(word) == 1 and word.isascii()):
         return False
     start = word.partition("'")[0]

@@ -71,19 +71,19 @@ class Resolver:
     def resolve(self, name: str) -> Resolution:
         plain = name.strip().strip("`'\"").removesuffix("()")
         tried = []
-        for rung, look_up in self._ladder(plain):
+        for step, look_up in self._ladder(plain):
             hits = look_up()
-            tried.append(self._worded(rung))
+            tried.append(self._worded(step))
             if hits:
                 return Resolution(
-                    name, tuple(hit._replace(rung=rung.split()[0]) for hit in hits), tuple(tried)
+                    name, tuple(hit._replace(rung=step.split()[0]) for hit in hits), tuple(tried)
                 )
         return Resolution(name, (), tuple(tried))
 
-    def _worded(self, rung: str) -> str:
-        if rung == "files" and not self._files.complete:
+    def _worded(self, step: str) -> str:
+        if step == "files" and not self._files.complete:
             return f"files (only the first {len(self._files.texts):,})"
-        return f"{rung} (incomplete)" if rung == "history" and self._sources.gap else rung
+        return f"{step} (incomplete)" if step == "history" and self._sources.gap else step
 
     def _ladder(self, name: str) -> Iterator[tuple[str, Callable[[], list[Hit]]]]:
         yield "index", lambda: self.indexed(name)

@@ -79,9 +79,9 @@ def _hits(
     notes = note_ranking.scores(sources, found, filters)
     nearness: dict[int, float] = {}
     if embedder and not any(entry.term.required for entry in found):
-        from moorline.recall.search.semantic import Meaning
+        from moorline.recall.search.semantic import SemanticScorer
 
-        meaning = Meaning(embedder, text)
+        meaning = SemanticScorer(embedder, text)
         meaning.raise_notes(sources, notes, filters)
         nearness = {} if _is_for_notes(filters) else meaning.of_events(index, filters)
     history = []

@@ -35,31 +35,35 @@ _OPENS_WITH_NO = re.compile(
 _TYPED_CHARS = 400  # a longer message of the user's is likely to be a paste
 _MOST_ROWS, _READ = 300, 40  # of each sort of likely passage, those looked up and those read
 _TURNS_NEAR = 3
-# Shares of the query's terms, by rarity: for a hit to be about it, and for a sequel to be.
+# Shares of the query's terms, by rarity: for a hit to be about it, and for a follow-up to be.
 _ON_SUBJECT, _SAME_SUBJECT = 0.5, 0.8
 _OPENING_CHARS = 240
 
 
 def added(archive: ArchiveView, hits: list[Hit], query: str, found: list[Postings]) -> list[Hit]:
-    """`hits`, with a sequel moved or put right after the one that it follows."""
+    """`hits`, with a follow-up moved or put right after the one that it follows."""
     events = archive.events(event_ids(hit.pointer for hit in hits[:_LEADING_HITS]))
     for hit, event in zip(hits, events, strict=False):
         is_error = _is_failure(event) or (event.speaker == "user" and _ASKS_FOR_A_FIX.search(query))
-        sequels = _ending(archive, event, found) if is_error else _reversal(archive, event, found)
-        if not sequels:
+        follow_ups = (
+            _ending(archive, event, found) if is_error else _reversal(archive, event, found)
+        )
+        if not follow_ups:
             continue
         known = {other.pointer: other for other in hits}
-        sequels = [_merged(sequel, known.get(sequel.pointer), hit.score) for sequel in sequels]
-        hits = [other for other in hits if other.pointer not in {one.pointer for one in sequels}]
+        follow_ups = [
+            _merged(follow_up, known.get(follow_up.pointer), hit.score) for follow_up in follow_ups
+        ]
+        hits = [other for other in hits if other.pointer not in {one.pointer for one in follow_ups}]
         place = hits.index(hit) + 1
-        return [*hits[:place], *sequels, *hits[place:]]
+        return [*hits[:place], *follow_ups, *hits[place:]]
     return hits
 
 
-def _merged(sequel: Hit, as_found: Hit | None, score: float) -> Hit:
-    if as_found and len(as_found.text) > len(sequel.text):
-        sequel = sequel._replace(text=as_found.text)
-    return sequel._replace(score=score)
+def _merged(follow_up: Hit, as_found: Hit | None, score: float) -> Hit:
+    if as_found and len(as_found.text) > len(follow_up.text):
+        follow_up = follow_up._replace(text=as_found.text)
+    return follow_up._replace(score=score)
 
 
 def _is_failure(event: Event) -> bool:
@@ -85,10 +89,10 @@ def _ending(archive: ArchiveView, error: Event, found: list[Postings]) -> list[H
     following = _until_settled(archive, max(last, error.id))
     said = [one for one in following if one.speaker == "agent" and one.kind == "message"]
     done = [one for one in following if one.kind == "call" and one.action in ("edit", "run")]
-    telling = {one.id: one for one in said[:1] + said[-1:]}
+    shown = {one.id: one for one in said[:1] + said[-1:]}
     if len(said) < 2:
-        telling |= {one.id: one for one in done[:1]}
-    return [_opening(telling[id], ENDED) for id in sorted(telling)]
+        shown |= {one.id: one for one in done[:1]}
+    return [_opening(shown[id], ENDED) for id in sorted(shown)]
 
 
 def _until_settled(archive: ArchiveView, id: int) -> list[Event]:

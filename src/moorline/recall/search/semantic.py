@@ -31,7 +31,7 @@ def _nearness(cosine: float) -> float:
     return max(float(cosine) - _FLOOR, 0) / (1 - _FLOOR)
 
 
-class Meaning:
+class SemanticScorer:
     """Of one query."""
 
     def __init__(self, embedder: Embedder, query: str) -> None:

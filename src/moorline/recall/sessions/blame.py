@@ -6,9 +6,9 @@ from moorline.recall.injected.ledger.work import is_prompt
 from moorline.recall.sessions.listing import (
     Commit,
     Said,
+    SessionReader,
     SessionSummary,
-    Story,
-    is_telling,
+    is_memorable,
     request,
 )
 from moorline.records import Event
@@ -31,21 +31,21 @@ class Blamed(NamedTuple):
     changes: tuple[Change, ...]
 
 
-def of(story: Story, path: str) -> Blamed:
+def of(reader: SessionReader, path: str) -> Blamed:
     edited: dict[int, list[str]] = {}
-    for call, file in story.edits:
+    for call, file in reader.edits:
         if paths.is_named(file, path):
             edited.setdefault(call.id, []).append(file)
-    commits = {commit.pointer: commit for commit in story.commits}
+    commits = {commit.pointer: commit for commit in reader.commits}
     changes: list[Change] = []
     uncommitted = 0  # the first of the changes that no commit has followed yet
     asked: Event | None = None
     last_prompt: Event | None = None
     is_new_turn = True
-    for event in story.work.events:
+    for event in reader.work.events:
         if is_prompt(event):
             last_prompt, is_new_turn = event, True
-            asked = event if is_telling(event) or not asked else asked
+            asked = event if is_memorable(event) or not asked else asked
         elif event.id in edited:
             if is_new_turn:
                 changes.append(_begun(event, asked, last_prompt))
@@ -54,7 +54,7 @@ def of(story: Story, path: str) -> Blamed:
         elif commit := commits.get(event.pointer):
             changes[uncommitted:] = [one._replace(commit=commit) for one in changes[uncommitted:]]
             uncommitted, is_new_turn = len(changes), True
-    return Blamed(story.summary(), tuple(changes))
+    return Blamed(reader.summary(), tuple(changes))
 
 
 def _begun(edit: Event, asked: Event | None, last_prompt: Event | None) -> Change:

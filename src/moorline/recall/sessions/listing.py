@@ -19,7 +19,7 @@ from moorline.text.budget import clip, one_line
 from moorline.text.sentences import gist
 
 _OPENING_BYTES, _REQUEST_BYTES, _ENDING_BYTES = 100, 160, 220
-_TELLING_CHARS = 25  # "yes" and "commit this" are not requests that anyone remembers
+_MEMORABLE_CHARS = 25  # "yes" and "commit this" are not requests that anyone remembers
 _ENOUGH_WORDS = 0.6  # of a query's, if no session holds them all
 
 
@@ -73,7 +73,7 @@ class Wanted(NamedTuple):
         return self.since <= time < (self.until or float("inf"))
 
 
-class Story:
+class SessionReader:
     """One session, read no further than each question needs."""
 
     def __init__(self, sources: Sources, session: Session, wanted: Wanted) -> None:
@@ -91,7 +91,7 @@ class Story:
 
     @cached_property
     def work(self) -> Work:
-        events = self._archive.events(self._archive.activity.deeds(self.session))
+        events = self._archive.events(self._archive.activity.work_events(self.session))
         events = [event for event in events if self._wanted.covers(event.time)]
         facts = self._facts
         if self._wanted.until:
@@ -105,7 +105,7 @@ class Story:
 
     @cached_property
     def commits(self) -> list[Commit]:
-        return [Commit(*commit[:3]) for commit in commits.standing(self.work)]
+        return [Commit(*commit[:3]) for commit in commits.surviving(self.work)]
 
     @cached_property
     def pull_requests(self) -> list[int]:
@@ -169,7 +169,7 @@ class Story:
             prompt = event if is_prompt(event) else prompt
             if prompt and naming.search(event.text[:2_000]):
                 about[prompt.id] = prompt
-        return list(about.values()) or list(filter(is_telling, self.work.events))
+        return list(about.values()) or list(filter(is_memorable, self.work.events))
 
     def _ending(self) -> tuple[str, Said | None]:
         ending = endings.of(self._archive, self.session, self._wanted.since, self._wanted.until)
@@ -180,8 +180,8 @@ class Story:
         return ending.state, Said(ending.said.pointer, ending.words(_ENDING_BYTES))
 
 
-def is_telling(event: Event) -> bool:
-    return is_prompt(event) and len(event.text) >= _TELLING_CHARS
+def is_memorable(event: Event) -> bool:
+    return is_prompt(event) and len(event.text) >= _MEMORABLE_CHARS
 
 
 def request(event: Event) -> Said:
@@ -193,12 +193,12 @@ def _names(given: str, name: str) -> bool:
     return f"/{name.lower()}".endswith(f"/{given.lower()}")
 
 
-def found(sources: Sources, wanted: Wanted) -> Iterator[Story]:
+def found(sources: Sources, wanted: Wanted) -> Iterator[SessionReader]:
     """Newest first; but with words, those that hold most of them first."""
     for session in _likely(sources, wanted):
-        story = Story(sources, session, wanted)
-        if story.fits():
-            yield story
+        reader = SessionReader(sources, session, wanted)
+        if reader.fits():
+            yield reader
 
 
 def _likely(sources: Sources, wanted: Wanted) -> list[Session]:

@@ -12,10 +12,10 @@ _TITLE_BYTES = 80
 _WIDE_TITLE_BYTES = 140  # outside ASCII, a letter takes two or three
 _EVENTS_READ = 6  # what comes later is seldom what the session was begun for
 _OPENING_CHARS = 600  # of a message; a paste follows its request
-_TELLING_WORDS = 2  # besides the plain ones
+_INFORMATIVE_WORDS = 2  # besides the plain ones
 _REQUEST_WORDS = 5  # in a sentence as long as "can you review the changes", one is enough
 _CHORE_WORDS = 4  # besides the plain ones, as in "please commit the lint fixes"
-_TELLING_BYTES = 20  # in a script that sets no spaces between words
+_INFORMATIVE_BYTES = 20  # in a script that sets no spaces between words
 _HOST_ERRORS = ("api error", "invalid api key", "credit balance is too low", "prompt is too long")
 _FILLERS = frozenset("ok okay so and now right alright hi hey hello then".split())
 # A message that opens with one of these answers the agent, and says little by itself.
@@ -68,7 +68,7 @@ def _subjects(events: Iterable[Event]) -> Iterator[str]:
         elif not text.lower().startswith(_HOST_ERRORS):
             said = [_without_fillers(one) for one in prose(text)]
             for place, sentence in enumerate(said):
-                if _is_telling(sentence):
+                if _is_informative(sentence):
                     yield _with_short_urls(_filled(sentence, said[place + 1 :]))
                     break
 
@@ -121,7 +121,7 @@ def _is_noise(text: str) -> bool:
     return may_name_a_branch and re.fullmatch(_CHANGE_OF_BRANCH, said) is not None
 
 
-def _is_telling(sentence: str) -> bool:
+def _is_informative(sentence: str) -> bool:
     if _is_noise(sentence):
         return False
     words = _words(sentence)
@@ -133,8 +133,8 @@ def _is_telling(sentence: str) -> bool:
         return False
     if own and len(words) >= _REQUEST_WORDS:
         return True
-    is_unspaced = any(not word.isascii() and size(word) >= _TELLING_BYTES for word in own)
-    return len(own) >= _TELLING_WORDS or is_unspaced
+    is_unspaced = any(not word.isascii() and size(word) >= _INFORMATIVE_BYTES for word in own)
+    return len(own) >= _INFORMATIVE_WORDS or is_unspaced
 
 
 def added(archive: ArchiveView, hits: list[Hit]) -> list[Hit]:

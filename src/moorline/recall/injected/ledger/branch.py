@@ -15,7 +15,7 @@ _NAMED_BY_GIT = (
     r"|## (\S+?)\.\.\.\S+"
     r"|HEAD detached )"
 )
-_TELLING = frozenset({"checkout", "commit", "status", "switch"})
+_NAME_THE_BRANCH = frozenset({"checkout", "commit", "status", "switch"})
 _OUTPUT_CHARS = 4_000
 _OPTIONS_WITH_VALUE = ("-b", "-B", "--reason")
 
@@ -70,7 +70,7 @@ def _sighting(run: Run) -> _Sighting | None:
     output, source = run.result.text[:_OUTPUT_CHARS], f" ({run.result.pointer})"
     if steps == [["branch", "--show-current"]] and len(output.split()) == 1:
         return _Sighting(output.strip(), run.result.time, source)
-    if not any(step[0] in _TELLING for step in steps):
+    if not any(step[0] in _NAME_THE_BRANCH for step in steps):
         return None
     if named := re.findall(_NAMED_BY_GIT, output):
         return _Sighting("".join(named[-1]), run.result.time, source)

@@ -24,7 +24,7 @@ class Commit(NamedTuple):
 
 def lines(work: Work, budget: int) -> list[str]:
     entries = []
-    for commit in reversed(standing(work)):
+    for commit in reversed(surviving(work)):
         if commit.hash[:_SHORT_HASH] not in work.summary:
             where = f" in {bare(commit.place)}" if commit.place else ""
             subject = quoted(commit.subject, _SUBJECT_BYTES)
@@ -37,7 +37,7 @@ def is_reported(run: Run) -> bool:
     return not run.result.status and re.search(_REPORTED, run.result.text) is not None
 
 
-def standing(work: Work) -> list[Commit]:
+def surviving(work: Work) -> list[Commit]:
     """Without those that an amend, a reset or a rebase may have replaced."""
     commits: list[Commit] = []
     for run in work.runs_with("git "):

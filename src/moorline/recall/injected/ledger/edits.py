@@ -70,5 +70,5 @@ def _new_names(path: str, changes: list[FileEdit]) -> list[str]:
 def _defined(code: str) -> list[str]:
     found = names.declarations(code[:_READ_CHARS])
     in_order = sorted(found, key=lambda definition: definition.position)
-    telling = (item.name for item in in_order if item.strength == DEFINED)
-    return [name for name in dict.fromkeys(telling) if name != "main" and name[:2] != "__"]
+    defined = (item.name for item in in_order if item.strength == DEFINED)
+    return [name for name in dict.fromkeys(defined) if name != "main" and name[:2] != "__"]
