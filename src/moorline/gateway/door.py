@@ -22,7 +22,7 @@ from moorline.gateway.projects.probe import Tree
 from moorline.hosts import HOSTS
 from moorline.ingest.redaction import Cleaner
 from moorline.limits import HOOK_LOCK_SECONDS, LOCK_SECONDS
-from moorline.recall.staleness import Watch
+from moorline.recall.staleness import StalenessCheck
 from moorline.records import Actor, Caller, Transcript
 from moorline.store.archive import Archive
 from moorline.store.database import unwritable
@@ -152,7 +152,9 @@ class Access:
         self.store = gate.home.project(project.id)
         self.binding = binding.Binding(project, gate.registry, gate.policy, gate.home)
         self._note_stores: dict[tuple[Path, str], NoteStore] = {}
-        self.watch = Watch(self.folder, lambda pointer: self.notes.get(number(pointer)))
+        self.staleness = StalenessCheck(
+            self.folder, lambda pointer: self.notes.get(number(pointer))
+        )
 
     @cached_property
     def audit(self) -> Audit:

@@ -202,7 +202,7 @@ def _with_notes(access: Access, archive: ArchiveView, gap: str, at_end: bool) ->
         NotesView(access.personal),
         tuple(map(NotesView, access.granted.values())),
         access.cleaner.text,
-        access.watch.flagged,
+        access.staleness.flagged,
         access.excludes,
         gap,
         at_end,

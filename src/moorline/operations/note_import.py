@@ -189,7 +189,7 @@ class Import:
     def _completed(self, note: Note) -> Note:
         files = []
         for path, digest in note.files:
-            files.append((path, digest) if digest else self._access.watch.dependency(path))
+            files.append((path, digest) if digest else self._access.staleness.dependency(path))
         return note._replace(evidence=tuple(map(self._verified, note.evidence)), files=tuple(files))
 
     def _verified(self, item: Evidence) -> Evidence:

@@ -110,7 +110,7 @@ class Notes(Operations):
             )
         if files is not None:
             note = note._replace(
-                files=tuple(map(self._access.watch.dependency, dict.fromkeys(files)))
+                files=tuple(map(self._access.staleness.dependency, dict.fromkeys(files)))
             )
         return note_checks.admit(self._access, note)
 
@@ -136,12 +136,12 @@ class Notes(Operations):
     def _reword(self, old: Note, new: Note) -> Note:
         """Whoever rewords a note becomes its author, and has verified it."""
         if new != old:
-            verified = self._access.watch.verified(new)
+            verified = self._access.staleness.verified(new)
             new = verified._replace(author=self._access.actor, expires=new.expires)
         return self._commit(new, "updated")
 
     def _commit(self, note: Note, verb: str) -> Note:
-        return self._access.watch.flagged(
+        return self._access.staleness.flagged(
             note_writer.commit(self._access, note_writer.NoteWrite(note, verb))
         )
 
@@ -183,7 +183,9 @@ class Notes(Operations):
     @operation
     def verify(self, pointer: str | int, *, revision: int | None = None) -> Note:
         """Say that the note still holds, which clears its stale flag."""
-        return self._commit(self._access.watch.verified(self._read(pointer, revision)), "verified")
+        return self._commit(
+            self._access.staleness.verified(self._read(pointer, revision)), "verified"
+        )
 
     @operation
     def pin(self, pointer: str | int) -> Note:
@@ -218,7 +220,7 @@ class Notes(Operations):
         store, note = pointers.note(self._access, pointer)
         self._access.audit.log("read", pointer=note.pointer)
         store.mark_read(note.number, dates.now())
-        return self._access.watch.flagged(note)
+        return self._access.staleness.flagged(note)
 
     @operation
     def revisions(self, pointer: str | int) -> builtins.list[Note]:
@@ -246,7 +248,7 @@ class Notes(Operations):
             for note in store.all(inactive=inactive)
             if type in ("", note.type)
         ]
-        return [access.watch.flagged(note) for note in notes]
+        return [access.staleness.flagged(note) for note in notes]
 
 
 def _at(note: Note, revision: int | None) -> Note:

@@ -15,7 +15,7 @@ GONE = "gone"
 _LARGEST = 16 * 1024 * 1024  # a startup hook hashes these files
 
 
-class Watch:
+class StalenessCheck:
     """Watches the files under one working tree.
 
     `linked` looks up a note of the project by its pointer.
