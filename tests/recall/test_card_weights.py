@@ -1,6 +1,6 @@
 """Each weight of the card has a case: two conversations that differ in that weight alone.
 
-The passage that mentions the pier must be worth more in the first than in the second.
+The segment that mentions the pier must be worth more in the first than in the second.
 """
 
 import pytest
@@ -62,12 +62,12 @@ def messages(world, script):
 
 
 def worth_of_the_pier(world, script):
-    passages = [passage for message in messages(world, script) for passage in message.passages]
-    return max(worth.of(passage) for passage in passages if "pier" in passage.thought.text)
+    segments = [segment for message in messages(world, script) for segment in message.segments]
+    return max(worth.of(segment) for segment in segments if "pier" in segment.thought.text)
 
 
 @pytest.mark.parametrize("weight", WEIGHTS)
-def test_a_passage_is_worth_more_when(world, weight):
+def test_a_segment_is_worth_more_when(world, weight):
     better, worse = WEIGHTS[weight]
     assert worth_of_the_pier(world, better) > worth_of_the_pier(world, worse)
 
@@ -80,7 +80,7 @@ def test_an_older_message_counts_for_less_though_less_so_beside_a_summary(world)
 
 def shows_the_pier(world, script, summary=""):
     groups = Selection(messages(world, script), 9_000, summary, set()).fill()
-    return any("pier" in passage.thought.text for group in groups for passage in group)
+    return any("pier" in segment.thought.text for group in groups for segment in group)
 
 
 def test_narration_is_left_out_even_when_there_is_room(world):

@@ -60,7 +60,7 @@ BREAKS = {
     "the summary is ignored": lambda patch: patch.setattr(Rarity, "novelty", lambda *_: 1),
     "replies stand alone": lambda patch: patch.setattr(context, "_named_items", lambda *_: []),
     "lead-ins are dropped": lambda patch: patch.setattr(
-        conversation.Passage, "governors", lambda _: iter(())
+        conversation.Segment, "governors", lambda _: iter(())
     ),
     "reversals are not sought": lambda patch: patch.setattr(
         context.Context, "last_words", lambda *_: []

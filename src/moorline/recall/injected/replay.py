@@ -8,7 +8,7 @@ from moorline.hosts import HOSTS
 from moorline.limits import CARD_BYTES
 from moorline.recall.injected import assembly
 from moorline.recall.injected.card import Card, conversation, material, selection, worth
-from moorline.recall.injected.card.conversation import Message, Passage, Role
+from moorline.recall.injected.card.conversation import Message, Role, Segment
 from moorline.recall.injected.card.material import Material
 from moorline.recall.injected.options import Wording
 from moorline.recall.names.resolve import Resolver
@@ -124,28 +124,28 @@ def _names(events: list[Event]) -> set[str]:
     return {name.rpartition("/")[2] for event in events for name in names.mentions(event.text)}
 
 
-def _typed(messages: list[Message]) -> list[list[Passage]]:
-    typed = [list(filter(worth.is_typed, message.passages)) for message in messages]
+def _typed(messages: list[Message]) -> list[list[Segment]]:
+    typed = [list(filter(worth.is_typed, message.segments)) for message in messages]
     return list(filter(None, typed))
 
 
-def _reported(messages: list[Message]) -> list[list[Passage]]:
+def _reported(messages: list[Message]) -> list[list[Segment]]:
     reports = [message for message in messages if message.role is Role.REPORT]
     return [
-        [passage]
+        [segment]
         for report in reports
-        for passage in report.passages
-        if passage.thought.form == "prose"
+        for segment in report.segments
+        if segment.thought.form == "prose"
     ]
 
 
-def _held(messages: list[Message], items: list[list[Passage]], alone: str, card: str) -> _Counts:
+def _held(messages: list[Message], items: list[list[Segment]], alone: str, card: str) -> _Counts:
     """By shared words and word pairs, so that a close paraphrase counts and a free one does not."""
-    rarity = Rarity(passage.terms for message in messages for passage in message.passages)
+    rarity = Rarity(segment.terms for message in messages for segment in message.segments)
 
     def count(window: Terms) -> int:
         return sum(
-            all(rarity.novelty(passage.terms, window) < selection.ALREADY_SAID for passage in item)
+            all(rarity.novelty(segment.terms, window) < selection.ALREADY_SAID for segment in item)
             for item in items
         )
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from moorline.recall.injected.card import conversation, worth
-from moorline.recall.injected.card.conversation import Message, Passage, Role
+from moorline.recall.injected.card.conversation import Message, Role, Segment
 from moorline.store.outline import Outline
 from moorline.store.views import ArchiveView
 from moorline.text.overlap import Rarity, Terms
@@ -41,17 +41,17 @@ def at(archive: ArchiveView, outline: Outline, position: int) -> Loss:
     earlier = outline[:position].compactions().ids()
     stretch = outline[ids.index(earlier[-1]) + 1 if earlier else 0 : position]
     messages = _compared(archive, stretch, kept=archive.kept_at(ids[position]))
-    rarity = Rarity(passage.terms for message in messages for passage in message.passages)
+    rarity = Rarity(segment.terms for message in messages for segment in message.segments)
     known = Terms(summary)
 
-    def thought(passage: Passage) -> Thought:
-        is_new = rarity.novelty(passage.terms, known) >= _LACKING
-        return Thought(passage.thought.text, is_new and not passage.message.kept_by_host)
+    def thought(segment: Segment) -> Thought:
+        is_new = rarity.novelty(segment.terms, known) >= _LACKING
+        return Thought(segment.thought.text, is_new and not segment.message.kept_by_host)
 
     said = [
-        Said(message.event.pointer, message.event.speaker, list(map(thought, passages)))
+        Said(message.event.pointer, message.event.speaker, list(map(thought, segments)))
         for message in messages
-        if (passages := _own_words(message))
+        if (segments := _own_words(message))
     ]
     return Loss(summary, said)
 
@@ -64,8 +64,8 @@ def _compared(archive: ArchiveView, stretch: Outline, kept: list[str]) -> list[M
     return conversation.messages_in(archive.events(id for id in ids if id in wanted), kept)
 
 
-def _own_words(message: Message) -> list[Passage]:
+def _own_words(message: Message) -> list[Segment]:
     """What was pasted, and the agent's code, are not expected of a summary."""
     if message.role is Role.REPORT:
-        return [passage for passage in message.passages if passage.thought.form == "prose"]
-    return list(filter(worth.is_typed, message.passages))
+        return [segment for segment in message.segments if segment.thought.form == "prose"]
+    return list(filter(worth.is_typed, message.segments))

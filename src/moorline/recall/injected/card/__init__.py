@@ -10,7 +10,7 @@ from typing import NamedTuple
 from moorline.limits import INJECTED_BYTES
 from moorline.recall.injected import frame, ledger, note_index
 from moorline.recall.injected.card import conversation, quoting, standing
-from moorline.recall.injected.card.conversation import Message, Passage
+from moorline.recall.injected.card.conversation import Message, Segment
 from moorline.recall.injected.card.material import Material
 from moorline.recall.injected.card.selection import Selection
 from moorline.recall.injected.options import Part, Wording
@@ -117,7 +117,7 @@ class Card:
         )
         brief = self._brief(limit)
         room = limit - cost([*self._second_opening(), *brief, self._heading]) - frame.CLOSING_BYTES
-        quoted = self._conversation(room, given={passage.place for passage in early})
+        quoted = self._conversation(room, given={segment.place for segment in early})
         return self._second(quoted, brief)
 
     def _early_bytes(self) -> int:
@@ -198,20 +198,20 @@ class Card:
             rules = standing.choose(
                 standing.requests_in(material.events), int(room * _STANDING_SHARE)
             )
-            selection.take_first({passage.place for passage in rules})
+            selection.take_first({segment.place for segment in rules})
         chosen, lines = _within(messages, selection.fill(), room, at_end=self._sources.at_end)
         left = material.unread_messages + sum(
-            chosen.isdisjoint(message.passages) for message in messages
+            chosen.isdisjoint(message.segments) for message in messages
         )
         return _Quoted(lines, counted(left, "message") if left else "")
 
 
 def _within(
-    messages: list[Message], groups: list[set[Passage]], room: int, *, at_end: bool
-) -> tuple[set[Passage], list[str]]:
+    messages: list[Message], groups: list[set[Segment]], room: int, *, at_end: bool
+) -> tuple[set[Segment], list[str]]:
     """The selection only estimates its bytes, so the groups that it chose last may have to go."""
     for count in range(len(groups), 0, -1):
-        chosen = set[Passage]().union(*groups[:count])
+        chosen = set[Segment]().union(*groups[:count])
         lines = quoting.lines(messages, chosen, at_end=at_end)
         if cost(lines) <= room:
             return chosen, lines

@@ -35,7 +35,7 @@ class Message:
         self.event = event
         self.role = role
         self.position = position  # among the messages
-        self.passages: list[Passage] = []
+        self.segments: list[Segment] = []
         self.kept_by_host = False
         self.holds_a_log = False
         self.answers: Message | None = None  # on a request: the report or question just before it
@@ -43,7 +43,7 @@ class Message:
         self.reply: Message | None = None  # on any other: what the user said next
 
 
-class Passage:
+class Segment:
     """A thought in its place."""
 
     def __init__(self, message: Message, index: int, thought: Thought, *, narration: bool) -> None:
@@ -59,19 +59,19 @@ class Passage:
         """Names it across readings of one session."""
         return self.message.event.id, self.index
 
-    def governors(self) -> Iterator["Passage"]:
+    def governors(self) -> Iterator["Segment"]:
         """Its lead-in and headings, from the nearest outwards."""
         under = self.thought.under
         while under is not None:
-            governor = self.message.passages[under]
+            governor = self.message.segments[under]
             yield governor
             under = governor.thought.under
 
-    def retort(self) -> list["Passage"]:
+    def retort(self) -> list["Segment"]:
         """The user's next words in the same message, if they may take this back."""
         if self.message.role is not Role.REQUEST:
             return []
-        for later in self.message.passages[self.index + 1 :]:
+        for later in self.message.segments[self.index + 1 :]:
             thought = later.thought
             is_same_list = thought.under is not None and thought.under == self.thought.under
             if thought.pasted or thought.form == "code":
@@ -92,10 +92,10 @@ def messages_in(events: list[Event], kept: Collection[str] = ()) -> list[Message
             message.kept_by_host = (
                 bool(kept) and event.speaker == "user" and fingerprint(event.text) in kept
             )
-            _add_passages(message)
+            _add_segments(message)
             if messages and _is_sent_again(messages[-1], message):
                 message.position = messages.pop().position
-            if message.passages:
+            if message.segments:
                 messages.append(message)
     _demote_replaced_plans(messages)
     _promote_unreported_remarks(messages)
@@ -137,7 +137,7 @@ def _closes_turn(events: list[Event], index: int) -> bool:
     return True
 
 
-def _add_passages(message: Message) -> None:
+def _add_segments(message: Message) -> None:
     text = message.event.text
     if len(text) > _MESSAGE_CHARS:
         text = _start_and_end(text)
@@ -150,7 +150,7 @@ def _add_passages(message: Message) -> None:
     for index, thought in enumerate(found + narration):
         if message.role is not Role.REQUEST:
             thought = thought._replace(text=_unemphasised(thought))
-        message.passages.append(Passage(message, index, thought, narration=index >= len(found)))
+        message.segments.append(Segment(message, index, thought, narration=index >= len(found)))
     pasted = sum(thought.form == "code" for thought in found)
     message.holds_a_log = message.role is Role.REQUEST and pasted >= max(
         _LOG_PIECES, len(found) / 3

@@ -1,9 +1,9 @@
-"""Chosen passages as lines: one for each message, in order, with every cut marked."""
+"""Chosen segments as lines: one for each message, in order, with every cut marked."""
 
 from collections.abc import Set
 
 from moorline.recall.injected import frame
-from moorline.recall.injected.card.conversation import Message, Passage, Role
+from moorline.recall.injected.card.conversation import Message, Role, Segment
 from moorline.text.budget import quoted
 
 CUT = "…"
@@ -12,7 +12,7 @@ _PLAN_LABELS = {"approve": "plan, approved", "propose": "plan, proposed"}
 
 
 def lines(
-    messages: list[Message], chosen: Set[Passage], *, at_end: bool, gaps: bool = True
+    messages: list[Message], chosen: Set[Segment], *, at_end: bool, gaps: bool = True
 ) -> list[str]:
     """`at_end` says that the newest events were read, so that one of them is the latest."""
     requests = [message for message in messages if message.role is Role.REQUEST]
@@ -21,7 +21,7 @@ def lines(
     skipped: list[Message] = []
     outcome = None
     for message in messages:
-        if chosen.isdisjoint(message.passages):
+        if chosen.isdisjoint(message.segments):
             skipped.append(message)
             continue
         section += _gap(skipped, outcome) if gaps else []
@@ -52,11 +52,11 @@ def _speaker(message: Message) -> str:
     return _PLAN_LABELS.get(event.action, event.speaker)
 
 
-def _stitched(message: Message, chosen: Set[Passage]) -> str:
+def _stitched(message: Message, chosen: Set[Segment]) -> str:
     pieces: list[str] = []
-    for passage in message.passages:
-        if passage in chosen:
-            pieces.append(passage.thought.text)
+    for segment in message.segments:
+        if segment in chosen:
+            pieces.append(segment.thought.text)
         elif pieces[-1:] != [CUT]:
             pieces.append(CUT)
     return " ".join(pieces)

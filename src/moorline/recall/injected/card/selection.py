@@ -1,26 +1,26 @@
-"""Thinning a conversation to a budget: the passages worth most that the reader lacks."""
+"""Thinning a conversation to a budget: the segments worth most that the reader lacks."""
 
 import heapq
 from collections.abc import Set
 
 from moorline.recall.injected.card import worth
 from moorline.recall.injected.card.context import Context, is_bare_reply
-from moorline.recall.injected.card.conversation import Message, Passage, Role
+from moorline.recall.injected.card.conversation import Message, Role, Segment
 from moorline.text.overlap import Rarity, Terms
 
-ALREADY_SAID = 0.3  # a passage with less novelty than this is a repeat
-LEAST_WORTH = 0.12  # below this a passage is not worth its bytes, even when there is room
+ALREADY_SAID = 0.3  # a segment with less novelty than this is a repeat
+LEAST_WORTH = 0.12  # below this a segment is not worth its bytes, even when there is room
 LEAST_WORTH_BESIDE_SUMMARY = 0.35
 MESSAGE_BYTES = 24  # its pointer, speaker and quotation marks, and the mark of a cut before it
 _PASSAGE_BYTES = 4
 _FEWEST_WORDS = 3
 
 
-def cost(group: Set[Passage], shown: Set[Message]) -> int:
+def cost(group: Set[Segment], shown: Set[Message]) -> int:
     """About how many bytes a group adds to lines that already quote from `shown`."""
-    escapes = sum(passage.thought.text.count(mark) for passage in group for mark in '"\\')
-    text = sum(passage.size + _PASSAGE_BYTES for passage in group)
-    return text + escapes + MESSAGE_BYTES * len({passage.message for passage in group} - shown)
+    escapes = sum(segment.thought.text.count(mark) for segment in group for mark in '"\\')
+    text = sum(segment.size + _PASSAGE_BYTES for segment in group)
+    return text + escapes + MESSAGE_BYTES * len({segment.message for segment in group} - shown)
 
 
 class Selection:
@@ -30,78 +30,78 @@ class Selection:
         self, messages: list[Message], room: int, summary: str, given: Set[tuple[int, int]]
     ) -> None:
         self._messages, self._room, self._given = messages, room, given
-        self._worth = {passage: worth.of(passage) for passage in self._in_order()}
+        self._worth = {segment: worth.of(segment) for segment in self._in_order()}
         self._recency = worth.recency(messages, beside_summary=bool(summary))
-        self._rarity = Rarity(passage.terms for passage in self._worth)
+        self._rarity = Rarity(segment.terms for segment in self._worth)
         self._context = Context(messages, self._rarity)
         self._summary = Terms(summary)
         self._known = Terms(summary)
         self._least = LEAST_WORTH_BESIDE_SUMMARY if summary else LEAST_WORTH
-        self._chosen: set[Passage] = set()
+        self._chosen: set[Segment] = set()
         self._shown: set[Message] = set()
-        self._groups: list[set[Passage]] = []
+        self._groups: list[set[Segment]] = []
         requests = [message for message in messages if message.role is Role.REQUEST]
         for latest in requests[-1:]:  # it says what the work is now
             self.take_first(
-                {passage.place for passage in latest.passages if worth.is_typed(passage)}
+                {segment.place for segment in latest.segments if worth.is_typed(segment)}
             )
 
     def take_first(self, places: Set[tuple[int, int]]) -> None:
-        for passage in self._worth:
-            if passage.place in places and not self._has(passage):
-                self._take(self._with_context(passage))
+        for segment in self._worth:
+            if segment.place in places and not self._has(segment):
+                self._take(self._with_context(segment))
 
-    def fill(self) -> list[set[Passage]]:
-        """Groups of passages, in the order in which they were chosen.
+    def fill(self) -> list[set[Segment]]:
+        """Groups of segments, in the order in which they were chosen.
 
         The last can be dropped alone.
         """
         queue = [
-            (-self._value(passage), -order, passage) for order, passage in enumerate(self._worth)
+            (-self._value(segment), -order, segment) for order, segment in enumerate(self._worth)
         ]
         heapq.heapify(queue)
         while queue and queue[0][0] and self._room > MESSAGE_BYTES:
-            _, order, passage = heapq.heappop(queue)
-            if passage in self._chosen or passage.size > self._room:
+            _, order, segment = heapq.heappop(queue)
+            if segment in self._chosen or segment.size > self._room:
                 continue
             # What has been chosen since may have made it a repeat.
-            value = self._value(passage)
+            value = self._value(segment)
             if queue and value < -queue[0][0]:
-                heapq.heappush(queue, (-value, order, passage))
+                heapq.heappush(queue, (-value, order, segment))
             elif value:
-                self._take(self._with_context(passage))
+                self._take(self._with_context(segment))
         return self._groups
 
-    def _in_order(self) -> list[Passage]:
-        return [passage for message in self._messages for passage in message.passages]
+    def _in_order(self) -> list[Segment]:
+        return [segment for message in self._messages for segment in message.segments]
 
-    def _has(self, passage: Passage) -> bool:
+    def _has(self, segment: Segment) -> bool:
         """Whether the reader has it without this selection."""
-        if passage.place in self._given or passage.message.kept_by_host:
+        if segment.place in self._given or segment.message.kept_by_host:
             return True
-        return self._rarity.novelty(passage.terms, self._summary) < ALREADY_SAID
+        return self._rarity.novelty(segment.terms, self._summary) < ALREADY_SAID
 
-    def _value(self, passage: Passage) -> float:
-        message = passage.message
-        if not self._worth[passage] or passage.place in self._given or message.kept_by_host:
+    def _value(self, segment: Segment) -> float:
+        message = segment.message
+        if not self._worth[segment] or segment.place in self._given or message.kept_by_host:
             return 0.0
         if (
             is_bare_reply(message)
-            and len(passage.terms.words) < _FEWEST_WORDS
+            and len(segment.terms.words) < _FEWEST_WORDS
             and message.event.action != "ask"
         ):
             return 0.0  # "yes" and "go on" come with what they answer, if that is shown
         # The user's words are not repeats of the agent's, however alike.
-        known = self._summary if worth.is_typed(passage) else self._known
-        novelty = self._rarity.novelty(passage.terms, known)
-        value = self._worth[passage] * novelty
+        known = self._summary if worth.is_typed(segment) else self._known
+        novelty = self._rarity.novelty(segment.terms, known)
+        value = self._worth[segment] * novelty
         if novelty < ALREADY_SAID or value < self._least:
             return 0.0
         return value * self._recency[message]
 
-    def _with_context(self, passage: Passage) -> set[Passage]:
-        group: set[Passage] = set()
-        pending = [passage, *filter(self._is_lacking, self._context.outcome(passage))]
+    def _with_context(self, segment: Segment) -> set[Segment]:
+        group: set[Segment] = set()
+        pending = [segment, *filter(self._is_lacking, self._context.outcome(segment))]
         while pending:
             current = pending.pop()
             if current not in group and current not in self._chosen:
@@ -109,14 +109,14 @@ class Selection:
                 pending += self._context.needed_by(current)
                 pending += filter(self._is_lacking, self._context.answered(current))
                 pending += filter(self._is_lacking, self._context.opening(current))
-                pending += filter(self._is_lacking, self._context.sequels(current))
+                pending += filter(self._is_lacking, self._context.follow_ups(current))
         return group
 
-    def _is_lacking(self, sequel: Passage) -> bool:
+    def _is_lacking(self, follow_up: Segment) -> bool:
         """The user's reply is repeated even if the reader has it, to stand beside its subject."""
-        return sequel.message.role is Role.REQUEST or not self._has(sequel)
+        return follow_up.message.role is Role.REQUEST or not self._has(follow_up)
 
-    def _take(self, group: set[Passage]) -> None:
+    def _take(self, group: set[Segment]) -> None:
         """Choose all of the group, if it fits."""
         needed = cost(group, self._shown)
         if needed > self._room:
@@ -124,6 +124,6 @@ class Selection:
         self._room -= needed
         self._groups.append(group)
         self._chosen |= group
-        for passage in group:
-            self._shown.add(passage.message)
-            self._known.add(passage.terms)
+        for segment in group:
+            self._shown.add(segment.message)
+            self._known.add(segment.terms)

@@ -2,7 +2,7 @@
 
 from moorline.recall.injected.card import conversation, selection, worth
 from moorline.recall.injected.card.context import Context
-from moorline.recall.injected.card.conversation import Message, Passage
+from moorline.recall.injected.card.conversation import Message, Segment
 from moorline.records import Event
 from moorline.text import holds
 from moorline.text.overlap import Rarity
@@ -27,15 +27,15 @@ def requests_in(events: list[Event]) -> list[Message]:
     return conversation.messages_in(said)
 
 
-def choose(requests: list[Message], room: int) -> set[Passage]:
+def choose(requests: list[Message], room: int) -> set[Segment]:
     """Each comes with the user's last word on its subject, which may have withdrawn it."""
-    passages = [passage for message in requests for passage in message.passages]
-    context = Context(requests, Rarity(passage.terms for passage in passages))
-    chosen: set[Passage] = set()
-    for passage in _by_need(requests):
+    segments = [segment for message in requests for segment in message.segments]
+    context = Context(requests, Rarity(segment.terms for segment in segments))
+    chosen: set[Segment] = set()
+    for segment in _by_need(requests):
         if room <= selection.MESSAGE_BYTES:
             break
-        group = _with_context([passage, *context.last_words(passage)], context) - chosen
+        group = _with_context([segment, *context.last_words(segment)], context) - chosen
         cost = selection.cost(group, set())
         if cost <= room:
             chosen |= group
@@ -43,36 +43,36 @@ def choose(requests: list[Message], room: int) -> set[Passage]:
     return chosen
 
 
-def _with_context(pending: list[Passage], context: Context) -> set[Passage]:
-    group: set[Passage] = set()
+def _with_context(pending: list[Segment], context: Context) -> set[Segment]:
+    group: set[Segment] = set()
     while pending:
-        passage = pending.pop()
-        if passage not in group:
-            group.add(passage)
-            pending += [*passage.governors(), *passage.retort(), *context.releases(passage)]
+        segment = pending.pop()
+        if segment not in group:
+            group.add(segment)
+            pending += [*segment.governors(), *segment.retort(), *context.releases(segment)]
     return group
 
 
-def _by_need(requests: list[Message]) -> list[Passage]:
+def _by_need(requests: list[Message]) -> list[Segment]:
     """The oldest rules are those that summaries have lost, and the newest apply to today's work."""
-    latest_wording: dict[str, Passage] = {}
+    latest_wording: dict[str, Segment] = {}
     for message in requests:
-        for passage in filter(_stands, message.passages):
-            latest_wording.pop(passage.thought.text, None)
-            latest_wording[passage.thought.text] = passage
+        for segment in filter(_stands, message.segments):
+            latest_wording.pop(segment.thought.text, None)
+            latest_wording[segment.thought.text] = segment
     found = list(latest_wording.values())
     distance_from_an_end = {
-        passage: min(index, len(found) - 1 - index) for index, passage in enumerate(found)
+        segment: min(index, len(found) - 1 - index) for index, segment in enumerate(found)
     }
     return sorted(found, key=distance_from_an_end.__getitem__)
 
 
-def _stands(passage: Passage) -> bool:
-    if not worth.is_typed(passage) or len(passage.terms.words) < _FEWEST_WORDS:
+def _stands(segment: Segment) -> bool:
+    if not worth.is_typed(segment) or len(segment.terms.words) < _FEWEST_WORDS:
         return False
-    if passage.message.event.action == "ask":
+    if segment.message.event.action == "ask":
         return False
-    if passage.thought.form in ("heading", "lead-in") or passage.thought.text.endswith(("?", "？")):
+    if segment.thought.form in ("heading", "lead-in") or segment.thought.text.endswith(("?", "？")):
         return False
-    wording = [passage, *passage.governors()]
-    return passage.message.position == 0 or any(is_firm(part.thought.text) for part in wording)
+    wording = [segment, *segment.governors()]
+    return segment.message.position == 0 or any(is_firm(part.thought.text) for part in wording)

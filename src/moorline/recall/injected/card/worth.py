@@ -1,8 +1,8 @@
-"""What a passage is worth for each byte that it takes, before the summary is considered."""
+"""What a segment is worth for each byte that it takes, before the summary is considered."""
 
 import re
 
-from moorline.recall.injected.card.conversation import Message, Passage, Role
+from moorline.recall.injected.card.conversation import Message, Role, Segment
 from moorline.text.sentences import is_firm
 
 BY_ROLE = {
@@ -35,9 +35,9 @@ _HANDLE = re.compile(
 )
 
 
-def of(passage: Passage) -> float:
+def of(segment: Segment) -> float:
     return (
-        BY_ROLE[passage.message.role] * _by_form(passage) * _by_place(passage) * _by_length(passage)
+        BY_ROLE[segment.message.role] * _by_form(segment) * _by_place(segment) * _by_length(segment)
     )
 
 
@@ -49,53 +49,53 @@ def recency(messages: list[Message], *, beside_summary: bool) -> dict[Message, f
     for message in reversed(messages):
         found[message] = 1 / (1 + later_bytes / half)
         later_bytes += sum(
-            passage.size for passage in message.passages if passage.thought.form != "code"
+            segment.size for segment in message.segments if segment.thought.form != "code"
         )
     return found
 
 
-def _by_length(passage: Passage) -> float:
+def _by_length(segment: Segment) -> float:
     """A few words of the agent's say little out of their place."""
-    if is_typed(passage):
+    if is_typed(segment):
         return 1.0
-    return float(min(passage.size / FULL_THOUGHT_BYTES, 1) ** 0.5)
+    return float(min(segment.size / FULL_THOUGHT_BYTES, 1) ** 0.5)
 
 
-def is_pasted(passage: Passage) -> bool:
-    return passage.thought.pasted or passage.thought.form == "code"
+def is_pasted(segment: Segment) -> bool:
+    return segment.thought.pasted or segment.thought.form == "code"
 
 
-def is_typed(passage: Passage) -> bool:
+def is_typed(segment: Segment) -> bool:
     """Whether the user most likely wrote this, rather than pasted it."""
-    message = passage.message
-    if message.role is not Role.REQUEST or is_pasted(passage):
+    message = segment.message
+    if message.role is not Role.REQUEST or is_pasted(segment):
         return False
-    at_an_end = passage.index in (0, len(message.passages) - 1)
+    at_an_end = segment.index in (0, len(message.segments) - 1)
     return at_an_end or len(message.event.text) <= TYPED_BYTES
 
 
-def _by_form(passage: Passage) -> float:
-    form = passage.thought.form
-    if passage.narration:
+def _by_form(segment: Segment) -> float:
+    form = segment.thought.form
+    if segment.narration:
         return NARRATION
-    if form == "heading" or (form == "lead-in" and not is_typed(passage)):
+    if form == "heading" or (form == "lead-in" and not is_typed(segment)):
         return 0.0  # it comes with what it introduces
-    if passage.message.holds_a_log and not is_typed(passage) and not is_firm(passage.thought.text):
+    if segment.message.holds_a_log and not is_typed(segment) and not is_firm(segment.thought.text):
         return LONG_CODE
     if form == "code":
-        return SHORT_CODE if passage.size <= _SHORT_CODE_BYTES else LONG_CODE
+        return SHORT_CODE if segment.size <= _SHORT_CODE_BYTES else LONG_CODE
     if form == "row":
         return TABLE_ROW
-    return HANDLE if _HANDLE.search(passage.thought.text) else 1.0
+    return HANDLE if _HANDLE.search(segment.thought.text) else 1.0
 
 
-def _by_place(passage: Passage) -> float:
-    message = passage.message
+def _by_place(segment: Segment) -> float:
+    message = segment.message
     if message.role is Role.REQUEST:
-        weight = TYPED if is_typed(passage) else 1.0
-        if not is_pasted(passage) and is_firm(passage.thought.text):
+        weight = TYPED if is_typed(segment) else 1.0
+        if not is_pasted(segment) and is_firm(segment.thought.text):
             weight *= RULE
         return weight
-    if message.role is Role.REPORT and passage.index in (0, len(message.passages) - 1):
+    if message.role is Role.REPORT and segment.index in (0, len(message.segments) - 1):
         return EDGE
     return 1.0
