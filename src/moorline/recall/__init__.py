@@ -1,1 +1,1 @@
-"""Reading memory: search, resolve, check, relay, the index, the card and ask."""
+"""These modules read memory, for search, resolve, check, relay, ask and the injected text."""

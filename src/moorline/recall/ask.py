@@ -1,6 +1,4 @@
-"""Answering a question from memory: split it, retrieve, condense, and let the model finish or
-ask for more.
-"""
+"""This module answers a question: it splits it, retrieves, condenses, and asks the model."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -18,7 +16,7 @@ _QUERIES, _HITS = 3, 12
 
 
 class Stages(NamedTuple):
-    """The steps of `ask`. Any that is left as None is done the usual way."""
+    """These are the steps of `ask`. Any that is left as None is done the usual way."""
 
     split: Callable[[str], Sequence[str]] | None = None  # a question or a gap, to queries
     retrieve: Callable[[str], Sequence[Hit]] | None = None  # one query, to hits
@@ -126,7 +124,7 @@ def _parsed(reply: str) -> tuple[str, str]:
 
 
 def _cited(text: str, found: dict[str, Hit]) -> Answer:
-    """Keep only citations of what was retrieved.
+    """Keeps only citations of what was retrieved.
 
     An answer that rests on invented ones alone is no answer.
     """

@@ -1,4 +1,4 @@
-"""Finding where in history a quote was said."""
+"""This module finds where in history a quote was said."""
 
 import re
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ def said_by_user(event: Event) -> bool:
 
 
 def cite(quote: str, event: Event, project: str) -> Evidence | None:
-    """Evidence if `event` holds the quote. The user's words come with what could negate them."""
+    """Returns evidence if `event` holds the quote, with any words that could negate the user's."""
     if not (span := sentences.locate(quote, event.text)):
         return None
     speaker: str = "rewound" if event.rewound else event.speaker
@@ -38,7 +38,7 @@ def cite(quote: str, event: Event, project: str) -> Evidence | None:
 
 
 def _as_typed(quote: str, message: str) -> str:
-    """The quote with its surroundings, or nothing if it is from a paste or a log."""
+    """Returns the quote with its surroundings, or nothing if it is from a paste or a log."""
     for part in pastes.parts(message):
         text = message[part.start : part.end]
         if part.form != "typed" or not (span := sentences.locate(quote, text)):
@@ -51,7 +51,7 @@ def _as_typed(quote: str, message: str) -> str:
 
 
 def of_event(event: Event, project: str) -> Evidence:
-    """For a bare pointer: all of a short event, or how a longer one opens."""
+    """Returns evidence for a bare pointer: all of a short event, or how a longer one opens."""
     opening = event.text
     if len(opening) > _WHOLE_CHARS:
         opening = passages.split(opening)[0]
@@ -61,7 +61,7 @@ def of_event(event: Event, project: str) -> Evidence:
 
 
 def find(archive: ArchiveView, quote: str, project: str) -> Evidence | None:
-    """The user's own message if there is one, since an agent often repeats what it was told."""
+    """Prefers the user's own message, since an agent often repeats what it was told."""
     longest = max(re.findall(r"\w+", quote), key=len, default="")
     inner = terms.phrase(" ".join(quote.split()[1:-1]) or quote)  # the outer words may be cut short
 
@@ -79,16 +79,12 @@ def find(archive: ArchiveView, quote: str, project: str) -> Evidence | None:
 
 
 def source_of(archive: ArchiveView, evidence: Evidence) -> Event | None:
-    """The event behind stored evidence, found by its key: the pointer is stale if the archive was
-    ever rebuilt.
-    """
+    """Finds the event behind evidence by its key, since a rebuilt archive has other pointers."""
     return archive.by_key(int(evidence.key, 16)) if evidence.key else None
 
 
 def repointed(archive: ArchiveView, note: Note) -> Note:
-    """The note with each quote's pointer as it is here and now: none, if this archive does not hold
-    the event.
-    """
+    """Returns the note with each quote's pointer in this archive, or with none if it is absent."""
     sources = [source_of(archive, item) for item in note.evidence]
     pairs = zip(note.evidence, sources, strict=True)
     return note._replace(

@@ -1,6 +1,4 @@
-"""Links in a note's content: [[n7]] and [[h88]], or in a draft [[wiki/topic]] for a page that has
-no pointer yet.
-"""
+"""This module handles a note's links: [[n7]], [[h88]], or in a draft [[wiki/topic]]."""
 
 import re
 from collections.abc import Callable
@@ -16,7 +14,7 @@ def targets(content: str) -> list[str]:
 def rewritten(
     content: str, target_for: Callable[[str], str | None], pattern: str = LINKABLE_POINTER
 ) -> str:
-    """Point each link where `target_for` says. One with no target says so in plain text."""
+    """Points each link where `target_for` says. One with no target says so in plain text."""
 
     def link(match: re.Match[str]) -> str:
         return f"[[{target}]]" if (target := target_for(match[1])) else "(link gone)"
@@ -25,7 +23,7 @@ def rewritten(
 
 
 def current(notes: NotesView, archive: ArchiveView, pointer: str) -> str | None:
-    """Where a link should lead today: on to whatever superseded its note, or nowhere."""
+    """Returns where a link leads today: on to whatever superseded its note, or nowhere."""
     if Pointer.parse(pointer).is_event:
         return pointer if archive.event(Pointer.parse(pointer).number) else None
     seen = set()
@@ -38,6 +36,6 @@ def current(notes: NotesView, archive: ArchiveView, pointer: str) -> str | None:
 
 
 def given_in(injected: str) -> str:
-    """The pointers in injected text, for the audit log. Its quotations are passed over."""
+    """Returns the pointers in injected text, outside its quotations, for the audit log."""
     unquoted = re.sub(r'"(?:[^"\\\n]|\\.)*+"|e\.g\. \S+', "", injected)
     return " ".join(dict.fromkeys(re.findall(POINTER_IN_PROSE, unquoted)))

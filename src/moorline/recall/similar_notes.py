@@ -1,4 +1,4 @@
-"""Notes that speak of the same thing as another, and so may contradict it."""
+"""This module finds notes on the same subject as another, which may contradict it."""
 
 from moorline.records import Note
 from moorline.store.views import NotesView
@@ -10,7 +10,7 @@ _READ = 200
 
 
 def statement(note: Note) -> likeness.Statement:
-    """Its content; and its title too, if the content alone says little."""
+    """Returns the note's content, and its title too if the content alone says little."""
     said = likeness.statement(note.content)
     if len(said.words) >= _INFORMATIVE_WORDS:
         return said

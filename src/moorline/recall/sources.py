@@ -1,4 +1,4 @@
-"""What the gateway hands down for reading. Nothing below it can open another project."""
+"""Sources are what the gateway hands down for reading. They cannot open another project."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,7 +12,7 @@ from moorline.text.dates import iso
 
 
 class Chat(Protocol):
-    """A language model: instructions and a prompt in, text out."""
+    """A chat model takes instructions and a prompt, and returns text."""
 
     def __call__(self, system: str, prompt: str, /) -> str: ...
 

@@ -16,7 +16,7 @@ _LARGEST = 16 * 1024 * 1024  # a startup hook hashes these files
 
 
 class StalenessCheck:
-    """Watches the files under one working tree.
+    """This checks notes against the files under one working tree.
 
     `linked` looks up a note of the project by its pointer.
     """
@@ -39,7 +39,7 @@ class StalenessCheck:
             return GONE
 
     def dependency(self, path: str) -> tuple[str, str]:
-        """A file that a note is to depend on: its path within the project, and its hash now."""
+        """Returns a file's path within the project and its present hash, for a note to keep."""
         if "\0" in path or len(path) > 1_000 or (digest := self.digest(path)) == GONE:
             raise Invalid(
                 f"{bare(path)} is not a file in {self._folder} of at most {_LARGEST >> 20} MiB",
@@ -48,7 +48,7 @@ class StalenessCheck:
         return str((self._folder / path).resolve().relative_to(self._folder)), digest
 
     def flagged(self, note: Note) -> Note:
-        """The note with `stale` saying why it may no longer hold."""
+        """Returns the note with `stale` saying why it may no longer hold."""
         reasons = (
             [f"it was due for review on {note.expires}"]
             if note.expires and note.expires <= dates.today()
@@ -79,7 +79,7 @@ class StalenessCheck:
         )
 
     def verified(self, note: Note) -> Note:
-        """The note as confirmed today, against the files as they are."""
+        """Returns the note as confirmed today, against the files as they are."""
         files = tuple((path, self.digest(path)) for path, _ in note.files)
         expires = note.expires if note.expires > dates.today() else ""
         return note._replace(verified=dates.today(), files=files, expires=expires)

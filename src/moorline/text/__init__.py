@@ -1,1 +1,1 @@
-"""Pure functions on text."""
+"""These modules hold pure functions on text."""

@@ -1,4 +1,4 @@
-"""Byte budgets, and quoting that keeps stored text on one line and inside its quotes."""
+"""This module fits text to byte budgets, and keeps stored text on one line and in its quotes."""
 
 import hashlib
 import json
@@ -33,7 +33,7 @@ def size(text: str) -> int:
 
 
 def head(text: str, limit: int) -> str:
-    """The longest start of `text` that fits in `limit` bytes."""
+    """Returns the longest start of `text` that fits in `limit` bytes."""
     limit = max(limit, 0)
     return text[:limit].encode(errors="replace")[:limit].decode(errors="ignore")
 
@@ -43,7 +43,7 @@ def tail(text: str, limit: int) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    """`text` within `limit` bytes, ending in an ellipsis if it was cut."""
+    """Returns `text` within `limit` bytes, ending in an ellipsis if it was cut."""
     if size(text) <= limit:
         return text
     start = head(text, limit - size("…"))
@@ -52,7 +52,7 @@ def clip(text: str, limit: int) -> str:
 
 
 def visible(text: str) -> str:
-    """The text without what a terminal would obey or hide. Only a line feed ends a line in it."""
+    """Removes what a terminal would obey or hide. Only a line feed ends a line in the result."""
     if text.isascii() and text.isprintable():
         return text
     text = re.sub(_ODD_LINE_END, " ", text.replace("\r\n", "\n"))
@@ -60,7 +60,7 @@ def visible(text: str) -> str:
 
 
 def inert(text: str) -> str:
-    """The visible text, in which no tag can open or close a host's wrapper. It is never longer.
+    """Returns the visible text, never longer, in which no tag can open or close a host's wrapper.
 
     `</system-reminder>` becomes `[/system-reminder]`. Ordinary markup stays as it is.
     """
@@ -85,19 +85,19 @@ def inert(text: str) -> str:
 
 
 def indented(text: str) -> str:
-    """Stored text in full, set in so that none of its lines can pass for one of ours."""
+    """Indents stored text, so that none of its lines can pass for one of ours."""
     lines = inert("\n".join(text.splitlines())).split("\n")
     return "\n".join(line and INDENT + line for line in lines)
 
 
 def exact_json(data: object) -> str:
-    """JSON that decodes to exactly `data`, with an escape for all that `visible` would change."""
+    """Returns JSON that decodes to `data`, with an escape for all that `visible` would change."""
     text = json.dumps(data, ensure_ascii=False)
     return re.sub(f"{_INVISIBLE}|{_ODD_LINE_END}", lambda odd: json.dumps(odd[0])[1:-1], text)
 
 
 def uncoloured(text: str) -> str:
-    """Without a terminal's colour codes or NULs, either of which could split a token in two."""
+    """Removes colour codes and NULs, either of which could split a token in two."""
     return (
         re.sub(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|\x00", "", text)
         if "\x1b" in text or "\0" in text
@@ -115,7 +115,7 @@ def quoted(text: str, limit: int | None = None) -> str:
 
 
 def bare(name: str, limit: int = 200) -> str:
-    """A path or name as it is when it can be mistaken for nothing else, and quoted otherwise."""
+    """Returns a path or name as it is if it cannot be mistaken, and quoted otherwise."""
     return (
         name
         if len(name) <= limit and re.fullmatch(r"[\w./@~+\[\]-]+", name)
@@ -128,7 +128,7 @@ def cost(lines: Iterable[str]) -> int:
 
 
 def fitting(lines: Iterable[str], limit: int) -> list[str]:
-    """The leading lines that fit in `limit` bytes."""
+    """Returns the leading lines that fit in `limit` bytes."""
     kept = []
     for line in lines:
         limit -= size(line) + 1
@@ -139,7 +139,7 @@ def fitting(lines: Iterable[str], limit: int) -> list[str]:
 
 
 def when(condition: object, text: str) -> list[str]:
-    """For an optional line or label."""
+    """Returns an optional line or label, if its condition holds."""
     return [text] if condition else []
 
 
@@ -148,7 +148,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def fingerprint(text: str) -> str:
-    """Equal for texts that differ only in white space."""
+    """Returns a hash that is equal for texts that differ only in white space."""
     return hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:16]
 
 
@@ -157,7 +157,7 @@ def error_lines(text: str) -> list[str]:
 
 
 def abridge(text: str, limit: int) -> str:
-    """Long output cut to its start, its error lines and its end, with a word on what went."""
+    """Cuts long output to its start, its error lines and its end, and says what went."""
     if size(text) <= limit:
         return text
     start, end = head(text, limit * 3 // 8), tail(text, limit * 3 // 8)

@@ -1,4 +1,4 @@
-"""Times as hosts write them, and dates as people type them."""
+"""This module reads times as hosts write them, and dates as people type them."""
 
 import re
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ _LAST = 253_402_214_400  # the end of year 9999, past which `datetime` raises
 
 
 def seconds(value: object) -> float:
-    """An ISO time or epoch milliseconds as epoch seconds; 0 if it is neither."""
+    """Returns an ISO time or epoch milliseconds as epoch seconds; 0 if it is neither."""
     try:
         moment = (
             value / 1000
@@ -31,7 +31,7 @@ def iso(time: float) -> str:
 
 
 def local(time: float) -> str:
-    """To the minute, on the user's clock."""
+    """Formats a time to the minute, on the user's clock."""
     return datetime.fromtimestamp(time).strftime("%Y-%m-%d %H:%M") if time else ""
 
 
@@ -44,12 +44,12 @@ def today() -> str:
 
 
 def typed(text: str, field: str) -> str:
-    """A date or time in any usual spelling, as an ISO time."""
+    """Returns a date or time in any usual spelling, as an ISO time."""
     return iso(_aware(parsed(text, field)))
 
 
 def parsed(text: str, field: str) -> datetime:
-    """It has a zone only if the text gives one. A text that reads two ways is refused."""
+    """The result has a zone only if the text gives one. A text that reads two ways is refused."""
     from dateutil import parser  # 15 ms that a hook never needs
 
     text = re.sub(r"[年月]", "-", text.strip()).replace("日", "")

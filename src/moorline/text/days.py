@@ -1,4 +1,4 @@
-"""Days as people name them, on their own clock."""
+"""This module reads days as people name them, on their own clock."""
 
 import re
 from contextlib import suppress
@@ -26,7 +26,7 @@ _RECENT_YEARS = 10
 
 
 def typed(text: str, field: str) -> Period:
-    """A day, from its start to its end; or a moment, if the text gives a time of day."""
+    """Returns a day from its start to its end, or a moment if the text gives a time of day."""
     words = " ".join(text.lower().split())
     if day := _relative_day(words):
         return _whole(day)
@@ -68,7 +68,7 @@ def _whole(day: date, days: int = 1) -> Period:
 
 
 def named_in(query: str) -> list[Period]:
-    """The day or month that a query names. With no year, one for each recent year."""
+    """Returns the day or month that a query names: with no year, one for each recent year."""
     query = query.lower()
     if "yesterday" in query:
         return [typed("yesterday", "")]

@@ -1,4 +1,4 @@
-"""The clauses of a user's message that may hold beyond the task at hand."""
+"""This module finds the clauses of a user's message that may hold beyond the task at hand."""
 
 import re
 from collections.abc import Iterator

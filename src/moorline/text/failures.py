@@ -1,4 +1,4 @@
-"""Failures of commands that are about the place, and not about the code being written."""
+"""This module finds failures of commands that are about the place, and not about the code."""
 
 import re
 from itertools import takewhile

@@ -1,4 +1,4 @@
-"""Forms of a word that the index's English stemmer cannot connect.
+"""This module knows forms of a word that the index's English stemmer cannot connect.
 
 People ask "when did we build" of a history that says "built".
 """
@@ -25,7 +25,7 @@ def of(word: str) -> list[str]:
 
 
 def root(word: str) -> str:
-    """The start that a word's other cases and numbers probably share, in a language of endings."""
+    """Returns the start that a word's other cases and numbers probably share."""
     if not word.isalpha() or len(word) < _SHORTEST_INFLECTED:
         return ""
     return word[: max(len(word) - _LONGEST_ENDING, _SHORTEST_INFLECTED - 1)]

@@ -1,4 +1,4 @@
-"""Finding again where a string was erased, from the text around it and nothing of its own."""
+"""This module finds again where a string was erased, from the text around it alone."""
 
 import json
 import re
@@ -13,7 +13,7 @@ _RUN = rf"{re.escape(MARK)}(?:.{{0,{_CONTEXT - 1}}}?{re.escape(MARK)})*"
 
 
 class Gap(NamedTuple):
-    """Checksums of the context. `repeats` counts the earlier places that follow the same text."""
+    """A gap holds checksums of its context. `repeats` counts earlier places after the same text."""
 
     before: int
     repeats: int
@@ -21,13 +21,13 @@ class Gap(NamedTuple):
 
 
 def _checksums(padded: str) -> list[int]:
-    """For each position, the checksum of the context that starts there."""
+    """Returns for each position the checksum of the context that starts there."""
     starts = range(len(padded) - _CONTEXT + 1)
     return [zlib.crc32(padded[at : at + _CONTEXT].encode(errors="replace")) for at in starts]
 
 
 def describe(erased: str) -> str:
-    """Say where the marks stand in a text that has some."""
+    """Says where the marks stand in a text that has some."""
     padded = _EDGE + erased + _EDGE
     checksums, gaps = _checksums(padded), []
     outside: list[int] = []  # the checksums so far, less those that touch a gap
@@ -41,7 +41,7 @@ def describe(erased: str) -> str:
 
 
 def contents(text: str, description: str) -> list[str]:
-    """What another copy of the text has in those places, as far as they can be found."""
+    """Returns what another copy of the text has in those places, as far as they can be found."""
     padded = _EDGE + text + _EDGE
     checksums, found = _checksums(padded), []
     outside: list[int] = []

@@ -1,4 +1,4 @@
-"""A hold, such as "don't change anything yet", and the later messages that may have released it."""
+"""This module finds a hold, such as "don't change anything yet", and what may release it."""
 
 import re
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ def is_hold(text: str) -> bool:
 
 
 def releases(hold: str, later: Sequence[str]) -> list[int]:
-    """The places in `later`, the user's words since the hold, of those that may have released it.
+    """Returns the places in `later`, the user's words since, of those that may release the hold.
 
     They are the next words, whatever they say; the first that give leave; and the first that
     name what was held. They are shown beside the hold, and the reader judges.

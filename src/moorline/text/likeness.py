@@ -1,4 +1,4 @@
-"""Whether two short statements say the same, or say opposite things. Only their words are read."""
+"""This module measures by their words whether two texts say the same, or opposite things."""
 
 import re
 from collections import Counter, defaultdict
@@ -59,7 +59,7 @@ def contradicts(one: Statement, other: Statement) -> bool:
 
 
 def likely_pairs(statements: Sequence[Statement]) -> Iterator[tuple[int, int]]:
-    """The places of those that share a rare word, the earlier first. Time is linear."""
+    """Yields the places of those that share a rare word, the earlier first, in linear time."""
     counts = Counter(word for one in statements for word in one.words)
     holders: dict[str, list[int]] = defaultdict(list)
     for place, one in enumerate(statements):

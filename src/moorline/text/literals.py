@@ -1,4 +1,4 @@
-"""Recognising a forgotten string without keeping it."""
+"""This module recognises a forgotten string without keeping it."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ _WRAP = r"[\\-]?(?:\r?\n|(?:\\r)?\\n)[ \t]*(?:[>#*|]+|//+)?"
 
 
 class Trace(NamedTuple):
-    """Enough of a string to know it again: where to look, how far, and its salted hash."""
+    """A trace is enough to know a string again: where to look, how far, and its salted hash."""
 
     start: str
     length: int
@@ -61,7 +61,7 @@ def trace_of(literal: str, salt: str) -> Trace:
 
 
 def traces_of(literal: str, salt: str) -> set[Trace]:
-    """One for each spelling. Escapes make a string longer, and no harder to guess."""
+    """Returns a trace for each spelling. Escapes make a string longer, and no harder to guess."""
     guessable = is_guessable(literal)
     return {trace_of(form, salt)._replace(guessable=guessable) for form in spellings(literal)}
 
@@ -83,7 +83,7 @@ def loads(stored: str) -> Trace:
 
 
 def spellings(literal: str) -> list[str]:
-    """The forms in which a string may have been stored."""
+    """Returns the forms in which a string may have been stored."""
     forms = [
         literal,
         " ".join(literal.split()),  # in a title, or any other field of one line
@@ -99,7 +99,7 @@ def spellings(literal: str) -> list[str]:
 
 
 def erase(text: str, traces: Iterable[Trace]) -> str:
-    """Put a mark in place of each string that has a trace. Those that overlap share one."""
+    """Puts a mark in place of each string that has a trace. Those that overlap share one."""
     traces = list(traces)
     if not traces:
         return text
@@ -130,7 +130,7 @@ def _spans(text: str, traces: list[Trace]) -> list[tuple[int, int]]:
 
 
 def _folded_spans(text: str, traces: list[Trace]) -> list[tuple[int, int]]:
-    """Where in `text` the strings stand that are found in its folded form."""
+    """Returns where in `text` the strings stand that are found in its folded form."""
     spans = _spans(_fold(text), traces)
     if not spans:
         return []

@@ -1,4 +1,4 @@
-"""Names in text: files, symbols, error codes and coined labels, and the places that define them."""
+"""This module finds files, symbols, error codes and labels in text, and their definitions."""
 
 import re
 from collections import Counter
@@ -76,12 +76,12 @@ def is_file(name: str) -> bool:
 
 
 def is_label(name: str) -> bool:
-    """A coined label such as p3c2, which says nothing by itself. Short hashes are not labels."""
+    """A label is a coined name such as p3c2, which says nothing by itself. A short hash is none."""
     return re.fullmatch(_LABEL, name) is not None and not re.fullmatch(r"[a-f0-9]{6,}", name)
 
 
 def is_symbol(word: str) -> bool:
-    """Spelled as only code is: with an inner underscore or a hump."""
+    """A symbol is spelled as only code is: with an inner underscore or a hump."""
     core = word.strip("_")
     if not 4 <= len(word) <= _LONGEST or not core[:1].isalpha():
         return False
@@ -120,7 +120,7 @@ def _names_in(token: bytes) -> tuple[str, ...]:
 
 
 def mentions(text: str) -> Counter[str]:
-    """Each file path, symbol and label in `text`, with how often it occurs."""
+    """Returns each file path, symbol and label in `text`, with how often it occurs."""
     found: Counter[str] = Counter()
     # The letter of an escape starts no name.
     raw = text.encode(errors="replace").replace(rb"\n", b" ").replace(rb"\t", b" ")
@@ -138,7 +138,7 @@ def error_codes(text: str) -> list[str]:
 
 
 def declarations(text: str) -> Iterator[Definition]:
-    """The definitions that a keyword marks, which are the surest and the quickest to find."""
+    """Returns the definitions that a keyword marks, which are the surest and quickest to find."""
     for keyword, rest in _AFTER_KEYWORD.items():
         if keyword in text:
             for match in re.finditer(rf"{keyword}(?<!\w{keyword}){rest}", text):
@@ -149,7 +149,7 @@ def declarations(text: str) -> Iterator[Definition]:
 
 
 def definitions(text: str) -> Iterator[Definition]:
-    """Where `text` defines a function, type or constant, in any of the common languages."""
+    """Yields where `text` defines a function, type or constant, in any of the common languages."""
     yield from declarations(text)
     if "{" in text or " = " in text:
         for match in re.finditer(_BY_SHAPE, "\n" + text):
@@ -158,7 +158,7 @@ def definitions(text: str) -> Iterator[Definition]:
 
 
 def position_of(name: str, text: str) -> int:
-    """Where `name` first stands as a whole word, or -1. CJK next to it does not join it."""
+    """Returns where `name` first stands as a whole word, or -1. CJK beside it does not join it."""
     match = (
         re.search(rf"{re.escape(name)}(?<!\w{re.escape(name)})(?!\w)", text, re.ASCII)
         if name in text
@@ -168,7 +168,7 @@ def position_of(name: str, text: str) -> int:
 
 
 def explains(name: str, text: str) -> int:
-    """Where prose says what `name` is ("p3c2: …", "we call it p3c2"), or -1."""
+    """Returns where prose says what `name` is ("p3c2: …", "we call it p3c2"), or -1."""
     literal = re.escape(name)
     after = (
         r"[`*\"']{0,3}(?:\(\))?[`*]{0,3}(?: ?[:=：]| [-–—]+ | \(| (?:is"

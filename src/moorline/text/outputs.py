@@ -1,4 +1,4 @@
-"""What a command's output literally says: its error, or how it ends."""
+"""This module reads what a command's output literally says: its error, or how it ends."""
 
 import re
 
@@ -30,7 +30,7 @@ def _ends(result: Event) -> str:
 
 
 def error(result: Event) -> str:
-    """The first line that is plainly an error, if there is one."""
+    """Returns the first line that is plainly an error, if there is one."""
     for line in _ends(result).splitlines():
         if re.match(_ERROR, line[:_LINE_CHARS]):
             return one_line(line[:_LINE_CHARS])
@@ -38,7 +38,7 @@ def error(result: Event) -> str:
 
 
 def failed_test(result: Event) -> str:
-    """The first line that reports a failed test, wherever it is: passes often follow it."""
+    """Returns the first line that reports a failed test, even if passes follow it."""
     if "FAIL" in result.text and (line := re.search(_FAILED_TEST, result.text)):
         return line[0]
     return ""
@@ -54,6 +54,6 @@ def is_clean(result: Event) -> bool:
 
 
 def printed(result: Event) -> list[str]:
-    """The last lines that the command itself printed, without blank ones."""
+    """Returns the last lines that the command itself printed, without blank ones."""
     lines = (line.strip() for line in result.text[-_READ_CHARS:].splitlines())
     return [line for line in lines if line and not re.match(_HOST_LINE, line)]

@@ -1,4 +1,4 @@
-"""How much of one text another already says, by shared words and pairs of words."""
+"""This module measures how much of one text another already says, by words and word pairs."""
 
 import math
 import re
@@ -13,7 +13,7 @@ _STEM_CHARS = 7  # a long word's ending is mostly inflection
 
 
 class Terms:
-    """The words of a text, and each pair of neighbours."""
+    """Terms are the words of a text, and each pair of neighbours."""
 
     def __init__(self, text: str) -> None:
         if not text.isascii():
@@ -51,7 +51,7 @@ class Rarity:
         return math.fsum([weight[first] + weight[second] for first, second in pairs]) / 2
 
     def novelty(self, terms: Terms, known: Terms) -> float:
-        """The share of `terms` that `known` lacks, from 0 to 1."""
+        """Returns the share of `terms` that `known` lacks, from 0 to 1."""
         whole = self.of(terms.words) + self._of_pairs(terms.pairs)
         lacking = self.of(terms.words - known.words) + self._of_pairs(terms.pairs - known.pairs)
         return lacking / whole if whole else 0.0

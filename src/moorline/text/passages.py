@@ -1,4 +1,4 @@
-"""A message as passages: runs of whole sentences or lines, short enough to hold one point."""
+"""A passage is what search indexes: a run of sentences or lines that holds about one point."""
 
 import re
 from functools import lru_cache
@@ -14,7 +14,7 @@ _BREAKS = (r"\n\s*\n", r"\n", r"[.!?][)\"'*]* |[。！？]")
 
 @lru_cache(maxsize=256)
 def split(text: str) -> list[str]:
-    """Joined, they are the text again. The index depends on where they end."""
+    """Returns passages that join to give the text again. The index depends on where they end."""
     passages, start = [], 0
     while len(text) - start > _USUAL:
         end = _end(text, start)

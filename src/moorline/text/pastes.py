@@ -1,4 +1,4 @@
-"""Which parts of a user's message were pasted, and not typed. A paste is never the user's rule."""
+"""This module tells what a user pasted from what they typed. A paste is never their rule."""
 
 import re
 from bisect import bisect_right
@@ -28,7 +28,7 @@ _ADDRESSES_THE_AGENT = r"(?i)[?？]\s*$|\b(?:I|me|my|please|above|that|this|it)\
 
 
 class Part(NamedTuple):
-    """A stretch of a message. The parts of a message follow each other with no gap."""
+    """A part is a stretch of a message. The parts follow each other with no gap."""
 
     start: int
     end: int
@@ -36,7 +36,7 @@ class Part(NamedTuple):
 
 
 def parts(message: str) -> list[Part]:
-    """The message, divided into what was typed and what was pasted."""
+    """Returns the message, divided into what was typed and what was pasted."""
     found = fences(message)
     for find in (_quotations, _documents):
         found = _overlaid(found, list(find(message, found)))
@@ -44,7 +44,7 @@ def parts(message: str) -> list[Part]:
 
 
 def fences(message: str) -> list[Part]:
-    """The message, divided only at its code fences. A fenced part includes its two fences."""
+    """Divides the message only at its code fences. A fenced part includes its two fences."""
     fenced: list[Part] = []
     position = 0
     if "```" in message or "~~~" in message:
@@ -73,7 +73,7 @@ def _end_of_fence(message: str, fence: str, start: int) -> int:
 
 
 def _matches(pattern: str, message: str, found: list[Part]) -> Iterator[re.Match[str]]:
-    """The matches that start in what is so far taken as typed."""
+    """Yields the matches that start in what is so far taken as typed."""
     starts = [part.start for part in found]
     for match in re.finditer(pattern, message):
         if found[bisect_right(starts, match.start()) - 1].form == "typed":
@@ -87,7 +87,7 @@ def _quotations(message: str, found: list[Part]) -> Iterator[Part]:
 
 
 def _documents(message: str, found: list[Part]) -> Iterator[Part]:
-    """Unmarked text after a colon that has a title, or that the user says is someone else's."""
+    """Finds unmarked text after a colon that has a title, or is said to be someone else's."""
     if ":" not in message and "：" not in message:
         return
     end = 0
@@ -121,7 +121,7 @@ def _end_of_document(message: str, start: int) -> int:
 
 
 def _overlaid(found: list[Part], pastes: list[Part]) -> list[Part]:
-    """`found`, with its typed parts divided where they meet `pastes`, which are in order."""
+    """Divides the typed parts of `found` where they meet `pastes`, which are in order."""
     divided = []
     ends = [paste.end for paste in pastes]
     for part in found:

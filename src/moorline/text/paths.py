@@ -1,4 +1,4 @@
-"""Paths as a reader wants them. A transcript may come from another system than this one."""
+"""This module shows paths to a reader. A transcript may come from another system."""
 
 import posixpath
 import re
@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def shown(path: str, folder: Path) -> str:
-    """Relative to `folder` if it is inside it, and with forward slashes."""
+    """Returns the path with forward slashes, and relative to `folder` if it is inside it."""
     if not path:
         return ""
     whole = posixpath.normpath(path.replace("\\", "/"))
@@ -41,14 +41,14 @@ def is_outside(path: str) -> bool:
 
 
 def joined(folder: str, path: str) -> str:
-    """Where `path` leads from `folder`, which may be empty."""
+    """Returns where `path` leads from `folder`, which may be empty."""
     if not folder or is_absolute(path):
         return path
     return posixpath.normpath(f"{folder}/{path}")
 
 
 def in_repository(path: str) -> str:
-    """A path as `shown` gives it, less the folder of a worktree that a host keeps inside."""
+    """Takes the folder of a host's inner worktree off a path that `shown` gave."""
     return re.sub(r"^\.\w+/worktrees/[^/]+/", "", path)
 
 

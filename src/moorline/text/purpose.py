@@ -1,4 +1,4 @@
-"""What a source file is for, as far as its own text says."""
+"""This module tells what a source file is for, as far as its own text says."""
 
 import re
 
@@ -17,7 +17,7 @@ _NOT_ABOUT_IT = re.compile(r"(?i)copyright|license|spdx|eslint|go:build|@ts-|-\*
 
 
 def of(code: str, *, from_its_start: bool) -> str:
-    """Its opening comment and the names that it defines; empty if it shows neither."""
+    """Returns the file's opening comment and the names that it defines, if it has any."""
     head = "\n".join(code.split("\n")[:_HEAD_LINES]) + "\n" if from_its_start else ""
     comments = (one_line(found[0]) for found in _COMMENT.finditer(head))
     about = [text for text in comments if len(text) >= _INFORMATIVE_CHARS]

@@ -1,4 +1,4 @@
-"""The words by which the brief tells a rule from a request.
+"""This module lists the words by which the brief tells a rule from a request.
 
 They only add to what position and recurrence show. In a language that is not listed here, a clause
 still reaches the brief when it rides on different requests in several sessions.

@@ -1,4 +1,4 @@
-"""Whole sentences, so that a quote cannot lose its "never"."""
+"""This module splits text into whole sentences, so that a quote cannot lose its "never"."""
 
 import re
 
@@ -60,7 +60,7 @@ def sentences(text: str, *, sure: bool = False) -> list[str]:
 
 
 def locate(quote: str, text: str) -> tuple[int, int] | None:
-    """Where `quote` stands in `text`, whatever the white space and the style of quotation marks."""
+    """Finds `quote` in `text`, whatever the white space and the style of quotation marks."""
     straight = str.maketrans("‘’“”", "''\"\"")
     words = quote.translate(straight).split()
     match = (
@@ -81,13 +81,13 @@ def belong_together(earlier: str, later: str) -> bool:
 
 
 def widen(text: str, start: int, end: int) -> str:
-    """The whole sentences that `text[start:end]` touches, with what introduces or answers them."""
+    """Returns the sentences that `text[start:end]` touches, with their lead-in and answer."""
     first, last = surroundings(text, start, end)
     return " ".join(text[first:last].split())
 
 
 def surroundings(text: str, start: int, end: int) -> tuple[int, int]:
-    """Where the words begin and end without which `text[start:end]` could mislead.
+    """Returns where the words begin and end without which `text[start:end]` could mislead.
 
     Where it is in doubt whether a sentence has ended, it has not.
     """
@@ -111,7 +111,7 @@ def surroundings(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def _lead_in(text: str, place: int) -> int:
-    """A place in the line that governs `place`, as "Never do these:" governs the items under it.
+    """Returns a place in the line that governs `place`, as "Never do these:" governs its items.
 
     Where there is no such line, it is `place` itself.
     """
@@ -149,7 +149,7 @@ def is_firm(text: str) -> bool:
 
 
 def gist(text: str, limit: int) -> str:
-    """A message in about `limit` bytes: its opening sentences, and its last if there is room."""
+    """Cuts a message to about `limit` bytes: its first sentences, and its last if there is room."""
     if size(text) <= limit:
         return one_line(text)
     opening = _statements(text[: limit * 4])
@@ -168,7 +168,7 @@ def gist(text: str, limit: int) -> str:
 
 
 def _statements(text: str) -> list[str]:
-    """The sentences, with those that belong together joined."""
+    """Returns the sentences, with those that belong together joined."""
     joined: list[str] = []
     previous = ""
     for sentence in sentences(text):
@@ -181,7 +181,7 @@ def _statements(text: str) -> list[str]:
 
 
 def _closing(text: str, room: int) -> str:
-    """The last sentence, if it is no paste and fits with all that it needs."""
+    """Returns the last sentence, if it is no paste and fits with all that it needs."""
     text = text.rstrip()
     from moorline.text import pastes  # only a long message needs it, and a hook seldom meets one
 

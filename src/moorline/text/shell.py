@@ -1,4 +1,4 @@
-"""What a shell command is about, judged from its text alone."""
+"""This module tells what a shell command is about, judged from its text alone."""
 
 import re
 from functools import lru_cache
@@ -41,7 +41,7 @@ _TOKEN = (
 
 
 def steps(command: str) -> list[list[str]]:
-    """The words of each simple command, without quotes, redirections or leading assignments."""
+    """Returns each simple command's words, without quotes, redirections or assignments."""
     return [list(words) for words in _steps(command[:_READ_CHARS])]
 
 
@@ -59,7 +59,7 @@ def _steps(command: str) -> tuple[tuple[str, ...], ...]:
 
 
 def git_steps(command: str) -> list[list[str]]:
-    """Each git command in it, from the subcommand on."""
+    """Returns each git command in it, from the subcommand on."""
     found = []
     for words in steps(command):
         if _program(words) == "git" and (rest := _after_git_options(words)):
@@ -86,14 +86,14 @@ def _untrimmed(command: str) -> str:
 
 
 def core(command: str) -> str:
-    """The command without the `cd` before it and the output trimming after it."""
+    """Returns the command without the `cd` before it and the output trimming after it."""
     if cd := re.match(_CD, command):
         command = command[cd.end() :]
     return _untrimmed(command)
 
 
 def from_folder(command: str, folder: Path, *, trim: bool = True) -> str:
-    """The command as it would be typed in `folder`: a `cd` to anywhere else is part of it."""
+    """Returns the command as typed in `folder`: a `cd` to anywhere else is part of it."""
     cd = re.match(_CD, command)
     if cd and paths.shown(cd[1].strip("\"'"), folder) == ".":
         command = command[cd.end() :]
@@ -103,7 +103,7 @@ def from_folder(command: str, folder: Path, *, trim: bool = True) -> str:
 
 
 def directory(command: str) -> str:
-    """Where its `cd` or `git -C` sends it, if anywhere."""
+    """Returns where its `cd` or `git -C` sends it, if anywhere."""
     place = ""
     for words in steps(command):
         if words[0] == "cd" and words[1:]:
@@ -118,7 +118,7 @@ def program(command: str) -> str:
 
 
 def only_looks(command: str) -> bool:
-    """True for a search or a listing, whose non-zero exit just means "nothing found"."""
+    """Tells a search or a listing, whose non-zero exit just means "nothing found"."""
     for words in steps(command):
         if _program(words) == "git":
             if not _GIT_LOOKS.issuperset(_after_git_options(words)[:1]):
@@ -129,7 +129,7 @@ def only_looks(command: str) -> bool:
 
 
 def check_words(command: str) -> set[str]:
-    """The words, such as "test" and "lint", that say which checks it runs."""
+    """Returns the words, such as "test" and "lint", that say which checks it runs."""
     found = set()
     for words in steps(command):
         if _program(words) not in _NEVER_CHECKS and words[0] != "cd":
@@ -139,7 +139,7 @@ def check_words(command: str) -> set[str]:
 
 
 def check_of(command: str) -> tuple[str, ...]:
-    """Which test, build or lint it is, whatever its targets; empty if it is none, or does more."""
+    """Returns which test, build or lint it is; or nothing if it is none, or does more."""
     doing = [words for words in steps(command) if _program(words) not in _FILTERS | {"cd", "echo"}]
     if not all(_program(words) not in _NEVER_CHECKS for words in doing):
         return ()
@@ -149,7 +149,7 @@ def check_of(command: str) -> tuple[str, ...]:
 
 
 def printed_files(command: str) -> tuple[str, ...]:
-    """The files that a `cat` or `sed -n` prints. Some hosts have no other way to read a file."""
+    """Returns the files that a `cat` or `sed -n` prints, which is how some hosts read a file."""
     if len(command) > _READ_CHARS or program(command) not in _PRINTS:
         return ()
     if re.search(r"<<|(?<!2)>| -i\b", command):
@@ -163,7 +163,7 @@ def printed_files(command: str) -> tuple[str, ...]:
 
 
 def written_file(command: str) -> str:
-    """The file that a here-document creates."""
+    """Returns the file that a here-document creates."""
     first = core(command[:400]).partition("\n")[0]
     target = r"""\bcat (?:<<-? ?\S+ )?> ?(?:"([^"$]+)"|'([^']+)'|([^\s"'$<>;&|]+)(?![^\s<;&|]))"""
     if "<<" not in first or not (match := re.search(target, first)):
@@ -173,7 +173,7 @@ def written_file(command: str) -> str:
 
 
 def removed_files(command: str) -> list[str]:
-    """The paths or patterns that it deletes, moves away, or has git put back as they were."""
+    """Returns the paths or patterns that it deletes, moves away, or has git restore."""
     if not re.search(_MAY_REMOVE, command):
         return []
     removed = []
@@ -192,7 +192,7 @@ def removed_files(command: str) -> list[str]:
 
 
 def _placed(command: str) -> list[tuple[str, list[str]]]:
-    """Each step, with the folder that the `cd`s before it lead to."""
+    """Returns each step, with the folder that the `cd`s before it lead to."""
     place, placed = "", []
     for words in steps(command):
         if words[0] == "cd" and words[1:]:

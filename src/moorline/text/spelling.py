@@ -14,7 +14,7 @@ _CLOSE_NAME = 0.84  # stricter, since the names of one project resemble each oth
 
 
 def slips(word: str) -> list[str]:
-    """What may have been meant: one letter added, dropped, changed or swapped, past the first."""
+    """Returns each spelling with one letter added, dropped, changed or swapped, past the first."""
     word = word.lower()
     letters = _LATIN if word.isascii() else _alphabet_of(word)
     found = []
@@ -42,9 +42,7 @@ def closest(name: str, known: list[str]) -> list[str]:
 
 
 def position_in(whole: str, text: str) -> int:
-    """One slip leaves either the start or the end of a name intact, so only those places are
-    compared.
-    """
+    """Finds a misspelling of `whole`, or gives -1. One slip leaves its start or its end intact."""
     piece = min(len(whole) // 2, _ANCHOR_CHARS)
     for match in islice(re.finditer(re.escape(whole[:piece]), text), _ANCHORS):
         following = _letters(text[match.start() : match.end() + 2 * len(whole)])

@@ -1,4 +1,4 @@
-"""What a clause is for and against: "pnpm, never npm" gives `pnpm` and `!npm`."""
+"""A stance is what a clause is for or against: "pnpm, never npm" gives `pnpm` and `!npm`."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""How well an event explains a name. A definition or creation outranks a mention."""
+"""Strength is how well an event explains a name. A definition or creation outranks a mention."""
 
 DEFINED = 9  # declared with a keyword, or a file's creation
 SHAPED = 8  # a function known by its shape, as in C or Java

@@ -1,4 +1,4 @@
-"""Search terms: what is indexed for a text, and what a query asks for."""
+"""This module makes search terms: what is indexed for a text, and what a query asks for."""
 
 import re
 import unicodedata
@@ -33,7 +33,7 @@ _OF_ASKING = frozenset(
 
 
 class Term(NamedTuple):
-    """One thing that a query asks for."""
+    """A term is one thing that a query asks for."""
 
     match: str  # an FTS5 expression made only of quoted strings
     text: str
@@ -42,7 +42,7 @@ class Term(NamedTuple):
 
 
 def parts(name: str) -> list[str]:
-    """parseHTTPHeader and parse_http_header both give parse, http, header."""
+    """Splits a name: parseHTTPHeader and parse_http_header both give parse, http, header."""
     return [part.lower() for part in re.findall(_PART, name)]
 
 
@@ -57,7 +57,7 @@ def _spaced(text: str) -> str:
 
 
 def indexed(text: str) -> tuple[str, str]:
-    """The two columns of a search index: the text, and the parts of its camel-case words."""
+    """Returns a search index's two columns: the text, and the parts of its camel-case words."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
     words = dict.fromkeys(
@@ -78,13 +78,13 @@ def words(text: str) -> list[str]:
 
 
 def phrase(text: str) -> str:
-    """An FTS5 expression for the words of `text` in a row; empty if it has none."""
+    """Returns an FTS5 expression for the words of `text` in a row; empty if it has none."""
     found = words(unicodedata.normalize("NFC", text))
     return f'"{" ".join(found[:MOST_TERMS])}"' if found else ""
 
 
 def parse(query: str) -> list[Term]:
-    """The terms of a query. Text in double quotes is a required phrase; nothing else is syntax."""
+    """Returns a query's terms. Text in double quotes is required, and nothing else is syntax."""
     query = unicodedata.normalize("NFC", query).replace("“", '"').replace("”", '"')
     phrases = filter(phrase, re.findall(r'"([^"]*)"', query))
     terms = [Term(phrase(text), text, required=True) for text in phrases]
@@ -101,7 +101,7 @@ def parse(query: str) -> list[Term]:
 
 
 def _without(terms: list[Term], words: frozenset[str]) -> list[Term]:
-    """Unless nothing else is left."""
+    """Leaves the words out, unless nothing else would be left."""
     return [term for term in terms if term.required or term.text.lower() not in words] or terms
 
 
@@ -123,7 +123,7 @@ def _spellings(token: str) -> list[Term]:
 
 
 def folded(text: str) -> str:
-    """Lower case and without accents, character for character, so that offsets still hold."""
+    """Removes case and accents, character for character, so that offsets still hold."""
     if text.isascii():
         return text.lower()
     return "".join(unicodedata.normalize("NFD", character)[0].lower()[0] for character in text)
@@ -131,7 +131,7 @@ def folded(text: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    """A start that the word's other forms share.
+    """Returns a start that the word's other forms share.
 
     It only places excerpts; the index has a real stemmer.
     """
@@ -140,7 +140,7 @@ def stem(word: str) -> str:
 
 
 def excerpt(text: str, words: list[str], limit: int) -> str:
-    """The stretch of `text` that holds the most of `words`, on one line."""
+    """Returns the stretch of `text` that holds the most of `words`, on one line."""
     if len(text) <= limit:
         return clip(one_line(text), limit)
     text = unicodedata.normalize("NFC", text)
@@ -160,7 +160,7 @@ def excerpt(text: str, words: list[str], limit: int) -> str:
 
 
 def around(text: str, position: int, limit: int) -> str:
-    """An excerpt that opens shortly before `position`, at the start of a line or word."""
+    """Returns an excerpt that opens shortly before `position`, at the start of a line or word."""
     start = max(position - limit // 6, 0)
     if start:
         breaks = [found for mark in "\n " if (found := text.find(mark, start, position)) >= 0]

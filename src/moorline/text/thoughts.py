@@ -1,4 +1,4 @@
-"""A message as whole thoughts: the pieces at which it can be cut without changing what it says.
+"""A thought is a piece at which a message can be cut without changing what it says.
 
 Layout and punctuation decide nearly all of it, so the language matters little.
 """
@@ -77,7 +77,7 @@ def _add(
 
 
 def fence_for(code: str) -> str:
-    """A fence that nothing in the code can close."""
+    """Returns a fence that nothing in the code can close."""
     return max(["``", *re.findall("`+", code)], key=len) + "`"
 
 
@@ -97,7 +97,7 @@ def _heading_level(line: str) -> int:
 
 
 def _fenced_blocks(text: str) -> list[_Block]:
-    """The code without its fences, and without the name of its language."""
+    """Returns the code without its fences, and without the name of its language."""
     code = re.sub(r"^[`~]+(?:[\w+#-]*[ \t\r]*$)?", "", text, count=1, flags=re.MULTILINE)
     code = code.rstrip().rstrip(text[0]).strip()
     return [_Block(code.splitlines(), "code")] if code else []
@@ -167,7 +167,7 @@ def _long_list(lines: list[str], under: int | None, first: int) -> list[Thought]
 
 
 def _items(lines: list[str]) -> list[list[str]]:
-    """A list's outermost items, each with the lines that are nested in it."""
+    """Returns a list's outermost items, each with the lines that are nested in it."""
     margin = len(lines[0]) - len(lines[0].lstrip())
     items: list[list[str]] = []
     for line in lines:
@@ -179,7 +179,7 @@ def _items(lines: list[str]) -> list[list[str]]:
 
 
 def _paragraph(lines: list[str], under: int | None) -> list[Thought]:
-    """One thought if it is short. Otherwise runs of sentences, with pasted output set apart."""
+    """Returns one thought if it is short, or else runs of sentences with output set apart."""
     whole = one_line(" ".join(lines))
     if size(whole) <= WHOLE_BYTES:
         runs = [Thought(whole, "prose", under)]
@@ -220,7 +220,7 @@ def _pieces(line: str) -> Iterator[tuple[str, Form]]:
 
 
 def _around_dump(text: str) -> Iterator[tuple[str, Form]]:
-    """A log pasted into the middle of a line, between the words typed before and after it."""
+    """Separates a log pasted into a line from the words typed before and after it."""
     words = text.split(" ")
     untyped = [index for index, word in enumerate(words) if re.search(r"[\d/=_{}\[\]<>|]", word)]
     if not untyped:

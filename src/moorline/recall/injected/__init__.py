@@ -1,1 +1,1 @@
-"""The text that is given to an agent at the start of a session and after a compaction."""
+"""These modules write what an agent is given at a session's start and after a compaction."""

@@ -1,4 +1,4 @@
-"""For the first request of a session: the last work where the user is, and other recent work."""
+"""The handoff tells a new session of the last work where the user is, and of other work."""
 
 import json
 import time
@@ -34,7 +34,7 @@ class _Work(NamedTuple):
 
 
 def recent(sources: Sources, other_than: Sequence[str]) -> list[Session]:
-    """The sessions that may be handed off, newest first. A script's run is not the user's work."""
+    """Returns the sessions that may be handed off, newest first. Scripted runs are left out."""
     attended = sources.archive.activity.attended(SESSIONS)
     return [session for session in attended if session.name not in other_than]
 
@@ -58,7 +58,7 @@ def _works(sources: Sources, sessions: Sequence[Session]) -> Iterable[_Work]:
 
 
 def _nearest(sources: Sources, works: Iterable[_Work]) -> _Work | None:
-    """The newest in this worktree, by preference on this branch; or else on this branch."""
+    """Returns the newest in this worktree, by preference on this branch; or else on this branch."""
     branch = checkouts.branch_at(sources.folder)
     top = checkouts.top_of(str(sources.folder))
     here, on_branch = [], []
@@ -100,7 +100,7 @@ def _in_full(sources: Sources, work: _Work) -> list[str]:
 
 
 def _releases(sources: Sources, first: Event, later: list[int]) -> list[Event]:
-    """If the session began with a hold, the prompts that may have released it."""
+    """Returns the prompts that may have released a hold with which the session began."""
     if not later or not holds.is_hold(hold := gist(first.text, _REQUEST_BYTES)):
         return []
     prompts = sources.archive.events(later[:_PROMPTS_AFTER_HOLD])
@@ -127,7 +127,7 @@ def _about(work: _Work) -> list[str]:
 
 
 def _recap(latest: list[Event]) -> list[str]:
-    """The host's account of the goal and the next step, unless the talk has gone on since."""
+    """Returns the host's account of the goal and next step, unless the talk has gone on since."""
     for event in reversed(latest):
         if event.action == "recap":
             return [f"  {event.pointer} the host's recap: {quoted(event.text, _RECAP_BYTES)}"]
@@ -137,7 +137,7 @@ def _recap(latest: list[Event]) -> list[str]:
 
 
 def _ending(sources: Sources, session: Session) -> list[str]:
-    """The agent's last words, and whether they were the end of its turn."""
+    """Returns the agent's last words, and whether they were the end of its turn."""
     ending = endings.of(sources.archive, session)
     if not ending or ending.state == "unanswered":
         return ["  No reply follows."]
@@ -169,7 +169,7 @@ def _in_a_line(sources: Sources, work: _Work) -> str:
 
 
 def candidates(sources: Sources, live: Sequence[Session]) -> list[str]:
-    """The live sessions, each with the user's last words, by which an agent can tell its own."""
+    """Lists the live sessions with the user's last words, by which an agent can tell its own."""
     section = []
     for session in live:
         prompts = sources.archive.outline(session.id).prompts()

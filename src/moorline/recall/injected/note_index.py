@@ -1,6 +1,4 @@
-"""The list of notes that is injected: the user's own, then constraints, pinned and recent ones, a
-line each.
-"""
+"""This module lists notes for injection: the user's, then constraints, pinned and recent ones."""
 
 from moorline.recall.sources import Sources
 from moorline.records import Evidence, Note
@@ -14,7 +12,7 @@ _RULE_WORDS = ("always", "never", "must", "please", "use", "don")
 
 
 def lines(sources: Sources, budget: int) -> tuple[list[str], str]:
-    """The section, and what was left out of it."""
+    """Returns the section, and what was left out of it."""
     notes = sources.notes.for_injection(MOST_LINES) + sources.personal.for_injection(
         MOST_LINES, pinned_only=True
     )

@@ -1,4 +1,4 @@
-"""The list for a caller that is in none of the sessions that are live in its project."""
+"""This module lists the live sessions for a caller that is in none of them."""
 
 import json
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ _NAME_CHARS = 80
 
 
 def added_to(text: str, sessions: Sequence[Session]) -> str:
-    """`text` with the list before its closing line."""
+    """Returns `text` with the list before its closing line."""
     if not sessions:
         return text
     body, _, closing = text.rpartition("\n")

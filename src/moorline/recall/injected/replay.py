@@ -1,6 +1,4 @@
-"""The user's own past compactions, run again: what the summary kept, and what the card would have
-added.
-"""
+"""This module replays past compactions, to compare what the summary and the card would keep."""
 
 from typing import NamedTuple
 
@@ -23,7 +21,7 @@ _NEXT_EVENTS = 60  # about forty messages
 
 
 class Replayed(NamedTuple):
-    """What was said before one compaction, and how much of it was there afterwards.
+    """This counts what was said before one compaction, and how much was there afterwards.
 
     A message of the user's counts when all its typed words are there. A statement is a paragraph of
     a report that closed a turn. A needed name was used again soon after the compaction.
@@ -102,7 +100,7 @@ def _replayed(
 def rebuilt(
     sources: Sources, wording: Wording, session: Session, outline: Outline, position: int
 ) -> tuple[Material, str]:
-    """The card for the compaction at `position`, as it would be today, and what it is made of."""
+    """Returns today's card for the compaction at `position`, and what it is made of."""
     until = outline.through_summary(position)
     (compaction,) = sources.archive.events(outline[position : position + 1].ids())
     facts = [fact for fact in sources.archive.facts(session.id) if fact.time <= compaction.time]
@@ -140,7 +138,7 @@ def _reported(messages: list[Message]) -> list[list[Segment]]:
 
 
 def _held(messages: list[Message], items: list[list[Segment]], alone: str, card: str) -> _Counts:
-    """By shared words and word pairs, so that a close paraphrase counts and a free one does not."""
+    """Counts by shared words and pairs, so that a close paraphrase counts and a free one does not."""
     rarity = Rarity(segment.terms for message in messages for segment in message.segments)
 
     def count(window: Terms) -> int:

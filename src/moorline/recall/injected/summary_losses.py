@@ -1,4 +1,4 @@
-"""What was said between two compactions, with the thoughts that the later summary lacks."""
+"""This module finds the thoughts between two compactions that the later summary lacks."""
 
 from itertools import pairwise
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Names that a summary or plan uses without saying what they are, and that history can explain."""
+"""This module finds the names that a summary or plan leaves unexplained and history explains."""
 
 import re
 import time
@@ -38,7 +38,7 @@ class Findings(NamedTuple):
 
 
 def latest_summary(sources: Sources, session: Session) -> Event | None:
-    """The summary of the session's last compaction, if the host wrote one that can be read."""
+    """Returns the summary of the session's last compaction, if it can be read."""
     marks = sources.archive.outline(session.id).of_kind("summary", "compaction")
     return sources.archive.event(marks.ids()[-1]) if marks.ends_with("summary") else None
 
@@ -85,9 +85,7 @@ def _is_explained(name: str, text: str) -> bool:
 
 
 def _is_the_projects(sources: Sources, name: str) -> bool:
-    """Defined in this project's history or notes, and not in a library that the agent happened to
-    read.
-    """
+    """Tells whether this project defines the name, and not a library that the agent read."""
     rows = sources.archive.lookup.explaining(name, 1)
     if not rows:
         return any(

@@ -1,6 +1,4 @@
-"""Looking for a name in the working tree: inside it, honouring its ignore files, and under a
-deadline.
-"""
+"""This module looks for a name in the working tree, under its ignore files and a deadline."""
 
 import os
 import time
@@ -60,7 +58,7 @@ def _rules(folder: Path) -> GitIgnoreSpec | None:
 
 
 def _walk(root: Path, excludes: Callable[[str], bool], deadline: float) -> Iterator[str | None]:
-    """Relative paths, the shallowest first; then None if time ran out."""
+    """Yields relative paths, the shallowest first; then None if time ran out."""
     queue: deque[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = deque([("", [])])
     while queue:
         base, rules = queue.popleft()

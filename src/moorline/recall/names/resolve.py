@@ -1,6 +1,4 @@
-"""What is this name? A ladder of look-ups, the cheapest first, that stops at the first to explain
-it.
-"""
+"""This module explains a name. It tries the cheapest look-up first, and stops at an answer."""
 
 import os
 import re
@@ -32,7 +30,7 @@ _ESCAPES = {"n": "\n", "t": "\t", '"': '"'}
 
 
 def excerpt_on(name: str, text: str, limit: int = EXCERPT_BYTES) -> str:
-    """The part of `text` that defines `name`, or explains it, or else first mentions it."""
+    """Returns the part of `text` that defines `name`, or explains it, or else first mentions it."""
     text = _unescaped(text)
     if definition := _definition_of(name, text):
         line = text.rfind("\n", 0, definition.position) + 1
@@ -47,7 +45,7 @@ def excerpt_on(name: str, text: str, limit: int = EXCERPT_BYTES) -> str:
 
 
 def _definition_of(name: str, text: str) -> names.Definition | None:
-    """The strongest, and of those the last."""
+    """Returns the strongest definition, and of equals the last."""
     found = [definition for definition in names.definitions(text) if definition.name == name]
     return max(found, key=lambda one: (one.strength, one.position), default=None)
 
@@ -107,8 +105,8 @@ class Resolver:
             )
 
     def indexed(self, name: str) -> list[Hit]:
-        """Notes that are about the name, then the events that best explain it, then notes that
-        mention it.
+        """Returns notes that are about the name, then the events that best explain it, then notes
+        that mention it.
         """
         about: list[Hit] = []
         mentioning: list[Hit] = []
@@ -195,7 +193,7 @@ class Resolver:
         return [event_hit(event, excerpt_on(name, event.text)) for event in events[:_HITS]]
 
     def _variants(self, name: str) -> list[str]:
-        """The name in other case styles and number, and indexed names a slip of the finger away."""
+        """Returns the name in other case styles and number, and indexed names spelled like it."""
         pieces = terms.parts(name)
         if not pieces or " " in name or not name.isascii():
             return []
@@ -219,7 +217,7 @@ class Resolver:
         return []
 
     def _with_all(self, words: list[str]) -> list[Hit]:
-        """Hits whose very excerpt holds every word.
+        """Returns hits whose very excerpt holds every word.
 
         Anything looser would turn each miss into a guess.
         """
@@ -262,7 +260,7 @@ def _about_file(event: Event) -> str:
 
 
 def _unescaped(text: str) -> str:
-    """Code that a tool printed inside a JSON string."""
+    """Restores code that a tool printed inside a JSON string."""
     if text.count("\\n") < 3 * (text.count("\n") + 1):
         return text
     return re.sub(r'\\+([nt"])', lambda escape: _ESCAPES[escape[1]], text)

@@ -1,4 +1,4 @@
-"""One ranked list over notes and history."""
+"""Search gives one ranked list over notes and history."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class Results(NamedTuple):
 def answer(
     sources: Sources, text: str, limit: int, filters: Filters, embedder: Embedder | None = None
 ) -> Results:
-    """For a person or an agent: forgiving of the query, and with what became of the best hits."""
+    """Searches for a person or an agent: it forgives the query, and adds follow-ups to hits."""
     from moorline.recall.search import follow_ups, query
 
     asked = query.understood(sources, text)
@@ -41,7 +41,7 @@ def answer(
 
 
 def search(sources: Sources, text: str, limit: int, filters: Filters) -> list[Hit]:
-    """Only what holds a word of `text` as it is written."""
+    """Returns only what holds a word of `text` as it is written."""
     found = _postings(sources, terms.parse(text), filters)
     history, notes = _hits(sources, text, found, limit, filters, None, in_context=False)
     return _best(history + notes, limit)
@@ -74,7 +74,7 @@ def _hits(
     *,
     in_context: bool,
 ) -> tuple[list[Hit], list[Hit]]:
-    """Those in history, and those in notes."""
+    """Returns the hits in history, and those in notes."""
     index, words = sources.archive.lookup, _words(found)
     notes = note_ranking.scores(sources, found, filters)
     nearness: dict[int, float] = {}
@@ -94,7 +94,7 @@ def _hits(
 
 
 def _requests(sources: Sources, limit: int, filters: Filters) -> list[Hit]:
-    """With no word to look for, what the user asked in a time or a session."""
+    """Returns what the user asked in a period or a session, for a query with no words."""
     if not (filters.since or filters.until or filters.session) or _is_for_notes(filters):
         return []
     prompts = sources.archive.events(sources.archive.lookup.prompts(filters, limit))

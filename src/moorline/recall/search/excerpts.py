@@ -1,4 +1,4 @@
-"""From scored passages to hits: the best of each event, and nothing twice."""
+"""This module turns scored passages into hits: the best of each event, and nothing twice."""
 
 import re
 from bisect import bisect_right
@@ -49,7 +49,7 @@ class _Chosen:
 
 
 def joined(event: Event, texts: dict[int, str]) -> str:
-    """Some passages of an event on one line, with each cut marked."""
+    """Returns some passages of an event on one line, with each cut marked."""
     if event.kind not in passages.PROSE_KINDS:
         return texts[0]
     pieces, expected = [], 0
@@ -64,7 +64,7 @@ def joined(event: Event, texts: dict[int, str]) -> str:
 
 
 def hits(archive: ArchiveView, ranked: list[Scored], words: list[str], limit: int) -> list[Hit]:
-    """The best passages that fit the room which `limit` hits are given."""
+    """Returns the best passages that fit the room which `limit` hits are given."""
     chosen: dict[int, _Chosen] = {}
     shown: list[tuple[_Chosen, set[str]]] = []
     room = max(limit, _FEWEST_HITS) * _BYTES_PER_HIT
@@ -101,7 +101,7 @@ def _introduced(event: Event, number: int, text: str) -> dict[int, str]:
 
 
 def _qualifiers(event: Event, number: int) -> dict[int, str]:
-    """The passages that hold the lead-in of the user's words, and what answers them."""
+    """Returns the passages that hold the lead-in of the user's words, and what answers them."""
     if event.speaker != "user" or event.kind != "message":
         return {}
     texts = passages.split(event.text)

@@ -1,4 +1,4 @@
-"""What became of a hit: how an error ended, and what later reversed a choice.
+"""This module finds what became of a hit: how an error ended, and what later reversed a choice.
 
 Each is quoted with a plain label, and the reader judges.
 """
@@ -41,7 +41,7 @@ _OPENING_CHARS = 240
 
 
 def added(archive: ArchiveView, hits: list[Hit], query: str, found: list[Postings]) -> list[Hit]:
-    """`hits`, with a follow-up moved or put right after the one that it follows."""
+    """Returns `hits`, with a follow-up moved or put right after the one that it follows."""
     events = archive.events(event_ids(hit.pointer for hit in hits[:_LEADING_HITS]))
     for hit, event in zip(hits, events, strict=False):
         is_error = _is_failure(event) or (event.speaker == "user" and _ASKS_FOR_A_FIX.search(query))
@@ -71,7 +71,7 @@ def _is_failure(event: Event) -> bool:
 
 
 def _held_by(event: Event, found: list[Postings]) -> list[Postings]:
-    """The query's terms that an event holds, the rarest first."""
+    """Returns the query's terms that an event holds, the rarest first."""
     first_row = event.id << PASSAGE_BITS
     rows = range(first_row, first_row + len(passages.split(event.text)))
     held = [one for one in found if event.id in one.events or not one.passages.isdisjoint(rows)]
@@ -79,7 +79,7 @@ def _held_by(event: Event, found: list[Postings]) -> list[Postings]:
 
 
 def _ending(archive: ArchiveView, error: Event, found: list[Postings]) -> list[Hit]:
-    """The agent's first and last words after the error's last appearance in its session."""
+    """Returns the agent's first and last words after the error last appeared in its session."""
     held = _held_by(error, found)
     if not held:
         return []
@@ -96,7 +96,7 @@ def _ending(archive: ArchiveView, error: Event, found: list[Postings]) -> list[H
 
 
 def _until_settled(archive: ArchiveView, id: int) -> list[Event]:
-    """The rest of the turn; or the last of the turns that the user opened with "still"."""
+    """Returns the rest of the turn; or the last of the turns that the user opened with "still"."""
     turn: list[Event] = []
     turns = 0
     for event in archive.neighbours(id, 0, 60 * _TURNS_FOLLOWED)[1:]:
@@ -135,7 +135,7 @@ def _reversal(archive: ArchiveView, choice: Event, found: list[Postings]) -> lis
 def _likely_reversals(
     archive: ArchiveView, choice: Event, held: list[Postings], whole: float
 ) -> list[int]:
-    """Passages of later messages that hold nearly all of the query, the last archived first.
+    """Returns later passages that hold nearly all of the query, the last archived first.
 
     The user reverses a choice in few words, so soon after it one of its terms will do.
     """
@@ -151,7 +151,7 @@ def _likely_reversals(
 
 
 def _holding(held: list[Postings], least: float) -> set[int]:
-    """The passages whose terms weigh at least so much."""
+    """Returns the passages whose terms weigh at least so much."""
     spare = sum(one.weight for one in held) - least
     if spare < 0:
         return set()

@@ -1,4 +1,4 @@
-"""Scoring notes, on the scale of history's passages."""
+"""This module scores notes, on the scale of history's passages."""
 
 from collections import defaultdict
 

@@ -1,5 +1,4 @@
-"""Which passages and events hold each term of a query, at a cost that the archive's size does not
-raise.
+"""This module finds the passages and events that hold each term, at a bounded cost.
 
 FTS5's own BM25 scores every row that holds any word of the query, which for a common word is most
 of them. Here FTS5 only says which rows hold a term, up to a cap.
@@ -65,7 +64,7 @@ def _completed(
     find: Callable[[str, int], list[int]],
     cap: int,
 ) -> list[set[int]]:
-    """Give each common term the older rows that hold a rare term, or other common ones, too."""
+    """Gives each common term the older rows that hold a rare term, or other common ones, too."""
     found = list(map(set, newest))
     rarest_first = sorted(range(len(matches)), key=lambda place: -weights[place])
     common = [place for place in rarest_first if len(newest[place]) == cap]

@@ -1,4 +1,4 @@
-"""A query as it is looked up: with what history does not hold relaxed, respelled or reported."""
+"""This module reads a query, and relaxes, respells or reports what history does not hold."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Scoring passages by the query's terms in them, and in the turn and the session around them.
+"""This module scores passages by the query's terms in them, their turn and their session.
 
 People ask in their own words, so the passage that answers often holds few of the terms, and follows
 the one that holds most. The weights were fitted on questions about real coding sessions;
@@ -91,7 +91,7 @@ class Ranking:
         return {candidate.id: candidate for candidate in candidates}
 
     def _surroundings(self) -> tuple[dict[Turn, float], dict[int, float]]:
-        """BM25 with turns as the documents, and with sessions."""
+        """Scores by BM25, once with turns as the documents and once with sessions."""
         lengths = self._index.session_lengths({one.session for one in self._pool.values()})
         typical = sum(lengths.values()) / max(len(lengths), 1)
         in_turn: dict[Turn, float] = defaultdict(float)
@@ -112,7 +112,7 @@ class Ranking:
         return in_turn, in_session
 
     def best(self, *, with_unmatched: bool) -> list[Scored]:
-        """Best first. `with_unmatched` adds the messages of the best turns that hold no term."""
+        """Returns the best first. `with_unmatched` adds the best turns' messages with no term."""
         shortlist = heapq.nlargest(_SHORTLIST, self._pool.values(), key=self._at_a_glance)
         candidates = {candidate.id: candidate for candidate in shortlist}
         if with_unmatched:
@@ -179,7 +179,7 @@ class Ranking:
 
 
 def _highest(ids: Iterable[int], shares: dict[int, float], most: int) -> list[int]:
-    """Of equals, the newest."""
+    """Returns the highest scores, and of equals the newest."""
     return sorted(sorted(ids), key=shares.__getitem__)[-most:]
 
 

@@ -1,5 +1,4 @@
-"""The last resort: read the archive itself, shard by shard, with looser matching than any index
-has.
+"""Relay is the last resort: it reads the archive in shards, matching more loosely than an index.
 
 Each pass leaves a line in the tried-log, such as `loose h1-h4000 refundledger`. Given that log
 again, a later call skips what it covers, so a search can be resumed, or shared between agents,
@@ -64,7 +63,7 @@ def _by_search(sources: Sources, query: str) -> list[Hit]:
 def _scan(
     sources: Sources, words: list[str], covered: dict[str, Ranges], deadline: float
 ) -> tuple[list[Hit], bool]:
-    """The first shard's hits, and whether every pass was finished. `covered` grows as it goes."""
+    """Returns the first hits, and whether every pass finished. `covered` grows as it goes."""
     started = False
     for label, find in _passes(words):
         for first, last in _shards(sources.archive.span(), covered.setdefault(label, [])):
@@ -119,7 +118,7 @@ def _merged(ranges: Ranges) -> Ranges:
 
 
 def _shards(span: tuple[int, int], covered: Ranges) -> Iterator[tuple[int, int]]:
-    """What is not yet covered, newest first."""
+    """Yields what is not yet covered, newest first."""
     lowest, top = max(span[0], 1), span[1]
     for first, last in reversed([(0, lowest - 1), *_merged(covered)]):
         floor = max(last + 1, lowest)
@@ -129,7 +128,7 @@ def _shards(span: tuple[int, int], covered: Ranges) -> Iterator[tuple[int, int]]
 
 
 def _passes(words: list[str]) -> Iterator[tuple[str, Callable[[str], int]]]:
-    """Ways to find the words in folded text, each looser than the last."""
+    """Yields ways to find the words in folded text, each looser than the last."""
     joined = re.compile(r"[\W_]{0,3}".join(map(re.escape, words)))
     yield "loose", lambda text: match.start() if (match := joined.search(text)) else -1
     if len(words) > 1:

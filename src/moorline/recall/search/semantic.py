@@ -1,4 +1,4 @@
-"""Nearness in meaning, added to the keyword scores. This needs the `semantic` extra."""
+"""This module adds nearness in meaning to the keyword scores. It needs the `semantic` extra."""
 
 from collections.abc import Sequence
 
@@ -32,7 +32,7 @@ def _nearness(cosine: float) -> float:
 
 
 class SemanticScorer:
-    """Of one query."""
+    """This scores notes and events by how near they are in meaning to one query."""
 
     def __init__(self, embedder: Embedder, query: str) -> None:
         self._embedder = embedder

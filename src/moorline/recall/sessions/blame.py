@@ -1,4 +1,4 @@
-"""Who asked for each change to a file, and which commit took it."""
+"""This module tells who asked for each change to a file, and which commit took it."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from moorline.text import dates, paths
 
 
 class Change(NamedTuple):
-    """The edits of one turn. `go_ahead` is a short reply that stood between request and edits."""
+    """A change is one turn's edits. `go_ahead` is a short reply between request and edits."""
 
     date: str
     request: Said | None

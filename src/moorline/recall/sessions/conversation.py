@@ -1,4 +1,4 @@
-"""A session as it was lived: the user and the agent in full, and each tool call in a line."""
+"""This module gives a session's messages in full, and each of its tool calls in a line."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +16,7 @@ _BATCH_EVENTS = 500  # read at a time, so that a long session's edits are never 
 
 
 class Entry(NamedTuple):
-    """A message or a plan, whole; or one line for a call, a summary or a notice of the host's."""
+    """An entry is a whole message or plan, or one line for a call, a summary or a notice."""
 
     pointer: str
     date: str
@@ -62,7 +62,7 @@ def _folded(event: Event, folder: Path) -> str:
 
 
 def place_of(every: list[Entry], event: Event) -> int:
-    """Where an event stands; one that was rewound, where it stood."""
+    """Returns an event's place in its session, or its former place if it was rewound."""
     for place, entry in enumerate(every):
         if event.pointer in (entry.pointer, entry.result):
             return place

@@ -74,7 +74,7 @@ def _patched(call: Event) -> Iterator[FileEdit]:
 
 
 def _resolved(path: str, call: Event) -> str:
-    """A patch's path as the reader completed it from the call's working folder."""
+    """Returns a patch's path as the reader completed it from the call's working folder."""
     if path in call.paths:
         return path
     return next((whole for whole in call.paths if whole.endswith(f"/{path}")), path)

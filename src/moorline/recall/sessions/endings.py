@@ -1,4 +1,4 @@
-"""How a session ended: who had the last word, and what was said to have been done."""
+"""This module tells how a session ended: who had the last word, and what they said."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -20,7 +20,7 @@ class Ending(NamedTuple):
     said: Event | None  # the last message
 
     def words(self, limit: int) -> str:
-        """The last message in about `limit` bytes."""
+        """Returns the last message in about `limit` bytes."""
         if not self.said:
             return ""
         if self.said.speaker == "user":
@@ -29,7 +29,7 @@ class Ending(NamedTuple):
 
 
 def of(archive: ArchiveView, session: Session, since: float = 0, until: float = 0) -> Ending | None:
-    """How the session ended, or how it stood at the end of a period. None if nothing was said."""
+    """Returns how the session or the period ended, or None if nothing was said."""
     newest_first = archive.events(archive.activity.last_words(session.id, since, until))
     if not newest_first:
         return None
@@ -41,7 +41,7 @@ def of(archive: ArchiveView, session: Session, since: float = 0, until: float = 
 
 
 def _report(text: str, limit: int) -> str:
-    """A reply's opening prose, and its closing question, which the user has yet to answer."""
+    """Returns a reply's opening prose, and its closing question, which is still unanswered."""
     if size(text) <= limit:
         return one_line(text)
     opening = list(prose(text[:_OPENING_CHARS]))
@@ -80,7 +80,7 @@ def _is_ruler(line: str) -> bool:
 
 
 def prose(text: str) -> Iterator[str]:
-    """The sentences, without code, tables, rulers, and lines such as "Here is a summary:"."""
+    """Yields the sentences, without code, tables, rulers, and lines such as "Here is a summary:"."""
     is_code = False
     for line in map(str.strip, text.splitlines()):
         if line.startswith(_FENCES):

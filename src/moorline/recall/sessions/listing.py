@@ -1,4 +1,4 @@
-"""Sessions as people remember them: by day, branch, pull request, file and subject."""
+"""This module finds sessions by day, branch, pull request, file and subject."""
 
 import re
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ class Commit(NamedTuple):
 
 
 class SessionSummary(NamedTuple):
-    """Times are ISO 8601, in UTC. Asked about a period, it tells only what was done in it."""
+    """Times are ISO 8601, in UTC. If a period was given, the summary covers only that period."""
 
     id: str
     host: str
@@ -74,7 +74,7 @@ class Wanted(NamedTuple):
 
 
 class SessionReader:
-    """One session, read no further than each question needs."""
+    """This reads one session, no further than each question needs."""
 
     def __init__(self, sources: Sources, session: Session, wanted: Wanted) -> None:
         self._archive, self._project = sources.archive, sources.root
@@ -83,7 +83,7 @@ class SessionReader:
 
     @cached_property
     def checkout(self) -> Path:
-        """The working tree that its paths are under. It may be gone, or another machine's."""
+        """Returns the working tree of its paths, which may be gone, or another machine's."""
         folders = [fact.value for fact in self._facts if fact.name in ("folder", "launched")]
         if not folders:
             return self._project
@@ -160,7 +160,7 @@ class SessionReader:
         )
 
     def _requests(self) -> list[Event]:
-        """Asked about a pull request, those of the turns that name it."""
+        """Returns the requests; for a pull request, only those of the turns that name it."""
         number = self._wanted.pull_request
         naming = re.compile(rf"(?:#|pull/|PR |pr \w+ ){number}\b")
         about: dict[int, Event] = {}
@@ -189,12 +189,12 @@ def request(event: Event) -> Said:
 
 
 def _names(given: str, name: str) -> bool:
-    """Its whole name, or its name without the prefix: partial-refunds for me/partial-refunds."""
+    """Matches a branch with or without its prefix: partial-refunds names me/partial-refunds."""
     return f"/{name.lower()}".endswith(f"/{given.lower()}")
 
 
 def found(sources: Sources, wanted: Wanted) -> Iterator[SessionReader]:
-    """Newest first; but with words, those that hold most of them first."""
+    """Yields the sessions newest first, or with words, those that hold most of them first."""
     for session in _likely(sources, wanted):
         reader = SessionReader(sources, session, wanted)
         if reader.fits():
@@ -202,7 +202,7 @@ def found(sources: Sources, wanted: Wanted) -> Iterator[SessionReader]:
 
 
 def _likely(sources: Sources, wanted: Wanted) -> list[Session]:
-    """What the indexes cannot rule out."""
+    """Returns what the indexes cannot rule out."""
     activity = sources.archive.activity
     sessions = [
         session

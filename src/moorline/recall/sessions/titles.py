@@ -1,4 +1,4 @@
-"""What a session is called."""
+"""This module gives a session its title."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -36,7 +36,7 @@ _CHANGE_OF_BRANCH = (
 
 
 def title(archive: ArchiveView, session: Session) -> str:
-    """The host's title for it, or else the first request or plan that says what it is about."""
+    """Returns the host's title, or else the first request or plan that names a subject."""
     subject = _subject(archive, session)
     is_wide = size(subject) > 1.5 * len(subject)
     return clip(subject, _WIDE_TITLE_BYTES if is_wide else _TITLE_BYTES)
@@ -60,7 +60,7 @@ def _subject(archive: ArchiveView, session: Session) -> str:
 
 
 def _subjects(events: Iterable[Event]) -> Iterator[str]:
-    """Each plan's heading, and each message from its first sentence that tells something."""
+    """Yields each plan's heading, and each message from its first informative sentence."""
     for event in events:
         text = event.text[:_OPENING_CHARS].strip()
         if event.kind == "plan":
@@ -74,7 +74,7 @@ def _subjects(events: Iterable[Event]) -> Iterator[str]:
 
 
 def _heading(plan: str) -> str:
-    """The first line that is more than a label such as "Plan" or "Context"."""
+    """Returns the first line that is more than a label such as "Plan" or "Context"."""
     for line in plan.splitlines():
         heading = one_line(line).strip("#*- ").removeprefix("Plan: ")
         if heading.lower().rstrip(":") not in ("", "plan", "implementation plan", "context"):
@@ -107,7 +107,7 @@ def _without_fillers(sentence: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    """In lower case, without punctuation around them, and without URLs."""
+    """Returns the words in lower case, without punctuation around them, and without URLs."""
     words = (word.strip(".,:;!?()<>\"'`*-") for word in text.lower().split())
     return [word for word in words if word and not (word.isascii() and "://" in word)]
 
@@ -138,7 +138,7 @@ def _is_informative(sentence: str) -> bool:
 
 
 def added(archive: ArchiveView, hits: list[Hit]) -> list[Hit]:
-    """`hits`, each naming its session. A subagent's names the session that it worked for."""
+    """Returns `hits` with their sessions' titles. A subagent's hit gets its parent's."""
     named: dict[tuple[str, str], tuple[str, str]] = {}
     for host, name in {(hit.host, hit.session) for hit in hits if hit.session}:
         session = archive.session(host, name)

@@ -1,4 +1,4 @@
-"""Taking credentials out of text.
+"""These modules take credentials out of text.
 
 A credential is known by its own format (`formats`), by what a name says of its value (`cues`,
 `named`, `blocks`, `tables`, `prose`, `phrases`), by its place in a URL or a command (`places`) or
@@ -30,7 +30,7 @@ class Redactor:
         self.patterns = tuple(patterns)
 
     def kind_in(self, text: str) -> str | None:
-        """The kind of the first credential in `text`, if it holds one."""
+        """Returns the kind of the first credential in `text`, if it holds one."""
         if secrets := _find(text.encode(errors="replace")):
             return secrets[0][2]
         unmarked = text.replace("[redacted]", " ")

@@ -1,4 +1,4 @@
-"""A value whose name, or whose reason to be secret, is some lines away."""
+"""This module finds a value whose name, or whose reason to be secret, is some lines away."""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ _OPEN_ENTRY = re.compile(rb"(?i)(?:user|name|host|port|database|region|namespace
 
 
 def within(raw: bytes, name: Name) -> list[Secret]:
-    """As in Terraform's `variable "db_password" { … default = "§" }`, and its like in YAML."""
+    """Finds values as in Terraform's `variable "db_password" { … default = "§" }`, or in YAML."""
     opening = _OPENS_A_BLOCK.match(raw, name.end)
     if not opening or name.says is Says.PERHAPS:
         return []
@@ -64,7 +64,7 @@ def _value_in(start: int, line: bytes, name: Name) -> Secret | None:
 
 
 def in_manifests(raw: bytes) -> Iterator[Secret]:
-    """The data of a Kubernetes Secret. kubectl prints it above the kind, and people below."""
+    """Finds a Kubernetes Secret's data. kubectl prints it above the kind, and people below."""
     if b"Secret" not in raw or not _KIND_SECRET.search(raw):
         return
     start = 0

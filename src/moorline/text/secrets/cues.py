@@ -1,4 +1,4 @@
-"""What a name says about its value."""
+"""This module tells what a name says about its value."""
 
 import re
 from enum import Enum
@@ -92,7 +92,7 @@ def stems_in(lower: bytes) -> list[bytes]:
 
 
 def name_at(raw: bytes, start: int, end: int) -> Name | None:
-    """The name that holds this stem, if it says that its value may be secret."""
+    """Returns the name that holds this stem, if it says that its value may be secret."""
     if kind := _FOREIGN.get(raw[start:end].lower()):
         says = Says.PASSWORD if kind == "password" else Says.GENERATED
         return Name(start, end, raw[start:end], kind, says)

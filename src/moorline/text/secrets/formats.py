@@ -1,4 +1,4 @@
-"""Credentials that announce themselves: providers' tokens and private keys.
+"""This module finds credentials that announce themselves: providers' tokens and private keys.
 
 The prefixes were checked against gitleaks' rule set. A length is a floor, since providers lengthen
 their tokens.
@@ -191,7 +191,7 @@ def _continues(line: bytes) -> bool:
 
 
 def _private_keys(raw: bytes) -> Iterator[Secret]:
-    """Whole, or the first or the last lines of one."""
+    """Finds a whole private key, or the first or the last lines of one."""
     for opening in _KEY_BEGINS.finditer(raw):
         next_mark = raw.find(b"-----", opening.end(), opening.end() + _LONGEST_KEY)
         closing = _KEY_ENDS.match(raw, next_mark) if next_mark >= 0 else None

@@ -1,4 +1,4 @@
-"""What a viewer, a search or a diff puts before each line of a file."""
+"""This module skips what a viewer, a search or a diff puts before each line of a file."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _LONGEST_LINE = 10_000
 
 
 def start_of(raw: bytes, position: int, reach: int) -> int | None:
-    """Where the line starts, behind its gutter. None if that is further back than `reach`."""
+    """Returns where the line starts behind its gutter, or None if that is beyond `reach`."""
     start = raw.rfind(b"\n", max(position - reach, 0), position) + 1
     if position - start > reach:
         return None
@@ -22,7 +22,7 @@ def start_of(raw: bytes, position: int, reach: int) -> int | None:
 
 
 def below(raw: bytes, position: int, most: int) -> Iterator[tuple[int, bytes]]:
-    """The offset and text of each of the next lines, less its gutter."""
+    """Yields the offset and text of each of the next lines, less its gutter."""
     end = raw.find(b"\n", position, position + _LONGEST_LINE)
     for _ in range(most):
         if end < 0:

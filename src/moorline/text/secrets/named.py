@@ -1,4 +1,4 @@
-"""A value that a file's syntax ties to a name."""
+"""This module finds a value that a file's syntax ties to a name."""
 
 import re
 from functools import lru_cache
@@ -109,7 +109,7 @@ def _end_of_bare(raw: bytes, start: int, most: int) -> int:
 
 
 def _carrier_of(carried: re.Match[bytes], raw: bytes, name: Name) -> str:
-    """ "literal" where the syntax leaves no doubt that the value is not code."""
+    """Returns "literal" where the syntax leaves no doubt that the value is not code."""
     carrier = next(key for key in _CARRIERS if carried[key] is not None)
     is_variable = name.text.isupper()
     if name.text in (b"pass", b"Pass"):  # more often the verb
@@ -163,7 +163,7 @@ def _is_passphrase(value: bytes) -> bool:
 
 
 def _names_a_secret(value: bytes) -> bool:
-    """As `hashed_password` and `new-password` do. It is a variable or a label."""
+    """Tells whether the value is a variable or a label, like `hashed_password`."""
     is_plain = re.fullmatch(rb"[A-Za-z_.:/+-]+\d?", value)
     return bool(is_plain) and not _CUE_WORDS.isdisjoint(words_of(value))
 

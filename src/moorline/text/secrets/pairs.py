@@ -1,4 +1,4 @@
-"""A password that is known only by the user's name before it, in a sentence or a call."""
+"""This module finds a password known only by the user name before it, in prose or a call."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Secrets with spaces in them: app passwords and wallets' recovery phrases."""
+"""This module finds secrets with spaces in them: app passwords and wallets' recovery phrases."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Credentials known by their place: in a URL, a header or a command."""
+"""This module finds credentials known by their place: in a URL, a header or a command."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""The spans that the user marks as private."""
+"""This module drops the spans that the user marks as private."""
 
 import re
 
@@ -42,7 +42,7 @@ def _is_a_type(tag: re.Match[str], text: str) -> bool:
 
 
 def dropped(text: str) -> str:
-    """Remove each <private> span; one that is never closed runs to the end."""
+    """Removes each <private> span. One that is never closed runs to the end."""
     tags = list(_TAG.finditer(text))
     closings = sum(bool(tag[1]) for tag in tags)  # these two count the tags that are still to come
     openings = len(tags) - closings

@@ -1,4 +1,4 @@
-"""A value near a cue, in a sentence of any language.
+"""This module finds a value near a cue, in a sentence of any language.
 
 No grammar is known here, so the value has to look like a secret on its own.
 """
@@ -79,7 +79,7 @@ def _first_in(raw: bytes, name: Name, start: int, limit: int) -> Secret | None:
 
 
 def _earlier(raw: bytes, name: Name) -> Secret | None:
-    """As in "use § as the password"."""
+    """Finds a value before its cue, as in "use § as the password"."""
     near = raw[max(name.start - 24, 0) : name.start]
     if b"s " not in near and b" for " not in near and b" (" not in near:
         return None

@@ -1,4 +1,4 @@
-"""A value that was recognised once, and comes again with nothing beside it to say what it is."""
+"""This module finds a secret that was recognised once, when it comes again with no cue."""
 
 import json
 import re
@@ -81,7 +81,7 @@ def _is_distinctive(value: bytes, kind: str) -> bool:
 
 
 def _replaced(text: str, value: str, mark: str) -> str:
-    """Only where it stands whole, and is no part of a longer word."""
+    """Replaces a value only where it stands whole, and is no part of a longer word."""
     pieces, done = [], 0
     start = text.find(value)
     while start >= 0:

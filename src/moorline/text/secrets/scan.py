@@ -1,4 +1,4 @@
-"""Every way of finding a credential, put together."""
+"""This module runs every way of finding a credential."""
 
 from collections.abc import Iterator
 
@@ -19,7 +19,7 @@ _SHORTEST_TEXT = 8
 
 
 def find(raw: bytes) -> list[Secret]:
-    """In order and without overlaps. Of two that start together, a format names the kind."""
+    """Returns them in order, without overlaps. Of two that start together, a format wins."""
     if len(raw) < _SHORTEST_TEXT:
         return []
     lower = raw.lower()

@@ -1,4 +1,4 @@
-"""The values under a heading that names a secret: in CSV, a drawn table, or an SQL insert."""
+"""This module finds values under a secret's heading, in CSV, a drawn table or an SQL insert."""
 
 import re
 
@@ -43,7 +43,7 @@ def under(raw: bytes, name: Name) -> list[Secret]:
 
 
 def _cells(line: bytes, separator: bytes) -> list[tuple[int, bytes]]:
-    """Each cell with its offset. A separator between double quotes is text."""
+    """Returns each cell with its offset. A separator between double quotes is text."""
     if separator == b"  ":
         return [(cell.start(), cell[0]) for cell in re.finditer(rb"\S+(?: \S+)*", line)]
     cell = re.compile(rb'( *+"[^"]*+" *+|.*?)(%b|$)' % re.escape(separator), re.DOTALL)
@@ -74,7 +74,7 @@ def _in_rows(raw: bytes, name: Name, separator: bytes, column: int, width: int) 
 
 
 def inserted(raw: bytes, name: Name) -> list[Secret]:
-    """As in INSERT INTO users (name, password) VALUES ('ann', '§')."""
+    """Finds secrets as in INSERT INTO users (name, password) VALUES ('ann', '§')."""
     columns = _COLUMNS_END.match(raw, name.end)
     if not columns or name.says is Says.PERHAPS:
         return []

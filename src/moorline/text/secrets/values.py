@@ -1,4 +1,4 @@
-"""What a value looks like: a stand-in, code, or something generated or chosen to be secret."""
+"""This module tells a stand-in or code from a value generated or chosen to be secret."""
 
 import re
 from typing import NamedTuple
@@ -72,7 +72,7 @@ _ALGORITHM = re.compile(
 
 
 def is_stand_in(value: bytes) -> bool:
-    """A reference to a secret, or something that shows where one goes."""
+    """A stand-in is a reference to a secret, or something that shows where one goes."""
     if value.lower() in _KEYWORDS or len(set(value)) < 3 or _is_algorithm(value):
         return True
     return bool(_REFERENCE.match(value) or _STAND_IN.search(value))
@@ -98,7 +98,7 @@ def is_expression(value: bytes) -> bool:
 
 
 def is_hexadecimal(value: bytes) -> bool:
-    """As commits, checksums and UUIDs are: only a name can say that one is a secret."""
+    """Commits, checksums and UUIDs are hexadecimal, so only a name can make such a value secret."""
     return bool(_HEXADECIMAL.fullmatch(value))
 
 
@@ -118,7 +118,7 @@ def is_generated(value: bytes) -> bool:
 
 
 def is_labelled_hash(value: bytes) -> bool:
-    """As a cache's key is: some words, and then a checksum."""
+    """A labelled hash is some words and then a checksum, like a cache's key."""
     label, _, checksum = value.rpartition(b"-")
     fewest_words = 2 if len(checksum) in _CHECKSUM_DIGITS else 3
     return (
@@ -140,7 +140,7 @@ def is_chosen(value: bytes) -> bool:
 
 
 def could_be_password(value: bytes) -> bool:
-    """For a place where a password is likely, but a word or a name could stand too."""
+    """Judges a value where a password is likely, but a word or a name could stand too."""
     if len(value) < _SHORTEST_PASSWORD or b" " in value or not value.isascii():
         return False
     if is_stand_in(value) or is_location(value) or _TERM_OF_ART.match(value):

@@ -1,1 +1,1 @@
-"""The brief: what earlier sessions have shown, chosen from the index of findings."""
+"""The brief says what earlier sessions have shown. It is chosen from the index of findings."""

@@ -1,4 +1,4 @@
-"""The lines about what this project runs on: its checks, and the name of its repository."""
+"""This module writes the brief's lines about the project's checks and its repository."""
 
 import re
 from collections import defaultdict

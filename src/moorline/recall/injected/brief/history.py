@@ -1,4 +1,4 @@
-"""What every kind of line needs to know of the project's past, and how each cites it."""
+"""This module holds what every kind of line needs to know of the past, and cites it."""
 
 from bisect import bisect_right
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""One line of the brief, and the brief as it is injected. A startup hook imports no more of it."""
+"""This module defines the brief and its lines. A startup hook imports no more of the brief."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple

@@ -72,7 +72,7 @@ def _keys(said: Said) -> Iterator[Key]:
 
 
 def _is_qualified_rider(said: Said) -> bool:
-    """Such as "…, do individual commits", which shares only one word with another wording."""
+    """Tells a clause like "…, do individual commits", which shares one word with other wordings."""
     return (
         bool(said.rides_on) and len(said.terms) == 2 and len(stances.distinctive(said.terms)) == 1
     )
@@ -119,7 +119,7 @@ def is_a_rule(key: Key, group: list[Said]) -> bool:
 
 
 def _names_a_destination(key: Key, group: list[Said]) -> bool:
-    """Such as "… in the Troy project", at the end of requests that are otherwise different."""
+    """Tells whether different requests end in one place, such as "… in the Troy project"."""
     naming = []
     for said in group:
         destination = _DESTINATION.search(said.finding.text)

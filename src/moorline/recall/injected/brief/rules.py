@@ -1,4 +1,4 @@
-"""The user's lines: what they have said in several sessions, or once with structure behind it."""
+"""This module chooses the user's rules for the brief: those said often, or once and firmly."""
 
 from moorline.recall.injected.brief.history import History
 from moorline.recall.injected.brief.line import Line

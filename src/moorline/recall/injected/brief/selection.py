@@ -1,4 +1,4 @@
-"""Choosing the lines of the brief, and putting them in order."""
+"""This module chooses the lines of the brief, and puts them in order."""
 
 from collections.abc import Collection, Iterable
 

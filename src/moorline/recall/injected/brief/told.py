@@ -1,4 +1,4 @@
-"""What the agent will be told anyway: by the notes, the rules files and its host's own memory."""
+"""This module knows what the notes, rules files and host's memory tell the agent anyway."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""The lines about failures that belong to the place, each with what then worked."""
+"""This module writes the lines about failures of the place, each with what then worked."""
 
 import json
 import math

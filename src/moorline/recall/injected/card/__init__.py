@@ -1,4 +1,4 @@
-"""The card: the conversation in order, less what the summary says, beside a ledger.
+"""The card is the conversation in order, less what the summary says, beside a ledger.
 
 A wrong or noisy line is worse than none, so everything is quoted in its place and nothing is
 judged.
@@ -68,7 +68,7 @@ class Card:
         )
 
     def part(self, part: Part) -> str:
-        """For a host whose summary is written first: the older lines, and then the newer."""
+        """Returns the older or the newer lines, for a host whose summary is written first."""
         front, notes_left = self._front(", part 1 of 2", self._both_bytes)
         front += self._brief(self._both_bytes)
         first_room = self._room(front, min(INJECTED_BYTES, self._both_bytes))
@@ -93,7 +93,7 @@ class Card:
         return frame.closed(self._wording, [*front, *self._headed(older), _CONTINUED], [notes_left])
 
     def early_part(self) -> str:
-        """What needs no summary. It is small, since the summary may well say all the rest."""
+        """Returns what needs no summary. It is small, since the summary may say all the rest."""
         if not self._late_bytes():
             return self.whole(INJECTED_BYTES)
         limit = self._early_bytes()
@@ -140,7 +140,7 @@ class Card:
         return "\n".join([*self._second_opening(), *brief, *self._headed(quoted.lines), closing])
 
     def _brief(self, limit: int) -> list[str]:
-        """The best lines of the brief, less those that the summary has."""
+        """Returns the best lines of the brief, less those that the summary has."""
         brief = self._sources.brief
         if brief.lines and self._material.summary:
             from moorline.recall.injected.brief.told import Told  # it brings the brief's word lists
@@ -153,7 +153,7 @@ class Card:
         return frame.room(self._wording, [*lines, self._heading], limit)
 
     def _spare(self, limit: int) -> int:
-        """What the fixed text leaves.
+        """Returns what the fixed text leaves.
 
         It does not depend on anything that two hooks could see differently.
         """
@@ -163,7 +163,7 @@ class Card:
         return int(self._spare(limit) * _STANDING_SHARE)
 
     def _front(self, part: str, limit: int) -> tuple[list[str], str]:
-        """The opening, the notes and the ledger; and which notes were left out."""
+        """Returns the opening, the notes and the ledger; and which notes were left out."""
         material, spare = self._material, self._spare(limit)
         notes, notes_left = note_index.lines(self._sources, int(spare * _NOTES_SHARE))
         in_play = ledger.lines(
@@ -219,7 +219,7 @@ def _within(
 
 
 def _divided(lines: list[str], first_room: int, second_room: int) -> tuple[list[str], list[str]]:
-    """All in the first part if they fit.
+    """Divides the lines between the parts. All go into the first if they fit.
 
     Otherwise the second gets as many of the newest as it can.
     """

@@ -1,4 +1,4 @@
-"""What must be shown with a segment, so that it cannot mislead."""
+"""This module finds what must be shown with a segment, so that it cannot mislead."""
 
 import re
 from collections import defaultdict
@@ -21,7 +21,7 @@ _CHOICE_CHARS = 200  # a number in a longer message is seldom an option
 
 
 def is_bare_reply(message: Message) -> bool:
-    """ "Yes", "option 1" or "skip 5 and 7"."""
+    """Tells whether a message is only a reply such as "Yes", "option 1" or "skip 5 and 7"."""
     if message.event.action == "ask":
         return message.role is Role.REQUEST
     return (
@@ -41,7 +41,7 @@ class Context:
                         self._holding[word].append(segment)
 
     def needed_by(self, segment: Segment) -> Iterator[Segment]:
-        """What it cannot be understood without."""
+        """Yields what the segment cannot be understood without."""
         message = segment.message
         yield from segment.governors()
         yield from segment.retort()
@@ -59,7 +59,7 @@ class Context:
             yield from (end for end in _ending(message.answers) if _is_question(end))
 
     def releases(self, segment: Segment) -> list[Segment]:
-        """If it is a hold, what may have released it: the user's words, or a plan's approval."""
+        """Returns what may have released a hold: the user's words, or a plan's approval."""
         if segment.message.role is not Role.REQUEST or is_pasted(segment):
             return []
         if not holds.is_hold(segment.thought.text):
@@ -71,12 +71,12 @@ class Context:
         return [typed[place] for place in places] + approved[:1]
 
     def answered(self, segment: Segment) -> list[Segment]:
-        """The end of the report that a bare reply follows, whether or not it asks anything."""
+        """Returns the end of the report that a bare reply follows, even if it asks nothing."""
         message = segment.message
         return _ending(message.answers) if message.answers and is_bare_reply(message) else []
 
     def follow_ups(self, segment: Segment) -> Iterator[Segment]:
-        """What became of it: the user's reply, and the last word on its subject."""
+        """Yields what became of it: the user's reply, and the last word on its subject."""
         message = segment.message
         if message.reply and message.role is not Role.NOTICE:
             yield from _opening(message.reply)
@@ -84,13 +84,13 @@ class Context:
             yield from self.last_words(segment)
 
     def opening(self, segment: Segment) -> list[Segment]:
-        """A report's first words, which say what the rest is about."""
+        """Returns a report's first words, which say what the rest is about."""
         if segment.message.role is not Role.REPORT:
             return []
         return [first for first in _opening(segment.message) if first.size <= OPENING_BYTES]
 
     def outcome(self, segment: Segment) -> list[Segment]:
-        """How a request's turn ended, so that finished work does not read as open."""
+        """Returns how a request's turn ended, so that finished work does not read as open."""
         report = segment.message.outcome
         return (
             [first for first in _opening(report) if first.size <= OUTCOME_BYTES] if report else []
@@ -123,7 +123,7 @@ class Context:
 
 
 def _opening(message: Message) -> list[Segment]:
-    """Its first statement."""
+    """Returns the message's first statement."""
     stating = [segment for segment in message.segments if segment.thought.form in ("prose", "row")]
     if message.role is Role.REQUEST:
         stating = [segment for segment in message.segments if is_typed(segment)] or stating
@@ -155,6 +155,6 @@ def _named_items(question: Message, reply: Message) -> list[Segment]:
 
 
 def _labelled(segments: list[Segment], label: str) -> list[Segment]:
-    """The last item or section that has this number or letter."""
+    """Returns the last item or section that has this number or letter."""
     marker = re.compile(rf"(?:^(?:\w+ |\| ?)?|\s(?=\d+[.)] )){label}(?:[.):] | ?\||:$)")
     return [segment for segment in segments if marker.search(segment.thought.text)][-1:]

@@ -1,4 +1,4 @@
-"""A session without its tool traffic: each message, the part that it plays, and its thoughts."""
+"""This module reads a session without its tool traffic, as messages and their segments."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -44,7 +44,7 @@ class Message:
 
 
 class Segment:
-    """A thought in its place."""
+    """A segment is one thought at its place in a message."""
 
     def __init__(self, message: Message, index: int, thought: Thought, *, narration: bool) -> None:
         self.message = message
@@ -56,11 +56,11 @@ class Segment:
 
     @property
     def place(self) -> tuple[int, int]:
-        """Names it across readings of one session."""
+        """Identifies the segment across readings of one session."""
         return self.message.event.id, self.index
 
     def governors(self) -> Iterator["Segment"]:
-        """Its lead-in and headings, from the nearest outwards."""
+        """Yields its lead-in and headings, from the nearest outwards."""
         under = self.thought.under
         while under is not None:
             governor = self.message.segments[under]
@@ -68,7 +68,7 @@ class Segment:
             under = governor.thought.under
 
     def retort(self) -> list["Segment"]:
-        """The user's next words in the same message, if they may take this back."""
+        """Returns the user's next words in the same message, if they may take this back."""
         if self.message.role is not Role.REQUEST:
             return []
         for later in self.message.segments[self.index + 1 :]:
@@ -188,7 +188,7 @@ def _fenced(code: str) -> str:
 
 
 def _reported(notice: str) -> str:
-    """What a notice reports, without the ids and paths that the host wraps it in."""
+    """Returns what a notice reports, without the ids and paths that the host wraps it in."""
     parts = re.findall(r"(?s)<(summary|result)>(.*?)</\1>", notice)
     return "\n\n".join(text for _, text in parts) or re.sub(r"</?[\w-]+(?: [^<>]*)?>", "\n", notice)
 
@@ -204,7 +204,7 @@ def _unemphasised(thought: Thought) -> str:
 
 
 def _without_announcement(found: list[Thought]) -> tuple[list[Thought], list[Thought]]:
-    """A remark's substance, and the end of it that only announces the next tool call."""
+    """Splits a remark into its substance and an end that only announces the next tool call."""
     last = found[-1]
     if last.form not in ("prose", "lead-in"):
         return found, []

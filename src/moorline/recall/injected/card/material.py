@@ -1,4 +1,4 @@
-"""Reading from the archive as much of a session as a card can use."""
+"""This module reads from the archive as much of a session as a card can use."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Material(NamedTuple):
     unread_messages: int = 0
 
     def before_compaction(self) -> list[Event]:
-        """The events as they were before the last compaction was written."""
+        """Returns the events as they were before the last compaction was written."""
         marks = [index for index, event in enumerate(self.events) if event.kind == "compaction"]
         return self.events[: marks[-1]] if marks else self.events
 

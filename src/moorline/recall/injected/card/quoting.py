@@ -1,4 +1,4 @@
-"""Chosen segments as lines: one for each message, in order, with every cut marked."""
+"""This module writes the chosen segments as a line for each message, with every cut marked."""
 
 from collections.abc import Set
 

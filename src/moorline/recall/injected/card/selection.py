@@ -1,4 +1,4 @@
-"""Thinning a conversation to a budget: the segments worth most that the reader lacks."""
+"""This module thins a conversation to the segments worth most that the reader lacks."""
 
 import heapq
 from collections.abc import Set
@@ -17,7 +17,7 @@ _FEWEST_WORDS = 3
 
 
 def cost(group: Set[Segment], shown: Set[Message]) -> int:
-    """About how many bytes a group adds to lines that already quote from `shown`."""
+    """Returns about how many bytes a group adds to lines that already quote from `shown`."""
     escapes = sum(segment.thought.text.count(mark) for segment in group for mark in '"\\')
     text = sum(segment.size + _PASSAGE_BYTES for segment in group)
     return text + escapes + MESSAGE_BYTES * len({segment.message for segment in group} - shown)
@@ -52,7 +52,7 @@ class Selection:
                 self._take(self._with_context(segment))
 
     def fill(self) -> list[set[Segment]]:
-        """Groups of segments, in the order in which they were chosen.
+        """Returns groups of segments, in the order in which they were chosen.
 
         The last can be dropped alone.
         """
@@ -117,7 +117,7 @@ class Selection:
         return follow_up.message.role is Role.REQUEST or not self._has(follow_up)
 
     def _take(self, group: set[Segment]) -> None:
-        """Choose all of the group, if it fits."""
+        """Chooses all of the group, if it fits."""
         needed = cost(group, self._shown)
         if needed > self._room:
             return

@@ -1,4 +1,4 @@
-"""The user's standing words: what they forbade or required, and what began the session."""
+"""This module finds the user's standing words: their rules, and what began the session."""
 
 from moorline.recall.injected.card import conversation, selection, worth
 from moorline.recall.injected.card.context import Context
@@ -12,7 +12,7 @@ _FEWEST_WORDS = 3  # "no, don't" says nothing without what it answers
 
 
 def requests_in(events: list[Event]) -> list[Message]:
-    """The user's messages, with each answer or approved plan that may have released a hold."""
+    """Returns the user's messages, with each answer or approval that may have released a hold."""
     said: list[Event] = []
     is_held = False
     for event in events:

@@ -1,4 +1,4 @@
-"""What a segment is worth for each byte that it takes, before the summary is considered."""
+"""This module says what a segment is worth per byte, before the summary is considered."""
 
 import re
 
@@ -42,7 +42,7 @@ def of(segment: Segment) -> float:
 
 
 def recency(messages: list[Message], *, beside_summary: bool) -> dict[Message, float]:
-    """From 1 for the newest message downwards, by how much has been said since."""
+    """Returns 1 for the newest message, and less for each by how much has been said since."""
     half = HALF_WORTH_BYTES_BESIDE_SUMMARY if beside_summary else HALF_WORTH_BYTES
     found = {}
     later_bytes = 0

@@ -1,4 +1,4 @@
-"""The card's ledger: what only the tools know. It states nothing that the transcript does not show.
+"""The ledger is what only the tools know. It states nothing that the transcript does not show.
 
 To add a kind of line, write a module with `lines(work, budget)` and give it a row in `_KINDS`.
 """
@@ -47,7 +47,7 @@ def lines(
     summary: str = "",
     at_end: bool = True,
 ) -> list[str]:
-    """The heading and its lines within `budget` bytes, less what `summary` says; or nothing.
+    """Returns the heading and lines that fit in `budget` bytes, less what `summary` says.
 
     `events` are a session's live events, in order. Unless they reach its end (`at_end`), nothing
     is called last, open or running.
@@ -64,5 +64,5 @@ def lines(
 
 
 def pull_requests(events: list[Event], facts: list[SessionFact]) -> list[str]:
-    """The pull requests that a session worked on, such as "#412", newest first."""
+    """Returns the pull requests that a session worked on, such as "#412", newest first."""
     return [f"#{pull.number}" for pull in pulls.found(Work(events, facts))]

@@ -1,4 +1,4 @@
-"""The branch and the worktrees, from the host's records and git's own output."""
+"""This module finds the branch and worktrees in the host's records and git's own output."""
 
 import re
 from itertools import pairwise
@@ -44,7 +44,7 @@ def lines(work: Work, budget: int) -> list[str]:
 
 
 def visited(work: Work) -> list[str]:
-    """Every branch that the session was on, the last one last."""
+    """Returns every branch that the session was on, the last one last."""
     sightings = [_Sighting(fact.value, fact.time) for fact in work.facts("branch")]
     runs = [run for run in work.runs_with("git ") if not work.elsewhere(run)]
     sightings += filter(None, map(_sighting, runs))
@@ -81,7 +81,7 @@ def _sighting(run: Run) -> _Sighting | None:
 
 
 def _worktrees(work: Work) -> list[str]:
-    """Those that the session added and did not remove, newest first."""
+    """Returns those that the session added and did not remove, newest first."""
     added: dict[str, str] = {}
     for run in work.runs_with("worktree "):
         for step in shell.git_steps(run.command):

@@ -1,4 +1,4 @@
-"""How things are run here: a command that worked after one that did not, and the checks in use."""
+"""This module finds the checks in use, and commands that worked after one that did not."""
 
 import re
 from collections.abc import Iterator
@@ -35,12 +35,12 @@ def lines(work: Work, budget: int) -> list[str]:
 
 
 def corrected(events: list[Event]) -> list[tuple[Run, Run]]:
-    """Each failure that a changed command put right, with that command."""
+    """Returns each failure that a changed command put right, with that command."""
     return list(_corrections(Work(events)))
 
 
 def _is_worth_keeping(failure: Run, fix: Run) -> bool:
-    """Not a slip in one command's operands, and not a fallback that cannot fail."""
+    """A slip in one command's operands is not worth keeping, nor is a fallback that cannot fail."""
     if "||" in fix.command or shell.program(fix.command) in ("git", "gh"):
         return False
     changed = set(failure.command.split()) ^ set(fix.command.split())
@@ -48,7 +48,7 @@ def _is_worth_keeping(failure: Run, fix: Run) -> bool:
 
 
 def _literal(run: Run, work: Work) -> str:
-    """The command as it could be run again, unless it is too long or the summary has it."""
+    """Returns the command as it could be run again, unless it is too long or the summary has it."""
     command = shell.from_folder(run.call.text, work.folder)
     if shell.check_of(run.command):
         command = re.sub(r" 2>&1(?: \| grep .*)?", "", command)
@@ -58,7 +58,7 @@ def _literal(run: Run, work: Work) -> str:
 
 
 def _checks(work: Work) -> list[str]:
-    """The latest form of each test, build or lint command that has run clean, most used first.
+    """Returns the latest form of each test, build or lint that ran clean, most used first.
 
     This says how to run them. It gives no verdict, which any later edit would outdate.
     """

@@ -1,4 +1,4 @@
-"""The commits that the session made, as git reported them."""
+"""This module lists the commits that the session made, as git reported them."""
 
 import re
 from typing import NamedTuple
@@ -38,7 +38,7 @@ def is_reported(run: Run) -> bool:
 
 
 def surviving(work: Work) -> list[Commit]:
-    """Without those that an amend, a reset or a rebase may have replaced."""
+    """Returns the commits, without those that an amend, a reset or a rebase may have replaced."""
     commits: list[Commit] = []
     for run in work.runs_with("git "):
         steps, place = shell.git_steps(run.command), work.elsewhere(run)

@@ -1,4 +1,4 @@
-"""The files that the session edited and did not remove, with names that it defined in them."""
+"""This module lists the edited files that still exist, with the names defined in them."""
 
 import re
 from fnmatch import fnmatchcase
@@ -27,7 +27,7 @@ def lines(work: Work, budget: int) -> list[str]:
 
 
 def _files(work: Work) -> dict[str, list[FileEdit]]:
-    """The changes to each file, the most recently changed last."""
+    """Returns the changes to each file, the most recently changed last."""
     files: dict[str, list[FileEdit]] = {}
     for call in work.events:
         result = work.results.get(call.id)
@@ -54,7 +54,7 @@ def _drop(files: dict[str, list[FileEdit]], pattern: str) -> None:
 
 
 def _new_names(path: str, changes: list[FileEdit]) -> list[str]:
-    """Functions and types that a change brought in, and that no later one took out."""
+    """Returns functions and types that a change brought in, and that no later one took out."""
     if path.endswith(_PROSE) or not names.is_file(path) or re.search(r"test|spec\b", path):
         return []
     new: list[str] = []

@@ -1,4 +1,4 @@
-"""The last few commands of the turn in progress, each with its literal result."""
+"""This module lists the last few commands of the turn in progress, each with its literal result."""
 
 from moorline.recall.injected.ledger import commits, running
 from moorline.recall.injected.ledger.work import LINE_BREAK, Run, Work, quoted_command

@@ -1,4 +1,4 @@
-"""The approved plan, the current goal, and the steps that are still open."""
+"""This module lists the approved plan, the current goal, and the steps that are still open."""
 
 import re
 from typing import NamedTuple
@@ -87,7 +87,7 @@ def _steps(updates: list[Event]) -> list[_Step]:
 
 
 def _reworded(old: str, new: str) -> str:
-    """A task's "subject: description", of which an update may give either half."""
+    """Updates a task's "subject: description", of which an update may give either half."""
     old_subject, _, old_description = old.partition(": ")
     subject, _, description = new.partition(": ")
     return ": ".join(filter(None, [subject or old_subject, description or old_description]))

@@ -1,4 +1,4 @@
-"""The pull requests that the session opened or acted on, or that the user pointed to."""
+"""This module lists the pull requests that the session acted on, or that the user named."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ def lines(work: Work, budget: int) -> list[str]:
 
 
 def found(work: Work) -> list[Pull]:
-    """Newest first. No state is given, since a pull request changes outside the session."""
+    """Returns them newest first, and with no state, since that changes outside the session."""
     sightings = [pull for fact in work.facts("pull request") for pull in _linked(fact.value, "")]
     runs = {run.position: run for run in work.runs_with(" pr ") + work.runs_with(" mr ")}
     for position, event in enumerate(work.events):

@@ -1,4 +1,4 @@
-"""Agents, teams and processes that were started and never reported ended."""
+"""This module lists agents, teams and processes that were started and never reported ended."""
 
 import re
 from typing import NamedTuple

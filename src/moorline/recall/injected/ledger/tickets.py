@@ -1,4 +1,4 @@
-"""Tickets. SHOP-88 is spelled like SHA-256, so a key counts only where its use shows it."""
+"""This module lists tickets. SHOP-88 looks like SHA-256, so a key counts only by its use."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""A session's calls paired with their results: what every kind of ledger line reads."""
+"""This module pairs a session's calls with their results, for every kind of ledger line."""
 
 import re
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ _COMMAND_CHARS = 4_000  # what lies beyond is a script's or a message's body
 
 
 class Run(NamedTuple):
-    """A shell command that was run, with its last result."""
+    """A run is a shell command that was run, with its last result."""
 
     command: str  # without the `cd` before it and the output trimming after it
     call: Event
@@ -69,14 +69,14 @@ class Work:
         return re.search(whole, self.summary, re.ASCII) is not None
 
     def elsewhere(self, run: Run) -> str:
-        """The folder that a command was sent to, if that is not this checkout."""
+        """Returns the folder that a command was sent to, if that is not this checkout."""
         place = paths.shown(shell.directory(run.call.text), self.folder)
         if paths.is_outside(place) or "worktrees/" in place:
             return place
         return ""
 
     def age(self, position: int) -> int:
-        """How many messages the user has sent since the event at `position`."""
+        """Returns how many messages the user has sent since the event at `position`."""
         return sum(is_prompt(event) for event in self.events[position + 1 :])
 
 
@@ -85,12 +85,12 @@ def is_prompt(event: Event) -> bool:
 
 
 def quoted_command(command: str, limit: int) -> str:
-    """With its line breaks shown, since two commands run together would be a third."""
+    """Shows the command's line breaks, since two commands run together would be a third."""
     return quoted(command[:_COMMAND_CHARS].strip().replace("\n", LINE_BREAK), limit)
 
 
 def listed(label: str, items: list[str], budget: int, separator: str = ", ") -> list[str]:
-    """A line of the leading items that fit, which counts the rest; or no line."""
+    """Returns a line of the leading items that fit, which counts the rest; or no line."""
     line = []
     for count in range(1, len(items) + 1):
         text = f"{label}: {separator.join(items[:count])}"
