@@ -167,10 +167,10 @@ def _dormant(access: Access) -> set[str]:
 def _retire_guessable(access: Access) -> None:
     """An earlier format's hash of a guessable string can go once all that it erases is archived."""
     if any(trace.guessable for trace in [*access.notes.traces(), *access.personal.traces()]):
-        from moorline.operations.erasing import forget
+        from moorline.operations.erasing import guessable
 
         with suppress(Busy):  # the next request tries again
-            forget.retire_guessable(access)
+            guessable.retire(access, listed(access)[0])
 
 
 def sources(

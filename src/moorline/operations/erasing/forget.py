@@ -5,22 +5,20 @@ import mmap
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from moorline.errors import Invalid
 from moorline.gateway import pointers
-from moorline.gateway.door import Access
 from moorline.gateway.erasing import copies, eraser, reach, repeated_notes
 from moorline.gateway.erasing.eraser import Erasure
 from moorline.gateway.erasing.reach import Reach
 from moorline.hosts import HISTORIES
-from moorline.ingest import forgotten_places
-from moorline.ingest.redaction import Cleaner
 from moorline.limits import NOTE_BYTES
 from moorline.operations import catch_up
 from moorline.operations.base import Operations, operation
+from moorline.operations.erasing import guessable
 from moorline.pointer import EVENT_POINTER, Pointer
 from moorline.records import Event, RawEvent, Session, SessionFact, Transcript
 from moorline.store.archive_writer import Intake
@@ -135,7 +133,7 @@ class Forget(Operations):
         holding = self._holding(strings)
         erasure = Erasure("forget", "literal", literals=traces)
         if any(trace.guessable for trace in traces):
-            erasure = erasure._replace(unarchived=_gaps_in(self._access, holding, traces))
+            erasure = erasure._replace(unarchived=guessable.gaps_in(self._access, holding, traces))
         return _erase(within, erasure, holding)
 
     def _confirm(self, what: str) -> None:
@@ -186,41 +184,6 @@ class Forget(Operations):
 
     def _holding(self, strings: Sequence[str]) -> list[Transcript]:
         return [transcript for transcript in self._transcripts() if _holds(transcript, strings)]
-
-
-def retire_guessable(access: Access) -> None:
-    """Replace the hashes that formats 1 and 2 kept of guessable strings, after a whole sync."""
-    within, unarchived = reach.of_project(access), {}
-    if access.policy.history == "transient":
-        unarchived = _gaps_in(access, catch_up.listed(access)[0], access.notes.traces())
-    copies.erase(within, Erasure("upgrade"))
-    eraser.retire_guessable(within, unarchived)
-
-
-def _gaps_in(
-    access: Access, transcripts: list[Transcript], traces: Sequence[literals.Trace]
-) -> dict[str, list[str]]:
-    """Where the strings stand in transcripts, which may not have been archived yet."""
-    cleaner = Cleaner(access.gate.redact, access.notes.traces())
-
-    def texts_of(transcript: Transcript) -> Iterator[forgotten_places.Owned]:
-        with suppress(OSError):
-            for step in HISTORIES[transcript.host].read(transcript, {}):
-                for item in step:
-                    if isinstance(item, RawEvent):
-                        yield (
-                            forgotten_places.of_event(item.key),
-                            forgotten_places.texts_of(cleaner.raw(item)),
-                        )
-                    elif isinstance(item, SessionFact):
-                        for owner in forgotten_places.of_fact(transcript.session, item):
-                            yield owner, [cleaner.field(item.value)]
-
-    return forgotten_places.gaps_among(
-        (owner, [literals.erase(text, traces) for text in texts])
-        for transcript in transcripts
-        for owner, texts in texts_of(transcript)
-    )
 
 
 def _erase(within: Reach, erasure: Erasure, transcripts: list[Transcript]) -> Forgotten:
