@@ -8,7 +8,7 @@ from moorline.records import Event, RawEvent, Session
 from moorline.store import settings
 from moorline.store.archive import Archive
 from moorline.store.archive_writer import Intake
-from moorline.store.event_order import LIVE, SETTLED, WAITING, Entry, Listing
+from moorline.store.event_order import LIVE, SETTLED, WAITING, Listing, Placement
 from moorline.store.notes import NoteStore
 
 _BATCH_EVENTS = 500
@@ -43,7 +43,7 @@ def _add_session(
     ours: Archive,
     theirs: Archive,
     session: Session,
-    listed: list[Entry],
+    listed: list[Placement],
     cleaner: Cleaner,
     last: int,
 ) -> int:
@@ -90,7 +90,7 @@ def _raw(event: Event, archive: Archive, calls: dict[int, int]) -> RawEvent:
     )
 
 
-def _in_order(ours: list[Entry], theirs: list[Entry]) -> list[Entry]:
+def _in_order(ours: list[Placement], theirs: list[Placement]) -> list[Placement]:
     """What either side rewound stays so. A session that went on at both is put in order of time."""
     states: dict[int, int] = {}
     for entry in [*ours, *theirs]:

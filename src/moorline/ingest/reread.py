@@ -9,7 +9,7 @@ from moorline.hosts.events import key
 from moorline.ingest import erasure
 from moorline.records import Cursor, Event, RawEvent, Transcript
 from moorline.store.archive import Archive
-from moorline.store.event_order import DETACHED, RETIRED, SETTLED, WAITING, Entry, Listing
+from moorline.store.event_order import DETACHED, RETIRED, SETTLED, WAITING, Listing, Placement
 from moorline.store.notes import NoteStore
 from moorline.text.literals import MARK
 
@@ -82,7 +82,7 @@ def settle(listing: Listing, transcript: Transcript, earlier: Cursor, horizon: f
         only_grew = jsonl.check_place(transcript.path, earlier)
         if doubtful := {entry.record for entry in unmet} - present:
             present |= jsonl.ids_among(transcript.path, doubtful)
-    judged: list[Entry] = []
+    judged: list[Placement] = []
     for entry in unmet:
         if 0 < entry.time <= horizon:
             is_dropped = False

@@ -18,7 +18,7 @@ SETTLED, WAITING, DETACHED = 0, ZONE_SIZE, 2 * ZONE_SIZE
 LIVE, REWOUND, RETIRED = 0, 1, 2
 
 
-class Entry(NamedTuple):
+class Placement(NamedTuple):
     event: int
     state: int
     position: int
@@ -36,15 +36,15 @@ class Listing:
         sql = "SELECT 1 FROM entries WHERE session = ? AND position >= ? LIMIT 1"
         return bool(self._db.value(sql, self._session, WAITING))
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Placement]:
         rows = self._db.rows(
             "SELECT event, rewound, position, time, record FROM entries x "
             "JOIN events e ON e.id = x.event WHERE x.session = ? ORDER BY position",
             self._session,
         )
-        return list(map(Entry._make, rows))
+        return list(map(Placement._make, rows))
 
-    def replace(self, entries: Sequence[Entry], zone: int) -> None:
+    def replace(self, entries: Sequence[Placement], zone: int) -> None:
         """Make `entries` the whole list."""
         self._db.run("DELETE FROM entries WHERE session = ?", self._session)
         rows = []
