@@ -7,8 +7,8 @@ from pathlib import Path
 
 from moorline import files
 from moorline.curate.dream import drafts, wiki
-from moorline.curate.dream.proposals import Change, Proposal
 from moorline.curate.dream.proposals import Draft as Draft
+from moorline.curate.dream.proposals import Proposal, ProposedChange
 from moorline.errors import Conflict, Invalid, NotFound, Refused
 from moorline.gateway import models, note_checks, note_writer
 from moorline.gateway.door import Access
@@ -70,7 +70,7 @@ class Dreams(Operations):
         for proposal in found:
             try:  # now as well as on approval, so that the draft never holds a credential
                 changes = tuple(
-                    Change(before, note_checks.admit(access, after))
+                    ProposedChange(before, note_checks.admit(access, after))
                     for before, after in proposal.changes
                 )
                 proposals.append(proposal._replace(changes=changes, number=len(proposals) + 1))
@@ -167,7 +167,7 @@ class Dreams(Operations):
             )
         return written
 
-    def _commit(self, proposal: Proposal, change: Change) -> Note:
+    def _commit(self, proposal: Proposal, change: ProposedChange) -> Note:
         access, (before, after) = self._access, change
         current = _current(access, change)
         if not _same(current, before):
@@ -258,7 +258,7 @@ class Dreams(Operations):
         self._access.audit.log("discard")
 
 
-def _current(access: Access, change: Change) -> Note | None:
+def _current(access: Access, change: ProposedChange) -> Note | None:
     if change.before:
         return access.notes.get(change.before.number)
     return access.notes.by_topic(change.after.topic_key)

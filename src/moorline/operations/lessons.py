@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from moorline.curate.dream import lessons
-from moorline.curate.dream.proposals import Change, Proposal
+from moorline.curate.dream.proposals import Proposal, ProposedChange
 from moorline.errors import MoorlineError
 from moorline.gateway.door import Access, Gate, enter_by_name
 from moorline.hosts import rules_files
@@ -51,7 +51,7 @@ def personal(
         )
         for found in lessons.proposals([rule], sources.archive, access.project.id, model, dropped):
             note = found.changes[0].after._replace(scope="personal")
-            offers.append(Proposal("personal", reason, (Change(None, note),), found.quote))
+            offers.append(Proposal("personal", reason, (ProposedChange(None, note),), found.quote))
     return offers
 
 

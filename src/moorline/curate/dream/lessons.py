@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from moorline.curate.dream import lesson_wording
-from moorline.curate.dream.proposals import Change, Proposal
+from moorline.curate.dream.proposals import Proposal, ProposedChange
 from moorline.pointer import Pointer, event_ids
 from moorline.recall import evidence
 from moorline.recall.injected.brief.line import Line
@@ -76,5 +76,7 @@ def proposals(
         if model:
             note = reworded(note, lesson_wording.by_model(model, line, dropped))
         reason = f"The user said this in {counted(line.sessions, 'session')}"
-        found.append(Proposal("instruction", reason, (Change(None, note),), note.evidence[0]))
+        found.append(
+            Proposal("instruction", reason, (ProposedChange(None, note),), note.evidence[0])
+        )
     return found

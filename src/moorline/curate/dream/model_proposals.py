@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from moorline.curate.dream.proposals import Change, Proposal
+from moorline.curate.dream.proposals import Proposal, ProposedChange
 from moorline.files import template
 from moorline.pointer import event_ids
 from moorline.recall import evidence
@@ -87,7 +87,7 @@ class Reviser:
             verified="",
         )
         reason = f"The transcripts contradict {note.pointer}"
-        return Proposal("correction", reason, (Change(note, corrected),), cited)
+        return Proposal("correction", reason, (ProposedChange(note, corrected),), cited)
 
     def _events_about(self, query: str) -> list[Event]:
         """Returns the events, oldest first."""
@@ -127,7 +127,9 @@ class Reviser:
         title = _text(reply, "title") or clip(failure.command, _TITLE_BYTES)
         content = f"{reply['content']}\n\nWhat worked ([[{fix.result.pointer}]]): {worked}"
         note = Note(title, content, "bugfix", evidence=(cited,), author="dream")
-        return Proposal("lesson", "A failure, with its correction", (Change(None, note),), cited)
+        return Proposal(
+            "lesson", "A failure, with its correction", (ProposedChange(None, note),), cited
+        )
 
 
 def _text(reply: dict[str, Any], name: str) -> str:

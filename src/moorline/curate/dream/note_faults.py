@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from moorline.curate.dream.proposals import Change, Proposal
+from moorline.curate.dream.proposals import Proposal, ProposedChange
 from moorline.recall import evidence, links, similar_notes
 from moorline.recall.sources import Sources
 from moorline.records import UNVERIFIED, Evidence, Note
@@ -36,10 +36,10 @@ def _merge(group: list[Note]) -> Proposal:
     files = dict(file for note in group for file in note.files)
     pinned = any(note.pinned for note in group)
     merged = kept._replace(evidence=tuple(quotes), files=tuple(files.items()), pinned=pinned)
-    changes = [Change(kept, merged)]
+    changes = [ProposedChange(kept, merged)]
     for other in others:
         changes.append(
-            Change(other, other._replace(status="superseded", superseded_by=kept.pointer))
+            ProposedChange(other, other._replace(status="superseded", superseded_by=kept.pointer))
         )
     reason = f"{', '.join(other.pointer for other in others)} says what {kept.pointer} says"
     return Proposal("merge", reason, tuple(changes), next(iter(merged.evidence), None))
@@ -84,7 +84,7 @@ def repairs(sources: Sources, notes: list[Note], project: str) -> Iterator[Propo
             broken += when(after.evidence != note.evidence, "evidence")
             quote = next((item for item in after.evidence if item.pointer), None)
             reason = f"{note.pointer} has {' and '.join(broken)} that no longer leads where it did"
-            yield Proposal("repair", reason, (Change(note, after),), quote)
+            yield Proposal("repair", reason, (ProposedChange(note, after),), quote)
 
 
 def stale(sources: Sources, notes: list[Note]) -> Iterator[Proposal]:

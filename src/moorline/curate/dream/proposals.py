@@ -12,7 +12,7 @@ from moorline.store.notes import from_fields
 from moorline.text.budget import when
 
 
-class Change(NamedTuple):
+class ProposedChange(NamedTuple):
     before: Note | None
     after: Note
 
@@ -24,7 +24,7 @@ class Proposal(NamedTuple):
 
     kind: str
     reason: str
-    changes: tuple[Change, ...] = ()
+    changes: tuple[ProposedChange, ...] = ()
     quote: Evidence | None = None
     number: int = 0
 
@@ -63,7 +63,7 @@ class Draft(NamedTuple):
         proposals = []
         for proposal in self.proposals:
             changes = tuple(
-                Change(before and before.with_text(change), after.with_text(change))
+                ProposedChange(before and before.with_text(change), after.with_text(change))
                 for before, after in proposal.changes
             )
             quote = proposal.quote and proposal.quote._replace(quote=change(proposal.quote.quote))
@@ -80,7 +80,9 @@ class Draft(NamedTuple):
         proposals = tuple(
             Proposal(**item)._replace(
                 changes=tuple(
-                    Change(c["before"] and from_fields(c["before"]), from_fields(c["after"]))
+                    ProposedChange(
+                        c["before"] and from_fields(c["before"]), from_fields(c["after"])
+                    )
                     for c in item["changes"]
                 ),
                 quote=item["quote"] and Evidence(**item["quote"]),

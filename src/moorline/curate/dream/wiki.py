@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from moorline.curate.dream.proposals import Change, Proposal
+from moorline.curate.dream.proposals import Proposal, ProposedChange
 from moorline.files import template
 from moorline.recall import links
 from moorline.recall.sources import Chat, Sources
@@ -94,7 +94,7 @@ def _proposal(old: Note | None, page: Note, reason: str) -> Proposal:
         if old
         else page
     )
-    return Proposal("page", reason, (Change(old, after),), next(iter(page.evidence), None))
+    return Proposal("page", reason, (ProposedChange(old, after),), next(iter(page.evidence), None))
 
 
 def pages(
@@ -148,5 +148,5 @@ def pages(
             yield Proposal(
                 "page",
                 f"{page.pointer} has no topic left",
-                (Change(page, page._replace(status="retracted")),),
+                (ProposedChange(page, page._replace(status="retracted")),),
             )
