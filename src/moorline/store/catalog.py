@@ -28,19 +28,19 @@ class Catalog(Database):
     def stamps(self, host: str) -> dict[str, int]:
         return dict(self.rows("SELECT hash, stamp FROM shelves WHERE host = ?", host))
 
-    def names(self, host: str, shelf: str) -> set[str]:
+    def names(self, host: str, folder: str) -> set[str]:
         sql = "SELECT name FROM labels JOIN shelves ON id = shelf WHERE host = ? AND hash = ?"
-        return set(self.column(sql, host, shelf))
+        return set(self.column(sql, host, folder))
 
     def update(
-        self, host: str, shelf: str, stamp: int, new: Mapping[str, Iterable[str]], gone: set[str]
+        self, host: str, folder: str, stamp: int, new: Mapping[str, Iterable[str]], gone: set[str]
     ) -> None:
         """`new` gives the labels of each name."""
         with self.transaction():
             id = self.value(
                 "INSERT INTO shelves (host, hash, stamp) VALUES (?1, ?2, ?3) "
                 "ON CONFLICT (host, hash) DO UPDATE SET stamp = ?3 RETURNING id",
-                *(host, shelf, stamp),
+                *(host, folder, stamp),
             )
             rows = [(label, id, name) for name, labels in new.items() for label in labels]
             self.many("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", rows)
