@@ -14,7 +14,7 @@ _POLL_SECONDS = 0.005
 
 
 def which(program: str) -> str:
-    """Finds a program on PATH. `shutil.which` would also take one from the folder that we are in."""
+    """Finds a program on PATH. `shutil.which` would also look in the current folder."""
     endings = (".exe", ".cmd", ".bat") if IS_WINDOWS else ("",)
     folders = filter(os.path.isabs, os.get_exec_path())
     paths = (os.path.join(folder, program + ending) for folder in folders for ending in endings)
@@ -22,7 +22,7 @@ def which(program: str) -> str:
 
 
 def bare_environment(home: Path) -> dict[str, str]:
-    """Returns the smallest environment with which Python starts, and takes `home` for the user's."""
+    """Returns the least environment in which Python starts, and takes `home` for the user's."""
     needed = ("PYTHONPATH", "SYSTEMROOT", "PATH") if IS_WINDOWS else ("PYTHONPATH",)
     kept = {name: os.environ.get(name, "") for name in needed}
     return {**kept, "USERPROFILE" if IS_WINDOWS else "HOME": str(home)}
@@ -101,7 +101,7 @@ if sys.platform == "win32":
             os.kill(process, signal.SIGTERM)
 
     def host_process() -> int:
-        """Returns the process that ran moorline, past the launchers that stand for a script here."""
+        """Returns the process that ran moorline, past the launchers that stand for a script."""
         import ctypes
         import struct
 

@@ -22,11 +22,12 @@ from moorline.gateway.projects.probe import Tree
 from moorline.hosts import HOSTS
 from moorline.ingest.redaction import Cleaner
 from moorline.limits import HOOK_LOCK_SECONDS, LOCK_SECONDS
+from moorline.pointer import Pointer
 from moorline.recall.staleness import StalenessCheck
 from moorline.records import Actor, Caller, Transcript
 from moorline.store.archive import Archive
 from moorline.store.database import unwritable
-from moorline.store.notes import NoteStore, number
+from moorline.store.notes import NoteStore
 from moorline.store.registry import Project, Registry
 from moorline.store.views import ArchiveView
 from moorline.text.secrets import Redactor
@@ -153,7 +154,7 @@ class Access:
         self.binding = binding.Binding(project, gate.registry, gate.policy, gate.home)
         self._note_stores: dict[tuple[Path, str], NoteStore] = {}
         self.staleness = StalenessCheck(
-            self.folder, lambda pointer: self.notes.get(number(pointer))
+            self.folder, lambda pointer: self.notes.get(Pointer.parse(pointer).number)
         )
 
     @cached_property

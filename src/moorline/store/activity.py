@@ -1,4 +1,6 @@
-"""What was done in sessions: the queries behind listing, reading and blaming them."""
+"""This module holds the queries about what was done in sessions, which are behind listing, reading
+and blaming them.
+"""
 
 import json
 from collections.abc import Sequence
@@ -20,7 +22,7 @@ class Activity:
         self._db = archive
 
     def attended(self, limit: int) -> list[Session]:
-        """The newest main sessions, without those that only a script has spoken in."""
+        """Returns the newest main sessions, without those that only a script has spoken in."""
         rows = self._db.rows(
             "SELECT * FROM sessions s WHERE +parent = '' "
             "AND (SELECT value FROM facts WHERE session = s.id AND name = 'scripted' "
@@ -31,14 +33,18 @@ class Activity:
         return [Session(*row) for row in rows]
 
     def extent(self) -> tuple[int, float]:
-        """How many main sessions there are, and when the first began, or 0 if that is unknown."""
+        """Returns how many main sessions there are, and when the first began, or 0 if that is
+        unknown.
+        """
         ((count, began),) = self._db.rows(
             "SELECT count(*), min(nullif(started, 0)) FROM sessions WHERE +parent = ''"
         )
         return count, began or 0.0
 
     def work_events(self, session: Session) -> list[int]:
-        """In order of time: requests, edits and the commands of git and its kin, with results."""
+        """Returns, in order of time, the requests, edits and the commands of git and its kin, with
+        results.
+        """
         return self._db.column(
             f"""WITH own AS (SELECT e.* {_OF_FAMILY}),
             calls AS (SELECT id FROM own WHERE kind = 'call' AND (action IN ('edit', 'create')
@@ -52,7 +58,7 @@ class Activity:
         )
 
     def last_words(self, session: int, since: float, until: float) -> list[int]:
-        """Newest first: the last few messages and calls."""
+        """Returns the last few messages and calls, newest first."""
         return self._db.column(
             "SELECT e.id FROM entries x JOIN events e ON e.id = x.event WHERE x.session = ? "
             "AND NOT x.rewound AND e.speaker IN ('user', 'agent') AND e.kind != 'plan' "
@@ -61,7 +67,9 @@ class Activity:
         )
 
     def times(self, session: int, since: float, until: float) -> tuple[float, float] | None:
-        """The first and the last at which the user or the agent did something in a period."""
+        """Returns the first and last times at which the user or the agent did something in a
+        period.
+        """
         ((first, last),) = self._db.rows(
             "SELECT min(time), max(time) FROM entries x JOIN events e ON e.id = x.event "
             "WHERE x.session = ? AND speaker != 'host' AND time >= ? AND time < ?",
@@ -70,19 +78,19 @@ class Activity:
         return None if first is None else (first, last)
 
     def statuses(self, results: Sequence[int]) -> dict[int, tuple[int, int | None]]:
-        """For each call, its result's id and exit status."""
+        """Returns the id and exit status of each call's result."""
         sql = "SELECT call, id, status FROM events WHERE id IN (SELECT value FROM json_each(?))"
         return {row[0]: row[1:] for row in self._db.rows(sql, json.dumps(results))}
 
     def _families(self, sessions: str, *parameters: object) -> set[tuple[str, str]]:
-        """The host and name of some sessions, and of those that they worked for."""
+        """Returns the host and name of some sessions, and of those that they worked for."""
         rows = self._db.rows(
             f"SELECT host, name, parent FROM sessions WHERE id IN ({sessions})", *parameters
         )
         return {(host, each) for host, *names in rows for each in names if each}
 
     def editing(self, text: str) -> set[tuple[str, str]]:
-        """The sessions that changed a file whose path holds `text`."""
+        """Returns the sessions that changed a file whose path holds `text`."""
         return self._families(
             "SELECT x.session FROM events e JOIN entries x ON x.event = e.id WHERE "
             "action IN ('edit', 'create') AND instr(lower(replace(paths, '\\', '/')), lower(?))",
@@ -90,7 +98,7 @@ class Activity:
         )
 
     def holding(self, match: str, *, in_talk: bool = False) -> set[tuple[str, str]]:
-        """The sessions with an event that matches."""
+        """Returns the sessions with an event that matches."""
         table, event = "words", "words.rowid"
         if in_talk:
             table, event = "passages", f"passages.rowid >> {PASSAGE_BITS}"
@@ -98,6 +106,6 @@ class Activity:
         return self._families(f"SELECT session FROM entries WHERE event IN ({events})", match)
 
     def stating(self, fact: str, text: str) -> set[tuple[str, str]]:
-        """The sessions with such a fact that holds `text`."""
+        """Returns the sessions with such a fact that holds `text`."""
         sql = "SELECT session FROM facts WHERE name = ? AND instr(lower(value), lower(?))"
         return self._families(sql, fact, text)
