@@ -90,10 +90,6 @@ def _fingerprint(note: Note) -> str:
     return fingerprint(f"{note.type}\0{note.title}\0{note.content}")
 
 
-def number(pointer: str) -> int:
-    return int(pointer.rpartition(":")[2][1:])
-
-
 class NoteStore(Database):
     """This is one store of notes.
 
