@@ -1,1 +1,1 @@
-"""What a user can do, to one project's memory or to the installation."""
+"""This package holds what a user can do, to one project's memory or to the installation."""

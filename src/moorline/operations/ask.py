@@ -1,4 +1,4 @@
-"""Asking memory a question, with a model."""
+"""This module answers a question from memory, with a model."""
 
 import json
 import os
@@ -22,7 +22,7 @@ _MOST_REMEMBERS = 10
 
 
 class Ask(Operations):
-    """`memory.ask`."""
+    """A program calls this as `memory.ask`."""
 
     @operation
     def __call__(
@@ -36,7 +36,7 @@ class Ask(Operations):
         max_remembers: int = 2,
         log: str | Path | None = None,
     ) -> ask.Answer:
-        """Whatever is not supplied comes from the policy.
+        """Answers a question with citations. Whatever is not supplied comes from the policy.
 
         `log` names a JSON Lines file, whose last line is `stop`.
         """
@@ -79,7 +79,7 @@ class Ask(Operations):
 
 
 class _RunLog:
-    """The steps of one run as JSON Lines, redacted. A run that fails ends with a `stop` too."""
+    """This logs a run's steps as redacted JSON Lines. A failed run ends with a `stop` too."""
 
     def __init__(self, path: str | Path | None, clean: Callable[[str], str]) -> None:
         self._path = path

@@ -1,4 +1,4 @@
-"""Every project's memory in one file, and back.
+"""This module saves every project's memory to one file, and restores it.
 
 Both go through SQLite's locks, so hosts can keep running.
 """

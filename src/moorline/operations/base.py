@@ -1,4 +1,4 @@
-"""What every group of operations shares."""
+"""This module holds what every group of operations shares."""
 
 import functools
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from moorline.gateway.door import Access
 
 
 class Operations:
-    """A group of operations on the bound project."""
+    """Each subclass is a group of operations on the bound project."""
 
     _works_while_off = False
 
@@ -25,7 +25,7 @@ _Result = TypeVar("_Result")
 def operation(
     method: Callable[Concatenate[_Group, _Arguments], _Result],
 ) -> Callable[Concatenate[_Group, _Arguments], _Result]:
-    """Checks that the handle still holds, and logs refusals, whichever port called it."""
+    """Makes a method check that its memory is open and log refusals, whichever port calls it."""
 
     @functools.wraps(method)
     def audited(

@@ -1,4 +1,4 @@
-"""The brief, as the user sees and governs it."""
+"""This module lets the user see the brief, and keep or drop its lines."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,16 +22,16 @@ class Kept(NamedTuple):
 
 
 class Briefs(Operations):
-    """`memory.brief`."""
+    """A program reaches these operations as `memory.brief`."""
 
     @property
     def is_on(self) -> bool:
-        """Whether the policy lets sessions be given a brief."""
+        """Says whether the policy lets sessions be given a brief."""
         return self._access.policy.brief
 
     @operation
     def lines(self) -> Results[Line]:
-        """Every line that a new session here is given, on any host that has been used here."""
+        """Returns every line that a new session here is given, on any host used here."""
         if not self.is_on:
             return Results()
         caught_up = catch_up.sources(self._access, index_seconds=0)

@@ -24,7 +24,7 @@ class Check(Operations):
 
     @operation
     def check(self, text: str | None = None, *, session: str = "") -> Results[Resolution]:
-        """The names that `text` leaves unexplained and history explains.
+        """Returns the names that `text` leaves unexplained and history explains.
 
         By default, of the latest summary.
         """
@@ -51,7 +51,7 @@ class Check(Operations):
         return Results(findings.results, gap)
 
     def _session_to_check(self, sources: Sources, name: str) -> Session | None:
-        """The one named, else the caller's own if that is known, else the newest."""
+        """Returns the session named, else the caller's own if it is known, else the newest."""
         if name:
             return pointers.session(sources.archive, name)
         live = catch_up.live_sessions(self._access, sources)
@@ -61,7 +61,7 @@ class Check(Operations):
 
 
 def unasked_findings(access: Access) -> list[Resolution]:
-    """The best few findings on the caller's latest summary, once.
+    """Returns the best few findings on the caller's latest summary, once.
 
     A transient archive could not remember that.
     """

@@ -1,4 +1,4 @@
-"""Checking an installation from the policy down to each host, and repairing what can be."""
+"""This module checks an installation, from the policy to each host, and repairs what it can."""
 
 import json
 import os
@@ -46,7 +46,7 @@ class Finding(NamedTuple):
 
 
 def examine(folder: str, *, repair: bool) -> Iterator[Finding]:
-    """It archives nothing and registers no project."""
+    """Yields a finding for each check. It archives nothing and registers no project."""
     if sqlite3.sqlite_version_info >= _OLDEST_SQLITE:
         yield Finding("ok", "sqlite", sqlite3.sqlite_version)
     else:
@@ -223,7 +223,7 @@ def _stores(access: Access, skips: dict[str, Counter[str]], *, repair: bool) -> 
 
 
 def _recover_pointer_marks(access: Access) -> None:
-    """The marks that keep pointers from being used again went with the damaged notes."""
+    """Recovers the highest pointers issued, which were lost with the damaged notes."""
     for entry in audit.entries([access.store], _AUDIT_ENTRIES):
         logged = entry.get("pointer", "")
         if re.fullmatch(LOCAL_POINTER, logged) and Pointer.parse(logged).is_own_note:

@@ -1,4 +1,4 @@
-"""Dreams: a draft apart from the store, and the user's approval of it."""
+"""This module drafts a dream apart from the store, and applies what the user approves."""
 
 import json
 import os
@@ -30,7 +30,7 @@ _PAGE_KEY = rf"{wiki.PREFIX}[\w-]+"
 
 
 class Dreams(Operations):
-    """`memory.dreams`."""
+    """A program reaches these operations as `memory.dreams`."""
 
     @property
     def _path(self) -> Path:
@@ -89,7 +89,7 @@ class Dreams(Operations):
         return draft
 
     def _approvals(self) -> list[tuple[str, list[int], list[tuple[str, int]]]]:
-        """Each approval's draft, items, and the revisions that it wrote.
+        """Returns each approval's draft, items, and the revisions that it wrote.
 
         It is committed with them.
         """
@@ -97,7 +97,7 @@ class Dreams(Operations):
 
     @operation
     def pending(self) -> Draft | None:
-        """The draft, less the items that have been approved."""
+        """Returns the draft, less the items that have been approved."""
         try:
             draft = Draft.loads(self._path.read_bytes())
         except FileNotFoundError:
@@ -110,7 +110,7 @@ class Dreams(Operations):
         return draft._replace(proposals=tuple(filter(self._may_be_shown, waiting)))
 
     def _may_be_shown(self, proposal: Proposal) -> bool:
-        """It may rest on a session that the policy has excluded since the dream.
+        """Says whether the policy still allows the sessions on which this rests.
 
         A personal note tells of other projects, which are not an agent's to know of.
         """
@@ -265,11 +265,11 @@ def _current(access: Access, change: ProposedChange) -> Note | None:
 
 
 def is_outdated(access: Access, proposal: Proposal) -> bool:
-    """Whether a note that it would change has changed since, so that it cannot be approved."""
+    """Says whether a note that it would change has changed since, which bars approval."""
     return not all(_same(_current(access, change), change.before) for change in proposal.changes)
 
 
 def _same(one: Note | None, other: Note | None) -> bool:
-    """By content and not by revision, so that an item can be approved again after an undo."""
+    """Compares content and not revisions, so that an item can be approved again after an undo."""
     fields = [note and stored_fields(note._replace(updated="")) for note in (one, other)]
     return fields[0] == fields[1]

@@ -1,4 +1,4 @@
-"""Giving the archive's prose its vectors. This needs the `semantic` extra."""
+"""This module gives the archive's prose its vectors. It needs the `semantic` extra."""
 
 import time
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Notes in and out. Whatever comes in passes the writer, and is labelled as imported."""
+"""This module exports and imports notes. Each import passes the writer, and is labelled."""
 
 import os
 from collections import Counter
@@ -16,7 +16,7 @@ from moorline.text.budget import quoted
 
 
 class Exchange(Operations):
-    """`memory.exchange`. One bad note never stops the rest, and an import can be run twice."""
+    """These are `memory.exchange`. A bad note never stops the rest, and imports can be rerun."""
 
     @operation
     def export_markdown(self, folder: str | Path, *, personal: bool = False) -> Exported:
@@ -31,7 +31,7 @@ class Exchange(Operations):
 
     @operation
     def import_markdown(self, path: str | Path, *, project: str | None = None) -> Imported:
-        """A Markdown note, or a folder of them. A README there is passed over.
+        """Imports a Markdown note, or a folder of them. A README there is passed over.
 
         A note that went with `forget project` returns only if the user names its file, or names
         this project as `project`.
@@ -77,7 +77,7 @@ class Exchange(Operations):
     def import_claude_memory(
         self, folder: str | Path | None = None, *, project: str | None = None
     ) -> Imported:
-        """Claude Code's auto memory, by default this project's. See `import_markdown`."""
+        """Imports Claude Code's auto memory, by default this project's."""
         roots = self._access.project.folders
         own = [host.own_notes(root) for host in HOSTS.values() for root in roots]
         source = Path(folder) if folder else max(filter(None, own), key=Path.exists)
@@ -89,7 +89,7 @@ class Exchange(Operations):
     def import_engram(
         self, path: str | Path | None = None, *, project: str | None = None
     ) -> Imported:
-        """The notes of engram's `project`: by default the one that ran here, or has this name."""
+        """Imports engram's `project`: by default the one that ran here, or has this name."""
         rows, folders = engram.read(Path(path) if path else engram.default_path())
         names = {row["project"] for row in rows}
         if project is None:

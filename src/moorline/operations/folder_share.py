@@ -1,4 +1,4 @@
-"""Which of a project's sessions and notes are one folder's."""
+"""This module decides which of a project's sessions and notes belong to one folder."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -27,7 +27,7 @@ _WHOLE_LOG = 10**9  # entries
 
 
 class Leaver(NamedTuple):
-    """The folder that leaves a project."""
+    """This is the folder that leaves a project."""
 
     paths: Collection[str]  # where it is and has been
     since: float = 0.0  # before this, another folder of the project was at its path
@@ -48,7 +48,7 @@ def of(
     archive: Archive,
     named: Collection[str] = (),
 ) -> Belongings:
-    """`named` are the pointers of notes that the user says are this folder's."""
+    """Returns the folder's share. `named` are notes that the user says are this folder's."""
     sessions = _Sessions(leaver, registry, archive)
     every_note = notes.all(inactive=True)
     if unknown := set(named) - {note.pointer for note in every_note}:
@@ -109,7 +109,7 @@ class _Sessions:
         return folder in paths or binding.root_of(folder, self._registry) in paths
 
     def began_here(self, host: str, name: str) -> bool | None:
-        """None if nothing is known of the session."""
+        """Says whether the session began in the folder, or None if that is unknown."""
         session = self._archive.session(host, name)
         time = session.updated if session else self.leaver.since
         facts = self._archive.facts(session.id) if session else []
@@ -152,7 +152,7 @@ class _Sessions:
 
 
 class _Notes:
-    """Tells for each note whether it was saved in the folder that leaves."""
+    """This tells for each note whether it was saved in the folder that leaves."""
 
     def __init__(self, sessions: _Sessions, archive: Archive, store: Path) -> None:
         self._sessions, self._archive = sessions, archive
@@ -171,7 +171,7 @@ class _Notes:
             self._event_goes |= dict.fromkeys(Intake(archive).with_keys(keys), goes)
 
     def sides(self, histories: list[list[Note]], named: Collection[str]) -> dict[str, bool]:
-        """By pointer, whether a note began in the folder, if anything tells."""
+        """Says, by pointer, whether each note began in the folder, if anything tells."""
         goes = dict.fromkeys(named, True)
         for history in histories:
             # A later revision may have the evidence that the first lacks.
@@ -186,7 +186,7 @@ class _Notes:
         return goes
 
     def of_revisions(self, history: list[Note], *, first: bool) -> list[bool]:
-        """Whether each revision goes. Both folders may have saved under one topic key."""
+        """Says whether each revision goes. Both folders may have used one topic key."""
         sides = [first]
         for before, note in pairwise(history):
             side = self._side_of(note) if note.content != before.content else None
@@ -200,7 +200,7 @@ class _Notes:
         return None
 
     def _signs(self, note: Note) -> Iterator[set[bool | None]]:
-        """What each kind of sign says of a revision, the surest first."""
+        """Gives what each kind of sign says of a revision, the surest first."""
         sessions, written = self._sessions, dates.seconds(note.updated)
         entry = self._logged.get((note.pointer, note.revision), {})
         # A dream draws on the whole project, wherever it is approved.

@@ -36,7 +36,7 @@ class Stats(NamedTuple):
 
 
 class History(Sync):
-    """`memory.history`. A result's `gap` says why history was incomplete for it, if it was."""
+    """These are `memory.history`. A result's `gap` says why history was incomplete, if it was."""
 
     def _sources(self) -> Sources:
         return catch_up.sources(self._access, index_seconds=0)
@@ -55,7 +55,7 @@ class History(Sync):
         pr: str | int = "",
         host: str = "",
     ) -> Results[SessionSummary]:
-        """Newest first, or by `words`. A day may be given as yesterday, tuesday or 3d."""
+        """Lists sessions, newest first or by `words`. A day may be yesterday, tuesday or 3d."""
         asked = sessions.wanted(
             self._access,
             words,
@@ -81,7 +81,7 @@ class History(Sync):
         until: str = "",
         branch: str = "",
     ) -> Results[Blamed]:
-        """Each session that changed a file or a folder, newest first, with requests and commits."""
+        """Lists the sessions that changed a path, newest first, with requests and commits."""
         asked = sessions.wanted(
             self._access, path=str(path), since=since, until=until, branch=branch
         )
@@ -90,7 +90,7 @@ class History(Sync):
 
     @operation
     def conversation(self, id: str) -> Conversation:
-        """A session, by the start of its id or by a pointer into it."""
+        """Returns a session, by the start of its id or by a pointer into it."""
         access = self._access
         found = catch_up.reading(
             access, lambda sources: sessions.read(access, sources, id), self._sources()
@@ -107,7 +107,7 @@ class History(Sync):
 
     @operation
     def events(self, session: str = "") -> Iterator[Event]:
-        """Every archived event, or the live events of one session in order."""
+        """Yields every archived event, or the live events of one session in order."""
         archive = self._sources().archive
         self._access.audit.log("export", what="history")
         if not session:
@@ -143,9 +143,7 @@ class History(Sync):
 
     @operation
     def replay(self, *, limit: int = 50) -> list[Replayed]:
-        """The newest past compactions, each with what its summary kept and what the card would have
-        added.
-        """
+        """Measures what the newest summaries kept, and what the card would have added."""
         return replay.replay(
             catch_up.sources(self._access), injection.wording_of(self._access), limit
         )

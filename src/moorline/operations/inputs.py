@@ -13,7 +13,7 @@ def bounded(text: str, limit: int, what: str) -> str:
 
 
 def between(since: str, until: str) -> tuple[float, float]:
-    """`until` includes the whole of its day. An end that is not given is 0."""
+    """Returns both ends in seconds. `until` includes its day, and an end not given is 0."""
     start = days.typed(since, "since")[0] if since else 0
     end = days.typed(until, "until")[1] if until else 0
     return start, end

@@ -1,4 +1,4 @@
-"""Wiring hosts to this installation, and taking it all out again."""
+"""This module wires hosts to this installation, and takes it all out again."""
 
 import shutil
 from collections.abc import Callable, Sequence
@@ -32,7 +32,7 @@ _LOOSE_FILES = (
 
 
 class Plan(NamedTuple):
-    """A host's steps with the state of each. If there is a `problem`, none of them may be taken."""
+    """A plan is a host's steps and their states. With a `problem`, none of them may be taken."""
 
     host: Host
     steps: tuple[tuple[Step, str], ...] = ()
@@ -44,14 +44,14 @@ class Plan(NamedTuple):
 
     @property
     def adds(self) -> bool:
-        """Whether a step is new, and not just one to bring up to date."""
+        """Says whether a step is new, and not just one to bring up to date."""
         return any(state == "missing" and not step.permits for step, state in self.steps)
 
     def pending(self, *, permits: bool) -> list[Step]:
         return [step for step, state in self.steps if state != "done" and step.permits == permits]
 
     def disabled(self, folder: str) -> list[str]:
-        """How the user has disabled moorline in the host, which `install` does not overrule."""
+        """Says how the user disabled moorline in the host, which `install` leaves alone."""
         found = []
         for step, _ in self.steps:
             if isinstance(step, Command | Setting):
@@ -77,7 +77,7 @@ def _explained(error: Invalid | OSError) -> str:
 
 
 def is_wired_by_hand(gate: Gate, host: Host) -> bool:
-    """As PLUGIN.md has it: with the program's name where `install` writes its full path."""
+    """Says whether the host names the program as PLUGIN.md does, without its full path."""
     on_path = platforms.which("moorline")
     if not on_path or not trust.executable().samefile(on_path):
         return False
@@ -93,7 +93,7 @@ def plan(gate: Gate, host: Host, program: str = "") -> Plan:
 
 
 def obstacles(gate: Gate, plan: Plan, folder: str) -> list[str]:
-    """Why a wired host's sessions get no memory, each with its remedy."""
+    """Says why a wired host's sessions get no memory, each with its remedy."""
     if not plan.wired:
         return []
     if disabled := plan.disabled(folder):
@@ -110,7 +110,7 @@ class Installer:
         self.open_questions = OpenQuestions(gate.home)
 
     def _plans(self, names: Sequence[str]) -> list[Plan]:
-        """For each host named, or else for every one found."""
+        """Makes a plan for each host named, or else for every one found."""
         chosen = [hosts.named(name) for name in names] or present()
         return [plan(self._gate, host) for host in chosen]
 

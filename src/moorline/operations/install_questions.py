@@ -1,4 +1,4 @@
-"""The questions that `install` could not ask, for want of a terminal.
+"""This module keeps the questions that `install` could not ask, for want of a terminal.
 
 Every other question about a host that is wired has had its answer, and is not asked again.
 """
@@ -10,7 +10,7 @@ ARCHIVE = "archive"
 
 
 class OpenQuestions:
-    """Each is `ARCHIVE`, or the name of a host whose tools may be allowed."""
+    """A question is `ARCHIVE`, or the name of a host whose tools may be allowed."""
 
     def __init__(self, home: Home) -> None:
         self._path = home.config / "open-questions"

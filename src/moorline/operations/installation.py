@@ -1,4 +1,4 @@
-"""What the user does at a terminal to the installation as a whole, and not to one project."""
+"""This module holds what the user does to the whole installation, and not to one project."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Installation:
-    """The command line's way through the gateway.
+    """This is the command line's way through the gateway.
 
     Close it, and any memory opened from it closes.
     """
@@ -42,11 +42,11 @@ class Installation:
 
     @property
     def warning(self) -> str:
-        """Set once a request has found that the installation is not as it was trusted."""
+        """Returns a warning once a request has found the installation not as it was trusted."""
         return self._gate.warning
 
     def ask(self, question: str) -> bool | None:
-        """The user's answer, or None if the user is not at a terminal to give one."""
+        """Returns the user's answer, or None if the user is not at a terminal to give one."""
         return consent.ask(question) if self._gate.is_the_users else None
 
     def open(self, folder: str, *, even_if_off: bool = False) -> Memory:
@@ -69,7 +69,7 @@ class Installation:
             return projects.separate(self._gate, folder, notes)
 
     def with_history(self) -> tuple[dict[str, int], list[str]]:
-        """The count of sessions that hosts have for each project's folder; and problems."""
+        """Counts the hosts' sessions for each project's folder, and lists any problems."""
         return session_folders.with_history(self._gate)
 
     def sync(self, folder: str, progress: Progress) -> SyncReport:

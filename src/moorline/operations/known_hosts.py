@@ -1,4 +1,4 @@
-"""What a port needs to know about hosts before it has a request. It opens no memory."""
+"""This module tells a port about hosts before it has a request. It opens no memory."""
 
 import os
 from contextlib import suppress
@@ -20,7 +20,7 @@ MCP_CAPABILITIES: dict[str, dict[str, Any]] = {
 
 
 def shuns_discovery(client: str) -> bool:
-    """Whether the MCP client of this name must be made to send `initialize`."""
+    """Says whether the MCP client of this name must be made to send `initialize`."""
     host = hosts.by_client(client)
     return host is not None and host.shuns_discovery
 
@@ -41,7 +41,7 @@ def greet(client: str) -> None:
 
 
 def needs_roots() -> bool:
-    """Whether only the client's root folders can say which project the server is for."""
+    """Says whether only the client's root folders can say which project the server is for."""
     with suppress(Refused):  # the call itself meets the same failure
         return not base.named_folder() and base.is_shared_folder(base.working_directory())
     return False

@@ -1,4 +1,4 @@
-"""The brief's findings for a dream: this project's, and those that other projects share."""
+"""This module gives a dream the brief's findings, from this project and from others."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""One project's memory, as every port but the hook sees it, and as `moorline.open` returns it."""
+"""This module defines one project's memory, which every port but the hook works through."""
 
 from contextlib import ExitStack
 from functools import cached_property
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Memory:
-    """Made by `moorline.open`, and to be closed.
+    """`moorline.open` makes a memory, and its caller closes it.
 
     Threads may share it. A change to the policy takes effect at the next call.
     """
@@ -85,7 +85,7 @@ class Memory:
 
 
 def open(folder: str | Path = ".") -> Memory:
-    """The memory of the project that `folder` is in."""
+    """Opens the memory of the project that `folder` is in."""
     with ExitStack() as on_failure:
         gate = on_failure.enter_context(Gate("api"))
         memory = Memory(enter(gate, Caller(str(Path(folder).expanduser()))))

@@ -1,4 +1,4 @@
-"""Rule 6 for a note that repeats, bare, a credential from the session in which it is saved."""
+"""This module refuses a note that repeats a credential from its own session (rule 6)."""
 
 from moorline.errors import Busy, Damaged, Refused
 from moorline.gateway import note_checks

@@ -1,4 +1,4 @@
-"""Writing notes into a folder that other people write to as well."""
+"""This module writes notes into a folder that other people write to as well."""
 
 import re
 from pathlib import Path
@@ -14,7 +14,7 @@ from moorline.text import literals
 
 
 class Exported(list[Path]):
-    """The files that now hold the notes.
+    """These are the files that now hold the notes.
 
     `left` are those that hold something which this store lacks, each with the reason.
     `removed` are those of forgotten notes.
@@ -98,7 +98,7 @@ class Export:
         return note._replace(content=content)
 
     def _without_forgotten(self, note: Note) -> Note:
-        """A file's note, after the erasures and redactions that the stored revisions have had."""
+        """Returns a file's note, less what was erased or redacted from its stored revisions."""
         quotes = tuple(item for item in note.evidence if not self._is_forgotten_event(item.key))
         cleaned = note._replace(evidence=quotes).with_text(self._without_literals)
         return cleaned.with_text(self._access.gate.redact)

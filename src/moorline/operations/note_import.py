@@ -1,4 +1,4 @@
-"""Taking in notes from elsewhere. One bad note never stops the rest, and it can be run twice."""
+"""This module imports notes. A bad note never stops the rest, and an import can be rerun."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -200,13 +200,13 @@ class Import:
 
 
 def copies(note: Note, revisions: list[Note]) -> bool:
-    """Whether it is the current revision, or a copy of an earlier one."""
+    """Says whether it is the current revision, or a copy of an earlier one."""
     candidates = [old for old in revisions[:-1] if note.updated <= old.updated] + revisions[-1:]
     return any(_said(note) == _said(old) and note.verified <= old.verified for old in candidates)
 
 
 def _said(note: Note) -> tuple[object, ...]:
-    """What a note says, apart from its bookkeeping."""
+    """Returns what a note says, apart from its bookkeeping."""
     quotes = [item.quote for item in note.evidence]
     wording = (note.title, note.content, note.type, note.topic_key, quotes, note.stale_when)
     return (*wording, note.files, note.expires, note.pinned, note.status)

@@ -1,4 +1,4 @@
-"""Writing and listing notes."""
+"""This module writes and lists notes."""
 
 import builtins
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _LIKE_NOTES = 2
 
 
 class Notes(Operations):
-    """`memory.notes`.
+    """A program reaches these operations as `memory.notes`.
 
     Each change adds a revision and returns it; `change` is "unchanged" if there was none to add.
     """
@@ -75,7 +75,7 @@ class Notes(Operations):
 
     @operation
     def advice(self, note: Note) -> builtins.list[str]:
-        """What whoever has just saved a note should know about it."""
+        """Returns what whoever has just saved a note should know about it."""
         from moorline.recall import similar_notes
 
         said = []
@@ -232,7 +232,7 @@ class Notes(Operations):
     def list(
         self, *, scope: str = "", type: str = "", inactive: bool = False
     ) -> builtins.list[Note]:
-        """The project's notes and the personal ones.
+        """Lists the project's notes and the personal ones.
 
         `inactive` adds the retracted and superseded.
         """
@@ -252,7 +252,7 @@ class Notes(Operations):
 
 
 def _at(note: Note, revision: int | None) -> Note:
-    """The note as the caller saw it. The writer refuses a change to any but the last revision."""
+    """Returns the note as the caller saw it. The writer changes only the last revision."""
     return note if revision is None else note._replace(revision=revision)
 
 
@@ -261,7 +261,7 @@ def _given(value: str | None, otherwise: str) -> str:
 
 
 def _same_note(store: NoteStore, note: Note) -> Note | None:
-    """The one with its topic key, or else an exact repeat that has no other key."""
+    """Finds the note with its topic key, or else an exact repeat that has no other key."""
     old = store.by_topic(note.topic_key) or store.repeat_of(note)
     if old and note.topic_key and old.topic_key not in ("", note.topic_key):
         return None

@@ -1,4 +1,4 @@
-"""`project new`: a folder leaves the project that it was taken for, with what is its own."""
+"""This module serves `project new`: a folder leaves its project, with what is its own."""
 
 import os
 from collections.abc import Collection
@@ -24,7 +24,7 @@ _WHOLE_LOG = 10**9  # entries
 
 
 def separate(gate: Gate, tree: Tree, old: Project | None, named: Collection[str]) -> Project:
-    """`old` is the project that the folder is in, and `named` are further notes to take along."""
+    """Takes a folder out of the project `old`. `named` are further notes to take along."""
     gate.keep_from_agents(_DEED)  # the question shows the other folders' notes
     split.finish_any(gate)
     leaver = _leaver(gate, tree, old) if old else None
@@ -44,7 +44,7 @@ def separate(gate: Gate, tree: Tree, old: Project | None, named: Collection[str]
 
 
 def _leaver(gate: Gate, tree: Tree, project: Project) -> Leaver | None:
-    """None if the project is this folder's alone already."""
+    """Returns the folder that leaves, or None if the project is its alone already."""
     birth, paths = fingerprints.read(tree).birth, set(tree.places())
     for folder in gate.registry.folders_of(project.id):
         if birth and folder.fingerprints.birth == birth:  # it was there before it was moved

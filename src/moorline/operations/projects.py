@@ -1,4 +1,4 @@
-"""Which folders a project has, whose notes it may read, and whether it has memory at all."""
+"""This module sets a project's folders, whose notes it may read, and whether it is on."""
 
 import math
 import os
@@ -48,7 +48,7 @@ def info(gate: Gate, project: Project) -> ProjectInfo:
 
 
 class Projects(Operations):
-    """`memory.projects`. A project is named by its name, its id or one of its folders."""
+    """These are `memory.projects`. A project is named by its name, its id or a folder."""
 
     _works_while_off = True
 
@@ -187,7 +187,7 @@ def _date_switches(gate: Gate, tree: Tree, project: Project | None) -> None:
 
 
 def _last_on(gate: Gate, project: Project) -> float:
-    """When its audit log last shows a project turned off, or else in use."""
+    """Returns when its audit log last shows a project turned off, or else in use."""
     entries = audit.entries([gate.home.project(project.id)], _RECENT_ENTRIES)
     began = 0.0
     for entry in reversed(entries):
@@ -209,7 +209,7 @@ def _named(gate: Gate, name: str) -> Project:
 
 
 def _recognised(gate: Gate, tree: Tree) -> Project | None:
-    """The project that a folder surely is. What the policy forbids is refused."""
+    """Returns the project that a folder surely is. What the policy forbids is refused."""
     if off := switched_off(gate.policy, tree.top, tree.root, None):
         raise off
     binding.check_admitted(tree, gate.policy)

@@ -23,7 +23,7 @@ _AROUND = 50  # the most events on either side in a timeline
 
 
 class Recall(Search, Resolve, Check):
-    """`memory.recall`. A result's `gap` says why history was incomplete for it, if it was."""
+    """These are `memory.recall`. A result's `gap` says why history was incomplete, if it was."""
 
     @operation
     def read(self, pointer: str | int) -> Note | Event:
@@ -46,7 +46,7 @@ class Recall(Search, Resolve, Check):
 
     @operation
     def timeline(self, pointer: str | int, *, before: int = 5, after: int = 5) -> list[Event]:
-        """An event with those around it. For a note, the event that its first quote comes from."""
+        """Returns an event with those around it. A note stands for the first that it quotes."""
         if not (0 <= before <= _AROUND and 0 <= after <= _AROUND):
             raise Invalid(
                 "`before` or `after` is out of range", f"Give numbers from 0 to {_AROUND}"
@@ -66,7 +66,7 @@ class Recall(Search, Resolve, Check):
 
     @operation
     def context(self, session: str = "", *, card: bool = False) -> str:
-        """The injected text.
+        """Returns the injected text.
 
         With `session`, that session's card; with `card`, the latest session's.
         """

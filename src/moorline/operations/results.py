@@ -1,4 +1,4 @@
-"""A list of results that carries its own remarks, so that threads can share one `Memory`."""
+"""Results carry their own remarks, so that threads can share one `Memory`."""
 
 from collections.abc import Iterable
 from typing import TypeVar

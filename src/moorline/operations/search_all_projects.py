@@ -1,4 +1,4 @@
-"""Searching every project, which only the user at a terminal may do."""
+"""This module searches every project, which only the user at a terminal may do."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from moorline.store.registry import Project
 
 
 def search(query: str, *, limit: int = 10, **filters: Any) -> tuple[list[Hit], list[str]]:
-    """The best hits, and why any project was not searched.
+    """Returns the best hits, and why any project was not searched.
 
     One that is off, excluded or not allowed is left out silently.
     """

@@ -1,4 +1,4 @@
-"""The real hook and commands, run on a sample session in a home folder of their own."""
+"""This module runs the real hook and commands on a sample session, in a home of their own."""
 
 import json
 import subprocess
@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
 
 
 class _Scratch:
-    """A home folder that holds two projects, and nothing of the user's."""
+    """This is a home folder that holds two projects, and nothing of the user's."""
 
     def __init__(self, home: Path) -> None:
         self.home = home
@@ -34,7 +34,7 @@ class _Scratch:
         self.other_project.mkdir()
 
     def run(self, *arguments: str, stdin: object = None, folder: Path | None = None) -> Any:
-        """The JSON that a command prints."""
+        """Returns the JSON that a command prints."""
         environment = {**platforms.bare_environment(self.home), "MOORLINE_HOME": str(self.memory)}
         done = subprocess.run(
             [sys.executable, "-m", "moorline", *arguments],

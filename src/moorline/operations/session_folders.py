@@ -1,4 +1,4 @@
-"""Where the hosts' sessions ran, across every project."""
+"""This module finds where the hosts' sessions ran, across every project."""
 
 import os
 from collections import Counter
@@ -31,7 +31,7 @@ def _origins(problems: list[str]) -> Iterator[tuple[Transcript, Origin]]:
 
 
 def with_history(gate: Gate) -> tuple[dict[str, int], list[str]]:
-    """The count of sessions for each project's main folder; and problems."""
+    """Counts the sessions for each project's main folder, and lists any problems."""
     problems: list[str] = []
 
     @cache
@@ -52,7 +52,7 @@ def with_history(gate: Gate) -> tuple[dict[str, int], list[str]]:
 
 
 def strays(gate: Gate) -> Counter[str]:
-    """Folders that are gone and that no project claims, with their counts of sessions."""
+    """Counts the sessions of each folder that is gone and that no project claims."""
     registry = gate.registry
     remotes = {folder.fingerprints.remote for folder in registry.folders()} - {""}
 

@@ -1,4 +1,4 @@
-"""Finding sessions, reading one, and asking which changed a file."""
+"""This module finds sessions, reads one, and says which of them changed a file."""
 
 import os
 import re
@@ -69,7 +69,7 @@ def _number_of(pull_request: str) -> int:
 
 
 def _in_project(access: Access, path: str) -> str:
-    """Relative to the working tree. A name that is no file here is left to match anywhere."""
+    """Makes a path relative to the working tree. A name that is no file here matches anywhere."""
     if not path:
         return ""
     whole = os.path.realpath(os.path.join(access.caller.folder, path))

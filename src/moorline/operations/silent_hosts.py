@@ -1,4 +1,4 @@
-"""Noticing a host that has stopped calling: it has new sessions, and none was given memory."""
+"""This module notices a host that has new sessions, none of which was given memory."""
 
 from contextlib import suppress
 
@@ -17,7 +17,7 @@ _LONGEST_SESSION_SECONDS = dates.DAY
 
 
 def warning(gate: Gate, host: Host, folder: str) -> str:
-    """What to tell the user of a wired host, if anything. An agent learns only of `folder`."""
+    """Returns any warning about a wired host. An agent learns only of `folder`."""
     delivered = gate.registry.last_delivery(host.name) if gate.registry_if_any() else 0.0
     installed = _last_install(gate, host)
     since = max(delivered, installed)
@@ -52,7 +52,7 @@ def _last_install(gate: Gate, host: Host) -> float:
 
 
 def _was_missed(gate: Gate, host: Host, transcript: Transcript, folder: str) -> bool:
-    """Whether a session should have been given memory, and was not."""
+    """Says whether a session should have been given memory, and was not."""
     origin = host.origin(transcript)
     if not origin or origin.parent or off_runs.covers(gate.home, transcript, origin):
         return False

@@ -1,4 +1,4 @@
-"""Where things stand: the project, each host, the past week, and what awaits the user."""
+"""This module says where things stand: the project, the hosts, the week and what awaits."""
 
 import time
 from typing import Literal, NamedTuple
@@ -37,7 +37,7 @@ class HostStatus(NamedTuple):
 
 
 class Week(NamedTuple):
-    """The last seven days in one project."""
+    """A week counts the last seven days' use of one project."""
 
     sessions_given: int = 0
     after_compaction: int = 0  # how many of those sessions were given a card
@@ -47,7 +47,7 @@ class Week(NamedTuple):
 
 
 class Task(NamedTuple):
-    """Something that awaits the user, as a sentence that ends with the remedy."""
+    """A task awaits the user. It is a sentence that ends with the remedy."""
 
     kind: Literal["upgrade", "host", "store", "dream", "stale", "repeated"]
     detail: str
@@ -61,7 +61,7 @@ class Status(NamedTuple):
 
 
 def of(folder: str) -> Status:
-    """It registers no project."""
+    """Returns where things stand in a folder. It registers no project."""
     with Gate("cli") as gate:
         project = _project(gate, folder)
         hosts, host_tasks = _hosts(gate, folder)

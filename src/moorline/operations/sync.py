@@ -93,7 +93,7 @@ class Sync(Operations):
 
 
 def _apply_built_in_patterns(access: Access) -> None:
-    """To history alone. Notes, and the policy's own patterns, wait for `moorline redact`."""
+    """Redacts history alone. Notes, and the policy's patterns, wait for `moorline redact`."""
     if secret_patterns.lacks_built_in(access.archive):
         from moorline.gateway.erasing import eraser
         from moorline.gateway.erasing.reach import Place, Reach

@@ -1,4 +1,4 @@
-"""An agent's call over MCP: who is calling, and whether the tool is allowed."""
+"""This module admits an agent's call over MCP: it asks who calls, and if the tool is allowed."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -16,14 +16,14 @@ from moorline.records import Resolution
 
 
 class Admitted:
-    """A call that has passed the gateway."""
+    """This is a call that has passed the gateway."""
 
     def __init__(self, access: Access) -> None:
         self._access = access
         self.memory = Memory(access)
 
     def note_uuid(self, pointer: str) -> str:
-        """Which note a pointer means. This is not logged as a read."""
+        """Says which note a pointer means. This is not logged as a read."""
         _, note = pointers.note(self._access, pointer)
         return note.uuid
 

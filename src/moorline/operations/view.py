@@ -1,4 +1,4 @@
-"""Everything that `moorline view` shows, read in one request, and where the page is written."""
+"""This module reads all that `moorline view` shows in one request, and saves the page."""
 
 from collections.abc import Iterable
 from itertools import pairwise
@@ -62,7 +62,7 @@ class View(NamedTuple):
 
 
 def open_view(memory: Memory, progress: Progress) -> View:
-    """It logs one view. Nobody asked for these notes one by one, so none is logged as read."""
+    """Reads what the page shows. It logs one view, and no note as read."""
     access = memory._access
     stats, notes = memory.history.stats(), memory.notes.list(inactive=True)
     draft = memory.dreams.pending()
@@ -144,7 +144,7 @@ def _cited_by(notes: Iterable[Note]) -> set[str]:
 
 
 def destination(memory: Memory, output: Path | None) -> Path:
-    """By default beside the store, where an erasure also removes it."""
+    """Returns the page's path: by default beside the store, where an erasure removes it too."""
     path = (output or Path(memory.projects.current().store, "view.html")).absolute()
     if path.exists() and not (path.is_file() and _may_be_replaced(path)):
         raise Invalid(f"{path} exists and is not a page of moorline's", "Give another name")

@@ -1,1 +1,1 @@
-"""The ways in. Each parses a request, calls the gateway and prints the reply."""
+"""The ports are the ways in. Each parses a request, calls an operation and prints the reply."""

@@ -1,4 +1,4 @@
-"""Records as compact text, the same for an agent and for a person.
+"""This module renders records as compact text, the same for an agent and for a person.
 
 Stored text is always quoted or set apart.
 """
@@ -21,7 +21,7 @@ _HEADING_BYTES = 50  # of a session's title, above its hits
 
 
 def _listed(labels: Sequence[str]) -> str:
-    """The labels that are not empty, with commas between."""
+    """Joins the labels that are not empty with commas."""
     return ", ".join(filter(None, labels))
 
 
@@ -70,7 +70,7 @@ def session_heading(found: Hit) -> str:
 
 
 def hit_label(found: Hit, first: Hit) -> str:
-    """Under a session's heading, which gives the day of its `first` hit."""
+    """Labels a hit under a session's heading, which gives the day of its `first` hit."""
     labels = [found.speaker if found.kind == "message" else found.kind]
     if local_day(found.date) != local_day(first.date):
         labels.append(local_day(found.date))
@@ -157,7 +157,7 @@ def state(note: Note) -> list[str]:
 
 
 def whole(item: Note | Event) -> tuple[str, str]:
-    """A one-line heading, and everything else."""
+    """Returns a one-line heading, and everything else."""
     if isinstance(item, Event):
         where = f"{item.host} session {bare(item.session)}"
         return f"{event_label(item)} in {where}. Quoted history follows.", indented(item.text)

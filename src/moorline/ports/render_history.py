@@ -1,4 +1,4 @@
-"""Sessions, conversations and a file's changes as compact text."""
+"""This module renders sessions, conversations and a file's changes as compact text."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
@@ -125,5 +125,5 @@ def closing(conversation: "Conversation") -> str:
 
 
 def turn_start(entries: Sequence["Entry"], place: int) -> int:
-    """The place of the user's last message up to `place`."""
+    """Returns the place of the user's last message up to `place`."""
     return next((at for at in range(place, -1, -1) if entries[at].speaker == "user"), 0)

@@ -1,1 +1,1 @@
-"""The four ways in which something comes to be erased. Each ends in the gateway's eraser."""
+"""This package holds the four ways to erase something. Each ends in the gateway's eraser."""

@@ -1,4 +1,4 @@
-"""What the user can have forgotten. Each request is confirmed, and then handed to the eraser."""
+"""This module confirms what the user asks to forget, and hands it to the eraser."""
 
 import json
 import mmap
@@ -39,13 +39,13 @@ class Forgotten(NamedTuple):
 
 
 class Forget(Operations):
-    """`memory.forget`. Each of these is the user's to confirm, and cannot be undone."""
+    """These are `memory.forget`. Each is the user's to confirm, and cannot be undone."""
 
     _works_while_off = True
 
     @operation
     def note(self, pointer: str | int) -> Forgotten:
-        """A note with all its revisions, those merged with it, and the wiki pages that repeat it.
+        """Erases a note, its revisions, those merged with it, and the wiki pages that repeat it.
 
         The next dream writes the pages again.
         """
@@ -68,7 +68,7 @@ class Forget(Operations):
 
     @operation
     def event(self, pointer: str) -> Forgotten:
-        """An event, quotes of it, and the notes that a dream made out of it."""
+        """Erases an event, quotes of it, and the notes that a dream made out of it."""
         event = self._event(pointer)
         self._confirm(f"{event.pointer} {quoted(event.text, 80)}")
         transcripts = self._transcripts(event.host, event.session.partition("/")[0])
@@ -77,7 +77,7 @@ class Forget(Operations):
 
     @operation
     def session(self, name: str) -> Forgotten:
-        """A session and its subagents, now and from now on.
+        """Erases a session and its subagents, now and from now on.
 
         Events that it shares with a fork go too, and the notes that a dream made out of it.
         """
@@ -91,7 +91,7 @@ class Forget(Operations):
 
     @operation
     def project(self) -> Forgotten:
-        """Every note and event so far.
+        """Erases every note and event so far.
 
         Work from now on is remembered again, unless the project is turned off.
         """
@@ -109,7 +109,7 @@ class Forget(Operations):
 
     @operation
     def literal(self, text: str) -> Forgotten:
-        """A string, in any case or spacing, anywhere in this project or the personal notes.
+        """Erases a string, in any case or spacing, from this project and the personal notes.
 
         Each line of it is also a string to forget. One that is too long to be guessed is erased
         from later work too.
@@ -152,7 +152,7 @@ class Forget(Operations):
         return pointers.event(access, pointer)
 
     def _last_activity(self, within: Reach) -> float:
-        """The time up to which there is anything to forget.
+        """Returns the time up to which there is anything to forget.
 
         It is not simply now: under a clock that is ahead, that would cover work yet to be done.
         """
@@ -194,7 +194,7 @@ def _erase(within: Reach, erasure: Erasure, transcripts: list[Transcript]) -> Fo
 
 
 def _session(within: Reach, name: str) -> tuple[Session, int]:
-    """The session and its count of events, from the first archive that knows it."""
+    """Returns the session and its count of events, from the first archive that knows it."""
     archives = [place.archive for place in within.places if place.archive]
     archive = next((one for one in archives if one.sessions_named(name)), archives[0])
     session = reach.session_in(archive, name)
@@ -202,7 +202,7 @@ def _session(within: Reach, name: str) -> tuple[Session, int]:
 
 
 def _strings_in(text: str, within: Reach) -> list[str]:
-    """The text and its lines. A short line is no string of its own, but may end a stored key."""
+    """Returns the text and its lines. A short line counts only as the end of a stored key."""
     whole = text.replace("\r\n", "\n")
     strings = [text, whole]
     for position, line in enumerate(map(str.strip, whole.split("\n")), start=1):
@@ -226,7 +226,7 @@ def _is_stored(text: str, within: Reach) -> bool:
 
 
 def _holds(transcript: Transcript, strings: Sequence[str]) -> bool:
-    """In its bytes, which hold what is never archived, or its events, which may be compressed."""
+    """Looks in the file's bytes, for what is never archived, and in its decompressed events."""
     escaped = set()
     for string in strings:
         for only_ascii in (True, False):

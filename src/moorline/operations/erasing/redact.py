@@ -1,4 +1,4 @@
-"""Rewriting what is stored by today's secret patterns, once the user has seen their effect."""
+"""This module rewrites stored text by today's secret patterns, once the user has seen how."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -42,7 +42,7 @@ class _Tally:
 
 
 def redact(gate: Gate, show: Callable[[Redaction], None], *, dry_run: bool = False) -> Redaction:
-    """It covers every project. `show` gets the effect before the user is asked to confirm it."""
+    """Redacts every project. `show` gets the effect before the user is asked to confirm it."""
     within = reach.of_installation(gate)
     names = {project.id: project.name for project in gate.registry.projects()}
     notes, events = _Tally(), _Tally()
@@ -93,7 +93,7 @@ def _tally_events(tally: _Tally, project: str, archive: Archive, gate: Gate) -> 
 
 
 def _excerpt(before: str, after: str) -> str:
-    """The redacted text around its first change."""
+    """Returns the redacted text around its first change."""
     change = 0
     while change < min(len(before), len(after)) and before[change] == after[change]:
         change += 1

@@ -1,4 +1,4 @@
-"""Erasing history that is past the policy's retention period, with nobody having to ask."""
+"""This module erases history that is past the policy's retention period, unasked."""
 
 import time
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class OldEvents(NamedTuple):
 
 
 def horizon(access: Access) -> float:
-    """Events before this time are past their retention. It is 0 if they are kept for ever."""
+    """Returns the time before which events are past retention, or 0 if they never are."""
     days = access.policy.retention_history_days
     if not days:
         return 0.0
@@ -32,7 +32,7 @@ def horizon(access: Access) -> float:
 
 
 def clock_problem(access: Access) -> str:
-    """Why retention does not go by the clock, if it does not."""
+    """Says why retention does not go by the clock, if it does not."""
     if not access.policy.retention_history_days:
         return ""
     trusted = _trusted_time(access)
@@ -55,7 +55,7 @@ def _trusted_time(access: Access) -> float:
 
 
 def apply_if_due(access: Access) -> None:
-    """What hooks and reads call. When nothing is due, it costs a few look-ups by key."""
+    """Erases what is due. Hooks and reads call it, and it is cheap when nothing is."""
     before = horizon(access)
     archive = reach.stored_history(access) if before else None
     if archive and _is_due(access, archive, before):

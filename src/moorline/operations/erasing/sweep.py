@@ -1,4 +1,4 @@
-"""Retention, by the policy's limits."""
+"""This module reports what is past the policy's retention periods, and clears it on request."""
 
 import time
 
@@ -14,11 +14,11 @@ from moorline.text.dates import DAY
 
 
 class Upkeep(Operations):
-    """`memory.upkeep`."""
+    """A program reaches these operations as `memory.upkeep`."""
 
     @operation
     def sweep(self, *, apply: bool = False) -> Sweep:
-        """What is past its retention period, by the clock.
+        """Reports what is past its retention period, by the clock.
 
         With `apply`, such notes are retracted and such events erased.
         """

@@ -1,4 +1,4 @@
-"""Adding another machine's memory to this one's, from its backup."""
+"""This package adds another machine's memory to this one's, from its backup."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -15,7 +15,7 @@ from moorline.store.registry import Registry
 
 
 def merge(gate: Gate, source: Path, show: Callable[[Merged], None], *, dry_run: bool) -> Merged:
-    """It is tried and taken back first, so that `show` gets the true effect before the question."""
+    """Merges after a trial run, so that `show` gets the true effect before the question."""
     with scratch.folder(gate.home.data, "merge") as folder, ExitStack() as opened:
         saved = backups.unpack(source, folder / "theirs", opened)
         if not isinstance(saved.get("registry.db"), Registry):

@@ -1,4 +1,4 @@
-"""One run of a merge, with a transaction open on every store until all of it has worked."""
+"""This module runs a merge, with a transaction open on every store until all has worked."""
 
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
@@ -26,7 +26,7 @@ _Store = TypeVar("_Store", NoteStore, Archive)
 
 
 class _TakenBack(Exception):
-    """Ends every transaction of a trial."""
+    """Raising this ends every transaction of a trial."""
 
 
 class _Pair(NamedTuple):

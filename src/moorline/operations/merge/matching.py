@@ -1,4 +1,4 @@
-"""Which project here is which of the other machine's. It takes evidence of the same work."""
+"""This module pairs our projects with the other machine's, on evidence of the same work."""
 
 from itertools import product
 
@@ -9,7 +9,7 @@ from moorline.store.registry import Folder, Project, Registry
 
 
 def counterparts(theirs: Registry, ours: Registry) -> dict[str, Project]:
-    """Our project for each of theirs that has one, by their id. No two of theirs get the same.
+    """Maps their projects' ids to our projects. No two of theirs get the same one.
 
     A project that came here before has its id. Where clones of one remote were split, namesakes
     are paired first, and then the oldest projects, from which the others were split off.

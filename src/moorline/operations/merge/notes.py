@@ -1,4 +1,4 @@
-"""Merging two stores of notes, once the events that they cite are here."""
+"""This module merges two stores of notes, once the events that they cite are here."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -14,14 +14,14 @@ from moorline.store.notes import NoteStore
 
 
 class Side(NamedTuple):
-    """The stores that one machine's links lead into. `notes` is the one being merged."""
+    """A side is the stores that one machine's links lead into. `notes` is being merged."""
 
     notes: NoteStore
     personal: NoteStore | None
     archive: Archive | None
 
     def lasting_name(self, pointer: str) -> str | None:
-        """What a pointer's target is called on any machine."""
+        """Returns what a pointer's target is called on any machine."""
         _, letter, number = Pointer.parse(pointer)
         if letter == "h":
             keys = Intake(self.archive).keys([number]) if self.archive else []
@@ -46,7 +46,7 @@ class Side(NamedTuple):
 
 
 class Destination(NamedTuple):
-    """Where one of the other machine's projects is, here."""
+    """A destination is where one of the other machine's projects is, here."""
 
     project: str
     archive: Archive | None
@@ -55,7 +55,7 @@ class Destination(NamedTuple):
 def merge(
     ours: Side, theirs: Side, destinations: Mapping[str, Destination], clean: Callable[[str], str]
 ) -> Outcome:
-    """`destinations` are by the other machine's project ids."""
+    """Merges their notes into ours. `destinations` are by the other machine's project ids."""
     # `project new` took these to another project, and an older backup must not mix them in again.
     moved = {uuid for uuid in ours.notes.tombstones("moved note") if not ours.notes.by_uuid(uuid)}
     incoming = [note for note in theirs.notes.every_revision() if note.uuid not in moved]

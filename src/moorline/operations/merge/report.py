@@ -1,4 +1,4 @@
-"""What a merge does, or would do."""
+"""This module describes what a merge does, or would do."""
 
 from typing import NamedTuple
 

@@ -35,7 +35,7 @@ def read(pointers: tuple[str, ...], around: int, as_json: bool) -> None:
 
 
 def event_data(event: Event) -> dict[str, Any]:
-    """With pointers in place of row ids, and the key as text, since JavaScript would round it."""
+    """Returns an event with pointers for row ids, and its key as text, which JavaScript keeps."""
     fields = {name: value for name, value in plain(event).items() if name != "id"}
     return {
         "pointer": event.pointer,

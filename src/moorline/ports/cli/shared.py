@@ -1,4 +1,4 @@
-"""What every command shares: `-C`, `--json`, an example, error reporting and progress bars."""
+"""This module holds what commands share: `-C`, `--json`, an example, errors and progress."""
 
 import os
 import sys
@@ -101,7 +101,7 @@ def folder() -> str:
 
 
 def opened(*, even_if_off: bool = False) -> Memory:
-    """The project's memory, closed when the command ends."""
+    """Opens the project's memory, and closes it when the command ends."""
     installation = click.get_current_context().with_resource(Installation())
     memory = installation.open(folder(), even_if_off=even_if_off)
     warn(installation.warning)
@@ -160,7 +160,7 @@ def decoded(raw: bytes) -> str:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """A bar for each stage, on standard error and only if that is a terminal."""
+    """Shows a bar for each stage on standard error, if that is a terminal."""
     with ExitStack() as open_bar:
         bars: dict[str, Any] = {}
 

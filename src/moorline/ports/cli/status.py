@@ -1,4 +1,4 @@
-"""`moorline` with no command."""
+"""This module prints where things stand, for `moorline` with no command."""
 
 from moorline.operations import status
 from moorline.operations.status import HostStatus, ProjectStatus, Week

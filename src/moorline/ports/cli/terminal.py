@@ -1,4 +1,4 @@
-"""Hits and conversations for a person: wrapped, highlighted and unescaped."""
+"""This module lays out hits and conversations for a person: wrapped and highlighted."""
 
 import re
 import shutil
@@ -45,7 +45,7 @@ def wrapped(text: str, indent: str = "", hanging: str = "") -> str:
 
 
 def listing(text: str) -> str:
-    """Sessions or changes, with a gap before each session."""
+    """Lays out sessions or changes, with a gap before each session."""
     blocks = []
     for line in text.splitlines():
         if line.startswith(" "):

@@ -1,4 +1,4 @@
-"""A call's arguments, decoded as its tool declares them."""
+"""This module decodes a call's arguments, as its tool declares them."""
 
 from typing import Annotated, Any
 
@@ -12,7 +12,7 @@ _Integer = Annotated[int, msgspec.Meta(gt=-_INTEGER_LIMIT, lt=_INTEGER_LIMIT)]
 
 
 def decode(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
-    """The arguments that the tool declares. Others, such as engram's own, are ignored."""
+    """Returns the arguments that the tool declares. Others, such as engram's own, are ignored."""
     arguments = _in_our_spelling(arguments)
     decoded, missing = {}, []
     for parameter in tool.parameters:

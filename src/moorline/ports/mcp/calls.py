@@ -1,4 +1,4 @@
-"""One call of a tool: admit it, decode its arguments, run it, and add what the agent is owed."""
+"""This module runs one call of a tool, and adds to the reply what the agent is owed."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,7 +20,7 @@ _EXCERPT_BYTES = 240  # of each finding
 
 
 class Tools:
-    """The tools, as one client uses them."""
+    """These are the tools, as one client uses them."""
 
     def __init__(self) -> None:
         self._revisions: dict[str, int] = {}  # by the note's UUID
@@ -28,7 +28,7 @@ class Tools:
     def call(
         self, name: str, arguments: dict[str, Any], client: str, meta: Mapping[str, Any]
     ) -> tuple[str, bool]:
-        """The reply, and whether it is an error."""
+        """Returns the reply, and whether it is an error."""
         project = str(arguments.get("project") or "")
         try:
             with tool_calls.admit(name, TOOLS, project, client, meta) as admitted:

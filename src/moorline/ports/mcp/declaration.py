@@ -35,7 +35,7 @@ class Call:
         self._revisions[note.uuid] = note.revision
 
     def revision_seen(self, pointer: str) -> int | None:
-        """The revision that this client last saw, since engram's mem_update does not say."""
+        """Returns the revision that this client last saw, which engram's mem_update omits."""
         return self._revisions.get(self._admitted.note_uuid(pointer))
 
 
@@ -66,7 +66,7 @@ class Tool(NamedTuple):
     function: ToolFunction
 
     def listing(self) -> dict[str, Any]:
-        """The tool's entry in `tools/list`."""
+        """Returns the tool's entry in `tools/list`."""
         properties = {parameter.name: parameter.schema() for parameter in self.parameters}
         schema: dict[str, Any] = {"type": "object", "properties": properties}
         if required := [parameter.name for parameter in self.parameters if parameter.required]:
@@ -84,7 +84,7 @@ class Tool(NamedTuple):
 
 
 class Toolbox(dict[str, Tool]):
-    """Tools by name, in the order of their declaration."""
+    """A toolbox holds tools by name, in the order of their declaration."""
 
     def declare(
         self, description: str, *, options: dict[str, str] | None = None
@@ -111,7 +111,7 @@ class Toolbox(dict[str, Tool]):
 
 
 def _origin(annotation: Any) -> object:
-    """`get_origin`, without the overloads that mypy misreads for an `Any`."""
+    """Calls `get_origin`, without the overloads that mypy misreads for an `Any`."""
     return get_origin(annotation)
 
 

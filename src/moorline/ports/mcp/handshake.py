@@ -1,4 +1,4 @@
-"""All that a client asks before its first tool call, answered without the SDK.
+"""This module answers all that a client asks before its first tool call, without the SDK.
 
 The SDK takes over a second to import, and 50 MB. Codex 0.177.3 waits about a second for a server,
 and most sessions never call a tool. What is answered here needs only constants, and a test holds
@@ -35,7 +35,7 @@ class Opening:
         self._has_met_client = False
 
     def until_the_sdk_is_needed(self) -> list[bytes]:
-        """The lines that the SDK must be given before the rest. None, if the client has gone."""
+        """Returns the lines that the SDK must be given first, or none if the client has gone."""
         while line := self._stdin.readline(LINE_BYTES):
             try:
                 if not line.isspace() and not self._dealt_with(json.loads(line), line):

@@ -1,4 +1,4 @@
-"""Rule 5. No reply is over 16 KB: a long one stops, and says how to go on."""
+"""This module keeps each reply within 16 KB (rule 5): a long one says how to go on."""
 
 from moorline.errors import Invalid
 from moorline.limits import REPLY_BYTES
@@ -8,7 +8,7 @@ _BODY_BYTES = REPLY_BYTES - 2_600  # leaves room for a heading, a notice and the
 
 
 def whole_lines(text: str, advice: str) -> str:
-    """The lines that fit, and `advice` on getting the rest."""
+    """Returns the lines that fit, and `advice` on getting the rest."""
     if size(text) <= _BODY_BYTES:
         return text
     lines = text.split("\n")
@@ -18,7 +18,7 @@ def whole_lines(text: str, advice: str) -> str:
 
 
 def from_offset(body: str, offset: int, *, tool: str, id: str) -> str:
-    """One page of `body`, and the call of `tool` that gives the next."""
+    """Returns one page of `body`, and the call of `tool` that gives the next."""
     if not 0 <= offset <= len(body):
         raise Invalid(f"The offset is outside {id}", f"Give one from 0 to {len(body)}")
     page = head(body[offset:], _BODY_BYTES)

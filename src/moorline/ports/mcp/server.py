@@ -1,4 +1,4 @@
-"""The tools, served by the `mcp` SDK."""
+"""This module serves the tools through the `mcp` SDK."""
 
 import warnings
 from contextlib import suppress
@@ -22,7 +22,7 @@ _ROOTS_SECONDS = 5
 
 
 async def _roots(context: ServerRequestContext[Any]) -> list[str]:
-    """The client's root folders, if they are needed. Protocols from 2026 on have none."""
+    """Returns the client's root folders, if they are needed. Protocols from 2026 on have none."""
     client = context.session.client_params
     if not client or not client.capabilities.roots or not known_hosts.needs_roots():
         return []

@@ -1,4 +1,4 @@
-"""Rule 2: the tools, each declared once. What is not declared here is refused.
+"""This module declares each tool once. What is not declared here is refused (rule 2).
 
 Names and argument names are engram's, so rules written for it keep working. The early handshake
 imports this module, so a tool reaches the operations through its `call` and imports none.

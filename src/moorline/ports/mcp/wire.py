@@ -1,4 +1,4 @@
-"""Standard input and output as the SDK sees them."""
+"""This module gives the SDK its view of standard input and output."""
 
 import io
 import json
@@ -15,7 +15,7 @@ _PARSE_ERROR = {
 
 
 class Wire(io.StringIO):
-    """Hides what the early handshake has dealt with, and answers lines that are not JSON."""
+    """A wire hides what the handshake has dealt with, and answers lines that are not JSON."""
 
     def __init__(self, pending: list[bytes]) -> None:
         self._pending = pending
@@ -43,7 +43,7 @@ class Wire(io.StringIO):
         """Each message is flushed as it is sent."""
 
     def _next_line(self) -> str:
-        """The next line. What is beyond the limit is dropped, so that memory stays bounded."""
+        """Reads a line. What is beyond the limit is dropped, so that memory stays bounded."""
         line = self._pending.pop(0) if self._pending else sys.stdin.buffer.readline(LINE_BYTES)
         piece = line
         while len(piece) == LINE_BYTES and not piece.endswith(b"\n"):

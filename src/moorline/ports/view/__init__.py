@@ -1,4 +1,4 @@
-"""`moorline view`: one HTML file that needs no server and makes no request."""
+"""This package builds `moorline view`: one HTML file that needs no server or request."""
 
 import base64
 import hashlib
@@ -45,7 +45,7 @@ def page(view: View) -> str:
 
 
 def _runs(entries: list[Entry]) -> Iterator[tuple[str, list[Entry]]]:
-    """Neighbours that are shown alike: talk, compactions, or steps that are folded together."""
+    """Groups neighbours that are shown alike: talk, compactions, or steps folded together."""
 
     def manner(entry: Entry) -> str:
         if entry.kind in ("compaction", "summary"):

@@ -1,4 +1,4 @@
-"""Pointers as links to their places on the page."""
+"""This module turns pointers into links to their places on the page."""
 
 import re
 
@@ -19,7 +19,7 @@ class Anchors:
         self._claimed: set[str] = set()
 
     def id(self, pointer: str) -> Markup:
-        """The attribute, the first time only: a fork shares its start with another session."""
+        """Returns the attribute the first time only, since a fork shares its parent's start."""
         if pointer in self._claimed:
             return Markup()
         self._claimed.add(pointer)
