@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 
+from moorline.pointer import event_pointer
 from moorline.recall.injected.brief import history
 from moorline.recall.injected.brief.history import History
 from moorline.recall.injected.brief.line import Line
@@ -66,7 +67,7 @@ def line_for(past: History, key: Key, group: list[Said]) -> Line:
     )
     id, sessions = history.id_of(group[0].name), session_count(group)
     worth = max(map(worth_of, group)) + RECURS * math.log2(sessions) + RIDES * (len(group) > 1)
-    where = f"(h{shown.finding.event})"
+    where = f"({event_pointer(shown.finding.event)})"
     if sessions > 1:
         about = f"in {sessions} sessions{history.latest(findings)}"
         reason = f"You said this, or something like it, in {sessions} sessions."
