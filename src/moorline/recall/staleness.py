@@ -1,4 +1,4 @@
-"""Whether what a note depends on has changed."""
+"""Tells whether what a note depends on has changed."""
 
 import hashlib
 from collections.abc import Callable

@@ -235,12 +235,12 @@ def job(command: str) -> str:
 
 
 def is_unsafe(command: str) -> bool:
-    """Whether it skips a safeguard or destroys something, and so must never be recommended."""
+    """Tells whether it skips a safeguard or destroys something, and so is never recommended."""
     return bool(_UNSAFE.search(command))
 
 
 def retries(failed: str, later: str) -> bool:
-    """Whether `later` is nearly the same command: with a word or two added, dropped or changed."""
+    """Tells whether `later` is the same command, but for a word or two."""
     before, after = set(failed.split()), set(later.split())
     kept = before & after
     if shell.program(failed) == shell.program(later) == "git" and job(failed) != job(later):

@@ -26,7 +26,7 @@ _READ_CHARS = 300  # leave to go on is given at the start of a message
 
 
 def is_hold(text: str) -> bool:
-    """Whether the text asks the agent to wait."""
+    """Tells whether the text asks the agent to wait."""
     text = text.lower()
     if not text.isascii() and any(cue in text.replace(" ", "_") for cue in _HOLD_IN_OTHER_SCRIPTS):
         return True

@@ -31,12 +31,12 @@ def name(path: str) -> str:
 
 
 def is_absolute(path: str) -> bool:
-    """Whether it means the same from any folder. One that starts with a variable is taken to."""
+    """Tells whether it means the same from any folder. A leading variable is taken to."""
     return re.match(r"[/~$\\]|[A-Za-z]:[/\\]", path) is not None
 
 
 def is_outside(path: str) -> bool:
-    """Whether a path, as `shown` gives it, leaves the folder."""
+    """Tells whether a path, as `shown` gives it, leaves the folder."""
     return is_absolute(path) or path.startswith("..")
 
 
@@ -53,5 +53,5 @@ def in_repository(path: str) -> str:
 
 
 def is_named(path: str, given: str) -> bool:
-    """Whether `given` is the path, its end, or a folder on the way to it."""
+    """Tells whether `given` is the path, its end, or a folder on the way to it."""
     return f"/{given.strip('/')}/".lower() in f"/{path}/".lower()

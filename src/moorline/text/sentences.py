@@ -70,12 +70,12 @@ def locate(quote: str, text: str) -> tuple[int, int] | None:
 
 
 def is_retort(text: str) -> bool:
-    """Whether the text may take back what stands before it."""
+    """Tells whether the text may take back what stands before it."""
     return size(text) <= _RETORT_BYTES or re.match(_RETORT, text) is not None
 
 
 def belong_together(earlier: str, later: str) -> bool:
-    """Whether a cut between two sentences could change what one of them says."""
+    """Tells whether a cut between two sentences could change what one of them says."""
     earlier = earlier.rstrip()
     return earlier.endswith(("?", "？", ":", "：", '"', "”", "»", "」")) or is_retort(later.strip())
 
@@ -141,7 +141,7 @@ def _is_listed(line: str) -> bool:
 
 
 def is_firm(text: str) -> bool:
-    """Whether the text forbids or requires something."""
+    """Tells whether the text forbids or requires something."""
     text = text.lower()
     if not text.isascii() and any(cue in text for cue in _FIRM_IN_OTHER_SCRIPTS):
         return True

@@ -203,7 +203,7 @@ def _placed(command: str) -> list[tuple[str, list[str]]]:
 
 
 def is_moorline(command: str) -> bool:
-    """Whether all that it prints is moorline's own output, filtered or not."""
+    """Tells whether all that it prints is moorline's own output, filtered or not."""
     if "moorline " not in command:
         return False
     own = r"(?:(?:uvx|uv run|python3? -m) )?(?:\S*/)?moorline [a-z-]"

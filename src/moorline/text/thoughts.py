@@ -82,7 +82,7 @@ def fence_for(code: str) -> str:
 
 
 def is_prose(text: str) -> bool:
-    """Whether it reads as language, and not as a log, a path listing or code."""
+    """Tells whether it reads as language, and not as a log, a path listing or code."""
     plain = re.sub(r"`[^`]*`|https?://\S+", "x", text)
     marks = len(re.findall(r"[\d/\\=_{}\[\]<>|:;()$%@]", plain))
     return marks <= 3 + len(plain) * 0.12

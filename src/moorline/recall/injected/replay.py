@@ -138,7 +138,7 @@ def _reported(messages: list[Message]) -> list[list[Segment]]:
 
 
 def _held(messages: list[Message], items: list[list[Segment]], alone: str, card: str) -> _Counts:
-    """Counts by shared words and pairs, so that a close paraphrase counts and a free one does not."""
+    """Counts by shared words and pairs, so a close paraphrase counts and a free one does not."""
     rarity = Rarity(segment.terms for message in messages for segment in message.segments)
 
     def count(window: Terms) -> int:

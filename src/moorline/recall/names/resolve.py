@@ -105,9 +105,7 @@ class Resolver:
             )
 
     def indexed(self, name: str) -> list[Hit]:
-        """Returns notes that are about the name, then the events that best explain it, then notes
-        that mention it.
-        """
+        """Returns notes about the name, the events that best explain it, then other notes."""
         about: list[Hit] = []
         mentioning: list[Hit] = []
         for note in self._notes_with(name):

@@ -43,7 +43,7 @@ def made(
 
 
 def was_refused(result: Event) -> bool:
-    """Whether the user or the host kept the call from running."""
+    """Tells whether the user or the host kept the call from running."""
     return (result.status or 0) < 0 or result.text.startswith("<tool_use_error>")
 
 

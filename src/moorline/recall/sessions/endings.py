@@ -80,7 +80,7 @@ def _is_ruler(line: str) -> bool:
 
 
 def prose(text: str) -> Iterator[str]:
-    """Yields the sentences, without code, tables, rulers, and lines such as "Here is a summary:"."""
+    """Yields the sentences, without code, tables, rulers, or lines like "Here is a summary:"."""
     is_code = False
     for line in map(str.strip, text.splitlines()):
         if line.startswith(_FENCES):

@@ -113,7 +113,7 @@ def _words(text: str) -> list[str]:
 
 
 def _is_noise(text: str) -> bool:
-    """Whether the text is only a URL, an error of the host's, or a change of branch."""
+    """Tells whether the text is only a URL, an error of the host's, or a change of branch."""
     said = " ".join(_words(text))
     if not said or said.startswith(_HOST_ERRORS):
         return True

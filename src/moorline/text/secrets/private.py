@@ -22,7 +22,7 @@ _VERB_FOLLOWS = re.compile(r" (?:is|isn't|does|doesn't|works?|means?|should|do)\
 
 
 def _is_only_mentioned(tag: re.Match[str], text: str) -> bool:
-    """Whether a tag that nothing closes is a type, as in `PKey<Private>`, or is talked about.
+    """Tells whether a tag that nothing closes is a type, as in `PKey<Private>`, or is talked about.
 
     In doubt it opens a span, since a leak is worse than a loss.
     """

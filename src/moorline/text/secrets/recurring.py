@@ -63,7 +63,7 @@ class SessionRedactor(Redactor):
 
 
 def _is_distinctive(value: bytes, kind: str) -> bool:
-    """Whether it can only be the secret, as a password that is also a word or a name cannot."""
+    """Tells whether it can only be the secret, unlike a password that is also a word or name."""
     from moorline.text.secrets import formats, values
 
     if not _SHORTEST <= len(value) <= _LONGEST or b"\n" in value:

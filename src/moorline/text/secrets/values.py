@@ -103,7 +103,7 @@ def is_hexadecimal(value: bytes) -> bool:
 
 
 def is_generated(value: bytes) -> bool:
-    """Whether it is made of random characters rather than of words and numbers."""
+    """Tells whether it is made of random characters rather than of words and numbers."""
     if is_hexadecimal(value):
         return True
     pieces = _PIECE.findall(value)
@@ -129,7 +129,7 @@ def is_labelled_hash(value: bytes) -> bool:
 
 
 def is_chosen(value: bytes) -> bool:
-    """Whether it has what people add to a word to make a password of it, and names seldom have."""
+    """Tells whether it has what people add to a word to make a password, and names seldom have."""
     if not re.search(rb"[A-Za-z]{2}", value) or _TERM_OF_ART.match(value):
         return False
     has_symbol = re.search(rb"\w[!@#$%^&*+]|[!@#$%^&*+]\w.*\d", value)

@@ -63,7 +63,7 @@ def lines(past: History) -> list[Line]:
 
 
 def _has_ended(past: History, host: str, last: _Attempt) -> bool:
-    """Whether the command that failed has since run clean, in the same sandbox if it had one."""
+    """Tells whether the failed command has since run clean, in the same sandbox if it had one."""
     if last.finding.sort in _OUTLASTS_A_CLEAN_RUN:
         return False
     program = last.job.partition(" ")[0]

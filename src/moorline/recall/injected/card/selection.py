@@ -76,7 +76,7 @@ class Selection:
         return [segment for message in self._messages for segment in message.segments]
 
     def _has(self, segment: Segment) -> bool:
-        """Whether the reader has it without this selection."""
+        """Tells whether the reader has it without this selection."""
         if segment.place in self._given or segment.message.kept_by_host:
             return True
         return self._rarity.novelty(segment.terms, self._summary) < ALREADY_SAID

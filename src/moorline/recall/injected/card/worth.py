@@ -66,7 +66,7 @@ def is_pasted(segment: Segment) -> bool:
 
 
 def is_typed(segment: Segment) -> bool:
-    """Whether the user most likely wrote this, rather than pasted it."""
+    """Tells whether the user most likely wrote this, rather than pasted it."""
     message = segment.message
     if message.role is not Role.REQUEST or is_pasted(segment):
         return False

@@ -99,7 +99,7 @@ def _failed(run: Run) -> bool:
 
 
 def _rewords(later: Run, failure: Run) -> bool:
-    """Whether `later` does the same job another way. Running lint, or fewer tests, does not."""
+    """Tells whether `later` does the same job another way. A lint or fewer tests do not."""
     words, others = set(failure.command.split()), set(later.command.split())
     added, every = others - words, words | others
     if words == others or len(every) > _MOST_WORDS or added & _NARROWS:

@@ -33,7 +33,7 @@ def lines(work: Work, budget: int) -> list[str]:
 
 
 def is_reported(run: Run) -> bool:
-    """Whether a command went well and made a commit, which has a line here."""
+    """Tells whether a command went well and made a commit, which has a line here."""
     return not run.result.status and re.search(_REPORTED, run.result.text) is not None
 
 

@@ -62,7 +62,7 @@ class Work:
         return [run for run in self.runs if word in run.command]
 
     def says(self, text: str) -> bool:
-        """Whether the summary holds `text`, other than as part of a longer name."""
+        """Tells whether the summary holds `text`, other than as part of a longer name."""
         if text not in self.summary:
             return False
         whole = rf"(?<![\w-]){re.escape(text)}(?![\w-]|/\w)"
