@@ -8,7 +8,7 @@ from moorline.hosts import HOSTS
 from moorline.operations import brief_cache, catch_up
 from moorline.operations.hook import continuation
 from moorline.operations.hook.injection import wording_of
-from moorline.recall.injected import assembly, handoff, other_sessions
+from moorline.recall.injected import assembly, handoff
 from moorline.recall.injected.options import Part as Part
 from moorline.recall.sources import Sources
 from moorline.records import Session
@@ -45,7 +45,7 @@ def _text(access: Access, sources: Sources, session: str, *, card: bool) -> str:
     if live and access.caller.host:
         newest.append(max(live, key=lambda one: one.updated).name)
     text = assembly.at_startup(sources, policy, handoff.recent(sources, newest), live)
-    return other_sessions.added_to(text, others)
+    return handoff.with_live_sessions(text, others)
 
 
 def _own_and_other_sessions(

@@ -21,6 +21,8 @@ _OTHERS_BYTES = 480
 _OTHERS_HEADING = "Other recent sessions:"
 _REQUEST_BYTES, _REPLY_BYTES, _RECAP_BYTES = 200, 300, 340
 _FILES = 4
+_LIVE_LISTED = 10
+_NAME_CHARS = 80
 _LAST_EVENTS = 120
 _PROMPTS_AFTER_HOLD = 30  # among which its release is looked for
 
@@ -82,7 +84,7 @@ def _in_full(sources: Sources, work: _Work) -> list[str]:
     about = _about(work) + [f"PR {number}" for number in _pull_requests(latest, work)[:2]]
     section = [
         f"The last session here ({', '.join(about)}). This is history, not a task.",
-        f"  Its card: mem_context(session_id={json.dumps(work.session.name[:80])})",
+        f"  Its card: mem_context(session_id={json.dumps(work.session.name[:_NAME_CHARS])})",
     ]
     ids = outline.prompts().ids()
     prompts = archive.events(dict.fromkeys(ids[:1] + ids[-1:]))
@@ -176,7 +178,7 @@ def candidates(sources: Sources, live: Sequence[Session]) -> list[str]:
         for event in sources.archive.events(prompts.ids()[-1:]):
             words = quoted(gist(event.text, _REQUEST_BYTES))
             section.append(
-                f"  mem_context(session_id={json.dumps(session.name[:80])}): "
+                f"  mem_context(session_id={json.dumps(session.name[:_NAME_CHARS])}): "
                 f"{event.pointer} {words}"
             )
     heading = "This session has not been compacted. For its card:"
@@ -186,3 +188,16 @@ def candidates(sources: Sources, live: Sequence[Session]) -> list[str]:
             "tell which is yours. For the card of one:"
         )
     return fitting([heading, *section], BYTES) if section else []
+
+
+def with_live_sessions(text: str, sessions: Sequence[Session]) -> str:
+    """Lists the live sessions before the closing line, for a caller that is in none of them."""
+    if not sessions:
+        return text
+    body, _, closing = text.rpartition("\n")
+    lines = [body, "This session has no history yet. Others are live here; for the card of one:"]
+    newest_first = sorted(sessions, key=lambda session: session.updated, reverse=True)
+    for session in newest_first[:_LIVE_LISTED]:
+        name = json.dumps(session.name[:_NAME_CHARS])
+        lines.append(f"  mem_context(session_id={name}): started {dates.iso(session.started)}")
+    return "\n".join([*lines, closing])
