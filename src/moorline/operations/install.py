@@ -10,12 +10,12 @@ from moorline.errors import Invalid, NotFound, Refused
 from moorline.gateway import trust
 from moorline.gateway.door import Gate
 from moorline.gateway.projects.probe import probe
+from moorline.home import Home
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.hosts.wiring import without_sh
 from moorline.hosts.wiring.steps import Command, Setting, Step
 from moorline.operations import silent_hosts
-from moorline.operations.install_questions import OpenQuestions
 
 _MARKETPLACE = (".claude-plugin", ".agents", "adapters/plugin")
 _LOOSE_FILES = (
@@ -29,6 +29,32 @@ _LOOSE_FILES = (
     "rescue.json",
     "before-restore-*.zip",
 )
+
+ARCHIVE = "archive"
+
+
+class OpenQuestions:
+    """These are the questions that `install` could not ask, for want of a terminal.
+
+    Each is `ARCHIVE`, or the name of a host whose tools may be allowed. No other is asked again.
+    """
+
+    def __init__(self, home: Home) -> None:
+        self._path = home.config / "open-questions"
+        self._open = set(files.read_text(self._path).split()) if self._path.exists() else set()
+
+    def __contains__(self, question: str) -> bool:
+        return question in self._open
+
+    def record(self, question: str, answer: bool | None) -> None:
+        if answer is None:
+            self._open.add(question)
+        else:
+            self._open.discard(question)
+        if self._open:
+            files.replace(self._path, "\n".join(sorted(self._open)).encode())
+        else:
+            self._path.unlink(missing_ok=True)
 
 
 class Plan(NamedTuple):

@@ -3,8 +3,7 @@
 import click
 
 from moorline.operations import known_hosts
-from moorline.operations.install import Plan
-from moorline.operations.install_questions import ARCHIVE
+from moorline.operations.install import ARCHIVE, Plan
 from moorline.operations.installation import Installation, sync_each
 from moorline.ports.cli.shared import command, folder, progress_bars, say, warn
 from moorline.ports.cli.sync import report_sync
