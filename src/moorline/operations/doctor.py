@@ -19,8 +19,7 @@ from moorline.gateway.projects import identity
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host
 from moorline.ingest import indexes
-from moorline.operations import catch_up, session_folders
-from moorline.operations import install as installing
+from moorline.operations import catch_up, install, session_folders
 from moorline.pointer import LOCAL_POINTER, Pointer
 from moorline.records import Caller, Fingerprints
 from moorline.store import settings
@@ -80,7 +79,7 @@ def _crashes() -> Iterator[Finding]:
 
 
 def _hosts(gate: Gate, folder: str, skips: dict[str, Counter[str]]) -> Iterator[Finding]:
-    present = installing.present()
+    present = install.present()
     if not present:
         advice = "No agent was found. PLUGIN.md says how to connect one by hand."
         yield Finding("warn", "hosts", advice)
@@ -250,18 +249,18 @@ def _indexes(access: Access, *, repair: bool) -> Finding:
 
 
 def _host(gate: Gate, host: Host, folder: str, skips: Counter[str]) -> Iterator[Finding]:
-    plan = installing.plan(gate, host)
-    install = f"Run `moorline install {host.name}`."
-    obstacles = installing.obstacles(gate, plan, folder)
+    plan = install.plan(gate, host)
+    remedy = f"Run `moorline install {host.name}`."
+    obstacles = install.obstacles(gate, plan, folder)
     if plan.problem:
         yield Finding("fail", host.name, plan.problem)
     elif not plan.wired:
-        yield Finding("warn", host.name, f"Not wired. {install}")
-    elif plan.pending(permits=False) and not installing.is_wired_by_hand(gate, host):
+        yield Finding("warn", host.name, f"Not wired. {remedy}")
+    elif plan.pending(permits=False) and not install.is_wired_by_hand(gate, host):
         yield Finding(
             "warn",
             host.name,
-            f"Its plugin or settings are out of step with this version. {install}",
+            f"Its plugin or settings are out of step with this version. {remedy}",
         )
     elif not obstacles:
         when = dates.iso(gate.registry.last_delivery(host.name))

@@ -10,7 +10,7 @@ from moorline.errors import Invalid, NotFound
 from moorline.hosts import HOSTS
 from moorline.operations.base import Operations, operation
 from moorline.operations.note_export import Export, Exported
-from moorline.operations.note_import import Entry, Import, Imported
+from moorline.operations.note_import import Import, Imported, IncomingNote
 from moorline.records import Note
 from moorline.text.budget import quoted
 
@@ -49,7 +49,9 @@ class Exchange(Operations):
             file: file.relative_to(root).as_posix() if root.is_dir() else file.name
             for file in found
         }
-        return job.run(Entry(label, partial(load, file, label)) for file, label in labels.items())
+        return job.run(
+            IncomingNote(label, partial(load, file, label)) for file, label in labels.items()
+        )
 
     def _is_named(self, path: Path, project: str | None) -> bool:
         name = self._access.project.name
@@ -82,7 +84,9 @@ class Exchange(Operations):
         own = [host.own_notes(root) for host in HOSTS.values() for root in roots]
         source = Path(folder) if folder else max(filter(None, own), key=Path.exists)
         found = _markdown_files(source)
-        entries = [Entry(file.name, partial(markdown.load_auto_memory, file)) for file in found]
+        entries = [
+            IncomingNote(file.name, partial(markdown.load_auto_memory, file)) for file in found
+        ]
         return Import(self._access, is_named=self._is_named(source, project)).run(entries)
 
     @operation
@@ -100,7 +104,9 @@ class Exchange(Operations):
         for row in rows:
             if row["project"] in wanted or (not row["project"] and engram.is_personal(row)):
                 title = quoted(self._access.cleaner.text(str(row.get("title") or "")), 60)
-                entries.append(Entry(f"#{row.get('id')} {title}", partial(engram.note_of, row)))
+                entries.append(
+                    IncomingNote(f"#{row.get('id')} {title}", partial(engram.note_of, row))
+                )
             else:
                 elsewhere[row["project"]] += 1
         job = Import(self._access, is_named=project is not None)

@@ -73,7 +73,7 @@ class Installation:
         return session_folders.with_history(self._gate)
 
     def sync(self, folder: str, progress: Progress) -> SyncReport:
-        """It gives no stored text, and so an agent may ask for it in any project."""
+        """Archives a project. It gives no stored text, so an agent may ask for it anywhere."""
         access = enter(self._gate, Caller(folder), shows_nothing=True)
         return Memory(access).history.sync(progress=progress)
 
@@ -119,11 +119,11 @@ class Installation:
 
     def redact(self, show: Callable[["Redaction"], None], *, dry_run: bool) -> "Redaction":
         """Rewrite every store by the secret patterns, after `show` has had their effect."""
-        from moorline.operations.erasing import redact as redacting
+        from moorline.operations.erasing import redact
 
         with self._gate.audited("redact"):
             self._gate.keep_from_agents("Redacting")
-            return redacting.redact(self._gate, show, dry_run=dry_run)
+            return redact.redact(self._gate, show, dry_run=dry_run)
 
     def back_up(self, file: Path) -> list[str]:
         """Return the reason for each store that was left out."""

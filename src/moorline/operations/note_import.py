@@ -27,7 +27,7 @@ class Imported(NamedTuple):
     notices: tuple[str, ...] = ()  # what was imported differently from how it was written
 
 
-class Entry(NamedTuple):
+class IncomingNote(NamedTuple):
     label: str
     load: Callable[[], Note | None]
 
@@ -52,7 +52,7 @@ class Import:
         self._reserved: dict[str, str] = {}  # pointers by UUID
         self.notices: list[str] = []
 
-    def run(self, entries: Iterable[Entry]) -> Imported:
+    def run(self, entries: Iterable[IncomingNote]) -> Imported:
         loaded = self._loaded(entries)
         if self._from_anyone:
             loaded = self._vouched_for(loaded)
@@ -69,7 +69,7 @@ class Import:
             tuple(self._added), tuple(self._updated), self._unchanged, refused, {}, notices
         )
 
-    def _loaded(self, entries: Iterable[Entry]) -> list[tuple[str, Note]]:
+    def _loaded(self, entries: Iterable[IncomingNote]) -> list[tuple[str, Note]]:
         loaded = []
         for label, load in entries:
             try:

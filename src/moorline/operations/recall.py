@@ -16,7 +16,7 @@ from moorline.operations.resolve import Resolve
 from moorline.operations.search import Search
 from moorline.recall import evidence
 from moorline.recall.search import relay
-from moorline.recall.search.relay import Relay
+from moorline.recall.search.relay import Relay as Relay
 from moorline.records import Event, Note
 
 _AROUND = 50  # the most events on either side in a timeline

@@ -12,6 +12,7 @@ from moorline.gateway import pointers
 from moorline.gateway.door import Access
 from moorline.operations.inputs import between, bounded
 from moorline.pointer import LOCAL_POINTER
+from moorline.recall.evidence import repointed
 from moorline.recall.sessions import blame, conversation, listing
 from moorline.recall.sessions.blame import Blamed as Blamed
 from moorline.recall.sessions.blame import Change as Change
@@ -103,8 +104,6 @@ def _named(access: Access, sources: Sources, id: str) -> tuple[Session, Event | 
     if not re.fullmatch(LOCAL_POINTER, id.lower()) or sources.archive.sessions_named(id):
         return pointers.session(sources.archive, id), None
     if id[0] not in "hH":
-        from moorline.recall.evidence import repointed
-
         note = repointed(sources.archive, pointers.note(access, id)[1])
         cited = [item.pointer for item in note.evidence if item.pointer]
         if not cited:

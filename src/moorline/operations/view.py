@@ -112,8 +112,8 @@ class _Conversations:
                 if self._room <= 0:
                     break
                 held.append(entry)
-        marks = [entry.pointer for entry in held if entry.kind == "compaction"]
-        compactions = {pointer: self._compaction(session, pointer) for pointer in marks}
+        compacted = [entry.pointer for entry in held if entry.kind == "compaction"]
+        compactions = {pointer: self._compaction(session, pointer) for pointer in compacted}
         resume = sessions.resume(self._access, self._sources, session)
         return Shown(reader.summary(), held[::-1], self._room > 0, compactions, resume)
 

@@ -9,8 +9,14 @@ from pathlib import Path
 
 import jinja2
 
-from moorline.operations import view as viewing
-from moorline.operations.view import Entry, View
+from moorline.operations.view import (
+    AUDIT_ENTRIES,
+    CONVERSATION_CHARS,
+    MESSAGE_CHARS,
+    SESSIONS,
+    Entry,
+    View,
+)
 from moorline.ports import render, render_history
 from moorline.ports.view.anchors import Anchors
 from moorline.text import dates
@@ -28,7 +34,12 @@ def page(view: View) -> str:
     )
     environment.globals.update(
         anchors=Anchors(view),
-        limits=viewing,
+        limits={
+            "AUDIT_ENTRIES": AUDIT_ENTRIES,
+            "CONVERSATION_CHARS": CONVERSATION_CHARS,
+            "MESSAGE_CHARS": MESSAGE_CHARS,
+            "SESSIONS": SESSIONS,
+        },
         local=lambda iso: dates.local(dates.seconds(iso)),
         outcome=render_history.outcome,
         runs=_runs,
