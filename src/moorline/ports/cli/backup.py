@@ -4,16 +4,14 @@ from pathlib import Path
 
 import click
 
-from moorline.operations.installation import Installation
-from moorline.ports.cli.shared import command, say, warn
+from moorline.ports.cli.shared import command, installation, say, warn
 
 
 @command("backup ~/moorline-backup.zip")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Save every project's memory to a new FILE, not encrypted."""
-    with Installation() as installation:
-        skipped = installation.back_up(file)
+    skipped = installation().back_up(file)
     for cause in skipped:
         warn(f"Left out: {cause}.")
     say(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).")
@@ -31,6 +29,5 @@ def backup(file: Path) -> None:
 )
 def restore(file: Path, bring_back: tuple[str, ...]) -> None:
     """Bring back a backup. What was forgotten since stays forgotten."""
-    with Installation() as installation:
-        replaced = installation.restore(file, bring_back)
+    replaced = installation().restore(file, bring_back)
     say(f"Restored {file}. What it replaced is in {replaced}.")

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from moorline.operations.installation import Installation
 from moorline.operations.merge import Merged, ProjectMerge
-from moorline.ports.cli.shared import command, json_option, report, say
+from moorline.ports.cli.shared import command, installation, json_option, report, say
 from moorline.text.budget import counted, quoted
 
 
@@ -24,8 +23,7 @@ def merge(backup: Path, dry_run: bool, as_json: bool) -> None:
         if not as_json:
             say("\n".join(line for project in effect.projects for line in _lines(project)))
 
-    with Installation() as installation:
-        merged = installation.merge(backup, show, dry_run=dry_run)
+    merged = installation().merge(backup, show, dry_run=dry_run)
     outcome = "Merged." if merged.applied else "Nothing was changed."
     report(as_json, merged, outcome if merged.changes_something else "Nothing new.")
 

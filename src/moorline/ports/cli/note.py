@@ -14,38 +14,35 @@ from moorline.text.budget import quoted, visible
 
 _SCOPE = click.Choice(["project", "personal"])
 _pointer = click.argument("pointer")
+_FIELDS = [
+    click.option("--type", help="constraint, decision, bugfix or another word."),
+    click.option(
+        "--topic-key", metavar="KEY", help="Saving again with the same key updates the note."
+    ),
+    click.option(
+        "--evidence",
+        multiple=True,
+        metavar="QUOTE",
+        help="Exact words from history; may be repeated.",
+    ),
+    click.option(
+        "--file",
+        "files",
+        multiple=True,
+        metavar="PATH",
+        help="A file whose change makes it stale; may be repeated.",
+    ),
+    click.option("--expires", metavar="DATE", help="The day on which it goes stale."),
+    click.option(
+        "--stale-when",
+        metavar="TEXT",
+        help="Anything else that would make it stale, for the reader.",
+    ),
+]
 
 
 def _fields(function: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(
-        [
-            click.option("--type", help="constraint, decision, bugfix or another word."),
-            click.option(
-                "--topic-key",
-                metavar="KEY",
-                help="Saving again with the same key updates the note.",
-            ),
-            click.option(
-                "--evidence",
-                multiple=True,
-                metavar="QUOTE",
-                help="Exact words from history; may be repeated.",
-            ),
-            click.option(
-                "--file",
-                "files",
-                multiple=True,
-                metavar="PATH",
-                help="A file whose change makes it stale; may be repeated.",
-            ),
-            click.option("--expires", metavar="DATE", help="The day on which it goes stale."),
-            click.option(
-                "--stale-when",
-                metavar="TEXT",
-                help="Anything else that would make it stale, for the reader.",
-            ),
-        ]
-    ):
+    for option in reversed(_FIELDS):
         function = option(function)
     return function
 

@@ -3,9 +3,8 @@
 import click
 
 from moorline.operations import projects
-from moorline.operations.installation import Installation
 from moorline.operations.projects import ProjectInfo
-from moorline.ports.cli.shared import Group, folder, json_option, opened, report, say
+from moorline.ports.cli.shared import Group, folder, installation, json_option, opened, report, say
 
 
 @click.group(cls=Group, example="project show")
@@ -39,8 +38,7 @@ def show(as_json: bool) -> None:
 @json_option
 def list_(as_json: bool) -> None:
     """List every project."""
-    with Installation() as installation:
-        found = installation.projects()
+    found = installation().projects()
     report(as_json, {"projects": found}, "\n".join(map(_described, found)) or "No projects yet.")
 
 
@@ -49,8 +47,7 @@ def list_(as_json: bool) -> None:
 @json_option
 def link(name: str, as_json: bool) -> None:
     """Add this folder to project NAME, as after a move. Stores are not merged."""
-    with Installation() as installation:
-        _show(as_json, installation.link(folder(), name))
+    _show(as_json, installation().link(folder(), name))
 
 
 @project.command(example="project new")
@@ -61,8 +58,7 @@ def new(notes: tuple[str, ...], as_json: bool) -> None:
 
     NOTES are the pointers of further notes to take along.
     """
-    with Installation() as installation:
-        _show(as_json, installation.separate(folder(), notes))
+    _show(as_json, installation().separate(folder(), notes))
 
 
 @project.command(example="project adopt ~/src/shop-refunds")

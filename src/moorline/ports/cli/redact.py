@@ -3,8 +3,7 @@
 import click
 
 from moorline.operations.erasing.redact import Redaction
-from moorline.operations.installation import Installation
-from moorline.ports.cli.shared import command, json_option, report, say, warn
+from moorline.ports.cli.shared import command, installation, json_option, report, say, warn
 
 
 @command("redact --dry-run")
@@ -13,8 +12,7 @@ from moorline.ports.cli.shared import command, json_option, report, say, warn
 def redact(dry_run: bool, as_json: bool) -> None:
     """Erase what the secret patterns hide, in every project."""
     show = warn if as_json else say
-    with Installation() as installation:
-        result = installation.redact(lambda effect: show(_described(effect)), dry_run=dry_run)
+    result = installation().redact(lambda effect: show(_described(effect)), dry_run=dry_run)
     report(as_json, result, "Rewritten." if result.applied else "Nothing was changed.")
 
 

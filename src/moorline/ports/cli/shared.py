@@ -100,12 +100,17 @@ def folder() -> str:
     return str(click.get_current_context().meta.get("folder", "."))
 
 
+def installation() -> Installation:
+    """Opens the installation, and closes it when the command ends."""
+    return click.get_current_context().with_resource(Installation())
+
+
 def opened(*, even_if_off: bool = False) -> Memory:
     """Opens the project's memory, and closes it when the command ends."""
-    installation = click.get_current_context().with_resource(Installation())
-    memory = installation.open(folder(), even_if_off=even_if_off)
-    warn(installation.warning)
-    warn(installation.notice)
+    opener = installation()
+    memory = opener.open(folder(), even_if_off=even_if_off)
+    warn(opener.warning)
+    warn(opener.notice)
     return memory
 
 
