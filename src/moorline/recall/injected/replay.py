@@ -9,32 +9,25 @@ from moorline.recall.injected.card import Card, conversation, material, selectio
 from moorline.recall.injected.card.conversation import Message, Role, Segment
 from moorline.recall.injected.card.material import Material
 from moorline.recall.injected.options import Wording
-from moorline.recall.names.resolve import Resolver
 from moorline.recall.sources import Sources
-from moorline.records import Event, Session
+from moorline.records import Session
 from moorline.store.outline import Outline
-from moorline.text import dates, names
+from moorline.text import dates
 from moorline.text.budget import size
 from moorline.text.overlap import Rarity, Terms
-
-_NEXT_EVENTS = 60  # about forty messages
 
 
 class Replayed(NamedTuple):
     """This counts what was said before one compaction, and how much was there afterwards.
 
     A message of the user's counts when all its typed words are there. A statement is a paragraph of
-    a report that closed a turn. A needed name was used again soon after the compaction.
+    a report that closed a turn.
     """
 
     session: str
     host: str
     pointer: str
     date: str
-    needed: int
-    needed_in_summary: int
-    needed_with_card: int
-    needed_resolved: int  # explained by one `resolve`, from an event before the compaction
     messages: int
     messages_in_summary: int
     messages_with_card: int
@@ -68,27 +61,18 @@ def replay(sources: Sources, wording: Wording, limit: int) -> list[Replayed]:
 def _replayed(
     sources: Sources, wording: Wording, session: Session, outline: Outline, position: int
 ) -> Replayed:
-    compaction, *after = sources.archive.events(outline[position : position + _NEXT_EVENTS].ids())
+    (compaction,) = sources.archive.events(outline[position : position + 1].ids())
     logged, card = rebuilt(sources, wording, session, outline, position)
-    earlier = logged.before_compaction()
-    messages = conversation.messages_in(earlier, logged.kept)
+    messages = conversation.messages_in(logged.before_compaction(), logged.kept)
     alone = "\n".join(
         [logged.summary, *(message.event.text for message in messages if message.kept_by_host)]
     )
-    needed = sorted(
-        _names([e for e in after if e.speaker == "user" or e.kind == "call"]) & _names(earlier)
-    )
-    pointers, resolver = {event.pointer for event in earlier}, Resolver(sources)
     typed, reported = _typed(messages), _reported(messages)
     return Replayed(
         session.name,
         session.host,
         compaction.pointer,
         dates.iso(compaction.time),
-        len(needed),
-        sum(names.position_of(name, alone) >= 0 for name in needed),
-        sum(names.position_of(name, f"{alone}\n{card}") >= 0 for name in needed),
-        sum(any(hit.pointer in pointers for hit in resolver.resolve(name).hits) for name in needed),
         *_held(messages, typed, alone, card),
         size(card),
         logged.summary,
@@ -116,10 +100,6 @@ def _as_delivered(
         return card.whole(CARD_BYTES)
     early = Card(sources, wording, Material(logged.before_compaction(), logged.facts), occasion)
     return "\n".join(filter(None, [early.early_part(), card.late_part(logged=True)]))
-
-
-def _names(events: list[Event]) -> set[str]:
-    return {name.rpartition("/")[2] for event in events for name in names.mentions(event.text)}
 
 
 def _typed(messages: list[Message]) -> list[list[Segment]]:

@@ -15,10 +15,9 @@ from moorline.recall.sessions import edits, endings, titles
 from moorline.recall.sources import Sources
 from moorline.records import Event, Filters, Session
 from moorline.text import dates, paths, terms
-from moorline.text.budget import clip, one_line
 from moorline.text.sentences import gist
 
-_OPENING_BYTES, _REQUEST_BYTES, _ENDING_BYTES = 100, 160, 220
+_REQUEST_BYTES, _ENDING_BYTES = 160, 220
 _MEMORABLE_CHARS = 25  # "yes" and "commit this" are not requests that anyone remembers
 _ENOUGH_WORDS = 0.6  # of a query's, if no session holds them all
 
@@ -44,7 +43,6 @@ class SessionSummary(NamedTuple):
     updated: str
     events: int
     compactions: int
-    opening: str  # the start of the user's first message
     short_id: str = ""
     title: str = ""
     branch: str = ""  # the last of `branches`
@@ -129,7 +127,6 @@ class SessionReader:
     def summary(self) -> SessionSummary:
         archive, session, wanted = self._archive, self.session, self._wanted
         outline = archive.outline(session.id)
-        first = archive.events(outline.of_kind("message").by("user", "agent").ids()[:1])
         times = session.started, session.updated
         if wanted.since or wanted.until:
             times = archive.activity.times(session.id, wanted.since, wanted.until) or times
@@ -144,7 +141,6 @@ class SessionReader:
             dates.iso(times[1]),
             events=len(outline),
             compactions=len(outline.compactions()),
-            opening=clip(one_line(first[0].text[:1_000]), _OPENING_BYTES) if first else "",
             short_id=archive.short_name(session),
             title=titles.title(archive, session),
             branch="".join(self._branches[-1:]),
