@@ -1,4 +1,4 @@
-"""The gateway keeps its promises in settings that few users have."""
+"""The gateway keeps its promises on paths that its other tests do not take."""
 
 import shutil
 import subprocess
@@ -62,3 +62,20 @@ def test_a_host_becomes_the_model_only_if_it_is_installed_and_only_until_it_chan
     stand_in.write_text(f"#!/bin/sh\n: > {scripted.home}/ran\n")
     assert "has changed since it was trusted" in scripted.run(*question, status=1).stderr
     assert not (scripted.home / "ran").exists()
+
+
+def test_trusting_a_model_command_that_is_missing_names_it_and_the_remedy(scripted):
+    missing = (scripted.home / "no-such-model").as_posix()
+    scripted.policy(f'allow_scripts = true\n[model]\ncommand = ["{missing}"]')
+    error = scripted.run("trust", "--model", status=1).stderr
+    assert "no-such-model" in error and "model.command" in error
+
+
+def test_a_changed_note_has_the_date_of_the_change(world, monkeypatch):
+    with world.open() as memory:
+        monkeypatch.setattr("moorline.text.dates.now", lambda: "2025-01-01T00:00:00Z")
+        memory.notes.save("The walrus", "It sleeps.")
+        monkeypatch.setattr("moorline.text.dates.now", lambda: "2025-02-02T00:00:00Z")
+        memory.notes.update("n1", content="It swims.")
+        note = memory.notes.get("n1")
+    assert (note.created, note.updated) == ("2025-01-01T00:00:00Z", "2025-02-02T00:00:00Z")

@@ -70,8 +70,8 @@ def test_a_rule_that_was_said_once_and_never_shown_fades_as_sessions_pass(world)
             "Squash commits neatly",
         ),
         (
-            ["Always squash commits.", "always squash commits.\n\n**Thanks**"],
-            "Always squash commits.",
+            ["Always write labels in French.", "always write labels in French.\n\n**Thanks**"],
+            "Always write labels in French.",
         ),
     ],
     ids=[
