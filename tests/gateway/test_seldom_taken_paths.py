@@ -1,12 +1,15 @@
 """The gateway keeps its promises on paths that its other tests do not take."""
 
+import os
 import shutil
 import subprocess
 import sys
 
 import pytest
 
+from moorline import processes
 from moorline.gateway.projects.creation_time import creation_time
+from tests.gateway.test_agents import hook, in_host
 from tests.gateway.test_same_work import remember, titles
 
 
@@ -79,3 +82,14 @@ def test_a_changed_note_has_the_date_of_the_change(world, monkeypatch):
         memory.notes.update("n1", content="It swims.")
         note = memory.notes.get("n1")
     assert (note.created, note.updated) == ("2025-01-01T00:00:00Z", "2025-02-02T00:00:00Z")
+
+
+@pytest.mark.posix
+def test_an_agent_is_still_known_after_days_and_one_that_has_ended_is_dropped(world):
+    living = processes.find(os.getppid()).name
+    ended = living + "0"  # an earlier process that had the same id
+    records = [world.write(world.data / f"agents/{name}.agent.old", "") for name in (living, ended)]
+    for record in records:
+        os.utime(record, (0, 0))
+    in_host(world, "true", served=[hook(world.project, "zcode")])
+    assert [record.exists() for record in records] == [True, False]

@@ -17,7 +17,7 @@ def say(world, occasion, words):
     elif occasion != "alone":
         session.user(TASKS[0]).agent("Done.")
     if occasion == "interrupting":
-        session.user("[Request interrupted by user]")
+        session.run("ls", "a.py")
     session.user(words).agent("Done.").save()
 
 
@@ -33,8 +33,8 @@ def say(world, occasion, words):
         ("later", "You should not touch the vendor folder.", True),
         ("later", "Do not touch the vendor folder.", False),  # it may be for this task only
         ("alone", "You should not touch the vendor folder.", False),  # it refuses nothing
-        ("interrupting", "Commit after each step.", True),
-        ("later", "Commit after each step.", False),
+        ("interrupting", "Commit the lockfile after each step.", True),
+        ("later", "Commit the lockfile after each step.", False),
     ],
 )
 def test_what_is_said_once_is_shown_only_with_enough_behind_it(world, occasion, words, is_shown):

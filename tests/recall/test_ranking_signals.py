@@ -58,7 +58,7 @@ SIGNALS = {
     "it is not a subagent's": ([ASK, *[FILLER] * 6, HIT], [ASK, FILLER, f"subagent: {WORDS}"]),
     "the user said it": ([f"user: {WORDS}", FILLER, FILLER], [ASK, HIT, FILLER]),
     "it is in a summary": ([ASK, f"summary: {WORDS}", FILLER], [ASK, FILLER, HIT, FILLER]),
-    "it is not in a plan": ([ASK, HIT, FILLER, FILLER], [ASK, f"plan: {WORDS}", FILLER]),
+    "it is not in a plan": ([ASK, HIT, FILLER, FILLER], [ASK, f"proposal: {WORDS}", FILLER]),
     "it is not the host's notice": ([ASK, HIT, FILLER], [ASK, f"notice: {WORDS}", FILLER]),
     "it is a command and not output": ([ASK, f"command: {WORDS}"], [ASK, f"output: {WORDS}"]),
     "its output is shorter": ([ASK, f"output: {WORDS}"], [ASK, f"output: {WORDS} {'and ' * 900}"]),

@@ -11,6 +11,7 @@ _STEPS = {
     "summary": Claude.compact,
     "command": lambda session, text: session.run(text, "ok"),
     "output": lambda session, text: session.run("./report", text),
+    "proposal": lambda session, text: session.tool("ExitPlanMode", {"plan": text}, "Wait."),
     "plan": lambda session, text: session.tool(
         "ExitPlanMode", {"plan": text}, "User has approved your plan."
     ),
