@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from moorline.pointer import event_pointer
 from moorline.recall.injected.brief import history
 from moorline.recall.injected.brief.history import History, sessions_in
 from moorline.recall.injected.brief.line import Line
@@ -103,10 +104,11 @@ def _line(past: History, subject: str, host: str, attempts: list[_Attempt]) -> L
     count = counted(sessions, f"{host} session" if host else "session")
     if host and _passes_outside_sandbox(past, shown):
         count = f"the sandbox, in {count}"
+    pointer = event_pointer(shown.finding.event)
     return Line(
         id=id,
         kind="failure",
-        text=f"Failed in {count}{history.latest(findings)} (h{shown.finding.event}): {statement}",
+        text=f"Failed in {count}{history.latest(findings)} ({pointer}): {statement}",
         reason=f"This failed in {count}, and has not been seen to work since.",
         statement=f"This fails here: {statement}",
         quotes=history.quotes(shown.finding, findings),
