@@ -47,7 +47,8 @@ def test_a_startup_passes_over_a_dormant_transcript_until_all_are_due(world, old
     assert is_archived(world)
 
 
-def test_a_startup_reads_an_old_session_that_was_resumed(world, old):
+def test_a_startup_reads_an_old_session_that_was_resumed(world, old, monkeypatch):
+    monkeypatch.setattr(catch_up, "_SOUGHT_IN_PASSING", 0)  # as if others had started since
     start(world, old.id, "resume")
     old.user(LATER).save()
     start(world)
