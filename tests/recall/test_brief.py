@@ -209,6 +209,13 @@ def test_another_command_of_git_is_not_what_then_worked(world):
     assert '"git push"' in brief(world) and "then ran" not in brief(world)
 
 
+def test_any_verb_after_always_gives_a_rule(world):
+    riding(world, "Always draw the icons purple.", "Always draw icons in purple.")
+    riding(world, "Always fails in the importer.", "Always fails in the importer.")
+    (line,) = brief(world).splitlines()
+    assert "in 2 sessions" in line and "purple" in line
+
+
 def test_a_task_that_ran_nothing_is_no_check(world):
     nothing = ' ERR_PNPM_NO_SCRIPT  None of the selected packages has a "typecheck" script'
     for task in TASKS[:3]:

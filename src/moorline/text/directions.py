@@ -55,6 +55,8 @@ _STATES = re.compile(
 )
 _ENDS_AS_A_STATEMENT = re.compile(_STATEMENT_ENDING)
 _WISH = re.compile(r"(?i)(?:i'd|i would|i) (?:like|want|prefer|suggest)\b")
+# Any verb may follow, but "always fails" and "always the same" report something.
+_COMMANDS_ALWAYS = re.compile(r"(?i)(?:please )?always (?!the\b|an?\b|\w+(?:[^s]s|ed|ing)\b)\w+ ")
 _FORBIDS = re.compile(r"(?:don'?t|never|no need|no \w+$)\b|\S+, (?:not|never) ")
 _BINDS = re.compile(
     r"(?i)\b(?:should|must|better not|stay away|prefer|we (?:always|never)"
@@ -238,7 +240,7 @@ def _is_request(clause: str, is_english: bool) -> bool:
     """In other languages, whatever is not plainly a statement or a question is taken for one."""
     if _ENQUIRES.match(clause):
         return False
-    if _POLITE.match(clause) or _WISH.match(clause):
+    if _POLITE.match(clause) or _WISH.match(clause) or _COMMANDS_ALWAYS.match(clause):
         return True
     if not is_english or not clause.replace("…", "").isascii():
         return not _STATES.match(clause) and not _ASKS.match(clause)
