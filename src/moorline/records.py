@@ -32,6 +32,7 @@ Cursor = dict[str, Any]
 
 # How an edit's two halves are set apart in its text.
 REPLACED, WITH = "\n[replaced]\n", "\n[with]\n"
+REFUSED = "The user did not allow this."  # the result of a call that the user turned down
 OUTSIDE_SANDBOX = ", outside the sandbox"  # ends the tool's name, in a call that asked for that
 UNVERIFIED = "unverified"  # the speaker of a quote that this project's history does not hold
 HEADER = "moorline memory for "  # opens all injected text, so that readers know an echo of it

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from moorline.hosts.events import NOT_RUN, Place
-from moorline.records import RawEvent
+from moorline.records import REFUSED, RawEvent
 
 ASKING_TOOLS = frozenset(
     {"AskUserQuestion", "ask_user", "ask_user_question", "question", "request_user_input"}
@@ -74,7 +74,7 @@ def exchange(
 
 
 def refusal(place: Place, block: object, call: object, reason: str) -> Iterator[RawEvent]:
-    yield place.result(block, call, "The user did not allow this.", NOT_RUN)
+    yield place.result(block, call, REFUSED, NOT_RUN)
     if reason.strip():
         yield place.event(f"{block} said", "user", "message", reason.strip(), action="refuse")
 

@@ -29,6 +29,7 @@ _DENIED = re.compile(
     r"(?i)operation not permitted|permission denied|read-only file system|\bE(?:ACCES|PERM)\b"
     r"|externally-managed-environment|access is denied|cannot connect to the docker daemon"
 )
+_TOOL_DENIED = re.compile(r"(?i)access denied|unauthori[sz]ed|forbidden|not (?:allowed|accessible)")
 _NO_NETWORK = re.compile(
     r"(?i)no such host|could not resolve host|error connecting to|network is unreachable"
     r"|\b(?:ENOTFOUND|EAI_AGAIN)\b|name or service not known|failure in name resolution"
@@ -115,6 +116,14 @@ def of(command: str, output: str, status: int | None) -> Failure | None:
     if not failure and (status or "|" in command) and "--help" not in command:
         failure = _other(command, lines if status else lines[-_LAST_LINES:])
     return failure if failure and not is_unsafe(failure.error) else None
+
+
+def denial(output: str) -> str:
+    """Returns the line in which a tool other than the shell says that it has no right, if any."""
+    for line in _lines(output):
+        if _DENIED.search(line) or _TOOL_DENIED.search(line):
+            return line
+    return ""
 
 
 def _shows_others_text(command: str) -> bool:

@@ -10,10 +10,13 @@ from moorline.recall.injected.ledger import (
     branch,
     commands,
     commits,
+    dead_ends,
     edits,
     latest,
+    places,
     plan,
     pulls,
+    recipes,
     running,
     tickets,
 )
@@ -35,6 +38,9 @@ _KINDS: tuple[tuple[Callable[[Work, int], list[str]], int], ...] = (
     (edits.lines, 420),
     (commands.lines, 520),
     (latest.lines, 450),
+    (dead_ends.lines, 350),
+    (recipes.lines, 380),
+    (places.lines, 220),
 )
 
 
