@@ -35,7 +35,7 @@ _FOREIGN = {
     if word.isascii() or not spelling.isupper()
 }
 _ENGLISH_STEMS = (b"pass", b"pw", b"secret", b"token", b"key", b"auth", b"cred", b"bearer", b"psk")
-_ASCII_STEMS = (*_ENGLISH_STEMS, *(stem for stem in _FOREIGN if stem.isascii()))
+ASCII_STEMS = (*_ENGLISH_STEMS, *(stem for stem in _FOREIGN if stem.isascii()))
 _ASCII = bytes(range(128))
 _OTHER_STEMS = {stem: stem.translate(None, _ASCII) for stem in _FOREIGN if not stem.isascii()}
 
@@ -82,12 +82,13 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NAME_CHARACTERS = bytes(range(48, 58)) + bytes(range(65, 91)) + bytes(range(97, 123)) + b"_.-"
 
 
-def stems_in(lower: bytes) -> list[bytes]:
-    stems = [stem for stem in _ASCII_STEMS if stem in lower]
+def stems_in(lower: bytes, held: set[bytes]) -> list[bytes]:
+    """`held` has those of `ASCII_STEMS` that are in the text."""
+    stems = [stem for stem in ASCII_STEMS if stem in held]
     if not lower.isascii():
         # Most such text has only a few arrows or dashes, and those are quick to look through.
         foreign = lower.translate(None, _ASCII)
-        stems += [stem for stem, part in _OTHER_STEMS.items() if part in foreign]
+        stems += [stem for stem, part in _OTHER_STEMS.items() if foreign.find(part) >= 0]
     return stems
 
 

@@ -27,6 +27,7 @@ _CUES = {
 }
 # These names need no cue before them.
 _USUAL_USERS = {user: re.compile(user + rb"(?= / |:[^\s:])") for user in (b"admin", b"root")}
+LITERALS = (*_CUES, *_USUAL_USERS)
 _USER = rb"[A-Za-z][\w.@+\\-]{1,60}"
 # As in "admin / §", "deploy:§" and "as admin with §".
 _SAID = re.compile(
@@ -51,19 +52,19 @@ _ARGUMENT = re.compile(
 _MOST_ARGUMENTS = 5
 
 
-def find(raw: bytes, lower: bytes) -> Iterator[Secret]:
-    yield from _after_usual_users(raw, lower)
+def find(raw: bytes, lower: bytes, held: set[bytes]) -> Iterator[Secret]:
+    """`held` has those of `LITERALS` that are in the text."""
+    yield from _after_usual_users(raw, lower, held)
     for stem, pattern in _CUES.items():
-        start = lower.find(stem)
-        for cue in pattern.finditer(lower, start) if start >= 0 else ():
+        for cue in pattern.finditer(lower) if stem in held else ():
             search = _in_call if cue["call"] is not None else _in_sentence
             if secret := search(raw, cue.end()):
                 yield secret
 
 
-def _after_usual_users(raw: bytes, lower: bytes) -> Iterator[Secret]:
+def _after_usual_users(raw: bytes, lower: bytes, held: set[bytes]) -> Iterator[Secret]:
     for user, pattern in _USUAL_USERS.items():
-        for found in pattern.finditer(lower) if user in lower else ():
+        for found in pattern.finditer(lower) if user in held else ():
             pair = _SAID.match(raw, found.start())
             if pair and (secret := _of_pair(pair)):
                 yield secret

@@ -14,7 +14,7 @@ _SPEAKABLE = re.compile(
     rb"(?:[^aeiouyq]|[bcfgps]l|[bcdfgptw]r|[cstw]h|s[ckmnptw]|kn|tw|qu)?[aeiouy]{1,2}"
     rb"(?:[^aeiouyqj]{1,2}[aeiouy]s?|[^aeiouyqj]s?|[lnr][^aeiouyqjxzvw]|ck|[cfpsx]t|[cgst]h|mp|sk)?"
 )
-_WALLET_CUES = (b"mnemonic", b"seed", b"phrase", b"recovery words")
+WALLET_CUES = (b"mnemonic", b"seed", b"phrase", b"recovery words")
 # Twelve to twenty-four words of a list whose words have three to eight letters.
 _WORDS = re.compile(rb"""[:="'`\n(]\s{0,9}((?:[a-z]{3,8},? ){11,23}[a-z]{3,8})\b(?! [a-z])""")
 _SAID_WORDS = re.compile(rb" is ((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b(?! [a-z])")
@@ -33,8 +33,9 @@ def app_password(raw: bytes, name: Name) -> list[Secret]:
     return []
 
 
-def recovery_phrases(raw: bytes, lower: bytes) -> Iterator[Secret]:
-    for cue in _WALLET_CUES:
+def recovery_phrases(raw: bytes, lower: bytes, held: set[bytes]) -> Iterator[Secret]:
+    """`held` has those of `WALLET_CUES` that are in the text."""
+    for cue in held.intersection(WALLET_CUES):
         start = lower.find(cue)
         while start >= 0:
             limit = start + _REACH + values.JUDGED_BYTES + 24

@@ -115,6 +115,7 @@ _PLACES = (
     # A line of .pgpass
     _Place("password", b":5432:", rb":5432:[\w*-]{1,60}:[\w*-]{1,60}:(\S{4,200})"),
 )
+LITERALS = (*(place.literal for place in _PLACES), b"cookie")
 
 # A short flag that takes a password, and the programs in which it does.
 _AFTER_USER = rb"""[ =]?["']?[\w.@\\-]{0,80}[:%]"""
@@ -140,11 +141,12 @@ _COOKIES = re.compile(rb"""cookie\\?["']?(?::| ) ?\\?["']?([^\n"']{1,4000})""")
 _COOKIE = re.compile(rb"=([^\s;\\]{16,})")
 
 
-def find(raw: bytes, lower: bytes) -> Iterator[Secret]:
+def find(raw: bytes, lower: bytes, held: set[bytes]) -> Iterator[Secret]:
+    """`held` has those of `LITERALS` that are in the text."""
     for place in _PLACES:
-        if place.literal[0] in lower and place.literal in lower:  # one byte is quicker to find
+        if place.literal in held:
             yield from _in_place(raw, lower, place)
-    if b"cookie" in lower:
+    if b"cookie" in held:
         yield from _in_cookies(raw, lower)
     for flag in _ANY_FLAG.finditer(raw):
         if secret := _after_flag(raw, flag.start() + 1):

@@ -13,9 +13,11 @@ from moorline.text.secrets import (
     prose,
     tables,
 )
+from moorline.text.secrets.sieve import Sieve
 from moorline.text.secrets.values import Secret
 
 _SHORTEST_TEXT = 8
+_SIEVE = Sieve([*cues.ASCII_STEMS, *places.LITERALS, *pairs.LITERALS, *phrases.WALLET_CUES])
 
 
 def find(raw: bytes) -> list[Secret]:
@@ -23,9 +25,10 @@ def find(raw: bytes) -> list[Secret]:
     if len(raw) < _SHORTEST_TEXT:
         return []
     lower = raw.lower()
-    found = [*formats.find(raw), *places.find(raw, lower), *_after_cues(raw, lower)]
-    found += [*pairs.find(raw, lower), *blocks.in_manifests(raw)]
-    found += phrases.recovery_phrases(raw, lower)
+    held = _SIEVE.found_in(lower)
+    found = [*formats.find(raw), *places.find(raw, lower, held), *_after_cues(raw, lower, held)]
+    found += [*pairs.find(raw, lower, held), *blocks.in_manifests(raw)]
+    found += phrases.recovery_phrases(raw, lower, held)
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda secret: secret.start):
         if merged and secret.start < merged[-1].end:
@@ -35,8 +38,8 @@ def find(raw: bytes) -> list[Secret]:
     return merged
 
 
-def _after_cues(raw: bytes, lower: bytes) -> Iterator[Secret]:
-    for stem in cues.stems_in(lower):
+def _after_cues(raw: bytes, lower: bytes, held: set[bytes]) -> Iterator[Secret]:
+    for stem in cues.stems_in(lower, held):
         start = lower.find(stem)
         while start >= 0:
             position = start + len(stem)
