@@ -1,5 +1,6 @@
 """A pointer names an event or a note: h412, n7, the personal p3, or another project's api:n7.
 
+One such as m5203117 names a passage of a host's own memory, and lasts only while that is there.
 Records, the stores and the public API hold pointers as strings. This module reads and writes them.
 """
 
@@ -7,14 +8,16 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
+HOST_MEMORY = "m"
+
 # These patterns are strings, so that the hook compiles only those that it uses.
 _NUMBER = "[0-9]{1,18}"  # any longer would overflow SQLite's integers
 EVENT_POINTER = f"h{_NUMBER}"
 LINKABLE_POINTER = f"[hn]{_NUMBER}"
 LOCAL_POINTER = f"[hnp]{_NUMBER}"
-ANY_POINTER = rf"(?:[\w.-]+:)?{LOCAL_POINTER}"
+ANY_POINTER = rf"(?:[\w.-]+:)?[hnpm]{_NUMBER}"
 POINTER_IN_PROSE = rf"(?<![\w/.-])({LOCAL_POINTER})\b"  # as in "see n7", but not in "src/n7"
-_AS_TYPED = rf"(?i)(?:(?P<project>[^:]{{1,200}}):)?#?(?P<letter>[nhp]?)(?P<number>{_NUMBER})"
+_AS_TYPED = rf"(?i)(?:(?P<project>[^:]{{1,200}}):)?#?(?P<letter>[nhpm]?)(?P<number>{_NUMBER})"
 
 
 class Pointer(NamedTuple):
@@ -45,6 +48,10 @@ class Pointer(NamedTuple):
     @property
     def is_personal(self) -> bool:
         return self.letter == "p"
+
+    @property
+    def is_host_memory(self) -> bool:
+        return self.letter == HOST_MEMORY
 
     @property
     def is_own_note(self) -> bool:

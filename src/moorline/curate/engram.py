@@ -7,7 +7,7 @@ import sqlite3
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from moorline.curate.markdown import identity
+from moorline.curate.identity import identity
 from moorline.errors import Invalid
 from moorline.files import read_text
 from moorline.hosts.base import folder_from

@@ -5,7 +5,6 @@ people's exports conflict only where both changed the same note.
 """
 
 import re
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ import msgspec
 import yaml
 
 from moorline import files
+from moorline.curate.identity import AUTO_MEMORY, identity
 from moorline.errors import Invalid
 from moorline.files import read_text
 from moorline.limits import NOTE_BYTES
@@ -77,11 +77,6 @@ class _FrontMatter(msgspec.Struct):
     updated: str = ""
     files: str | list[str] | dict[str, _Digest] = []
     evidence: str | list[str | _Quote] | _Quote = []
-
-
-def identity(*parts: object) -> str:
-    """Returns a UUID that is the same each time that the same thing is imported."""
-    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"moorline:{parts!r}"))
 
 
 def dumps(note: Note) -> str:
@@ -271,6 +266,6 @@ def load_auto_memory(path: Path) -> Note | None:
         content,
         kind,
         author="import",
-        origin="claude-memory",
-        uuid=identity("claude-memory", path.name),
+        origin=AUTO_MEMORY,
+        uuid=identity(AUTO_MEMORY, path.name),
     )

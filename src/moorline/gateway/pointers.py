@@ -47,6 +47,9 @@ def note(access: Access, pointer: str | int) -> tuple[NoteStore, Note]:
     parsed = parse(pointer)
     if parsed.is_event:
         raise Invalid(f"{parsed} is an event of history, not a note", "Give a pointer such as n7")
+    if parsed.is_host_memory:
+        cause = f"{parsed} is in a host's own memory, which moorline only reads"
+        raise Invalid(cause, "Change it in the file that reading it names")
     store = project_notes(access, parsed.project)
     store = access.personal if parsed.is_personal else store
     if not (found := store.get(parsed.number)):

@@ -17,6 +17,7 @@ from moorline.limits import NEVER
 from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
 
 if TYPE_CHECKING:
+    from moorline.hosts.memory_files import HostMemory
     from moorline.hosts.wiring.steps import Step
 
 Steps: TypeAlias = "list[Step]"  # by name only, since a hook has no time to import them
@@ -207,6 +208,15 @@ class Wiring(Named):
     def own_notes(self, root: str) -> Path | None:
         """Returns the folder of Markdown notes that the host keeps by itself for a project."""
         return None
+
+    def own_memory(
+        self, roots: Sequence[str], is_ours: Callable[[str], bool]
+    ) -> "Iterator[HostMemory]":
+        """Yields what the host remembers by itself that may be about the project at `roots`.
+
+        It may yield too much, since the gateway checks the folders of each part with `is_ours`.
+        """
+        return iter(())
 
 
 class ModelHost(Named):

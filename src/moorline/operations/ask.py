@@ -9,7 +9,7 @@ from typing import Any, Self, TextIO
 from moorline.errors import Invalid, MoorlineError
 from moorline.gateway import models
 from moorline.limits import NEVER, QUERY_CHARS
-from moorline.operations import catch_up
+from moorline.operations import catch_up, host_notes
 from moorline.operations.base import Operations, operation
 from moorline.operations.inputs import bounded
 from moorline.recall import ask, search
@@ -66,7 +66,7 @@ class Ask(Operations):
     def _retrieving(self, stages: ask.Stages, embedder: Embedder | None) -> ask.Stages:
         if stages.retrieve:
             return stages
-        sources = catch_up.sources(self._access)
+        sources = host_notes.sources(self._access)
         if embedder := embedder or models.embedder(self._access):
             catch_up.embed(self._access, embedder, NEVER)
         return stages._replace(

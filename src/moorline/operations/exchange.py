@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from moorline.curate import engram, markdown
+from moorline.curate.identity import identity
 from moorline.errors import Invalid, NotFound
 from moorline.hosts import HOSTS
 from moorline.operations.base import Operations, operation
@@ -61,7 +62,7 @@ class Exchange(Operations):
 
     def _identity_of(self, file: Path, note: Note, batch: list[Path]) -> str:
         """A file with no id is known by its path. Notes format 1 knew it by its name alone."""
-        access, by_name = self._access, markdown.identity(file.stem)
+        access, by_name = self._access, identity(file.stem)
         store = access.personal if note.scope == "personal" else access.notes
         if any(store.with_tombstones(kind, [by_name]) for kind in ("note", "cleared note")):
             return by_name
@@ -73,7 +74,7 @@ class Exchange(Operations):
         place = file.resolve()
         if place.is_relative_to(access.folder):
             place = place.relative_to(access.folder)
-        return markdown.identity("file", place.as_posix())
+        return identity("file", place.as_posix())
 
     @operation
     def import_claude_memory(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from moorline import hosts, limits
 from moorline.errors import Invalid, NotFound
 from moorline.gateway import pointers
-from moorline.operations import catch_up
+from moorline.operations import catch_up, host_notes
 from moorline.operations.base import operation
 from moorline.operations.check import Check
 from moorline.operations.context import on_demand
@@ -27,7 +27,10 @@ class Recall(Search, Resolve, Check):
 
     @operation
     def read(self, pointer: str | int) -> Note | Event:
-        if not pointers.parse(pointer).is_event:
+        parsed = pointers.parse(pointer)
+        if parsed.is_host_memory:
+            return host_notes.read(self._access, parsed)
+        if not parsed.is_event:
             note = Notes(self._access).get(pointer)
             if not note.evidence:
                 return note
@@ -91,5 +94,7 @@ class Recall(Search, Resolve, Check):
         bounded("".join(tried), limits.QUERY_CHARS * 4, "The tried-log")
         self._access.audit.log("search", what="relay")
         return catch_up.reading(
-            self._access, lambda sources: relay.relay(sources, query, tried, seconds)
+            self._access,
+            lambda sources: relay.relay(sources, query, tried, seconds),
+            host_notes.sources(self._access),
         )

@@ -6,7 +6,7 @@ from typing import Unpack
 from moorline import hosts, limits
 from moorline.errors import Invalid, ModelError
 from moorline.gateway import models, pointers
-from moorline.operations import catch_up
+from moorline.operations import catch_up, host_notes
 from moorline.operations.base import Operations, operation
 from moorline.operations.inputs import between, bounded
 from moorline.operations.results import Results
@@ -37,7 +37,7 @@ class Search(Operations):
 
         def answer(sources: Sources) -> search.Results:
             if store is not access.notes:
-                granted = sources._replace(notes=NotesView(store), granted=())
+                granted = sources._replace(notes=NotesView(store), granted=(), of_hosts=())
                 return search.answer(granted, query, limit, filters._replace(scope="project"))
             if embedder:
                 try:
@@ -53,7 +53,7 @@ class Search(Operations):
             found = answer(sources)
             return Results(found.hits, sources.gap, found.remarks, found.unmatched)
 
-        return catch_up.reading(self._access, read)
+        return catch_up.reading(access, read, host_notes.sources(access))
 
 
 def _filters(options: SearchOptions) -> Filters:

@@ -36,7 +36,7 @@ def search(query: str, *, limit: int = 10, **filters: Any) -> tuple[list[Hit], l
             continue
         for hit in found:
             pointer = Pointer.parse(hit.pointer)
-            if pointer.is_personal:
+            if pointer.is_personal or pointer.is_host_memory:
                 hits.setdefault(hit.pointer, hit)
             elif not pointer.project:  # a granted note is found in its own project
                 hits[project.id, hit.pointer] = hit._replace(project=project.name)

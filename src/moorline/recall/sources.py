@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from moorline.pointer import Pointer
 from moorline.recall.injected.brief.line import Brief
 from moorline.records import Event, Hit, Note
 from moorline.store.views import ArchiveView, NotesView
@@ -39,9 +40,10 @@ class Sources(NamedTuple):
     gap: str = ""  # why history is incomplete, if it is
     at_end: bool = True  # False if the session's newest lines could not be read
     brief: Brief = Brief()  # set only where text is injected
+    of_hosts: tuple[NotesView, ...] = ()  # the hosts' own memory; set only for a search
 
     def note_stores(self) -> tuple[NotesView, ...]:
-        return (self.notes, self.personal, *self.granted)
+        return (self.notes, self.personal, *self.granted, *self.of_hosts)
 
 
 def event_hit(event: Event, text: str, score: float = 0.0, rung: str = "") -> Hit:
@@ -65,6 +67,9 @@ def event_hit(event: Event, text: str, score: float = 0.0, rung: str = "") -> Hi
 
 
 def note_hit(note: Note, text: str, score: float = 0.0, rung: str = "") -> Hit:
+    if Pointer.parse(note.pointer).is_host_memory:
+        hit = Hit(note.pointer, "host", text, "host", "memory", host=note.origin)
+        return hit._replace(date=note.updated, score=round(score, 3), rung=rung)
     flags = (
         *when(note.pinned, "pinned"),
         *when(note.origin, "imported"),

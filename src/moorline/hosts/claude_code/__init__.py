@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from moorline import platforms
 from moorline.errors import MoorlineError
@@ -26,6 +26,9 @@ from moorline.hosts.claude_code import entrypoints, folders
 from moorline.hosts.claude_code.folders import chosen_name, folder_name, may_be_under
 from moorline.records import Caller, Cursor, HookRequest, Item, LoggedSummary, Origin, Transcript
 from moorline.text.dates import DAY
+
+if TYPE_CHECKING:
+    from moorline.hosts.memory_files import HostMemory
 
 _SESSION = r"([\w.-]+?)(?:/(agent-[\w.-]+))?"
 _SUFFIX = ".jsonl"
@@ -221,12 +224,17 @@ class ClaudeCode(ModelHost, Host):
         return toolless.command()
 
     def own_notes(self, root: str) -> Path | None:
-        from moorline.hosts.wiring.steps import settings
+        from moorline.hosts.claude_code import auto_memory
 
-        for file in (Path(root, ".claude", "settings.local.json"), self.home() / "settings.json"):
-            if chosen := field(settings(file), "autoMemoryDirectory"):
-                return Path(chosen).expanduser()
-        return self.home() / "projects" / (chosen_name() or folder_name(root)) / "memory"
+        return auto_memory.folder(self.home(), root)
+
+    def own_memory(
+        self, roots: Sequence[str], is_ours: Callable[[str], bool]
+    ) -> "Iterator[HostMemory]":
+        from moorline.hosts.claude_code import auto_memory
+
+        for root in roots:
+            yield from auto_memory.read(self.home(), root)
 
     def wiring(self, executable: str, plugin: Path) -> Steps:
         from moorline.hosts.claude_code.wiring import steps

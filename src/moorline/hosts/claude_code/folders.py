@@ -22,8 +22,26 @@ _HEAD_RECORDS = 2_000
 
 def folder_name(launched_in: str) -> str:
     """Each UTF-16 unit outside [A-Za-z0-9] becomes a hyphen, so two projects can share a folder."""
-    name = re.sub(r"[^A-Za-z0-9]", lambda found: "-" * (1 + (ord(found[0]) > 0xFFFF)), launched_in)
-    return name[:_NAME_CHARS]
+    return _hyphenated(launched_in)[:_NAME_CHARS]
+
+
+def _hyphenated(path: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", lambda found: "-" * (1 + (ord(found[0]) > 0xFFFF)), path)
+
+
+def whole_name(launched_in: str) -> str:
+    """A name that was cut ends with the size of Java's hash of the path, in base 36."""
+    name = _hyphenated(launched_in)
+    if len(name) <= _NAME_CHARS:
+        return name
+    units, number = launched_in.encode("utf-16-be", "surrogatepass"), 0
+    for start in range(0, len(units), 2):
+        number = (number * 31 + int.from_bytes(units[start : start + 2])) % 2**32
+    number, digits = min(number, 2**32 - number), ""
+    while number:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return f"{name[:_NAME_CHARS]}-{digits or 0}"
 
 
 def may_be_under(name: str, folders: Sequence[str]) -> bool:

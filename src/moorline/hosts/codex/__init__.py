@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from moorline.errors import Refused
 from moorline.hosts import jsonl
@@ -25,6 +25,9 @@ from moorline.hosts.codex.projection import Thread
 from moorline.records import Caller, Cursor, HookRequest, Item, Origin, Transcript
 from moorline.text.paths import from_host
 
+if TYPE_CHECKING:
+    from moorline.hosts.memory_files import HostMemory
+
 # A server that declares this capability is told the session's folder.
 SANDBOX_META = "codex/sandbox-state-meta"
 
@@ -40,7 +43,7 @@ class Codex(MixedHistory, ModelHost, Host):
     has_hook = True
     shuns_discovery = True
     project_rules = ("AGENTS.override.md",)
-    home_rules = ("AGENTS.md", "AGENTS.override.md", "memories/*.md")
+    home_rules = ("AGENTS.md", "AGENTS.override.md", "memories/memory_summary.md")
 
     def home(self) -> Path:
         return folder_from("CODEX_HOME", ".codex")
@@ -148,6 +151,13 @@ class Codex(MixedHistory, ModelHost, Host):
         from moorline.hosts.codex import toolless
 
         return toolless.command(self.home(), run(["debug", "models"]), scratch)
+
+    def own_memory(
+        self, roots: Sequence[str], is_ours: Callable[[str], bool]
+    ) -> "Iterator[HostMemory]":
+        from moorline.hosts.codex import memories
+
+        return memories.read(self.home() / "memories", is_ours)
 
     def wiring(self, executable: str, plugin: Path) -> Steps:
         from moorline.hosts.codex.wiring import steps

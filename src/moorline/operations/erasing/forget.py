@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from moorline.errors import Invalid
-from moorline.gateway import pointers
+from moorline.gateway import host_memory, pointers
 from moorline.gateway.erasing import copies, eraser, reach, repeated_notes
 from moorline.gateway.erasing.eraser import Erasure
 from moorline.gateway.erasing.reach import Reach
@@ -134,7 +134,9 @@ class Forget(Operations):
         erasure = Erasure("forget", "literal", literals=traces)
         if any(trace.guessable for trace in traces):
             erasure = erasure._replace(unarchived=guessable.gaps_in(self._access, holding, traces))
-        return _erase(within, erasure, holding)
+        of_hosts = host_memory.forget(self._access, traces)
+        result = _erase(within, erasure, holding)
+        return result._replace(copies=(*result.copies, *dict.fromkeys(of_hosts)))
 
     def _confirm(self, what: str) -> None:
         warning = copies.warning(reach.of_project(self._access, history=False))
@@ -159,7 +161,7 @@ class Forget(Operations):
         transcripts, problems = catch_up.listed(self._access)
         if problems:
             return time.time()
-        times = [0.0]
+        times = [host_memory.last_change(self._access)]
         for transcript in [*transcripts, *self._transcripts()]:
             times.append(transcript.modified)
         for place in within.places:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from moorline.pointer import Pointer
 from moorline.recall.search.postings import Postings
 from moorline.recall.sources import Sources, note_hit
 from moorline.records import Filters, Hit, Note
@@ -13,6 +14,7 @@ _WHOLE_QUERY = 30.0  # above anything that a passage can score with the same ter
 _IN_TITLE = 0.3
 _STALE = 0.6
 _PAGE = 0.5  # a page repeats its notes, and holds most words of its topic
+_OF_A_HOST = 0.6  # an agent wrote it unasked, and no evidence for it was checked
 _MOST_READ = 150
 _TITLE_BYTES, _EXCERPT_BYTES = 160, 320
 
@@ -56,9 +58,18 @@ def _in_store(store: NotesView, found: list[Postings], filters: Filters) -> dict
     return scored
 
 
+def _best_first(scored: dict[Note, float]) -> list[Note]:
+    """A file of a host's memory gives only its best piece, since any of them reads all of it."""
+    best: dict[object, Note] = {}
+    for note in sorted(scored, key=scored.__getitem__, reverse=True):
+        is_piece = Pointer.parse(note.pointer).is_host_memory
+        best.setdefault((note.origin, note.title) if is_piece else note.pointer, note)
+    return list(best.values())
+
+
 def hits(sources: Sources, scored: dict[Note, float], words: list[str], limit: int) -> list[Hit]:
     found = []
-    for note in sorted(scored, key=scored.__getitem__, reverse=True)[:limit]:
+    for note in _best_first(scored)[:limit]:
         text = terms.excerpt(note.content, words, _EXCERPT_BYTES)
         if note.title != note.content:
             text = f"{clip(one_line(note.title), _TITLE_BYTES)}: {text}"
@@ -67,5 +78,7 @@ def hits(sources: Sources, scored: dict[Note, float], words: list[str], limit: i
             score *= _STALE
         if note.type == "page":
             score *= _PAGE
+        if Pointer.parse(note.pointer).is_host_memory:
+            score *= _OF_A_HOST
         found.append(note_hit(flagged, text, score))
     return found
