@@ -57,7 +57,7 @@ COMMANDS = {
 TOOL_CALLS = {
     "mem_context": [{}, {"session_id": SECRET_SESSION[:4]}, {"session_id": OPEN_SESSION}],
     "mem_search": [{"query": QUERY}, {"query": "walrus", "project": "client"}],
-    "mem_sessions": [{}, {"query": "walrus"}, {"path": "src"}],
+    "mem_sessions": [{}, {"query": "walrus"}, {"query": "open ends"}, {"path": "src"}],
     "mem_conversation": [{"id": id} for id in (OPEN_SESSION, SECRET_SESSION[:4], *POINTERS)],
     "mem_get_observation": [{"id": id} for id in ("n1", "client:n1", *POINTERS)],
     "mem_timeline": [{"observation_id": id} for id in POINTERS],
@@ -82,6 +82,7 @@ METHODS = {
     "memory.recall.check": lambda call: call(" and ".join(NAMES)),
     "memory.recall.relay": lambda call: list(map(call, NEAR)),
     "memory.history.sessions": lambda call: call(subagents=True),
+    "memory.history.open_ends": lambda call: call(),
     "memory.history.blame": lambda call: call("src"),
     "memory.history.conversation": lambda call: attempts(call, POINTERS),
     "memory.history.events": lambda call: list(call()),

@@ -10,7 +10,9 @@ from moorline.limits import NEVER
 from moorline.operations import brief_cache, catch_up, note_credentials
 from moorline.operations.base import Operations, operation
 from moorline.operations.results import Results
+from moorline.recall import open_ends
 from moorline.recall.injected.brief.line import Line as Line
+from moorline.recall.open_ends import OpenEnd
 from moorline.recall.sources import Sources
 from moorline.records import Note
 from moorline.text.budget import one_line, quoted
@@ -56,7 +58,7 @@ class Briefs(Operations):
         from moorline.curate.dream import lessons  # showing the brief has no use for it
 
         access = self._access
-        lines = self._chosen("Keeping a line of the brief", ids)
+        lines = self._chosen(self._named_by_user("Keeping a line of the brief", ids))
         if text is not None and len(lines) > 1:
             raise Invalid("One text cannot reword several lines", "Keep them one at a time")
         archive, notes = access.history_view(), []
@@ -77,26 +79,40 @@ class Briefs(Operations):
         return Kept(notes, path)
 
     @operation
-    def drop(self, ids: Sequence[str]) -> list[Line]:
-        """Never show these lines again, here or on a machine that merges this one's backup."""
-        lines = self._chosen("Dropping a line of the brief", ids)
+    def drop(self, ids: Sequence[str]) -> list[Line | OpenEnd]:
+        """Never show these lines or open ends again, here or where this backup is merged."""
+        wanted = self._named_by_user("Dropping a line of the brief or an open end", ids)
+        shown = {line.id for line in self.lines()}
+        ends = self._open_ends({id for id in wanted if id not in shown})
+        others = [id for id in wanted if id not in ends]
+        lines = self._chosen(others) if others else []
         with self._access.notes.transaction():
             self._end(lines)
-            self._access.audit.log("brief drop", lines=_ids(lines))
-        return lines
+            self._access.notes.drop_from_brief(ends)
+            self._access.audit.log("brief drop", lines=" ".join(wanted))
+        return [*lines, *ends.values()]
 
-    def _chosen(self, deed: str, ids: Sequence[str]) -> list[Line]:
+    def _open_ends(self, ids: set[str]) -> dict[str, OpenEnd]:
+        return catch_up.reading(
+            self._access,
+            lambda sources: open_ends.named(sources.archive, ids),
+            catch_up.sources(self._access, index_seconds=0),
+        )
+
+    def _named_by_user(self, deed: str, ids: Sequence[str]) -> list[str]:
         """No question is asked: nothing is erased, and `note add` could displace a line as well."""
         if self._access.actor != "user":
             raise Refused("user only", f"{deed} is for the user to do", "Ask the user")
-        if not self.is_on:
-            raise NotFound("The brief is turned off", "Remove `brief = false` from the policy")
         if not ids:
             raise Invalid("No line was named", "`moorline brief` lists their ids")
         if isinstance(ids, str):
             ids = [ids]
+        return list(dict.fromkeys(id.strip().lower() for id in ids))
+
+    def _chosen(self, wanted: list[str]) -> list[Line]:
+        if not self.is_on:
+            raise NotFound("The brief is turned off", "Remove `brief = false` from the policy")
         shown = {line.id: line for line in self.lines()}
-        wanted = dict.fromkeys(id.strip().lower() for id in ids)
         for id in wanted:
             if id not in shown:
                 cause = f"The brief has no line {quoted(id, 40)}, so nothing was changed"

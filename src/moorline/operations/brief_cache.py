@@ -1,19 +1,21 @@
-"""This module gives the brief for one host.
+"""This module gives the brief for one host, and the open ends for the handoff.
 
-It is kept in the archive, and made anew only when its sources change.
+Both are kept in the archive, and made anew only when their sources change.
 """
 
 import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from moorline import checkouts
 from moorline.errors import Busy
 from moorline.gateway.door import Access
 from moorline.limits import HOOK_LOCK_SECONDS, STUDY_SECONDS
 from moorline.recall.injected.brief.line import Brief, Line, Quote
 from moorline.recall.sources import Sources
+from moorline.records import Session
 from moorline.store import settings
 from moorline.store.findings import Findings
 from moorline.store.views import ArchiveView
@@ -21,6 +23,9 @@ from moorline.text import secrets
 from moorline.text.budget import fingerprint
 
 VERSION = 1  # raise it when sessions are studied, or lines are chosen, in another way
+_OPEN_ENDS = (
+    "open ends"  # they are kept beside the hosts' briefs, so that an erasure drops them too
+)
 
 
 def for_agent(access: Access, sources: Sources, *, mid_session: bool = False) -> Sources:
@@ -48,6 +53,26 @@ def current(access: Access, sources: Sources, host: str, seconds: float | None) 
         return Brief()
     with access.archive.waiting(HOOK_LOCK_SECONDS):
         return _made_anew(access, sources, host, seconds)
+
+
+def open_ends(access: Access, sources: Sources, past: Sequence[Session]) -> list[str]:
+    """Returns a line for each of this branch's open ends among the sessions of `past`."""
+    if not past:
+        return []
+    archive, index = access.archive, Findings(access.archive)
+    branch = checkouts.branch_at(sources.folder)
+    inputs = fingerprint(repr((_inputs(access), index.stamp(), branch, past)))
+    kept = json.loads(index.kept_brief(_OPEN_ENDS) or "{}")
+    if kept.get("inputs") == inputs:
+        return list(kept["lines"])
+    from moorline.recall.open_ends import handoff  # a hook with nothing new is spared the patterns
+
+    erasures = archive.setting(settings.ERASURES)
+    lines = handoff.lines(sources, past, branch)
+    with archive.if_free(), archive.transaction():
+        if erasures == archive.setting(settings.ERASURES):
+            index.keep_brief(_OPEN_ENDS, json.dumps({"inputs": inputs, "lines": lines}))
+    return lines
 
 
 def _with_quotes(line: Line) -> Line:

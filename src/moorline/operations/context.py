@@ -44,7 +44,9 @@ def _text(access: Access, sources: Sources, session: str, *, card: bool) -> str:
     newest = []
     if live and access.caller.host:
         newest.append(max(live, key=lambda one: one.updated).name)
-    text = assembly.at_startup(sources, policy, handoff.recent(sources, newest), live)
+    past = handoff.recent(sources, newest)
+    left_open = brief_cache.open_ends(access, sources, past)
+    text = assembly.at_startup(sources, policy, past, live, open_ends=left_open)
     return handoff.with_live_sessions(text, others)
 
 

@@ -1,6 +1,7 @@
 """This module defines `memory.history`, which lists, reads and counts what the archive holds."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,13 +12,21 @@ from moorline.operations.hook import injection
 from moorline.operations.results import Results
 from moorline.operations.sessions import Blamed, Conversation, SessionSummary
 from moorline.operations.sync import Sync
+from moorline.recall import open_ends
 from moorline.recall.injected import replay
 from moorline.recall.injected.replay import Replayed as Replayed
+from moorline.recall.open_ends import OpenEnd as OpenEnd
+from moorline.recall.sessions import listing
 from moorline.recall.sources import Sources
 from moorline.records import Event
 
 _Result = TypeVar("_Result")
 _BATCH_EVENTS = 500  # read at a time, so that a long session is never in memory whole
+
+
+def asks_for_open_ends(query: str) -> bool:
+    """Tells whether a query, such as "what is left", is one for `History.open_ends`."""
+    return open_ends.is_asked_for(query)
 
 
 class Stats(NamedTuple):
@@ -70,6 +79,39 @@ class History(Sync):
         needs_index = asked.words or asked.branch or asked.pull_request
         caught_up = catch_up.sources(self._access) if needs_index else self._sources()
         return self._listing(lambda sources: sessions.listed(sources, asked, limit), caught_up)
+
+    @operation
+    def open_ends(
+        self,
+        *,
+        limit: int = 20,
+        words: str = "",
+        since: str = "",
+        until: str = "",
+        branch: str = "",
+        path: str = "",
+        pr: str | int = "",
+        host: str = "",
+    ) -> Results[OpenEnd]:
+        """Lists what is still open from the first `limit` sessions that fit, newest first."""
+        asked = sessions.wanted(
+            self._access,
+            words,
+            since=since,
+            until=until,
+            branch=branch,
+            path=path,
+            pr=pr,
+            host=host,
+        )
+
+        def read(sources: Sources) -> list[OpenEnd]:
+            attended = set(sources.archive.activity.attended(-1))
+            fitting = (one.session for one in listing.found(sources, asked))
+            chosen = islice(filter(attended.__contains__, fitting), None if limit < 0 else limit)
+            return open_ends.found(sources, list(chosen))
+
+        return self._listing(read, catch_up.sources(self._access))
 
     @operation
     def blame(

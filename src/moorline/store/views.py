@@ -53,6 +53,7 @@ class NotesView:
         self.all = store.all
         self.revisions = store.revisions
         self.for_injection = store.for_injection
+        self.dropped_from_brief = store.dropped_from_brief
 
     def matching(self, match: str) -> list[int]:
         ids = self._store.matching(match)

@@ -130,7 +130,9 @@ def _compose(
             one_hook = wording._replace(card_bytes=min(wording.card_bytes, INJECTED_BYTES))
             text = assembly.of_session(sources, one_hook, earlier)
         elif due is Text.STARTUP:
-            text = assembly.at_startup(sources, wording, handoff.recent(sources, [name]))
+            past = handoff.recent(sources, [name])
+            left_open = brief_cache.open_ends(access, sources, past)
+            text = assembly.at_startup(sources, wording, past, open_ends=left_open)
         elif due is Text.STARTUP_WITHOUT_HANDOFF:
             text = assembly.at_startup(sources, wording, [])
         brief_cache.record_shown(access, sources.brief, text)

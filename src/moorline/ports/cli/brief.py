@@ -92,7 +92,10 @@ def keep(ids: tuple[str, ...], text: str | None, rules_file: bool, as_json: bool
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @json_option
 def drop(ids: tuple[str, ...], as_json: bool) -> None:
-    """Never show these lines again. History keeps what was said."""
+    """Never show these lines or open ends again. History keeps what was said."""
     lines = opened().brief.drop(ids)
-    said = [f"Dropped {line.id} for good: {quoted(line.statement)}" for line in lines]
+    said = []
+    for line in lines:
+        words = line.statement if isinstance(line, Line) else line.text
+        said.append(f"Dropped {line.id} for good: {quoted(words)}")
     report(as_json, {"lines": lines}, "\n".join(said))

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from moorline.errors import Invalid
 from moorline.operations.search_options import DAY_HINT, OPTIONS
 from moorline.pointer import EVENT_POINTER
-from moorline.ports import render, render_history
+from moorline.ports import render, render_history, render_open_ends
 from moorline.ports.mcp import paging
 from moorline.ports.mcp.declaration import Call, Toolbox
 from moorline.records import Evidence, Note
@@ -66,7 +66,7 @@ def mem_search(
 def mem_sessions(
     call: Call,
     *,
-    query: Annotated[str, "Words, or a PR as #412"] = "",
+    query: Annotated[str, "Words, PR #412, or: open ends"] = "",
     since: Day = "",
     until: str = "",
     branch: str = "",
@@ -74,7 +74,15 @@ def mem_sessions(
     pr: str = "",
     host: str = "",
 ) -> str:
+    from moorline.operations.history import asks_for_open_ends  # the handshake must not wait for it
+
     history = call.memory.history
+    if asks_for_open_ends(query):
+        ends = history.open_ends(
+            since=since, until=until, branch=branch, path=path, pr=pr, host=host
+        )
+        call.gap = ends.gap
+        return paging.whole_lines(render_open_ends.listed(ends), "Narrow it, as with branch")
     if path and not (query or pr or host):
         blamed = history.blame(path, limit=_SESSIONS, since=since, until=until, branch=branch)
         call.gap = blamed.gap

@@ -9,14 +9,22 @@ from moorline.recall.injected.options import Part, Wording
 from moorline.recall.sources import Sources
 from moorline.records import Session
 from moorline.store.outline import Outline
-from moorline.text.budget import bare
+from moorline.text.budget import bare, cost, fitting
 
 if TYPE_CHECKING:
     from moorline.recall.injected.card import Card
 
+_OPEN_BYTES = 700
+_OPEN_HEADING = "Left open on this branch, as far as history shows. Do not take them up unasked:"
+
 
 def at_startup(
-    sources: Sources, wording: Wording, past: Sequence[Session], live: Sequence[Session] = ()
+    sources: Sources,
+    wording: Wording,
+    past: Sequence[Session],
+    live: Sequence[Session] = (),
+    *,
+    open_ends: Sequence[str] = (),
 ) -> str:
     """`past` are the sessions that may be handed off, newest first.
 
@@ -24,11 +32,20 @@ def at_startup(
     compacted.
     """
     opening = frame.opening(sources, wording, "")
-    sessions = handoff.lines(sources, past) + handoff.candidates(sources, live)
+    sessions = handoff.lines(sources, past)
+    sessions += _left_open(open_ends, sessions) + handoff.candidates(sources, live)
     brief = sources.brief.section(BRIEF_BYTES)
     room = frame.room(wording, opening + brief + sessions, INJECTED_BYTES)
     notes, left = note_index.lines(sources, room)
     return frame.closed(wording, opening + notes + brief + sessions, [left])
+
+
+def _left_open(open_ends: Sequence[str], handed_off: Sequence[str]) -> list[str]:
+    """Returns the lines of `open_ends` under a heading, less those that are quoted already."""
+    told = "\n".join(handed_off)
+    untold = [line for line in open_ends if line.partition(': "')[2].rstrip('…"') not in told]
+    listed = fitting(untold, _OPEN_BYTES - cost([_OPEN_HEADING]))
+    return [_OPEN_HEADING, *listed] if listed else []
 
 
 def after_compaction(

@@ -72,6 +72,13 @@ def _open_steps(work: Work, plans: dict[int, Event], budget: int) -> list[str]:
     return listed(f"steps not ticked off ({source})", entries, budget, "; ")
 
 
+def unticked(updates: list[Event]) -> list[str]:
+    """Returns the steps that are not done after these updates of a plan."""
+    return [
+        step.text for step in _steps(updates) if step.mark in (_OPEN, _IN_PROGRESS) and step.text
+    ]
+
+
 def _steps(updates: list[Event]) -> list[_Step]:
     """A list of steps replaces the plan; a numbered task is added to it or updated."""
     steps: dict[str, _Step] = {}
