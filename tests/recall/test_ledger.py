@@ -176,7 +176,7 @@ def test_paths_are_whole_and_one_file_in_two_worktrees_is_two(session):
     outside = f"{other.as_posix()}/docs/guía.md"
     if other.drive:  # such a path is quoted
         outside = f'"{outside}"'
-    assert f"src/a.py, {outside}, docs/guía.md, app/orders/[id]/page.tsx" in read(session)
+    assert f"src/a.py, docs/guía.md, app/orders/[id]/page.tsx, {outside}" in read(session)
 
 
 def test_deleted_files_and_functions_are_left_out(session):

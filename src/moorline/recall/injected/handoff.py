@@ -10,7 +10,7 @@ from moorline.limits import LIVE_SECONDS
 from moorline.recall.sessions import edits, endings, titles
 from moorline.recall.sources import Sources
 from moorline.records import Event, Session, SessionFact
-from moorline.text import dates, holds
+from moorline.text import dates, holds, paths
 from moorline.text.budget import bare, cost, fitting, one_line, quoted
 from moorline.text.sentences import gist
 
@@ -111,7 +111,7 @@ def _releases(sources: Sources, first: Event, later: list[int]) -> list[Event]:
 
 def _pull_requests(latest: list[Event], work: _Work) -> list[str]:
     """The ledger is slow to load, and most sessions have no word of one."""
-    signs = ("/pull/", "merge_requests", " pr ", " mr ")
+    signs = ("/pull/", "merge_requests", " pr ", " mr ", "/pulls/")
     if not work.fact("pull request") and not any(s in one.text for one in latest for s in signs):
         return []
     from moorline.recall.injected.ledger import pull_requests
@@ -156,10 +156,10 @@ def _ending(sources: Sources, session: Session) -> list[str]:
 
 def _edited(sources: Sources, latest: list[Event]) -> list[str]:
     made = list(edits.made(latest, sources.folder, pending=True))
-    paths = list(dict.fromkeys(path for _, path in reversed(made)))
-    if not paths:
+    files = sorted(dict.fromkeys(path for _, path in reversed(made)), key=paths.is_outside)
+    if not files:
         return []
-    return [f"  Edited last: {' '.join(bare(path, 120) for path in paths[:_FILES])}"]
+    return [f"  Edited last: {' '.join(bare(path, 120) for path in files[:_FILES])}"]
 
 
 def _in_a_line(sources: Sources, work: _Work) -> str:

@@ -70,5 +70,11 @@ def lines(
 
 
 def pull_requests(events: list[Event], facts: list[SessionFact]) -> list[str]:
-    """Returns the pull requests that a session worked on, such as "#412", newest first."""
-    return [f"#{pull.number}" for pull in pulls.found(Work(events, facts))]
+    """Returns the pull requests that a session worked on, such as "#412", newest first.
+
+    If they are of several repositories, each is named with its own.
+    """
+    found = pulls.found(Work(events, facts))
+    if len({pull.repository for pull in found} - {""}) > 1:
+        return [pull.name for pull in found]
+    return [f"#{pull.number}" for pull in found]

@@ -16,7 +16,8 @@ _PROSE = (".md", ".mdx", ".rst", ".txt")
 
 def lines(work: Work, budget: int) -> list[str]:
     entries: list[str] = []
-    for path, changes in reversed(_files(work).items()):
+    newest_first = reversed(_files(work).items())
+    for path, changes in sorted(newest_first, key=lambda file: paths.is_outside(file[0])):
         if work.says(path) or work.says(paths.name(path)) or re.search(NOT_THE_WORK, path):
             continue
         entry = bare(path)
