@@ -24,6 +24,15 @@ from moorline.records import Event, Session
 from moorline.text import paths
 from moorline.text.budget import bare
 
+# As in 412, #412, team/shop#412 and https://github.com/team/shop/pull/412/files.
+_PULL_REQUEST = (
+    r"(?:#|(?:https?://)?(?:[\w-]+\.[\w.:-]+/)?(?P<repository>\S+?)"
+    r"(?:#|/(?:-/)?(?:pull|merge_requests)/))?(?P<number>\d{1,7})(?:[/#?]\S*)?"
+)
+# What editors, compilers and GitHub put after a path: :120, :120:5, :120-130 and #L120.
+_LINE = r"(?::\d+(?:[:,-]\d+)?:?|#L\d+(?:-L?\d+)?)$"
+_LAST = "last"
+
 
 class Conversation(NamedTuple):
     """`focus` is the place among `entries` of the event that was asked for, if one was."""
@@ -48,31 +57,36 @@ def wanted(
     subagents: bool = False,
 ) -> Wanted:
     words = bounded(words, limits.QUERY_CHARS, "The query").strip()
-    named = re.fullmatch(r"(?i)(?:PR ?#?|#|\S+/pull/)(\d{1,7})", words)
-    if named and not pr:
+    named = re.fullmatch(r"(?i)(?:PR ?)?(#?\d{1,7}|\S+/(?:pull/|\S+#)\d{1,7})", words)
+    if named and not words.isdecimal() and not pr:
         words, pr = "", named[1]
+    repository, number = _pull_request(str(pr))
     return Wanted(
         words,
         *between(since, until),
         branch=bounded(branch, limits.NAME_CHARS, "The branch"),
         path=_in_project(access, bounded(path, limits.QUERY_CHARS, "The path")),
-        pull_request=_number_of(str(pr)),
+        pull_request=number,
         host=host and hosts.named(host).name,
         subagents=subagents,
+        repository=repository,
     )
 
 
-def _number_of(pull_request: str) -> int:
-    number = re.fullmatch(r"(?:#|\S+/(?:pull|merge_requests)/)?(\d{1,7})(?:/\S*)?", pull_request)
-    if pull_request and not number:
-        raise Invalid(f"{bare(pull_request, 60)} is not a pull request", "Give its number or URL")
-    return int(number[1]) if number else 0
+def _pull_request(given: str) -> tuple[str, int]:
+    """Returns the repository, if one is named, and the number."""
+    if not given:
+        return "", 0
+    if not (named := re.fullmatch(_PULL_REQUEST, given)):
+        raise Invalid(f"{bare(given, 60)} is not a pull request", "Give its number or URL")
+    return named["repository"] or "", int(named["number"])
 
 
 def _in_project(access: Access, path: str) -> str:
     """Makes a path relative to the working tree. A name that is no file here matches anywhere."""
     if not path:
         return ""
+    path = re.sub(_LINE, "", path) or path
     whole = os.path.realpath(os.path.join(access.caller.folder, path))
     if (os.path.isabs(path) or os.path.exists(whole)) and Path(whole).is_relative_to(access.folder):
         return paths.shown(whole, access.folder)
@@ -100,7 +114,9 @@ def read(access: Access, sources: Sources, id: str) -> Conversation:
 
 
 def _named(access: Access, sources: Sources, id: str) -> tuple[Session, Event | None]:
-    """A note stands for the first event that it cites."""
+    """A note stands for the first event that it cites, and "last" for the newest session."""
+    if id.lower() == _LAST:
+        return _newest(sources), None
     if not re.fullmatch(LOCAL_POINTER, id.lower()) or sources.archive.sessions_named(id):
         return pointers.session(sources.archive, id), None
     if id[0] not in "hH":
@@ -113,6 +129,14 @@ def _named(access: Access, sources: Sources, id: str) -> tuple[Session, Event | 
     session = sources.archive.session(event.host, event.session)
     assert session
     return session, event
+
+
+def _newest(sources: Sources) -> Session:
+    """Passes over scripted runs, unless there is nothing else."""
+    newest = sources.archive.activity.attended(1) or sources.archive.sessions(1)
+    if not newest:
+        raise NotFound("This project has no session yet", "`moorline doctor` says which hosts work")
+    return newest[0]
 
 
 def resume(access: Access, sources: Sources, session: Session) -> str:

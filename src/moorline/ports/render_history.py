@@ -18,7 +18,7 @@ _ENDINGS = {
 }
 
 
-def _local(iso: str) -> str:
+def local(iso: str) -> str:
     return dates.local(dates.seconds(iso))
 
 
@@ -28,7 +28,7 @@ def _some(items: Sequence[str], most: int) -> str:
 
 
 def span(session: "SessionSummary") -> str:
-    start, end = _local(session.started), _local(session.updated)
+    start, end = local(session.started), local(session.updated)
     if start[:10] != end[:10]:
         return f"{start} to {end}"
     return start if start == end else f"{start}-{end[11:]}"
@@ -55,8 +55,7 @@ def session(summary: "SessionSummary", quote: Quote = quoted, *, requests: bool 
             lines.append(f"{_REQUESTS} of {counted(len(summary.requests), 'request')}:")
         lines += [f"{said.pointer} asked: {quote(said.text)}" for said in shown]
     if summary.pull_requests:
-        numbers = [f"#{number}" for number in summary.pull_requests]
-        lines.append(f"PRs: {_some(numbers, _PULL_REQUESTS)}")
+        lines.append(f"PRs: {_some(_pull_requests(summary), _PULL_REQUESTS)}")
     if summary.commits:
         made = [f"{one.hash[:8]} {quoted(one.subject, 72)}" for one in summary.commits[::-1]]
         lines.append(f"commits: {_some(made, _COMMITS)}")
@@ -65,6 +64,14 @@ def session(summary: "SessionSummary", quote: Quote = quoted, *, requests: bool 
     if last := summary.last_words:
         lines.append(f"{_ENDINGS[summary.ending]} {last.pointer}: {quote(last.text)}")
     return "\n  ".join([heading(summary, quote), *lines])
+
+
+def _pull_requests(summary: "SessionSummary") -> Sequence[str]:
+    """Names the repositories only if there are several."""
+    repositories = {name.partition("#")[0] for name in summary.pull_request_names}
+    if len(repositories - {""}) > 1:
+        return summary.pull_request_names
+    return [f"#{number}" for number in summary.pull_requests]
 
 
 def sessions(found: Sequence["SessionSummary"], quote: Quote = quoted, *, narrowed: bool) -> str:
@@ -79,7 +86,7 @@ def blame(found: Sequence["Blamed"], path: str, quote: Quote = quoted) -> str:
         has_one_file = len({file for change in changes for file in change.files}) == 1
         for change in changes:
             lines += _change(change, quote, names_files=not has_one_file or change is changes[0])
-    nothing = f"No session's edits changed {bare(path)}. What a shell command changes is not seen."
+    nothing = f"No session changed {bare(path)}. What a formatter or a script changes is not seen."
     return "\n".join(lines) or nothing
 
 
@@ -103,7 +110,7 @@ def entry_label(entry: "Entry") -> str:
     if entry.kind != "message":
         return f"{entry.pointer} {entry.kind}"
     if entry.speaker == "user" and entry.date:
-        return f"{entry.pointer} user, {_local(entry.date)}"
+        return f"{entry.pointer} user, {local(entry.date)}"
     return f"{entry.pointer} {entry.speaker}"
 
 

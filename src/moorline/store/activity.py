@@ -41,20 +41,28 @@ class Activity:
         )
         return count, began or 0.0
 
-    def work_events(self, session: Session) -> list[int]:
-        """Returns, in order of time, the requests, edits and the commands of git and its kin, with
-        results.
+    def commands(self, session: Session) -> list[int]:
+        """Returns the shell commands of a session and its subagents."""
+        sql = f"SELECT DISTINCT e.id {_OF_FAMILY} AND kind = 'call' AND action = 'run'"
+        return self._db.column(sql, session.host, session.name)
+
+    def work_events(self, session: Session, commands: Sequence[int] = ()) -> list[int]:
+        """Returns, in order of time, the requests, the edits, the commands of git and its kin, and
+        the other `commands`, with results.
         """
         return self._db.column(
             f"""WITH own AS (SELECT e.* {_OF_FAMILY}),
             calls AS (SELECT id FROM own WHERE kind = 'call' AND (action IN ('edit', 'create')
+                OR id IN (SELECT value FROM json_each(?3))
                 OR tool LIKE '%create_pull_request' OR action = 'run' AND (SELECT
                 instr(text, 'git ') OR instr(text, ' pr ') OR instr(text, ' mr ')
+                OR instr(text, ' api ')
                 FROM bodies WHERE event = id)))
             SELECT DISTINCT id FROM own WHERE speaker = 'user' OR id IN calls OR call IN calls
             ORDER BY time, id""",
             session.host,
             session.name,
+            json.dumps(commands),
         )
 
     def last_words(self, session: int, since: float, until: float) -> list[int]:
@@ -90,10 +98,16 @@ class Activity:
         return {(host, each) for host, *names in rows for each in names if each}
 
     def editing(self, text: str) -> set[tuple[str, str]]:
-        """Returns the sessions that changed a file whose path holds `text`."""
+        """Returns the sessions that may have changed a file whose path holds `text`.
+
+        A command may do so if it names the file, or edits the files that match a pattern.
+        """
         return self._families(
-            "SELECT x.session FROM events e JOIN entries x ON x.event = e.id WHERE "
-            "action IN ('edit', 'create') AND instr(lower(replace(paths, '\\', '/')), lower(?))",
+            """SELECT x.session FROM events e JOIN entries x ON x.event = e.id WHERE
+            action IN ('edit', 'create') AND instr(lower(replace(paths, '\\', '/')), lower(?1))
+            OR kind = 'call' AND action IN ('run', 'create') AND (SELECT
+                instr(lower(text), lower(?1)) OR text GLOB '*sed -*[*]*' OR text GLOB '*perl -*[*]*'
+                FROM bodies WHERE event = e.id)""",
             text,
         )
 

@@ -35,7 +35,8 @@ _TRIMMING_CHARS = 40
 _HERE_DOCUMENT = r"""(?s)(<<-? ?['"]?(\w+)['"]?[^\n]*)\n.*?(?:\n\s*\2\b|\Z)"""
 # A redirection, a separator or a word. A backslash stays, as it does in a Windows path.
 _TOKEN = (
-    r"""(\d?[<>]+&?[ ]?[^\s;&|()]*)|([;&|\n]+|(?<!\S)\(|\)(?![^\s;&|]))"""
+    r"""(\d?[<>]+&?[ ]?(?:"[^"\n]*"|'[^'\n]*'|[^\s;&|()<>])*+)"""
+    r"""|([;&|\n]+|(?<!\S)\(|\)(?![^\s;&|]))"""
     r"""|((?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\)(?=[^\s;&|])|[^\s;&|<>)])++)"""
 )
 
@@ -47,15 +48,23 @@ def steps(command: str) -> list[list[str]]:
 
 @lru_cache(maxsize=2_048)
 def _steps(command: str) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(words) for words, _ in redirected_steps(command) if words)
+
+
+def redirected_steps(command: str) -> list[tuple[list[str], list[str]]]:
+    """Returns each simple command's words, and the files to which its output is redirected."""
     if "<<" in command:
         command = re.sub(_HERE_DOCUMENT, r"\1", command)
-    found: list[list[str]] = [[]]
-    for _, separator, word in re.findall(_TOKEN, command.replace("\\\n", " "), re.DOTALL):
+    found: list[tuple[list[str], list[str]]] = [([], [])]
+    for redirection, separator, word in re.findall(_TOKEN, command.replace("\\\n", " "), re.DOTALL):
+        words, targets = found[-1]
         if separator:
-            found.append([])
-        elif word and (found[-1] or not (word in _KEYWORDS or re.match(r"\w+=", word))):
-            found[-1].append(word.strip("\"'"))
-    return tuple(tuple(words) for words in found if words and not words[0].startswith("#"))
+            found.append(([], []))
+        elif ">" in redirection and "&" not in redirection:
+            targets.append(redirection.rpartition(">")[2].strip(" \"'"))
+        elif word and (words or not (word in _KEYWORDS or re.match(r"\w+=", word))):
+            words.append(word.strip("\"'"))
+    return [step for step in found if any(step) and not "".join(step[0][:1]).startswith("#")]
 
 
 def git_steps(command: str) -> list[list[str]]:

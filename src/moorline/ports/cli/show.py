@@ -22,7 +22,10 @@ from moorline.ports.cli.shared import command, json_option, opened, report
 )
 @json_option
 def show(id: str, turns: int, as_json: bool) -> None:
-    """Read a conversation, or the part around a pointer."""
+    """Read a conversation, or the part around a pointer.
+
+    SESSION is the start of an id, or `last` for the newest.
+    """
     read = opened().history.conversation(id)
     if as_json:
         report(as_json, read, "")

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from moorline.recall.injected.ledger.work import is_prompt
+from moorline.recall.sessions import commands
 from moorline.recall.sessions.listing import (
     Commit,
     Said,
@@ -12,7 +13,7 @@ from moorline.recall.sessions.listing import (
     request,
 )
 from moorline.records import Event
-from moorline.text import dates, paths
+from moorline.text import dates
 
 
 class Change(NamedTuple):
@@ -34,7 +35,7 @@ class Blamed(NamedTuple):
 def of(reader: SessionReader, path: str) -> Blamed:
     edited: dict[int, list[str]] = {}
     for call, file in reader.edits:
-        if paths.is_named(file, path):
+        if commands.is_named(file, path):
             edited.setdefault(call.id, []).append(file)
     commits = {commit.pointer: commit for commit in reader.commits}
     changes: list[Change] = []
@@ -51,7 +52,7 @@ def of(reader: SessionReader, path: str) -> Blamed:
                 changes.append(_begun(event, asked, last_prompt))
                 is_new_turn = False
             changes[-1] = _with_edit(changes[-1], event, edited[event.id])
-        elif commit := commits.get(event.pointer):
+        if commit := commits.get(event.pointer):
             changes[uncommitted:] = [one._replace(commit=commit) for one in changes[uncommitted:]]
             uncommitted, is_new_turn = len(changes), True
     return Blamed(reader.summary(), tuple(changes))

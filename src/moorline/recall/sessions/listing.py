@@ -11,15 +11,16 @@ from moorline.recall import search
 from moorline.recall.injected.ledger import branch, commits, pulls
 from moorline.recall.injected.ledger.work import Work, is_prompt
 from moorline.recall.search import query
-from moorline.recall.sessions import edits, endings, titles
+from moorline.recall.sessions import commands, edits, endings, titles
 from moorline.recall.sources import Sources
 from moorline.records import Event, Filters, Session
-from moorline.text import dates, paths, terms
+from moorline.text import dates, paths, shell_edits, terms
 from moorline.text.sentences import gist
 
 _REQUEST_BYTES, _ENDING_BYTES = 160, 220
 _MEMORABLE_CHARS = 25  # "yes" and "commit this" are not requests that anyone remembers
 _ENOUGH_WORDS = 0.6  # of a query's, if no session holds them all
+_TRUNKS = ("main", "master", "trunk", "develop")
 
 
 class Said(NamedTuple):
@@ -50,11 +51,14 @@ class SessionSummary(NamedTuple):
     worktree: str = ""  # if it worked in another one than the project's own folder
     pull_requests: tuple[int, ...] = ()
     commits: tuple[Commit, ...] = ()
-    files: tuple[str, ...] = ()  # edited, the newest first
+    files: tuple[str, ...] = ()  # edited: the project's own first, and the newest first
     requests: tuple[Said, ...] = ()
     ending: str = ""  # replied, unanswered or mid-turn
     last_words: Said | None = None
     scripted: bool = False  # a program ran the host, with no person to type
+    pull_request_names: tuple[
+        str, ...
+    ] = ()  # such as team/shop#412, or #412 if that is all we know
 
 
 class Wanted(NamedTuple):
@@ -66,6 +70,7 @@ class Wanted(NamedTuple):
     pull_request: int = 0
     host: str = ""
     subagents: bool = False
+    repository: str = ""  # of the pull request
 
     def covers(self, time: float) -> bool:
         return self.since <= time < (self.until or float("inf"))
@@ -89,7 +94,10 @@ class SessionReader:
 
     @cached_property
     def work(self) -> Work:
-        events = self._archive.events(self._archive.activity.work_events(self.session))
+        archive = self._archive
+        calls = archive.events(archive.activity.commands(self.session))
+        changing = [call.id for call in calls if shell_edits.of(call.text)]
+        events = archive.events(archive.activity.work_events(self.session, changing))
         events = [event for event in events if self._wanted.covers(event.time)]
         facts = self._facts
         if self._wanted.until:
@@ -98,16 +106,18 @@ class SessionReader:
 
     @cached_property
     def edits(self) -> list[tuple[Event, str]]:
-        made = edits.made(self.work.events, self.checkout)
-        return [(call, paths.in_repository(path)) for call, path in made]
+        """Returns the changes made with editing tools and with commands, in order."""
+        made = [*edits.made(self.work.events, self.checkout), *commands.changes(self.work)]
+        made.sort(key=lambda edit: (edit[0].time, edit[0].id))
+        return list(dict.fromkeys((call, paths.in_repository(path)) for call, path in made))
 
     @cached_property
     def commits(self) -> list[Commit]:
         return [Commit(*commit[:3]) for commit in commits.surviving(self.work)]
 
     @cached_property
-    def pull_requests(self) -> list[int]:
-        return [int(pull.number) for pull in pulls.found(self.work)]
+    def pull_requests(self) -> list[pulls.Pull]:
+        return pulls.found(self.work)
 
     def fits(self) -> bool:
         wanted, activity = self._wanted, self._archive.activity
@@ -116,9 +126,13 @@ class SessionReader:
             return False
         if wanted.branch and not any(_names(wanted.branch, name) for name in self._branches):
             return False
-        if wanted.path and not any(paths.is_named(path, wanted.path) for _, path in self.edits):
+        if wanted.path and not any(commands.is_named(path, wanted.path) for _, path in self.edits):
             return False
-        return not wanted.pull_request or wanted.pull_request in self.pull_requests
+        return not wanted.pull_request or any(map(self._is_wanted, self.pull_requests))
+
+    def _is_wanted(self, pull: pulls.Pull) -> bool:
+        is_elsewhere = pulls.differ(pull.repository, self._wanted.repository)
+        return int(pull.number) == self._wanted.pull_request and not is_elsewhere
 
     @cached_property
     def _branches(self) -> list[str]:
@@ -130,7 +144,9 @@ class SessionReader:
         times = session.started, session.updated
         if wanted.since or wanted.until:
             times = archive.activity.times(session.id, wanted.since, wanted.until) or times
-        newest_first = dict.fromkeys(path for _, path in reversed(self.edits))
+        # What commands changed comes later, since much of it is a backup or a build's output.
+        by_tool_first = sorted(self.edits[::-1], key=lambda edit: edit[0].action == "run")
+        files = dict.fromkeys(path for _, path in by_tool_first)
         ending, last_words = self._ending()
         scripted = [fact.value for fact in self._facts if fact.name == "scripted"]
         return SessionSummary(
@@ -146,9 +162,10 @@ class SessionReader:
             branch="".join(self._branches[-1:]),
             branches=tuple(self._branches),
             worktree="" if self.checkout == self._project else str(self.checkout),
-            pull_requests=tuple(self.pull_requests),
+            pull_requests=tuple(dict.fromkeys(int(pull.number) for pull in self.pull_requests)),
+            pull_request_names=tuple(pull.name for pull in self.pull_requests),
             commits=tuple(self.commits),
-            files=tuple(sorted(newest_first, key=paths.is_outside)),
+            files=tuple(sorted(files, key=paths.is_outside)),
             requests=tuple(map(request, self._requests())),
             ending=ending,
             last_words=last_words,
@@ -158,7 +175,7 @@ class SessionReader:
     def _requests(self) -> list[Event]:
         """Returns the requests; for a pull request, only those of the turns that name it."""
         number = self._wanted.pull_request
-        naming = re.compile(rf"(?:#|pull/|PR |pr \w+ ){number}\b")
+        naming = re.compile(rf"(?:#|pulls?/|PR |pr \w+ ){number}\b")
         about: dict[int, Event] = {}
         prompt = None
         for event in self.work.events if number else ():
@@ -185,8 +202,14 @@ def request(event: Event) -> Said:
 
 
 def _names(given: str, name: str) -> bool:
-    """Matches a branch with or without its prefix: partial-refunds names me/partial-refunds."""
-    return f"/{name.lower()}".endswith(f"/{given.lower()}")
+    """Matches whole words of a branch: wingman names dev/entire-wingman.
+
+    A trunk is matched exactly, so that main does not name fix/main-menu.
+    """
+    if given in _TRUNKS:
+        return given == name
+    words = re.escape(given.strip("/"))
+    return re.search(rf"(?i)(?<![^\W_]){words}(?![^\W_])", name) is not None
 
 
 def found(sources: Sources, wanted: Wanted) -> Iterator[SessionReader]:
