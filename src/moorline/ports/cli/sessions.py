@@ -13,6 +13,7 @@ from moorline.ports.cli.shared import (
     limit_option,
     opened,
     report,
+    say,
     warn_of_gap,
 )
 
@@ -42,10 +43,11 @@ def _report(gap: str, as_json: bool, data: object, text: str) -> None:
 @click.option("--pr", default="", metavar="N", help="Only those that worked on this pull request.")
 @click.option("--host", type=click.Choice(known_hosts.NAMES), metavar="HOST", help="Only its own.")
 @limit_option(20, "How many.")
+@click.option("-l", "--long", is_flag=True, help="With requests, PRs, commits, files and ending.")
 @click.option("--subagents", is_flag=True, help="List subagents too.")
 @json_option
 def sessions(
-    words: tuple[str, ...], limit: int, subagents: bool, as_json: bool, **filters: Any
+    words: tuple[str, ...], limit: int, long: bool, subagents: bool, as_json: bool, **filters: Any
 ) -> None:
     """Find sessions by day, branch, PR, file or WORDS; newest first."""
     given = {name: value for name, value in filters.items() if value}
@@ -53,7 +55,14 @@ def sessions(
         words=" ".join(words), limit=limit, subagents=subagents, **given
     )
     text = render_history.sessions(found, terminal.quote(), narrowed=bool(words or given))
-    _report(found.gap, as_json, {"sessions": found}, text)
+    if long or as_json or not found:
+        _report(found.gap, as_json, {"sessions": found}, text)
+        return
+    warn_of_gap(found.gap)
+    if terminal.is_watched():
+        click.echo(terminal.session_lines(found, may_be_more=len(found) == limit))
+    else:
+        say("\n".join(map(render_history.heading, found)))
 
 
 @command("blame src/ledger.py", "mem_sessions")
@@ -64,7 +73,10 @@ def sessions(
 @limit_option(20, "How many sessions.")
 @json_option
 def blame(path: str, as_json: bool, **filters: Any) -> None:
-    """List the sessions that changed PATH, with requests and commits."""
+    """List the sessions that changed PATH, with requests and commits.
+
+    PATH may end in a line number, as in src/ledger.py:120. The answer is for the whole file.
+    """
     found = opened().history.blame(path, **filters)
     _report(
         found.gap, as_json, {"sessions": found}, render_history.blame(found, path, terminal.quote())
