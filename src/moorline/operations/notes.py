@@ -134,10 +134,16 @@ class Notes(Operations):
         return self._reword(old, merged)
 
     def _reword(self, old: Note, new: Note) -> Note:
-        """Whoever rewords a note becomes its author, and has verified it."""
+        """Whoever changes a note becomes its author.
+
+        New wording or evidence also verifies it. Filing it under another key or type does not.
+        """
         if new != old:
-            verified = self._access.staleness.verified(new)
-            new = verified._replace(author=self._access.actor, expires=new.expires)
+            new = new._replace(author=self._access.actor)
+        if (new.title, new.content, new.evidence) != (old.title, old.content, old.evidence):
+            new = self._access.staleness.verified(new)._replace(expires=new.expires)
+        elif new.files != old.files:  # they were given again, as they are today
+            new = new._replace(verified=dates.today())
         return self._commit(new, "updated")
 
     def _commit(self, note: Note, verb: str) -> Note:
