@@ -2,6 +2,7 @@
 
 INJECTED_BYTES = 9_500  # Claude Code and Codex both mangle hook text above 10,000
 CARD_BYTES = 16_384  # both parts together
+CARD_BESIDE_SUMMARY_BYTES = 10_000  # both parts, where the second leaves out what the summary says
 SMALLEST_CARD_BYTES = 2_500  # below this, the fixed text leaves no room for history
 BRIEF_BYTES = 3_000
 NOTE_BYTES = 16_384

@@ -76,6 +76,13 @@ def newer_before_older(session, chatter):
     return Labels(present=("The newest finding",), absent=("PR #12",))
 
 
+def a_handle_among_other_findings(session, chatter):
+    handle = _full("The review is on PR #77.")
+    others = "\n\n".join(chatter() for _ in range(30))
+    session.user("Survey it").agent(f"{chatter()}\n\n{handle}\n\n{others}")
+    return Labels(present=("PR #77",))
+
+
 def narration(session, chatter):
     session.user("Find the leak in the worker")
     session.agent("Reading the worker first.").run("ls")
@@ -149,6 +156,7 @@ SESSIONS = [
     reports_before_remarks,
     the_users_words_before_the_agents,
     newer_before_older,
+    a_handle_among_other_findings,
     narration,
     long_code,
     a_handle,

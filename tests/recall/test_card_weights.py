@@ -5,7 +5,7 @@ The segment that mentions the pier must be worth more in the first than in the s
 
 import pytest
 
-from moorline.recall.injected.card import conversation, worth
+from moorline.recall.injected.card import conversation, settled, worth
 from moorline.recall.injected.card.selection import Selection
 from tests.support.script import project_with
 
@@ -29,6 +29,18 @@ WEIGHTS = {
     ),
     "the user typed it": ([f"user: {WORDS}."], [between(f"{WORDS}.", "user")]),
     "it names a pull request": ([ASK, between(f"{WORDS}, see #412.")], PLAIN),
+    "it names an address": ([ASK, between(f"{WORDS}, on localhost:3000.")], PLAIN),
+    "it tells of a dead end": ([ASK, between(f"{WORDS}, and a fence didn't help.")], PLAIN),
+    "it puts work off": ([ASK, between(f"{WORDS}, and its gate is untested.")], PLAIN),
+    "it quotes a command": ([ASK, between(f"{WORDS}, after `make tide`.")], PLAIN),
+    "its long code is commands": (
+        [ASK, between(f"```\ndocker run pier\n{WORDS} {AROUND}.\n```")],
+        [ASK, between(f"```\nwalrus run pier\n{WORDS} {AROUND}.\n```")],
+    ),
+    "no commit message has repeated it": (
+        [ASK, SAID, ASK, 'command: git commit -m "Mend the gate"', DONE],
+        [ASK, SAID, ASK, f'command: git commit -m "{WORDS}"', DONE],
+    ),
     "it opens or ends a report": ([ASK, SAID], PLAIN),
     "it is a report and not a remark": (PLAIN, [*PLAIN, WORK, DONE, ASK]),
     "no report has summed it up yet": ([ASK, SAID, WORK], REMARK),
@@ -58,7 +70,10 @@ WEIGHTS = {
 
 def messages(world, script):
     with world.open(project_with(world, script)) as memory:
-        return conversation.messages_in(list(memory.history.events()))
+        events = list(memory.history.events())
+    found = conversation.messages_in(events)
+    settled.mark(found, events)
+    return found
 
 
 def worth_of_the_pier(world, script):
@@ -70,6 +85,28 @@ def worth_of_the_pier(world, script):
 def test_a_segment_is_worth_more_when(world, weight):
     better, worse = WEIGHTS[weight]
     assert worth_of_the_pier(world, better) > worth_of_the_pier(world, worse)
+
+
+def test_the_users_words_keep_their_worth_when_they_are_written_down(world):
+    said, commit = f"user: {WORDS}.", f'command: git commit -m "{WORDS}"'
+    assert worth_of_the_pier(world, [said, commit]) == worth_of_the_pier(world, [said, WORK])
+
+
+@pytest.mark.parametrize(
+    ("path", "error", "expected"),
+    [
+        ("design.md", False, [False, True]),
+        ("design.md", True, [False] * 2),
+        ("a.py", False, [False] * 2),
+    ],
+)
+def test_only_a_document_that_was_then_saved_settles_talk(world, session, path, error, expected):
+    session.user("How should it work?").agent(f"{WORDS}.")
+    written = {"file_path": f"{world.project}/{path}", "content": WORDS}
+    session.tool("Write", written, "File created", error=error).agent(f"{WORDS} again.").save()
+    found = conversation.messages_in(world.events())
+    settled.mark(found, world.events())
+    assert [message.segments[0].is_written_down for message in found] == [*expected, False]
 
 
 def test_an_older_message_counts_for_less_though_less_so_beside_a_summary(world):

@@ -7,19 +7,20 @@ judged.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from moorline.limits import INJECTED_BYTES
+from moorline.limits import CARD_BESIDE_SUMMARY_BYTES, INJECTED_BYTES
 from moorline.recall.injected import frame, ledger, note_index
-from moorline.recall.injected.card import conversation, quoting, standing
+from moorline.recall.injected.card import conversation, quoting, settled, standing
 from moorline.recall.injected.card.conversation import Message, Segment
 from moorline.recall.injected.card.material import Material
 from moorline.recall.injected.card.selection import Selection
 from moorline.recall.injected.options import Part, Wording
 from moorline.recall.sources import Sources
-from moorline.text.budget import cost, counted
+from moorline.records import Event
+from moorline.text.budget import cost, counted, size
 
 # The most that each may take, as a share of the room that the fixed text leaves in one hook.
 _NOTES_SHARE = 0.33
-_LEDGER_SHARE = 0.25
+_LEDGER_SHARE = 0.33
 _STANDING_SHARE = 0.2
 _BRIEF_SHARE = 0.08
 _EARLY_SHARE = 0.42  # of the card, for the part that cannot wait for the summary
@@ -112,6 +113,8 @@ class Card:
         if not limit:
             return ""
         events = self._material.before_compaction() if logged else self._material.events
+        if self._material.summary:
+            limit = min(limit, self._left_by_early_part(events))
         early = standing.choose(
             standing.requests_in(events), self._standing_bytes(self._early_bytes())
         )
@@ -119,6 +122,12 @@ class Card:
         room = limit - cost([*self._second_opening(), *brief, self._heading]) - frame.CLOSING_BYTES
         quoted = self._conversation(room, given={segment.place for segment in early})
         return self._second(quoted, brief)
+
+    def _left_by_early_part(self, events: list[Event]) -> int:
+        """Beside a summary the two parts share one budget, and a line break joins them."""
+        before = Material(events, self._material.facts)
+        early = Card(self._sources, self._wording, before, self._occasion).early_part()
+        return CARD_BESIDE_SUMMARY_BYTES - size(early) - 1
 
     def _early_bytes(self) -> int:
         return min(max(int(self._both_bytes * _EARLY_SHARE), _LEAST_EARLY_BYTES), self._both_bytes)
@@ -193,6 +202,7 @@ class Card:
     def _conversation(self, room: int, given: set[tuple[int, int]] | None = None) -> _Quoted:
         material = self._material
         messages = conversation.messages_in(material.events, material.kept)
+        settled.mark(messages, material.events)
         selection = Selection(messages, room, material.summary, given or set())
         if given is None:
             rules = standing.choose(

@@ -51,6 +51,7 @@ class Segment:
         self.index = index
         self.thought = thought
         self.narration = narration
+        self.is_written_down = False  # a later document or commit message says the same
         self.terms = Terms(thought.text)
         self.size = size(thought.text)
 

@@ -1,7 +1,6 @@
 """This module says what a segment is worth per byte, before the summary is considered."""
 
-import re
-
+from moorline.recall.injected.card import cues
 from moorline.recall.injected.card.conversation import Message, Role, Segment
 from moorline.text.sentences import is_firm
 
@@ -16,7 +15,12 @@ BY_ROLE = {
 }
 TYPED = 3.0  # a short message of the user's, or either end of a long one
 RULE = 2.0  # the user forbids or requires something
-HANDLE = 1.5  # it names a PR, ticket or commit
+HANDLE = 1.5  # it names a PR, ticket, commit or address
+DEAD_END = 1.5  # it says what cannot work, or was ruled out
+PUT_OFF = 1.3  # it names work that is not done
+COMMAND = 1.3  # it quotes a command
+COMMANDS_IN_CODE = 3.0  # a block of commands is a recipe, and other code can be read in its file
+WRITTEN_DOWN = 0.5  # the agent can read it again in a document or a commit message
 EDGE = 1.2  # a report opens with its result, and ends with what is still open
 NARRATION = 0.1
 LONG_CODE = 0.15
@@ -30,15 +34,30 @@ FULL_THOUGHT_BYTES = 150
 
 TYPED_BYTES = 700
 _SHORT_CODE_BYTES = 200
-_HANDLE = re.compile(
-    r"(?:#|/pull/)\d{2,6}\b|\b[A-Z]{2,8}-\d{2,6}\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,12}\b"
-)
 
 
 def of(segment: Segment) -> float:
-    return (
-        BY_ROLE[segment.message.role] * _by_form(segment) * _by_place(segment) * _by_length(segment)
-    )
+    shape = _by_form(segment) * _by_place(segment) * _by_length(segment)
+    return BY_ROLE[segment.message.role] * shape * _by_wording(segment) * _by_fate(segment)
+
+
+def _by_wording(segment: Segment) -> float:
+    """Summaries tell what was done. They drop how to run it, what failed and what was put off."""
+    text = segment.thought.text
+    if segment.thought.form == "code":
+        return COMMANDS_IN_CODE if cues.gives_a_command(text) else 1.0
+    if cues.tells_of_a_dead_end(text):
+        return DEAD_END
+    if cues.puts_off(text):
+        return PUT_OFF
+    return COMMAND if cues.gives_a_command(text) else 1.0
+
+
+def _by_fate(segment: Segment) -> float:
+    """The user's words keep their worth, since a document does not say who asked for them."""
+    if segment.is_written_down and segment.message.role is not Role.REQUEST:
+        return WRITTEN_DOWN
+    return 1.0
 
 
 def recency(messages: list[Message], *, beside_summary: bool) -> dict[Message, float]:
@@ -86,7 +105,7 @@ def _by_form(segment: Segment) -> float:
         return SHORT_CODE if segment.size <= _SHORT_CODE_BYTES else LONG_CODE
     if form == "row":
         return TABLE_ROW
-    return HANDLE if _HANDLE.search(segment.thought.text) else 1.0
+    return HANDLE if cues.names_a_handle(segment.thought.text) else 1.0
 
 
 def _by_place(segment: Segment) -> float:
