@@ -75,6 +75,47 @@ class Lookup:
     def passage_count(self) -> int:
         return self._db.setting(settings.PASSAGES)
 
+    def passage_counts(self, matches: Iterable[str], most: int) -> list[int]:
+        """Returns for each expression how many passages match it, counting up to `most`."""
+        shown = self._db.match_is_shown(f"passages.rowid >> {PASSAGE_BITS}", "wanted.value")
+        return self._db.column(
+            f"SELECT (SELECT count(*) FROM (SELECT 1 FROM passages(wanted.value) WHERE {shown} "
+            "LIMIT ?)) FROM json_each(?) wanted ORDER BY wanted.key",
+            most,
+            json.dumps(list(matches)),
+        )
+
+    def reply_to(self, id: int, within: int) -> tuple[int, int]:
+        """Returns the user's next message in the event's session, or 0 if none is `within` events.
+
+        The second number is how many messages the agent wrote in between.
+        """
+        following = self._db.rows(
+            "SELECT later.id, later.speaker FROM events e "
+            "JOIN entries x ON x.event = e.id AND x.session = e.session "
+            "JOIN entries y ON y.session = x.session AND y.position > x.position "
+            "AND y.position <= x.position + ? AND NOT y.rewound "
+            "JOIN events later ON later.id = y.event AND later.kind = 'message' "
+            "WHERE e.id = ? AND NOT x.rewound ORDER BY y.position",
+            within,
+            id,
+        )
+        between = 0
+        for message, speaker in following:
+            if speaker == "user":
+                return message, between
+            between += speaker == "agent"
+        return 0, between
+
+    def result_of(self, call: int, within: int) -> int:
+        """Returns the id of a call's result, or 0 if none is `within` events after it."""
+        sql = (
+            "SELECT e.id FROM entries x JOIN entries y ON y.session = x.session "
+            "AND y.position > x.position AND y.position <= x.position + ? "
+            "JOIN events e ON e.id = y.event AND e.call = x.event WHERE x.event = ? LIMIT 1"
+        )
+        return int(self._db.value(sql, within, call) or 0)
+
     def commonest(self, words: Iterable[str]) -> str:
         """Returns the one of `words` that most events hold, if any holds one."""
         match = """'"' || slip.value || '"'"""

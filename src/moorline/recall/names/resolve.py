@@ -13,8 +13,8 @@ from moorline.pointer import event_ids
 from moorline.recall.search import search
 from moorline.recall.sources import Chat, Sources, event_hit, note_hit
 from moorline.records import Event, Filters, Hit, Note, Resolution
-from moorline.text import names, purpose, spelling, terms
-from moorline.text.budget import clip, one_line
+from moorline.text import changes, names, purpose, spelling, terms
+from moorline.text.budget import clip, one_line, when
 
 if TYPE_CHECKING:
     from moorline.recall.names.project_files import ProjectFiles
@@ -73,10 +73,26 @@ class Resolver:
             hits = look_up()
             tried.append(self._worded(step))
             if hits:
+                hits = [hit._replace(rung=step.split()[0]) for hit in hits]
                 return Resolution(
-                    name, tuple(hit._replace(rung=step.split()[0]) for hit in hits), tuple(tried)
+                    name, tuple(self._dated(plain, hit) for hit in hits), tuple(tried)
                 )
         return Resolution(name, (), tuple(tried))
+
+    def _dated(self, name: str, hit: Hit) -> Hit:
+        """Returns the hit with a flag, if its code has since been changed or removed."""
+        from moorline.recall import code_changes  # a hook only calls `indexed`
+
+        flag = ""
+        for event in self._sources.archive.events(event_ids([hit.pointer])):
+            symbol = name.replace("::", ".").rpartition(".")[2]
+            if names.is_file(name) or not _definition_of(symbol, event.text):
+                flag = code_changes.of_code(self._sources, event, hit.text)
+            elif event.paths and event.action != "search":
+                flag = code_changes.of_code(self._sources, event, hit.text, symbol)
+            else:
+                flag = code_changes.of_name(self._sources, event, symbol)
+        return hit._replace(flags=(*hit.flags, *when(flag, flag)))
 
     def _worded(self, step: str) -> str:
         if step == "files" and not self._files.complete:
@@ -113,7 +129,9 @@ class Resolver:
             if names.position_of(name, text) < 0:
                 continue
             hit = note_hit(self._sources.flagged(note), excerpt_on(name, text))
-            if note.type != "page" and (name in note.title or names.explains(name, text) >= 0):
+            is_about = name in note.title or names.explains(name, text) >= 0
+            corrects = changes.turns_against(text, name, is_sure=True)
+            if note.type != "page" and (is_about or corrects):
                 about.append(hit)
             else:
                 mentioning.append(hit)
