@@ -58,8 +58,10 @@ def hits(found: Sequence[Hit]) -> str:
 def by_session(found: Sequence[Hit]) -> list[list[Hit]]:
     """Each session stands where its best hit does. A note stands alone."""
     groups: dict[object, list[Hit]] = {}
+    key: object = None
     for one in found:
-        key = (one.project, one.short_session) if one.short_session else (one.project, one.pointer)
+        if "later" not in one.flags:  # the later word stays under its hit, whatever its session
+            key = (one.project, one.short_session or one.pointer)
         groups.setdefault(key, []).append(one)
     return list(groups.values())
 
@@ -72,7 +74,9 @@ def session_heading(found: Hit) -> str:
 def hit_label(found: Hit, first: Hit) -> str:
     """Labels a hit under a session's heading, which gives the day of its `first` hit."""
     labels = [found.speaker if found.kind == "message" else found.kind]
-    if local_day(found.date) != local_day(first.date):
+    if found.short_session != first.short_session:
+        labels += [f"in {bare(found.short_session)}", local_day(found.date)]
+    elif local_day(found.date) != local_day(first.date):
         labels.append(local_day(found.date))
     if found.paths:
         labels.append(bare("/".join(found.paths[0].split("/")[-_PATH_PARTS:]), 120))

@@ -35,7 +35,7 @@ def answer(
     in_context = is_free and not has_phrase
     history, notes = _hits(sources, text, found, limit, filters, embedder, in_context=in_context)
     if is_free:
-        history = follow_ups.added(sources.archive, history, text, found)
+        history, notes = follow_ups.added(sources, history, notes, text, found), []
     hits = titles.added(sources.archive, _best(history + notes, limit))
     return Results(hits, asked.remarks, asked.unmatched)
 

@@ -1,21 +1,25 @@
-"""This module finds what became of a hit: how an error ended, and what later reversed a choice.
+"""This module finds what became of a hit: how an error ended, or what was said against it.
 
-Each is quoted with a plain label, and the reader judges.
+Each follow-up is quoted with a plain label and its date, and the reader judges.
 """
 
 import heapq
 import re
 
 from moorline.pointer import event_ids
-from moorline.recall.search import excerpts
+from moorline.recall import code_changes
+from moorline.recall.search import corrections, excerpts, later_words
+from moorline.recall.search.later_words import Names
 from moorline.recall.search.postings import Postings
-from moorline.recall.sources import event_hit
+from moorline.recall.sources import Sources, event_hit
 from moorline.records import Event, Filters, Hit
 from moorline.store.views import ArchiveView
-from moorline.text import outputs, passages, terms
+from moorline.text import changes, outputs, passages, terms
+from moorline.text.budget import one_line, when
 from moorline.text.passages import PASSAGE_BITS
+from moorline.text.sentences import gist, sentences
 
-ENDED, LATER = "how it ended", "later"
+ENDED, LATER, REPLY = "how it ended", "later", "reply"
 _LEADING_HITS = 3
 _ASKS_FOR_A_FIX = re.compile(r"(?i)\b(?:fix|solve|resolve|workaround|get a?round)")
 _NOT_YET = re.compile(
@@ -29,10 +33,11 @@ _TAKES_BACK = re.compile(
     r"|went back|switch|stop using|forget|don.?t use)|changed my mind|after all|取消|撤回|改用|やめ"
 )
 _PREFERS = re.compile(r"(?i)\binstead\b|\bno longer\b")  # an agent says these all day
-_OPENS_WITH_NO = re.compile(
-    r"(?i)\W*(?:no(?:pe)?[,.!](?!.{0,20}\b(?:fine|ok|good)\b)|revert|undo|scrap|never mind)"
-)
-_TYPED_CHARS = 400  # a longer message of the user's is likely to be a paste
+_REPLY_WITHIN = 40  # events; a reply to a longer turn is about how that turn ended
+_SAID_BETWEEN = 1  # the agent's closing message may stand between its work and a reply to that work
+_ENDING_CHARS = 20
+_OBJECT_CHARS = 30  # what is taken back is named right after the verb
+_SYMBOLS_FOLLOWED = 2
 _MOST_ROWS, _READ = 300, 40  # of each sort of likely passage, those looked up and those read
 _TURNS_NEAR = 3
 # Shares of the query's terms, by rarity: for a hit to be about it, and for a follow-up to be.
@@ -40,30 +45,108 @@ _ON_SUBJECT, _SAME_SUBJECT = 0.5, 0.8
 _OPENING_CHARS = 240
 
 
-def added(archive: ArchiveView, hits: list[Hit], query: str, found: list[Postings]) -> list[Hit]:
-    """Returns `hits`, with a follow-up moved or put right after the one that it follows."""
-    events = archive.events(event_ids(hit.pointer for hit in hits[:_LEADING_HITS]))
-    for hit, event in zip(hits, events, strict=False):
-        is_error = _is_failure(event) or (event.speaker == "user" and _ASKS_FOR_A_FIX.search(query))
-        follow_ups = (
-            _ending(archive, event, found) if is_error else _reversal(archive, event, found)
-        )
-        if not follow_ups:
+def added(
+    sources: Sources, hits: list[Hit], notes: list[Hit], query: str, found: list[Postings]
+) -> list[Hit]:
+    """Returns the hits of history and the notes, best first, with what became of the leading ones.
+
+    A follow-up stands right after its hit, and a note that corrects a hit stands right before it.
+    """
+    ranked = sorted([*hits, *notes], key=lambda hit: -hit.score)
+    leading = {hit.pointer: hit for hit in hits[:_LEADING_HITS]}
+    placed: set[str] = set()
+    has_ending = False
+    for event in sources.archive.events(event_ids(leading)):
+        hit, following = leading[event.pointer], []
+        if hit.pointer in placed:
             continue
-        known = {other.pointer: other for other in hits}
-        follow_ups = [
-            _merged(follow_up, known.get(follow_up.pointer), hit.score) for follow_up in follow_ups
-        ]
-        hits = [other for other in hits if other.pointer not in {one.pointer for one in follow_ups}]
-        place = hits.index(hit) + 1
-        return [*hits[:place], *follow_ups, *hits[place:]]
-    return hits
+        placed.add(hit.pointer)
+        rare = later_words.names_in(sources.archive, hit.text if _is_said(event) else "")
+        if not has_ending and _is_error(event, query):
+            following = _ending(sources.archive, event, found)
+            has_ending = bool(following)
+        following = following or _later_hits(sources.archive, event, hit.text, rare, query, found)
+        following = [one for one in following if one.pointer not in placed]
+        placed.update(one.pointer for one in following)
+        flag = "" if following else _code_flag(sources, event, hit.text, rare)
+        group = [hit._replace(flags=(*hit.flags, *when(flag, flag)))]
+        known = {one.pointer: one for one in ranked}
+        group += [_merged(one, known.get(one.pointer), hit) for one in following]
+        note = corrections.of(sources, event, hit, rare, query, notes)
+        if note and note.pointer not in placed and note.score <= hit.score:
+            placed.add(note.pointer)
+            group.insert(0, note._replace(score=hit.score))
+        ranked = _regrouped(ranked, hit, group)
+    return ranked
 
 
-def _merged(follow_up: Hit, as_found: Hit | None, score: float) -> Hit:
-    if as_found and len(as_found.text) > len(follow_up.text):
-        follow_up = follow_up._replace(text=as_found.text)
-    return follow_up._replace(score=score)
+def _regrouped(ranked: list[Hit], hit: Hit, group: list[Hit]) -> list[Hit]:
+    """Returns `ranked` with `group` in the place of `hit`, and nothing twice."""
+    moved = {one.pointer for one in group} - {hit.pointer}
+    others = [one for one in ranked if one.pointer not in moved]
+    place = others.index(hit)
+    return [*others[:place], *group, *others[place + 1 :]]
+
+
+def _merged(follow_up: Hit, as_found: Hit | None, followed: Hit) -> Hit:
+    """A follow-up that is a hit in its own right keeps the passages that answer the query."""
+    text = follow_up.text
+    if as_found and text.strip("… ") in as_found.text:
+        text = as_found.text
+    elif as_found and as_found.text.strip("… ") not in text:
+        text = f"{text.removesuffix(' …')} … {as_found.text.removeprefix('… ')}"
+    return follow_up._replace(text=text, score=followed.score)
+
+
+def _later_hits(
+    archive: ArchiveView, event: Event, excerpt: str, rare: Names, query: str, found: list[Postings]
+) -> list[Hit]:
+    """Returns the user's rejection of a hit, and the later word on it."""
+    said_later: dict[int, Hit] = {}
+    if reply := _rejection(archive, event, excerpt):
+        said_later[reply.id] = _labelled(reply, gist(reply.text, later_words.QUOTE_BYTES), REPLY)
+    if _is_said(event):
+        said = later_words.of(archive, event, excerpt, rare, query)
+        if said := said or _reversal(archive, event, found):
+            later, sentence = said
+            said_later.setdefault(later.id, _labelled(later, sentence, LATER))
+    return list(said_later.values())
+
+
+def _rejection(archive: ArchiveView, event: Event, excerpt: str) -> Event | None:
+    """Returns the user's next message, if it turns down what the agent said or did."""
+    if event.speaker != "agent" or event.subagent or event.action in ("read", "search"):
+        return None
+    reply_id, said_between = archive.lookup.reply_to(event.id, _REPLY_WITHIN)
+    reply = archive.event(reply_id)
+    if not reply or not (reply.action == "refuse" or changes.is_rejection(reply.text)):
+        return None
+    if later_words.subjects(reply.text[:_OPENING_CHARS]) & later_words.subjects(excerpt):
+        return reply
+    # A "no" after a closing question, such as an offer of more, answers only that question.
+    ending = one_line(event.text[-_ENDING_CHARS:])
+    if (
+        ending.endswith(("?", "？"))
+        and ending not in excerpt
+        and not _TAKES_BACK.search(reply.text)
+    ):
+        return None
+    return reply if said_between <= _SAID_BETWEEN else None
+
+
+def _code_flag(sources: Sources, event: Event, excerpt: str, rare: Names) -> str:
+    if not _is_said(event):
+        return code_changes.of_code(sources, event, excerpt)
+    symbols = [name for name in rare.coined if name.isidentifier()][:_SYMBOLS_FOLLOWED]
+    return next(filter(None, (code_changes.of_name(sources, event, one) for one in symbols)), "")
+
+
+def _is_said(event: Event) -> bool:
+    return event.kind in ("message", "plan")
+
+
+def _is_error(event: Event, query: str) -> bool:
+    return _is_failure(event) or (event.speaker == "user" and bool(_ASKS_FOR_A_FIX.search(query)))
 
 
 def _is_failure(event: Event) -> bool:
@@ -110,26 +193,39 @@ def _until_settled(archive: ArchiveView, id: int) -> list[Event]:
     return turn if len(turn) < 60 * _TURNS_FOLLOWED else []
 
 
-def _reversal(archive: ArchiveView, choice: Event, found: list[Postings]) -> list[Hit]:
-    held = _held_by(choice, found) if choice.kind in ("message", "plan") else []
+def _reversal(
+    archive: ArchiveView, choice: Event, found: list[Postings]
+) -> tuple[Event, str] | None:
+    """Returns a later message that takes back what the query asks about, with its sentence."""
+    held = _held_by(choice, found)
     whole = sum(one.weight for one in found if one.passages)
     if not held or sum(one.weight for one in held) < _ON_SUBJECT * whole:
-        return []
+        return None
+    subjects = later_words.subjects(" ".join(one.term.text for one in held))
     rows = _likely_reversals(archive, choice, held, whole)
     events = {event.id: event for event in archive.events({row >> PASSAGE_BITS for row in rows})}
     for row in rows:
         id, number = divmod(row, 1 << PASSAGE_BITS)
         later = events.get(id)
-        if not later or later.rewound or (later.time, id) <= (choice.time, choice.id):
+        if not later or (later.time, id) <= (choice.time, choice.id):
             continue
-        text = "".join(passages.split(later.text)[number : number + 1])
         share = sum(one.weight for one in held if row in one.passages) / whole
-        if _reverses(later, text, share) and (
-            later.session == choice.session or share >= _SAME_SUBJECT
-        ):
-            return [_labelled(later, excerpts.joined(later, {number: text}), LATER)]
-    reply = archive.neighbours(choice.id, 0, 1)[1:]
-    return [_opening(one, LATER) for one in reply if _is_a_no(one)]
+        if not later_words.is_first_hand(later) or share < _least_share(choice, later):
+            continue
+        for sentence in sentences("".join(passages.split(later.text)[number : number + 1])):
+            cue = _TAKES_BACK.search(sentence)
+            if not cue and later.speaker == "user" and share >= _ON_SUBJECT:
+                cue = _PREFERS.search(sentence)
+            if cue and subjects & later_words.subjects(sentence[cue.end() :][:_OBJECT_CHARS]):
+                return later, later_words.quote(sentence, cue.start())
+    return None
+
+
+def _least_share(choice: Event, later: Event) -> float:
+    """Returns how much of the query a passage must hold to be about the same choice."""
+    if later.session != choice.session:
+        return _SAME_SUBJECT
+    return 0 if later.speaker == "user" else _ON_SUBJECT
 
 
 def _likely_reversals(
@@ -169,16 +265,6 @@ def _end_of_turns(archive: ArchiveView, choice: Event) -> int:
     for _ in range(_TURNS_NEAR + 1):
         end = archive.lookup.turn_ends([end])[end]
     return end
-
-
-def _reverses(later: Event, text: str, share: float) -> bool:
-    if later.speaker == "user" and len(later.text) <= _TYPED_CHARS:
-        return bool(_TAKES_BACK.search(text) or (share >= _ON_SUBJECT and _PREFERS.search(text)))
-    return later.speaker == "agent" and share >= _ON_SUBJECT and bool(_TAKES_BACK.search(text))
-
-
-def _is_a_no(event: Event) -> bool:
-    return event.speaker == "user" and not event.rewound and bool(_OPENS_WITH_NO.match(event.text))
 
 
 def _opening(event: Event, label: str) -> Hit:
