@@ -43,7 +43,7 @@ def test_a_fact_is_found_labelled_and_read_in_full_with_nothing_stored(world, fo
     assert hit["text"] == f"deploys.md: {FACT}"
     assert f"{hit['pointer']} (host memory, claude-code, " in world.run("search", "walrus").stdout
     heading, body = world.run("read", hit["pointer"]).stdout.split("\n", 1)
-    assert "claude-code" in heading
+    assert "claude-code's own memory" in heading and str(file) in heading
     assert "otter" in body
     assert all(line.startswith(" ") for line in body.splitlines() if line)
     assert file.read_text() == text

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from moorline.limits import NOTE_BYTES
+from moorline.pointer import Pointer
 from moorline.records import Event, Evidence, Hit, Note, Resolution
 from moorline.text import dates
 from moorline.text.budget import bare, counted, indented, quoted
@@ -165,6 +166,9 @@ def whole(item: Note | Event) -> tuple[str, str]:
     if isinstance(item, Event):
         where = f"{item.host} session {bare(item.session)}"
         return f"{event_label(item)} in {where}. Quoted history follows.", indented(item.text)
+    if Pointer.parse(item.pointer).is_host_memory:
+        labels = [f"{item.origin}'s own memory", local_day(item.updated), bare(item.title, 300)]
+        return f"{item.pointer} ({_listed(labels)}). Quoted memory follows.", indented(item.content)
     labels = [
         _kind(item.type),
         f"revision {item.revision}",
