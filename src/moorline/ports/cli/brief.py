@@ -96,6 +96,6 @@ def drop(ids: tuple[str, ...], as_json: bool) -> None:
     lines = opened().brief.drop(ids)
     said = []
     for line in lines:
-        words = line.statement if isinstance(line, Line) else line.text
-        said.append(f"Dropped {line.id} for good: {quoted(words)}")
+        words = line.text if isinstance(line, Line) else quoted(line.text)
+        said.append(f"Dropped {line.id} for good: {words}")
     report(as_json, {"lines": lines}, "\n".join(said))
