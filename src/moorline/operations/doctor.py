@@ -14,7 +14,8 @@ from typing import Any, Literal, NamedTuple
 from moorline import crashes
 from moorline.errors import Damaged, MoorlineError, Off, Refused
 from moorline.gateway import audit, trust
-from moorline.gateway.door import Access, Gate, enter, look_up
+from moorline.gateway.door import Access, Gate
+from moorline.gateway.entry import enter, look_up
 from moorline.gateway.projects import identity
 from moorline.hosts import HOSTS
 from moorline.hosts.base import Host

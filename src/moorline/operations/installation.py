@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Self
 
 from moorline.errors import Invalid, MoorlineError
 from moorline.gateway import consent, models, trust
-from moorline.gateway.door import Gate, enter
+from moorline.gateway.door import Gate
+from moorline.gateway.entry import enter
 from moorline.ingest.progress import Progress as Progress
 from moorline.operations import projects, session_folders
 from moorline.operations.memory import Memory

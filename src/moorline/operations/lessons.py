@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from moorline.curate.dream import lessons
 from moorline.curate.dream.proposals import Proposal, ProposedChange
 from moorline.errors import MoorlineError
-from moorline.gateway.door import Access, Gate, enter_by_name
+from moorline.gateway.door import Access, Gate
+from moorline.gateway.entry import enter_by_name
 from moorline.hosts import rules_files
 from moorline.limits import NEVER, STUDY_SECONDS
 from moorline.operations import brief_cache

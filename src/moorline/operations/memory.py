@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from moorline.gateway.door import Access, Gate, enter
+from moorline.gateway.door import Access, Gate
+from moorline.gateway.entry import enter
 from moorline.operations.history import History
 from moorline.operations.notes import Notes
 from moorline.operations.projects import Projects

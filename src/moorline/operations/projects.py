@@ -10,7 +10,8 @@ from typing import NamedTuple
 from moorline.errors import Invalid, NotFound, Off, Unsure
 from moorline.gateway import audit
 from moorline.gateway.audit import Audit
-from moorline.gateway.door import Gate, enter, look_up
+from moorline.gateway.door import Gate
+from moorline.gateway.entry import enter, look_up
 from moorline.gateway.projects import binding, identity
 from moorline.gateway.projects.off import from_above, nesting, pauses, switched_off
 from moorline.gateway.projects.probe import Tree, probe

@@ -14,7 +14,8 @@ from typing import Literal, NamedTuple
 
 from moorline import files
 from moorline.errors import Busy, MoorlineError
-from moorline.gateway.door import Access, Gate, enter, enter_by_name, look_up
+from moorline.gateway.door import Access, Gate
+from moorline.gateway.entry import enter, enter_by_name, look_up
 from moorline.gateway.projects import binding
 from moorline.hosts import HISTORIES
 from moorline.limits import NEVER

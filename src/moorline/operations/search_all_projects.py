@@ -4,7 +4,8 @@ from typing import Any
 
 from moorline.errors import Invalid, MoorlineError, Refused
 from moorline.gateway import consent
-from moorline.gateway.door import Gate, enter_by_name
+from moorline.gateway.door import Gate
+from moorline.gateway.entry import enter_by_name
 from moorline.operations.search import Search
 from moorline.pointer import Pointer
 from moorline.records import Hit

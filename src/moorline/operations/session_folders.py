@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from moorline.errors import Refused, Unsure
-from moorline.gateway.door import Gate, look_up
+from moorline.gateway.door import Gate
+from moorline.gateway.entry import look_up
 from moorline.gateway.projects import binding, fingerprints
 from moorline.gateway.projects.off import from_above
 from moorline.hosts import HOSTS

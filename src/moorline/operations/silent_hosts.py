@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from moorline.errors import Refused
 from moorline.gateway import audit
-from moorline.gateway.door import Gate, look_up
+from moorline.gateway.door import Gate
+from moorline.gateway.entry import look_up
 from moorline.gateway.projects import binding, off, off_runs
 from moorline.hosts.base import Host
 from moorline.records import Transcript

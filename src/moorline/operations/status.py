@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 from moorline.errors import MoorlineError, Refused
 from moorline.gateway import audit, trust
-from moorline.gateway.door import Access, Gate, enter, look_up
+from moorline.gateway.door import Access, Gate
+from moorline.gateway.entry import enter, look_up
 from moorline.gateway.projects import binding, callers
 from moorline.operations import install
 from moorline.operations.memory import Memory

@@ -7,7 +7,8 @@ from typing import Any
 from moorline import hosts
 from moorline.errors import MoorlineError
 from moorline.gateway import allowlist, pointers
-from moorline.gateway.door import Access, Gate, enter
+from moorline.gateway.door import Access, Gate
+from moorline.gateway.entry import enter
 from moorline.gateway.projects import agents
 from moorline.operations import rescue
 from moorline.operations.check import unasked_findings

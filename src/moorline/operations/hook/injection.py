@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from moorline import home
 from moorline.errors import Busy, Refused
-from moorline.gateway.door import Access, Gate, enter
+from moorline.gateway.door import Access, Gate
+from moorline.gateway.entry import enter
 from moorline.gateway.projects import agents
 from moorline.hosts.base import Host
 from moorline.limits import INJECTED_BYTES
