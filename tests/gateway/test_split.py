@@ -189,7 +189,7 @@ def test_a_folder_that_is_off_stays_off_in_its_new_project(scripted, beta):
 
 _KILLED_AT = """
 import os, sys
-from moorline.gateway import split
+from moorline.gateway.projects import split
 from moorline.operations.installation import Installation
 from moorline.store.registry import Registry
 owner, name, call = eval(sys.argv[1]), sys.argv[2], int(sys.argv[3])

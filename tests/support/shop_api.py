@@ -17,6 +17,7 @@ def _save(session):
     """A line's id comes from a record's id, and pointers from the files' times: both are fixed."""
     for number, record in enumerate(session.records):
         record["uuid"] = f"{session.id}-{number}"
+        record["timestamp"] = f"{record['timestamp'][:10]}T12:00:00.{number:03}Z"
         record["parentUuid"] = f"{session.id}-{number - 1}" if number else None
     written = datetime.fromisoformat(session.records[-1]["timestamp"]).timestamp()
     os.utime(session.save().path, (written, written))
