@@ -12,6 +12,7 @@ from moorline.operations.inputs import between, bounded
 from moorline.operations.results import Results
 from moorline.operations.search_options import OPTIONS, SearchOptions
 from moorline.recall import search
+from moorline.recall.search import layouts
 from moorline.recall.sources import Sources
 from moorline.records import Filters, Hit
 from moorline.store.views import NotesView
@@ -22,11 +23,17 @@ class Search(Operations):
 
     @operation
     def search(
-        self, query: str, *, limit: int = 10, **options: Unpack[SearchOptions]
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        keep_lines: bool = False,
+        **options: Unpack[SearchOptions],
     ) -> Results[Hit]:
         """Returns hits, best first, in a list that also has `gap`, `remarks` and `unmatched`.
 
-        `type` and `scope` narrow it to notes; `until` includes its day.
+        `type` and `scope` narrow it to notes; `until` includes its day. A hit's text is one line,
+        unless `keep_lines` asks for it as it was laid out.
         """
         access, query = self._access, bounded(query, limits.QUERY_CHARS, "The query")
         if not 1 <= limit <= limits.HITS:
@@ -51,7 +58,10 @@ class Search(Operations):
 
         def read(sources: Sources) -> Results[Hit]:
             found = answer(sources)
-            return Results(found.hits, sources.gap, found.remarks, found.unmatched)
+            hits = found.hits
+            if keep_lines:
+                hits = [layouts.restored(sources, hit) for hit in hits]
+            return Results(hits, sources.gap, found.remarks, found.unmatched)
 
         return catch_up.reading(access, read, host_notes.sources(access))
 

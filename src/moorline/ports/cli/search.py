@@ -49,6 +49,7 @@ def search(query: tuple[str, ...], all_projects: bool, as_json: bool, **filters:
     given = {name: value for name, value in filters.items() if value is not None}
     if not (query or filters["since"] or filters["until"] or filters["session"]):
         raise click.UsageError("Give a QUERY, or --since, --until or --session.")
+    given["keep_lines"] = terminal.is_watched() and not as_json
     if all_projects:
         for text in _queries(query):
             everywhere_hits, problems = search_all_projects.search(text, **given)
