@@ -2,7 +2,7 @@
 
 from moorline.pointer import Pointer
 from moorline.recall.sources import Sources
-from moorline.records import Hit
+from moorline.records import Hit, Note
 from moorline.text import layout, passages
 
 
@@ -14,6 +14,13 @@ def restored(sources: Sources, hit: Hit) -> Hit:
         whole = "".join(event.text for event in events)
     elif hit.source == "note":
         notes = [note for store in sources.note_stores() for note in store.all()]
-        whole = "".join(note.content for note in notes if note.pointer == hit.pointer)
+        whole = "".join(_text_of(note, hit) for note in notes if note.pointer == hit.pointer)
     is_markdown = hit.source == "note" or hit.kind in passages.PROSE_KINDS
     return hit._replace(text=layout.restored(hit.text, whole, is_markdown=is_markdown))
+
+
+def _text_of(note: Note, hit: Hit) -> str:
+    """A hit begins with the note's title, unless the body says the same."""
+    if hit.text.startswith(f"{note.title}:") and not note.content.startswith(f"{note.title}:"):
+        return f"{note.title}:\n\n{note.content}"
+    return note.content
