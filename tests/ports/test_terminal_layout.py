@@ -36,6 +36,12 @@ def test_a_tools_output_and_a_note_keep_their_lines(world, session):
     assert re.search(r"\n +walrus +90\n", text)
 
 
+def test_a_hosts_own_memory_keeps_its_lines(world, session):
+    session.user("Look").save()
+    world.write(session.path.parent / "memory/caches.md", TABLE)
+    assert re.search(r"\n +walrus +90\n", shown(world, "search", "walrus"))
+
+
 @pytest.mark.parametrize("command", [("search", "walrus"), ("show", "last")])
 def test_stored_text_cannot_send_codes_markup_or_links(world, session, command):
     inert = ["[blink]a[/blink]", "[b](https://a.example)", "&#x202e;", "<i>c</i>", ":smile:"]

@@ -136,7 +136,7 @@ def hits(found: Sequence[Hit], query: str, remarks: Sequence[str]) -> str:
             if not hit.short_session:
                 label = f"\n{render.label(hit)}"
             lines.append(styled(visible(label), _COLOURS.get(hit.speaker, "blue")))
-            kind = "message" if hit.source == "note" else hit.kind
+            kind = hit.kind if hit.source == "history" else "message"
             lines += filter(None, _body(hit.text, hit.speaker, kind, words))
     return "\n".join(lines if found else ["Nothing found.", *lines]).lstrip("\n")
 

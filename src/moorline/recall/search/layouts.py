@@ -8,14 +8,13 @@ from moorline.text import layout, passages
 
 def restored(sources: Sources, hit: Hit) -> Hit:
     """Returns the hit with the lines that its text had in the event or the note."""
-    whole = ""
     if hit.source == "history":
         events = sources.archive.events([Pointer.parse(hit.pointer).number])
         whole = "".join(event.text for event in events)
-    elif hit.source == "note":
+    else:
         notes = [note for store in sources.note_stores() for note in store.all()]
         whole = "".join(_text_of(note, hit) for note in notes if note.pointer == hit.pointer)
-    is_markdown = hit.source == "note" or hit.kind in passages.PROSE_KINDS
+    is_markdown = hit.source != "history" or hit.kind in passages.PROSE_KINDS
     return hit._replace(text=layout.restored(hit.text, whole, is_markdown=is_markdown))
 
 
