@@ -109,7 +109,8 @@ def test_a_step_is_open_until_it_is_ticked(world, session):
         todos = [{"content": "Write the schema", "status": "completed"}]
         return {"todos": [*todos, {"content": "Backfill invoices", "status": status}]}
 
-    session.user("Add a ledger").tool("TodoWrite", plan("pending")).agent("Stopping here.").save()
+    session.user("Add a ledger").tool("TodoWrite", plan("pending"))
+    session.agent("Now to backfill invoices.").run("ls", "src").agent("Stopping here.").save()
     assert listed(world) == [("unticked", "Backfill invoices")]
     session.user("Hm").tool("TodoWrite", plan("completed")).agent("Done.").save()
     assert listed(world) == []

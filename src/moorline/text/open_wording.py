@@ -31,6 +31,7 @@ _DEFERRAL = (
     r"\b(?:in|as|for|worth|needs?) an? (?:\w+ )?(?:follow-?up|separate (?:pr|change))\b"
     r"|\b(?:left|leave|leaving|saved?|parked)\b.*\bfor (?:later|now|tomorrow|another)"
     r"|\b(?:i|we)(?:'ve| have)? (?:deferred|postponed)\b|^(?:todo|deferred|follow-up):"
+    r"|^(?:remaining|still to do|left to do|not done|open question)\b[^:]{0,30}: \S"
     r"|\b(?:i|we) (?:have not|haven't|did not|didn't|could not|couldn't|wasn't able to) (?:yet )?"
     r"(?:(?:re-?)?run|test|verif|confirm|commit|push|implement|fix|get to|wire)"
     r"|\b(?:i|we) (?:have not|haven't|did not|didn't)\b.*\byet\b"

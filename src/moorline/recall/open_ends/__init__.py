@@ -107,9 +107,17 @@ def _open_end(archive: ArchiveView, session: Session, one: Raised) -> OpenEnd:
 
 def _unclosed(own: list[Later], others: list[Later]) -> list[Raised]:
     places = {later.event.id: place for place, later in enumerate(own)}
+    events = [later.event for later in own]
+    reports = raised.reports(events)
     still_open = []
-    for one in raised.in_session([later.event for later in own]):
+    for one in raised.in_session(events):
         in_session = list(filter(_is_said, own[places[one.event.id] + 1 :]))
+        if one.event.kind == "plan":  # an agent that only speaks of a step has not finished it
+            in_session = [
+                later
+                for later in in_session
+                if later.event.id in reports or later.event.speaker == "user"
+            ]
         elsewhere = [
             later
             for later in others

@@ -43,6 +43,7 @@ _STILL_UNDONE = (
 )
 # Whether a change is committed or pushed is for git to say, once the work has gone on.
 _CHORE = r"\b(?:commit|push|merge|(?:open|create) (?:a|the) (?:pr|pull request))|コミット"
+_CHORE_CHARS = 160  # a longer sentence is about more than that
 _OF_CUES = frozenset(
     map(
         stances.stem,
@@ -70,9 +71,16 @@ class Later:
         if not held or len(held) < needed:
             return False
         return any(
-            sum(word in line for word in held) >= needed and not re.search(_STILL_UNDONE, line)
+            sum(_has(line, word) for word in held) >= needed and not re.search(_STILL_UNDONE, line)
             for line in self.text.splitlines()
         )
+
+
+def _has(text: str, stem: str) -> bool:
+    """A stem must start a word, except in a script that has no spaces."""
+    return stem in text and (
+        not stem.isascii() or bool(re.search(rf"(?<![a-z]){re.escape(stem)}", text))
+    )
 
 
 def subject(raised: Raised) -> set[str]:
@@ -91,7 +99,7 @@ def is_closed(raised: Raised, in_session: Sequence[Later], elsewhere: Sequence[L
     if is_request(raised.event):  # the reply to "we can do that later" only repeats it
         in_session = in_session[in_session.index(requests[0]) :] if requests and in_session else []
     words = subject(raised)
-    is_chore = re.search(_CHORE, raised.core.lower())
+    is_chore = len(raised.core) <= _CHORE_CHARS and re.search(_CHORE, raised.core.lower())
     return any(
         later.takes_up(words) or (is_chore and _reports_chore(later))
         for later in (*in_session, *elsewhere)
@@ -105,7 +113,7 @@ def _is_answered(raised: Raised, requests: list[Later]) -> bool:
     if raised.kind == "offered":
         if re.match(_REFUSAL, reply) or re.search(_CHOICE, reply):
             return True
-        if any(word in reply for word in subject(raised) - stances.EVERYDAY):
+        if any(_has(reply, word) for word in subject(raised) - stances.EVERYDAY):
             return True
     return re.match(_ASSENT, reply) is not None
 

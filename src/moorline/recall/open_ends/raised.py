@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from moorline.records import Event
@@ -43,13 +44,24 @@ def in_session(events: Sequence[Event]) -> list[Raised]:
     return sorted(found, key=lambda raised: places[raised.event.id])
 
 
+def reports(events: Sequence[Event]) -> set[int]:
+    """Returns the ids of the messages with which the agent ended its turns."""
+    spoken = [event for event in events if event.speaker in ("user", "agent")]
+    return {
+        event.id
+        for event, following in zip_longest(spoken, spoken[1:])
+        if event.speaker == "agent" and event.kind == "message"
+        if following is None or following.speaker == "user"
+    }
+
+
 def _in_messages(spoken: list[Event]) -> Iterator[Raised]:
     """What the agent says in mid-turn is narration of what it does next, and is passed over."""
-    for place, event in enumerate(spoken):
-        ends_turn = all(map(is_request, spoken[place + 1 : place + 2]))
+    ending_turns = reports(spoken)
+    for event in spoken:
         if is_request(event) and not event.action and len(event.text) <= _TYPED_CHARS:
             remarks = open_wording.in_request(event.text)
-        elif event.speaker == "agent" and event.kind == "message" and ends_turn:
+        elif event.id in ending_turns:
             remarks = open_wording.in_report(event.text[-_REPORT_CHARS:])
         else:
             continue
