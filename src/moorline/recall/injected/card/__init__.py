@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from moorline.limits import CARD_BESIDE_SUMMARY_BYTES, INJECTED_BYTES
 from moorline.recall.injected import frame, ledger, note_index
-from moorline.recall.injected.card import conversation, quoting, settled, standing
+from moorline.recall.injected.card import conversation, open_places, quoting, settled, standing
 from moorline.recall.injected.card.conversation import Message, Segment
 from moorline.recall.injected.card.material import Material
 from moorline.recall.injected.card.selection import Selection
@@ -209,6 +209,7 @@ class Card:
                 standing.requests_in(material.events), int(room * _STANDING_SHARE)
             )
             selection.take_first({segment.place for segment in rules})
+        selection.take_first(open_places.of(self._sources, material.events, messages))
         chosen, lines = _within(messages, selection.fill(), room, at_end=self._sources.at_end)
         left = material.unread_messages + sum(
             chosen.isdisjoint(message.segments) for message in messages
