@@ -31,7 +31,14 @@ POLICY = 'allow_scripts = true\nexclude = ["~/shop/private"]\nsecret_patterns = 
 COMMANDS = {
     "": [[], ["--json"], ["-C", "../client"]],
     "search": [[QUERY], ["--since", "3d"], ["walrus", "--project", "client"]],
-    "sessions": [[], ["walrus"], ["--subagents"], ["--file", "ledger"], ["--branch", "feat"]],
+    "sessions": [
+        [],
+        ["walrus"],
+        ["--subagents"],
+        ["--open"],
+        ["--file", "ledger"],
+        ["--branch", "feat"],
+    ],
     "show": [[OPEN_SESSION], [SECRET_SESSION[:4]], *([pointer] for pointer in POINTERS)],
     "blame": [["src"], ["private"]],
     "resolve": [NAMES],

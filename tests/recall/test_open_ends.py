@@ -6,6 +6,7 @@ import pytest
 
 from moorline.recall import open_ends
 from tests.gateway.test_merge import backup_of, machine, merge
+from tests.support.server import serving
 from tests.support.transcripts import Claude, Codex
 
 YESTERDAY = time.time() - 86_400
@@ -154,6 +155,28 @@ def test_a_start_with_nothing_new_does_not_load_the_finder(world):
         return UNTESTED in ran.stdout, "import 'moorline.recall.open_ends'" in ran.stderr
 
     assert [start(), start()] == [(True, True), (True, False)]
+
+
+def test_the_command_and_the_tool_list_the_same_ends(world):
+    ledger(world).save()
+    printed = world.run("sessions", "--open").stdout
+    assert UNTESTED in printed
+    assert world.json("sessions", "--open", "--host", "codex") == {"open_ends": []}
+    with serving(world) as tools:
+        assert tools("mem_sessions", query="what is still open") == printed.strip()
+
+
+def test_on_the_card_an_open_end_comes_before_finished_discussion(world):
+    world.policy("card_bytes = 4000\n")
+    work = ledger(world, f"{UNTESTED}\n\nThat is all.")
+    for turn in range(3):
+        findings = (
+            f"Module m{turn}x{n} of shard s{n}y{turn} now reads queue q{n}z{turn} through adapter "
+            f"a{n}w{turn}, since broker b{turn}v{n} drops frames when relay r{turn}u{n} restarts."
+            for n in range(25)
+        )
+        work.user(f"Explain part {turn}").agent("\n\n".join(findings))
+    assert UNTESTED in world.card(work.compact())
 
 
 def test_the_user_can_dismiss_an_end_even_with_the_brief_off(world):

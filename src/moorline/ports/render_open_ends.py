@@ -15,5 +15,5 @@ def listed(ends: Sequence["OpenEnd"], quote: Callable[[str], str] = quoted) -> s
     for end in ends:
         day = dates.local(dates.seconds(end.date))[:10]
         where = ", ".join(filter(None, [f"{end.pointer} {end.speaker}", day]))
-        lines.append(f"{end.id} {end.kind} ({where}, in {bare(end.session)}): {quote(end.text)}")
+        lines += [f"{end.id} {end.kind} ({where}, in {bare(end.session)})", f"  {quote(end.text)}"]
     return "\n".join(lines) or "No open end was found."

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from moorline.operations import known_hosts
-from moorline.ports import render_history
+from moorline.ports import render_history, render_open_ends
 from moorline.ports.cli import terminal
 from moorline.ports.cli.shared import (
     command,
@@ -44,13 +44,25 @@ def _report(gap: str, as_json: bool, data: object, text: str) -> None:
 @click.option("--host", type=click.Choice(known_hosts.NAMES), metavar="HOST", help="Only its own.")
 @limit_option(20, "How many.")
 @click.option("-l", "--long", is_flag=True, help="With requests, PRs, commits, files and ending.")
+@click.option(
+    "--open", "is_open", is_flag=True, help="List what they left open, and is open still."
+)
 @click.option("--subagents", is_flag=True, help="List subagents too.")
 @json_option
 def sessions(
-    words: tuple[str, ...], limit: int, long: bool, subagents: bool, as_json: bool, **filters: Any
+    words: tuple[str, ...],
+    limit: int,
+    long: bool,
+    is_open: bool,
+    subagents: bool,
+    as_json: bool,
+    **filters: Any,
 ) -> None:
     """Find sessions by day, branch, PR, file or WORDS; newest first."""
     given = {name: value for name, value in filters.items() if value}
+    if is_open:
+        _open_ends(as_json, words=" ".join(words), limit=limit, **given)
+        return
     found = opened().history.sessions(
         words=" ".join(words), limit=limit, subagents=subagents, **given
     )
@@ -63,6 +75,14 @@ def sessions(
         click.echo(terminal.session_lines(found, may_be_more=len(found) == limit))
     else:
         say("\n".join(map(render_history.heading, found)))
+
+
+def _open_ends(as_json: bool, **filters: Any) -> None:
+    ends = opened().history.open_ends(**filters)
+    text = render_open_ends.listed(ends, terminal.quote())
+    _report(ends.gap, as_json, {"open_ends": ends}, text)
+    if ends and terminal.is_watched() and not as_json:
+        say("\n`moorline brief drop ID` dismisses one.")
 
 
 @command("blame src/ledger.py", "mem_sessions")
