@@ -47,10 +47,17 @@ class _Run(NamedTuple):
         return self.call.tool.endswith(OUTSIDE_SANDBOX)
 
 
-def catch_up(archive: Archive, shown: ArchiveView, folder: Path, deadline: float) -> bool:
-    """Studies the sessions that are new, as they may be `shown`. Returns whether all now are."""
+def catch_up(
+    archive: Archive, shown: ArchiveView, folder: Path, deadline: float, *, but: str = ""
+) -> bool:
+    """Studies the sessions that are new, as they may be `shown`. Returns whether all now are.
+
+    `but` names one to pass over.
+    """
     index = Findings(archive)
     for session, stamp in shown.findings.unstudied():
+        if session.name == but:
+            continue
         if time.monotonic() > deadline:
             return False
         erasures = archive.setting(settings.ERASURES)

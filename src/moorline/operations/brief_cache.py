@@ -101,12 +101,16 @@ def study(access: Access, shown: ArchiveView, seconds: float) -> bool:
     """Brings the findings up to date. Returns whether every session is now studied."""
     from moorline.ingest import findings  # a hook with nothing new is spared all the patterns
 
+    renew_if_outdated(access)
+    return findings.catch_up(access.archive, shown, access.folder, time.monotonic() + seconds)
+
+
+def renew_if_outdated(access: Access) -> None:
     archive = access.archive
     if archive.setting(settings.FINDINGS_METHOD) != _method(access):
         with archive.transaction():  # they may hold text that a new pattern hides
             Findings(archive).clear()
             archive.set(settings.FINDINGS_METHOD, _method(access))
-    return findings.catch_up(archive, shown, access.folder, time.monotonic() + seconds)
 
 
 def _made_anew(access: Access, sources: Sources, host: str, seconds: float | None) -> Brief:
