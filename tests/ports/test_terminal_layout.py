@@ -51,7 +51,9 @@ def test_stored_text_cannot_send_codes_markup_or_links(world, session, command):
     assert set(re.findall(r"\x1b(.\d*)", text)) <= {"[0", "[31", "[32", "[33", "[36"}
 
 
-@pytest.mark.parametrize("text", ["__init__.py", "a*b*c", r"C:\_temp\*", "one\ntwo", "List<int>"])
+@pytest.mark.parametrize(
+    "text", ["__init__.py", "a*b*c", r"C:\_temp\*", "one\ntwo", "List<int>", "&#x202e;", "[a](b)"]
+)
 def test_what_only_looks_like_markup_stays_as_typed(text):
     assert "\n".join(line.plain for line in markdown.laid_out(text, 60)) == text
 

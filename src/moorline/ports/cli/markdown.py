@@ -89,7 +89,7 @@ def laid_out(text: str, width: int) -> list[Text] | None:
     """Returns the lines, or None if a word would be lost, as from a row with too many cells."""
     text = inert(text)
     console = Console(width=width, theme=_THEME, markup=False, emoji=False, highlight=False)
-    lines = []
+    lines: list[Text] = []
     for segments in console.render_lines(_Markdown(text), pad=False):
         line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
         line.rstrip()
