@@ -149,16 +149,18 @@ def test_relay_resumes_without_repeating_and_states_what_it_covered(world, sessi
     session.save()
     logs = [("index",)]
     with world.open() as memory:
-        while not (result := memory.recall.relay("wombat", tried=logs[-1], seconds=0)).complete:
+        while not (
+            result := memory.recall.relay("wombatarium", tried=logs[-1], seconds=0)
+        ).complete:
             logs.append(result.tried)
     assert logs[1:3] == [
-        ("index", "loose h7-h10 wombat", *logs[1][2:]),
-        ("index", "loose h3-h10 wombat", *logs[2][2:]),
+        ("index", "loose h7-h10 wombatarium", *logs[1][2:]),
+        ("index", "loose h3-h10 wombatarium", *logs[2][2:]),
     ]
     assert len(logs) == 6
     assert (result.hits, result.tried) == (
         (),
-        ("index", "loose h1-h10 wombat", "fuzzy h1-h10 wombat"),
+        ("index", "loose h1-h10 wombatarium", "fuzzy h1-h10 wombatarium"),
     )
 
 

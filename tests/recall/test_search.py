@@ -94,9 +94,10 @@ def test_filters(memory, filters, count):
     assert len(texts(memory, "ledger", **filters)) == count
 
 
-def test_a_date_in_the_query_favours_that_time(memory):
+def test_a_date_in_the_query_narrows_it_to_that_time(memory):
     assert texts(memory, "ledger")[-1] != "ledger rounding in Codex"
-    assert texts(memory, "ledger in June 2025")[-1] == "ledger rounding in Codex"
+    assert texts(memory, "ledger in June 2025") == texts(memory, "ledger", until="2025-06-30")
+    assert "ledger rounding in Codex" not in texts(memory, "ledger in June 2025")
 
 
 @pytest.mark.parametrize(

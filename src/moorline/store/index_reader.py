@@ -30,6 +30,7 @@ _CANDIDATE = """
            e.speaker, e.kind, e.size, e.time, s.parent != ''
     FROM {source} JOIN sessions s ON s.id = e.session WHERE {where}
 """
+_EVENT_OF_PASSAGE = f"passages.rowid >> {PASSAGE_BITS}"
 _CONDITIONS = {
     "session": "e.id IN (SELECT event FROM entries WHERE session IN "
     "(SELECT id FROM sessions WHERE instr(name, ?) = 1))",
@@ -54,21 +55,24 @@ class Lookup:
 
     def matching(self, match: str, limit: int, filters: Filters | None = None) -> list[int]:
         """Returns the newest events that match."""
-        return self._newest("words", "words.rowid", match, limit, filters)
+        return self._walk("words", "words.rowid", match, limit, filters, "DESC")
 
     def passages(self, match: str, limit: int, filters: Filters | None = None) -> list[int]:
         """Returns the newest passages that match, by their row ids."""
-        return self._newest("passages", f"passages.rowid >> {PASSAGE_BITS}", match, limit, filters)
+        return self._walk("passages", _EVENT_OF_PASSAGE, match, limit, filters, "DESC")
 
-    def _newest(
-        self, table: str, event: str, match: str, limit: int, filters: Filters | None
+    def oldest_passages(self, match: str, limit: int, filters: Filters) -> list[int]:
+        return self._walk("passages", _EVENT_OF_PASSAGE, match, limit, filters, "ASC")
+
+    def _walk(
+        self, table: str, event: str, match: str, limit: int, filters: Filters | None, order: str
     ) -> list[int]:
-        """FTS5 walks its lists from the end, so the cost is that of `limit`."""
+        """FTS5 walks its lists from either end, so the cost is that of `limit`."""
         where, values = _narrowed(filters) if filters else ("", [])
         join = f"CROSS JOIN events e ON e.id = {event} AND {where}" if where else ""
         sql = (
             f"SELECT {table}.rowid FROM {table}(?1) {join} "
-            f"WHERE {self._db.match_is_shown(event, '?1')} ORDER BY {table}.rowid DESC LIMIT ?"
+            f"WHERE {self._db.match_is_shown(event, '?1')} ORDER BY {table}.rowid {order} LIMIT ?"
         )
         return self._db.column(sql, match, *values, limit)
 
@@ -116,17 +120,16 @@ class Lookup:
         )
         return int(self._db.value(sql, within, call) or 0)
 
-    def commonest(self, words: Iterable[str]) -> str:
-        """Returns the one of `words` that most events hold, if any holds one."""
+    def commonest(self, words: Iterable[str]) -> list[str]:
+        """Returns those of `words` that events hold, the commonest first."""
         match = """'"' || slip.value || '"'"""
         shown = self._db.match_is_shown("words.rowid", match)
         rows = self._db.rows(
             f"SELECT value, (SELECT count(*) FROM (SELECT 1 FROM words({match}) WHERE {shown} "
-            "LIMIT 20)) AS n FROM json_each(?) slip ORDER BY n DESC, key LIMIT 1",
+            "LIMIT 20)) AS n FROM json_each(?) slip ORDER BY n DESC, key",
             json.dumps(list(words)),
         )
-        word: str = rows[0][0] if rows and rows[0][1] else ""
-        return word
+        return [word for word, count in rows if count]
 
     def candidates(self, ids: Iterable[int], filters: Filters) -> list[Candidate]:
         where, values = _narrowed(filters)

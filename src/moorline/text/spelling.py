@@ -2,10 +2,17 @@
 
 import difflib
 import re
+from collections.abc import Container
+from functools import cache
 from itertools import islice
 
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
 _SCRIPT_SIZE = 24
+_KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+_SOUND_ALIKE = ("aeiouy", "cks", "stz")
+_SHORTEST_MEANT = 5
+_SHORTEST_CHANGED = 7  # one letter turns a shorter name into another: redis, redid
+_SHORTEST_HALF = 3
 _CLOSE = 0.8
 _SLIPS = 2
 _ANCHOR_CHARS = 5
@@ -14,16 +21,51 @@ _CLOSE_NAME = 0.84  # stricter, since the names of one project resemble each oth
 
 
 def slips(word: str) -> list[str]:
-    """Returns each spelling with one letter added, dropped, changed or swapped, past the first."""
+    """Returns what someone who typed `word` may have meant, if they made one usual slip.
+
+    That is a letter or a space left out, two letters swapped, or a stray or wrong letter that lies
+    or sounds near the right one. The first letter is taken to be right.
+    """
     word = word.lower()
     letters = _LATIN if word.isascii() else _alphabet_of(word)
     found = []
-    for place in range(1, len(word) + 1):
-        before, after = word[:place], word[place:]
-        found += [before + after[1:2] + after[:1] + after[2:], before + after[1:]]
-        for letter in letters:
-            found += [before + letter + after, before + letter + after[1:]]
-    return [slip for slip in dict.fromkeys(found) if slip != word]
+    for place in range(1, len(word)):
+        before, typed, after = word[:place], word[place], word[place + 1 :]
+        found.append(before + after[:1] + typed + after[1:])
+        found += [before + letter + typed + after for letter in letters]
+        if any(_is_near(typed, beside) for beside in before[-1] + after[:1]):
+            found.append(before + after)
+        if len(word) >= _SHORTEST_CHANGED or not word.isascii():
+            found += [before + letter + after for letter in letters if _is_near(typed, letter)]
+        if _SHORTEST_HALF <= place <= len(word) - _SHORTEST_HALF:
+            found.append(f"{before} {typed}{after}")
+    found += [word + letter for letter in letters]
+    return [slip for slip in dict.fromkeys(found) if slip != word and len(slip) >= _SHORTEST_MEANT]
+
+
+@cache
+def _is_near(typed: str, meant: str) -> bool:
+    if not (typed in _LATIN and meant in _LATIN):
+        return True  # nothing is known of other keyboards
+    if any(typed in group and meant in group for group in _SOUND_ALIKE):
+        return True
+    (row, column), (other_row, other_column) = _key(typed), _key(meant)
+    return abs(row - other_row) <= 1 and abs(column - other_column) <= 1
+
+
+def _key(letter: str) -> tuple[int, int]:
+    return next((row, keys.index(letter)) for row, keys in enumerate(_KEYBOARD) if letter in keys)
+
+
+def is_english(word: str) -> bool:
+    return word.lower() in _english()
+
+
+@cache
+def _english() -> Container[str]:
+    from spellchecker import SpellChecker  # 0.2 s, so ask only about a word that may be respelled
+
+    return SpellChecker()
 
 
 def _alphabet_of(word: str) -> str:

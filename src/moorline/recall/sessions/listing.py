@@ -10,11 +10,11 @@ from moorline import checkouts
 from moorline.recall import search
 from moorline.recall.injected.ledger import branch, commits, pulls
 from moorline.recall.injected.ledger.work import Work, is_prompt
-from moorline.recall.search import query
+from moorline.recall.search import overviews, query
 from moorline.recall.sessions import commands, edits, endings, titles
 from moorline.recall.sources import Sources
 from moorline.records import Event, Filters, Session
-from moorline.text import dates, paths, shell_edits, terms
+from moorline.text import dates, paths, periods, shell_edits, terms
 from moorline.text.sentences import gist
 
 _REQUEST_BYTES, _ENDING_BYTES = 160, 220
@@ -214,10 +214,25 @@ def _names(given: str, name: str) -> bool:
 
 def found(sources: Sources, wanted: Wanted) -> Iterator[SessionReader]:
     """Yields the sessions newest first, or with words, those that hold most of them first."""
-    for session in _likely(sources, wanted):
-        reader = SessionReader(sources, session, wanted)
-        if reader.fits():
-            yield reader
+    for reading in _readings(wanted):
+        readers = (SessionReader(sources, one, reading) for one in _likely(sources, reading))
+        fitting = filter(SessionReader.fits, readers)
+        if first := next(fitting, None):
+            yield first
+            yield from fitting
+            return
+
+
+def _readings(wanted: Wanted) -> list[Wanted]:
+    """A period among the words narrows them, unless no session fits there."""
+    named = None if wanted.since or wanted.until else periods.named_in(wanted.words)
+    if not named:
+        return [wanted]
+    subject = "" if overviews.has_no_subject(named.rest) else named.rest
+    narrowed = [
+        wanted._replace(words=subject, since=start, until=end) for start, end in named.readings
+    ]
+    return [*narrowed, wanted._replace(words=subject)] if subject else narrowed
 
 
 def _likely(sources: Sources, wanted: Wanted) -> list[Session]:
