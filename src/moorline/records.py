@@ -259,7 +259,7 @@ class Note(NamedTuple):
 
 
 class Hit(NamedTuple):
-    """A hit is a pointer with an excerpt. `source` is note, history or file."""
+    """A hit is a pointer with an excerpt. `source` is note, history, file or host (its memory)."""
 
     pointer: str
     source: str

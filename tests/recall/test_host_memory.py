@@ -191,10 +191,11 @@ def test_of_codexs_memory_only_this_projects_and_the_users_is_shown(world):
     ours, other = world.project, world.repository("client")
     nested = world.repository("shop/vendor")
     groups = [
-        group("Ours", f"{ours}, {ours}/src", "walrus shown1"),
+        group("Ours", f"{ours}, {ours}/src", "Use run(cwd=repo) for the walrus shown1"),
         group("Theirs", other, "walrus hidden"),
         group("Both", f"{ours} and cwd={other}", "walrus hidden"),
         group("Loosely both", f"{ours}/src plus {other}", "walrus hidden"),
+        group("Listed", f"{ours}, cwd={other}", "walrus hidden"),
         group("Nested", nested, "walrus hidden"),
         group("Alike", f"{ours}-old", "walrus hidden"),
         group("Vague", "any checkout", "walrus hidden"),

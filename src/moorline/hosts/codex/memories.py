@@ -41,13 +41,14 @@ def read(top: Path, is_ours: Callable[[str], bool]) -> Iterator[HostMemory]:
 
 def _scoped(part: HostMemory) -> HostMemory:
     folders = []
-    for listed in _FOLDERS.findall(part.text):
+    bookkeeping = "".join(_BOOKKEEPING.findall(part.text))  # elsewhere, `cwd=` may be code
+    for listed in _FOLDERS.findall(bookkeeping):
         for folder in _BETWEEN_FOLDERS.split(listed):
             folders.append(os.path.expanduser(paths.from_host(folder.strip("` "))))
     return part._replace(
         text=_BOOKKEEPING.sub("", part.text),
         folders=tuple(dict.fromkeys(folders)),
-        sessions=tuple(_THREAD.findall(part.text)),
+        sessions=tuple(_THREAD.findall(bookkeeping)),
     )
 
 
