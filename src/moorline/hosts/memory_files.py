@@ -47,6 +47,5 @@ def read(path: Path) -> HostMemory | None:
         modified = path.stat().st_mtime
     except OSError:
         return None
-    is_utf_16 = raw.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = raw.decode("utf-16" if is_utf_16 else "utf-8-sig", errors="replace")
-    return HostMemory(str(path), path.name, text.replace("\r\n", "\n"), modified)
+    text = raw.decode("utf-8-sig", errors="replace")
+    return HostMemory(str(path), path.name, "\n".join(text.splitlines()), modified)

@@ -21,7 +21,7 @@ from moorline.text import dates, passages
 _NUMBERS = 10_000_000
 # A long file holds most words of any question, so it is searched a few passages at a time.
 _PASSAGES_PER_PIECE = 3
-_FRONT_MATTER = re.compile(r"\A---\n(.*?\n)---\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A---\s*\n(.*?\n)--- *\n", re.DOTALL)
 
 
 def sources(access: Access) -> Sources:
