@@ -15,3 +15,13 @@ def test_the_second_part_takes_what_the_first_leaves(world, session, rules):
     chatter.turns(session, 100)
     card = "\n".join(parts(world, session, "Work goes on."))
     assert 0.9 * CARD_BESIDE_SUMMARY_BYTES < len(card.encode()) <= CARD_BESIDE_SUMMARY_BYTES
+
+
+def test_edited_files_wait_for_the_summary_which_may_name_them(world, session):
+    session.user("Add refunds.").edit("pay.py", "a", "b").edit("orders.py", "a", "b")
+    session.run("git checkout -b refunds", "Switched to a new branch 'refunds'")
+    first, second = parts(world, session, "Nothing is left to do in pay.py.")
+    assert "branch refunds" in first
+    assert "edited" not in first
+    assert "edited, newest first: orders.py\n" in second
+    assert "branch refunds" not in second

@@ -92,3 +92,11 @@ def test_the_plans_file_is_listed(session):
     plan = "/home/dev/.claude/plans/refunds.md"
     session.tool("Write", {"file_path": plan, "content": "# Refunds"}, "File created")
     assert f"{plan} (a plan, h" in read(session)
+
+
+def test_a_commit_or_ci_run_that_was_looked_into_is_listed(session):
+    shown = "commit 9f8e7d6c5b\nAuthor: Dev\nDate:   Monday\n\n    Round half up\n\n a.py | 2"
+    session.run("git show 9f8e7d6 --stat", shown).run("gh run view 4711 --log-failed", "1 failed")
+    session.run("git show 1234567", "fatal: bad object", 128)
+    assert 'looked into: CI run 4711 (h5), commit 9f8e7d6 "Round half up" (h3)' in read(session)
+    assert "looked into" not in read(session, summary="Run 4711 fails since 9f8e7d6.")

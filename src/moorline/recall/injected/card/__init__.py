@@ -98,7 +98,7 @@ class Card:
         if not self._late_bytes():
             return self.whole(INJECTED_BYTES)
         limit = self._early_bytes()
-        front, notes_left = self._front(", part 1 of 2", limit)
+        front, notes_left = self._front(", part 1 of 2", limit, ledger.EARLY_KINDS)
         requests = standing.requests_in(self._material.events)
         chosen = standing.choose(requests, self._standing_bytes(limit))
         lines = quoting.lines(requests, chosen, at_end=self._sources.at_end, gaps=False)
@@ -118,10 +118,10 @@ class Card:
         early = standing.choose(
             standing.requests_in(events), self._standing_bytes(self._early_bytes())
         )
-        brief = self._brief(limit)
-        room = limit - cost([*self._second_opening(), *brief, self._heading]) - frame.CLOSING_BYTES
+        front = self._in_play(limit, ledger.LATE_KINDS) + self._brief(limit)
+        room = limit - cost([*self._second_opening(), *front, self._heading]) - frame.CLOSING_BYTES
         quoted = self._conversation(room, given={segment.place for segment in early})
-        return self._second(quoted, brief)
+        return self._second(quoted, front)
 
     def _left_by_early_part(self, events: list[Event]) -> int:
         """Beside a summary the two parts share one budget, and a line break joins them."""
@@ -142,11 +142,11 @@ class Card:
     def _second_opening(self) -> list[str]:
         return frame.second_part_opening(self._sources, f"{self._occasion}, part 2 of 2")
 
-    def _second(self, quoted: _Quoted, brief: Sequence[str] = ()) -> str:
-        if not quoted.lines and not brief:
+    def _second(self, quoted: _Quoted, front: Sequence[str] = ()) -> str:
+        if not quoted.lines and not front:
             return ""
         closing = frame.closing([quoted.left_out])
-        return "\n".join([*self._second_opening(), *brief, *self._headed(quoted.lines), closing])
+        return "\n".join([*self._second_opening(), *front, *self._headed(quoted.lines), closing])
 
     def _brief(self, limit: int) -> list[str]:
         """Returns the best lines of the brief, less those that the summary has."""
@@ -171,24 +171,24 @@ class Card:
     def _standing_bytes(self, limit: int) -> int:
         return int(self._spare(limit) * _STANDING_SHARE)
 
-    def _front(self, part: str, limit: int) -> tuple[list[str], str]:
+    def _front(
+        self, part: str, limit: int, kinds: frozenset[ledger.Kind] = ledger.EVERY_KIND
+    ) -> tuple[list[str], str]:
         """Returns the opening, the notes and the ledger; and which notes were left out."""
-        material, spare = self._material, self._spare(limit)
-        notes, notes_left = note_index.lines(self._sources, int(spare * _NOTES_SHARE))
-        in_play = ledger.lines(
-            material.events,
-            material.facts,
+        notes, notes_left = note_index.lines(self._sources, int(self._spare(limit) * _NOTES_SHARE))
+        in_play = self._in_play(limit, kinds) if self._material.events else [_NO_HISTORY]
+        return [*self._opening(part), *notes, *self._age(), *in_play], notes_left
+
+    def _in_play(self, limit: int, kinds: frozenset[ledger.Kind]) -> list[str]:
+        return ledger.lines(
+            self._material.events,
+            self._material.facts,
             self._sources.folder,
-            int(spare * _LEDGER_SHARE),
-            summary=material.summary,
+            int(self._spare(limit) * _LEDGER_SHARE),
+            summary=self._material.summary,
             at_end=self._sources.at_end,
+            kinds=kinds,
         )
-        return [
-            *self._opening(part),
-            *notes,
-            *self._age(),
-            *(in_play if material.events else [_NO_HISTORY]),
-        ], notes_left
 
     def _age(self) -> list[str]:
         """A host may stop writing its transcript, and old work must not read as the present."""

@@ -10,7 +10,7 @@ from moorline.text.overlap import Rarity, Terms
 
 ALREADY_SAID = 0.3  # a segment with less novelty than this is a repeat
 LEAST_WORTH = 0.12  # below this a segment is not worth its bytes, even when there is room
-LEAST_WORTH_BESIDE_SUMMARY = 0.35
+LEAST_WORTH_BESIDE_SUMMARY = 0.25
 MESSAGE_BYTES = 24  # its pointer, speaker and quotation marks, and the mark of a cut before it
 _PASSAGE_BYTES = 4
 _FEWEST_WORDS = 3

@@ -17,6 +17,7 @@ from moorline.recall.injected.ledger import (
     plan,
     pulls,
     recipes,
+    references,
     running,
     tickets,
 )
@@ -27,8 +28,10 @@ from moorline.text.budget import cost, fitting
 HEADING = "In play"
 _INDENT = "  "
 
+Kind = Callable[[Work, int], list[str]]
+
 # Each kind of line, with the most bytes that it may take. When room is short, the last go first.
-_KINDS: tuple[tuple[Callable[[Work, int], list[str]], int], ...] = (
+_KINDS: tuple[tuple[Kind, int], ...] = (
     (branch.lines, 300),
     (pulls.lines, 260),
     (tickets.lines, 120),
@@ -41,7 +44,12 @@ _KINDS: tuple[tuple[Callable[[Work, int], list[str]], int], ...] = (
     (dead_ends.lines, 350),
     (recipes.lines, 380),
     (places.lines, 220),
+    (references.lines, 220),
 )
+EVERY_KIND = frozenset(kind for kind, _ in _KINDS)
+# A summary often has these, and the next step seldom needs them, so they can wait for it.
+LATE_KINDS = frozenset({edits.lines, commands.lines, recipes.lines, places.lines, references.lines})
+EARLY_KINDS = EVERY_KIND - LATE_KINDS
 
 
 def lines(
@@ -52,6 +60,7 @@ def lines(
     *,
     summary: str = "",
     at_end: bool = True,
+    kinds: frozenset[Kind] = EVERY_KIND,
 ) -> list[str]:
     """Returns the heading and lines that fit in `budget` bytes, less what `summary` says.
 
@@ -61,6 +70,8 @@ def lines(
     work = Work(events, facts, folder, summary, at_end)
     section = [HEADING]
     for kind, most in _KINDS:
+        if kind not in kinds:
+            continue
         room = budget - cost(section)
         found = kind(work, min(most, room - len(_INDENT) - 1))
         section += fitting((_INDENT + line for line in found), room)
