@@ -14,7 +14,7 @@ _LASTING = ("missing", "denied", "network", "blocked")
 
 
 def lines(work: Work, budget: int) -> list[str]:
-    newest = {}
+    newest: dict[str, str] = {}
     for call in work.events:
         if result := work.results.get(call.id):
             newest.update(_dead_end(call, result, work))
