@@ -222,9 +222,8 @@ def _hits(
     history = []
     if not _is_for_notes(filters):
         ranking = Ranking(index, found, list(favoured), nearness)
-        is_question = in_context and len(found) > 2  # a keyword wants only what holds it
-        ranked = ranking.best(with_unmatched=is_question)
-        history = excerpts.hits(sources.archive, ranked, words, limit)
+        ranked = ranking.best(with_unmatched=in_context)
+        history = excerpts.hits(sources.archive, ranked, text, words, limit)
     return history, note_ranking.hits(sources, notes, words, limit)
 
 

@@ -6,29 +6,22 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from moorline.recall.search.ranking import Scored
+from moorline.recall.search.wording import Wording
 from moorline.recall.sources import event_hit
 from moorline.records import Event, Hit
 from moorline.store.views import ArchiveView
-from moorline.text import likeness, passages, sentences, terms
+from moorline.text import likeness, narration, passages, sentences, terms
 from moorline.text.budget import one_line, size
 
 EXCERPT_BYTES = 320  # of tool traffic
-_PER_EVENT = 3
+_PER_EVENT = 4
 _BYTES_PER_HIT = 290
 _FEWEST_HITS = 10
 _LABEL_BYTES, _HEADING_BYTES = 20, 85  # what showing a hit takes, and its session
-_READ_PER_HIT = 6  # passages whose text is looked at, since some repeat others
-# What only a passage's text can tell.
-_FULL_CHARS, _FULL = 200, 0.8  # a scrap seldom answers
-_NAMES_SOMETHING = 0.85
-_ANNOUNCES = -1.0
-_ANNOUNCEMENT = re.compile(r"(?i)\W*(?:(?:now )?(?:let me|i.ll|i need to)|i.m \w+ing)\b")
-_GIVES_A_REASON = 0.7
-_REASON = re.compile(
-    r"(?i)\b(?:because|since|so that|caused?|the (?:issue|problem|reason|fix)|but)\b"
-)
+_READ_PER_HIT = 9  # passages whose text is looked at, since some repeat others
 # Such a link says the name twice.
 _LINK_TO_FILE = re.compile(r"(\[[^\]]{1,200}\.\w{1,5}(?::\d+)?\])\(/[^) ]{1,400}\)")
+_CUTS_IN_A_ROW = re.compile(r"…(?: …)+")
 _MORE_OUTPUT = -1.5  # for each better hit that is tool traffic too
 _REWOUND = -3.0
 _REPEATS = 0.6  # the share of the shorter passage's words that the other has too
@@ -60,20 +53,25 @@ def joined(event: Event, texts: dict[int, str]) -> str:
         expected = number + 1
     if expected < len(passages.split(event.text)):
         pieces.append(" …")
-    return _LINK_TO_FILE.sub(r"\1(…)", one_line("".join(pieces)))
+    return _LINK_TO_FILE.sub(r"\1(…)", _CUTS_IN_A_ROW.sub("…", one_line("".join(pieces))))
 
 
-def hits(archive: ArchiveView, ranked: list[Scored], words: list[str], limit: int) -> list[Hit]:
+def hits(
+    archive: ArchiveView, ranked: list[Scored], query: str, words: list[str], limit: int
+) -> list[Hit]:
     """Returns the best passages that fit the room which `limit` hits are given."""
     chosen: dict[int, _Chosen] = {}
     shown: list[tuple[_Chosen, set[str]]] = []
     room = max(limit, _FEWEST_HITS) * _BYTES_PER_HIT
-    for score, event, number, text in _with_text(archive, ranked[: (limit + 4) * _READ_PER_HIT]):
+    read = _with_text(archive, ranked[: (limit + 4) * _READ_PER_HIT], Wording(query))
+    for score, event, number, text in read:
         entry = chosen.get(event.id) or _Chosen(event, score)
         if number in entry.texts or len(entry.texts) >= _PER_EVENT:
             continue
         if event.kind not in passages.PROSE_KINDS:
             text = terms.excerpt(text, words, EXCERPT_BYTES)
+        elif event.speaker == "agent":
+            text = _without_steps(text, words)
         bag = _words_in(event, text)
         if twin := next((one for one, old in shown if _repeats(event, bag, one.event, old)), None):
             twin.repeated = twin.repeated or twin.event is not event
@@ -91,6 +89,15 @@ def hits(archive: ArchiveView, ranked: list[Scored], words: list[str], limit: in
         chosen[event.id] = entry
         shown.append((entry, bag))
     return [entry.hit() for entry in chosen.values()]
+
+
+def _without_steps(text: str, words: list[str]) -> str:
+    """Cuts "Let me check the tests.", unless the passage would lose a word that was asked for."""
+    rest = narration.without_steps(text)
+    before, after = terms.folded(text), terms.folded(rest)
+    if any(stem in before and stem not in after for stem in map(terms.stem, words)):
+        return text
+    return rest
 
 
 def _introduced(event: Event, number: int, text: str) -> dict[int, str]:
@@ -114,7 +121,9 @@ def _qualifiers(event: Event, number: int) -> dict[int, str]:
     return {other: texts[other] for other in numbers if 0 <= other < len(texts)}
 
 
-def _with_text(archive: ArchiveView, ranked: list[Scored]) -> list[tuple[float, Event, int, str]]:
+def _with_text(
+    archive: ArchiveView, ranked: list[Scored], wording: Wording
+) -> list[tuple[float, Event, int, str]]:
     events = {event.id: event for event in archive.events({one.event for one in ranked})}
     read = []
     outputs = 0
@@ -127,10 +136,7 @@ def _with_text(archive: ArchiveView, ranked: list[Scored]) -> list[tuple[float, 
             outputs += 1
             continue
         for text in passages.split(event.text)[number : number + 1]:
-            score += _FULL * min(len(text) / _FULL_CHARS, 1) + _NAMES_SOMETHING * ("`" in text)
-            score += _GIVES_A_REASON * bool(_REASON.search(text))
-            score += _ANNOUNCES * bool(_ANNOUNCEMENT.match(text))
-            read.append((score, event, number, text))
+            read.append((score + wording.score(event, text), event, number, text))
     return sorted(read, key=lambda one: -one[0])
 
 

@@ -20,25 +20,28 @@ from moorline.text.passages import PASSAGE_BITS, PROSE_KINDS
 
 # What it is worth to have all of the query's terms, by their rarity, in each of these places.
 _OWN = 7.3
-_NEXT_PASSAGE = 4.6
-_TURN = 3.6
+_PASSAGE_BEFORE, _PASSAGE_AFTER = 5.4, 4.3
+_TURN = 4.2
 _SESSION = 2.5
 _PROMPT = 2.5
 _TURN_BEFORE = 1.4
-_JUST_BEFORE = 2.0
+_JUST_BEFORE = 1.5
 _IN_PERIOD = 8.0  # of a day or month that the query names
 # What a passage is worth for where it stands.
-_OPENS = 1.0
-_CLOSES_TURN = 1.1
-_PER_DOUBLING = -0.4  # of its message's length
+_OPENS = 1.2
+_CLOSES_TURN = 1.4
+_PER_DOUBLING = -0.65  # of its message's length
 _SUBAGENT = -1.0
-_PRIOR = {"user": 1.0, "summary": 0.5, "plan": -0.1, "host": -0.5, "call": 0.0, "result": -0.2}
+_PRIOR = {"user": 1.0, "summary": 0.5, "plan": -0.9, "host": -1.4, "call": 0.0, "result": -0.8}
 
 _POOL = 800  # events whose turn and session are looked up
 _POOL_OF_TOOLS = 60
 _SHORTLIST = 120
-_BEST_TURNS, _MESSAGES_PER_TURN = 5, 20
+_KEYWORDS = 2  # more words than this are a question
+_BEST_TURNS, _MESSAGES_PER_TURN = 10, 20
 _PASSAGE_CHARS = 200
+_REPORT_PASSAGES = 14  # any passage may answer in a report up to this long
+_SCRAP_CHARS = 40  # "Done." says nothing of a subject that it does not name
 _TYPICAL_TURN_EVENTS = 15
 _TYPICAL_OUTPUT_CHARS = 600
 _HALF_WAY_EVENTS = 6  # this far from a term, its nearness counts half
@@ -112,13 +115,18 @@ class Ranking:
         return in_turn, in_session
 
     def best(self, *, with_unmatched: bool) -> list[Scored]:
-        """Returns the best first. `with_unmatched` adds the best turns' messages with no term."""
+        """Returns the best first. `with_unmatched` adds passages and messages with no term.
+
+        Even then, a query of which history holds two words or fewer gets only what holds them.
+        """
+        asked = sum(entry.term.share for entry in self._found)
+        with_unmatched = with_unmatched and asked > _KEYWORDS
         shortlist = heapq.nlargest(_SHORTLIST, self._pool.values(), key=self._at_a_glance)
         candidates = {candidate.id: candidate for candidate in shortlist}
         if with_unmatched:
             for session, turn in heapq.nlargest(_BEST_TURNS, self._in_turn, key=self._context):
                 said = self._index.messages_in(session, turn, self._ends[turn], _MESSAGES_PER_TURN)
-                candidates |= {message.id: message for message in said}
+                candidates |= {message.id: message for message in said if not _is_scrap(message)}
         closing = self._index.closing(id for id, one in candidates.items() if one.kind == "message")
         matched: dict[int, set[int]] = defaultdict(set)
         for row in self._in_passage:
@@ -130,7 +138,11 @@ class Ranking:
             if candidate.kind not in PROSE_KINDS:
                 scored.append(Scored(base + self._of_tool_traffic(candidate), id, None))
                 continue
-            for number in {0, *matched[id], *(number + 1 for number in matched[id])}:
+            numbers = {0, *matched[id], *(number + 1 for number in matched[id])}
+            length = candidate.size // _PASSAGE_CHARS + 1
+            if with_unmatched and length <= _REPORT_PASSAGES:
+                numbers.update(range(length))
+            for number in numbers:
                 scored.append(Scored(base + self._of_passage(candidate, number), id, number))
         return sorted(scored, key=lambda one: (-one.score, -one.event, one.passage))
 
@@ -163,8 +175,12 @@ class Ranking:
         if candidate.id not in self._in_message:  # a phrase that runs over two passages
             score += _OWN * self._in_event.get(candidate.id, 0)
         for _, weight, passages, _ in self._found:
-            if row not in passages and (row - 1 in passages or row + 1 in passages):
-                score += _NEXT_PASSAGE * weight
+            if row in passages:
+                continue
+            if row - 1 in passages:
+                score += _PASSAGE_BEFORE * weight
+            elif row + 1 in passages:
+                score += _PASSAGE_AFTER * weight
         return score + _PER_DOUBLING * math.log2(max(candidate.size / _PASSAGE_CHARS, 1))
 
     def _of_tool_traffic(self, candidate: Candidate) -> float:
@@ -176,6 +192,11 @@ class Ranking:
         if not begun:
             return 0
         return _IN_PERIOD * max(1 - max(candidate.time - max(begun), 0) / (10 * DAY), 0)
+
+
+def _is_scrap(message: Candidate) -> bool:
+    """The user's "yes" may be the whole answer, so only the agent's words are scraps."""
+    return message.speaker == "agent" and message.size < _SCRAP_CHARS
 
 
 def _highest(ids: Iterable[int], shares: dict[int, float], most: int) -> list[int]:
