@@ -64,6 +64,18 @@ def test_each_item_of_a_list_is_closed_by_itself(world):
     assert listed(world) == [("deferred", "Still to do: Rotate the signing key")]
 
 
+def test_a_heading_is_quoted_with_its_items(world):
+    ledger(world, "## Left for later\n- Rotate the key\n- Backfill").save()
+    assert listed(world) == [("deferred", "Left for later: Rotate the key; Backfill")]
+
+
+def test_forgetting_a_session_erases_the_ends_that_the_handoff_kept(scripted):
+    work = ledger(scripted).save()
+    assert UNTESTED in scripted.hook()
+    scripted.run("forget", "session", work.id)
+    assert scripted.files_holding("currency change") == []
+
+
 def test_narration_in_mid_turn_is_no_promise(world, session):
     session.user("Add a ledger").agent("I'll run the tests after this edit.").run("pytest", "ok")
     session.agent("Done.").save()
@@ -168,14 +180,13 @@ def test_the_command_and_the_tool_list_the_same_ends(world):
 
 def test_on_the_card_an_open_end_comes_before_finished_discussion(world):
     world.policy("card_bytes = 4000\n")
-    work = ledger(world, f"{UNTESTED}\n\nThat is all.")
-    for turn in range(3):
-        findings = (
-            f"Module m{turn}x{n} of shard s{n}y{turn} now reads queue q{n}z{turn} through adapter "
-            f"a{n}w{turn}, since broker b{turn}v{n} drops frames when relay r{turn}u{n} restarts."
-            for n in range(25)
-        )
-        work.user(f"Explain part {turn}").agent("\n\n".join(findings))
+    findings = [
+        f"Module m{n} of shard s{n} now reads queue q{n} through adapter a{n}, since broker b{n} "
+        f"drops frames f{n} when relay r{n} restarts on host h{n}x behind gateway g{n}."
+        for n in range(60)
+    ]
+    work = ledger(world, "\n\n".join([*findings[:15], UNTESTED, *findings[15:30]]))
+    work.user("Explain the rest").agent("\n\n".join(findings[30:]))
     assert UNTESTED in world.card(work.compact())
 
 

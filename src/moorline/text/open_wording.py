@@ -82,7 +82,7 @@ _LINK = r"\[([^\]\n]+)\]\([^)\n]+\)"
 _CODE = r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"
 _SPEECH = r'`[^`]*`|"[^"]*"|“[^”]*”'
 # "Want me to fix it?" says nothing without the sentence before it.
-_LEANS_BACK = r"\b(?:it|that|this|these|those|them|either|both|one)\b|^worth\b|^[ -~]{0,15}$"
+_LEANS_BACK = r"\b(?:it|that|this|these|those|them|either|both|one)\b|^worth\b|^[ -~]{0,15}\?$"
 _LEANING_CHARS = 90
 _LINE_CHARS = 1_500  # a longer line is a dump, and would make the patterns slow
 _MOST_ITEMS = 5  # of one list; a longer one is a backlog, which its pointer opens
@@ -126,7 +126,8 @@ def in_report(message: str) -> Iterator[Remark]:
             listed += not is_nested
         else:
             lead_in = ""
-            following = _items(prose[place + 1 :]) if words.endswith((":", "：")) else ""
+            introduces = line.startswith("#") or words.endswith((":", "："))
+            following = _items(prose[place + 1 :]) if introduces else ""
             yield from _in_line(words, previous, following, is_last=place == len(prose) - 1)
         previous = words
 
@@ -142,8 +143,8 @@ def _in_line(line: str, previous: str, following: str, *, is_last: bool) -> Iter
     if len(core) < _LEANING_CHARS and re.search(_LEANS_BACK, _plain(core)):
         first -= 1
     text = " ".join(said[first : last + 1])
-    if text.endswith((":", "：")):
-        text += f" {following}"
+    if following and last == len(said) - 1:
+        text = f"{text.rstrip(':：')}: {following}"
     yield Remark(cues[last], text.strip(), core)
 
 
