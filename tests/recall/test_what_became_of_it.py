@@ -145,6 +145,33 @@ def test_new_behaviour_is_shown_only_if_it_is_of_the_same_matter(world, session,
     assert flagged(world, "duplicate found", "later") == [said] * is_shown
 
 
+@pytest.mark.parametrize(
+    ("first", "said"),
+    [
+        ("Invoices are drawn by `draw_one`.", "Renamed `draw_one` to `draw` in `send_mail`."),
+        ("Invoices are drawn with `--fast`.", "Your last command dropped `--fast`."),
+        ("Invoices drawn are on `origin/main`.", "Invoices drawn: `origin/main` is now at 53a2."),
+        ("Invoices are drawn nightly.", "```\nok, we revert invoices drawn nightly\n```"),
+    ],
+)
+def test_a_change_elsewhere_or_in_passing_is_no_later_word(world, session, first, said):
+    session.user("Go on").agent(first).user("Next").agent(said).save()
+    assert flagged(world, "invoices drawn", "later") == []
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        lambda one: one.agent("I dropped the invoices drawn twice."),
+        lambda one: one.agent("Ok").user("Can we go back to the invoices drawn?"),
+        lambda one: one.agent("Ok").user("Please drop the invoices drawn twice. And be quick."),
+    ],
+)
+def test_a_request_is_not_reversed_by_its_answer_a_question_or_its_repeat(world, session, then):
+    then(session.user("Please drop the invoices drawn twice.")).save()
+    assert flagged(world, "invoices drawn", "later") == []
+
+
 def test_an_order_of_the_users_counts_and_a_question_does_not():
     assert [one.name for one in changes.stated("drop `--legacy`", may_order=True)] == ["--legacy"]
     assert not list(changes.stated("drop `--legacy`?", may_order=True))

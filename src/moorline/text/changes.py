@@ -52,7 +52,7 @@ CUES = (
 # What stands before such words when the change is only thought of, or is ruled out.
 _NOT_DONE = re.compile(
     r"(?i)\b(?:not|never|if|unless|whether|when|once|could|would|should|might|may|can|will|to|or"
-    r"|since|either|consider|option|maybe|let me|verif\w+|checks?|asserts?|ensures?)\b"
+    r"|since|your?|either|consider|option|maybe|let me|verif\w+|checks?|asserts?|ensures?)\b"
     r"|n['’]t\b|['’](?:ll|d)\b"
 )
 _CLAUSE_CHARS = 60

@@ -20,6 +20,8 @@ def of(
 
     `found` are the notes that the query itself finds, of which this need not be one.
     """
+    if not sources.notes.count():
+        return None
     as_found = {one.pointer: one for one in found}
     wanted = [*rare.coined, *rare.words]
     asked = later_words.subjects(query) & later_words.subjects(hit.text)

@@ -202,6 +202,8 @@ def _reversal(
     if not held or sum(one.weight for one in held) < _ON_SUBJECT * whole:
         return None
     subjects = later_words.subjects(" ".join(one.term.text for one in held))
+    # The agent's answer to a request carries it out, and does not take it back.
+    answered = archive.lookup.turn_ends([choice.id])[choice.id] if choice.speaker == "user" else 0
     rows = _likely_reversals(archive, choice, held, whole)
     events = {event.id: event for event in archive.events({row >> PASSAGE_BITS for row in rows})}
     for row in rows:
@@ -209,10 +211,16 @@ def _reversal(
         later = events.get(id)
         if not later or (later.time, id) <= (choice.time, choice.id):
             continue
+        if choice.id < id < answered and later.session == choice.session:
+            continue
         share = sum(one.weight for one in held if row in one.passages) / whole
         if not later_words.is_first_hand(later) or share < _least_share(choice, later):
             continue
         for sentence in sentences("".join(passages.split(later.text)[number : number + 1])):
+            if "```" in sentence:
+                break  # what is in a code block is shown, and not said
+            if sentence.endswith("?") or sentence in one_line(choice.text):
+                continue  # it only asks, or the message was sent again
             cue = _TAKES_BACK.search(sentence)
             if not cue and later.speaker == "user" and share >= _ON_SUBJECT:
                 cue = _PREFERS.search(sentence)

@@ -21,6 +21,8 @@ _MOST_COINED, _MOST_WORDS = 6, 6
 _RARE_PASSAGES, _RARE_SHARE = 40, 1 / 300  # a name in more passages than both is everywhere
 _READ = 10  # of the passages that may state a change, the newest
 _SHARED_WORDS = 2  # beside the name, for "it now does this" to be about the same matter
+# This follows the name, as in "Renamed `id` to `key` in `load_user`".
+_IN_ONE_PLACE = r"[()`]*(?: to `[^`]+`| [a-z]+)? (?:in|from) (?:the )?`(\w+)(?:\(\))?`"
 _EVERYDAY = frozenset(map(terms.stem, f"{rule_cues.EVERYDAY} use now".split()))
 
 
@@ -29,6 +31,7 @@ class Names(NamedTuple):
 
     coined: list[str]  # spelled as only code is
     words: list[str]  # in lower case; only a sentence that replaces one shows that it is a name
+    counts: dict[str, int]  # how many passages hold each
 
 
 def names_in(archive: ArchiveView, excerpt: str) -> Names:
@@ -38,8 +41,12 @@ def names_in(archive: ArchiveView, excerpt: str) -> Names:
     words = _likely_names(excerpt)
     most = max(_RARE_PASSAGES, int(archive.lookup.passage_count() * _RARE_SHARE))
     counts = archive.lookup.passage_counts(map(terms.phrase, [*coined, *words]), most)
-    rare = {name for name, count in zip([*coined, *words], counts, strict=True) if count < most}
-    return Names([one for one in coined if one in rare], [one for one in words if one in rare])
+    rare = {
+        one: count for one, count in zip([*coined, *words], counts, strict=True) if count < most
+    }
+    return Names(
+        [one for one in coined if one in rare], [one for one in words if one in rare], rare
+    )
 
 
 def _likely_names(excerpt: str) -> list[str]:
@@ -64,7 +71,11 @@ def of(
             is_named = change.name in rare.coined or (
                 change.sort == "succession" and change.name.lower() in rare.words
             )
-            if not is_named or _says_so_itself(event, change):
+            if (
+                not is_named
+                or _is_elsewhere(event, change, sentence)
+                or _says_so_itself(event, change)
+            ):
                 continue
             if change.sort != "behaviour" or _is_same_matter(change, sentence, excerpt, query):
                 return later, quote(sentence, change.position)
@@ -78,8 +89,8 @@ def _later_sentences(
     sorts = ((rare.coined, changes.CUES), (rare.words, changes.SUCCESSION_CUES))
     after = Filters(kind="message", since=event.time)
     rows: set[int] = set()
-    for wanted, cues in sorts:
-        if wanted:
+    for found, cues in sorts:
+        if wanted := [name for name in found if rare.counts[name] > 1]:  # one is the hit's own
             match = f"({' OR '.join(map(terms.phrase, wanted))}) AND ({cues})"
             rows.update(archive.lookup.passages(match, _READ, after))
     lowered = [*map(str.lower, rare.coined), *rare.words]
@@ -102,6 +113,12 @@ def is_first_hand(message: Event) -> bool:
     return message.speaker == "agent"
 
 
+def _is_elsewhere(event: Event, change: Change, sentence: str) -> bool:
+    """Tells whether the name was only taken out of one place, which the hit does not speak of."""
+    place = re.search(rf"{re.escape(change.name)}{_IN_ONE_PLACE}", sentence)
+    return change.sort == "removal" and place is not None and place[1] not in event.text
+
+
 def _says_so_itself(event: Event, later: Change) -> bool:
     """A report that something is gone is not outdated by a second such report."""
     name = later.name.lower()
@@ -115,6 +132,8 @@ def _says_so_itself(event: Event, later: Change) -> bool:
 
 def _is_same_matter(change: Change, sentence: str, excerpt: str, query: str) -> bool:
     """A function does many things, and a change to one of them says nothing of the others."""
+    if "/" in change.name and not names.is_file(change.name):
+        return False  # a branch moves all day
     said = subjects(sentence.replace(change.name, " "))
     return len(said & subjects(excerpt)) >= _SHARED_WORDS or bool(
         said & subjects(excerpt) & subjects(query)
