@@ -99,6 +99,14 @@ def test_the_later_word_is_shown_under_its_hit_with_its_own_session_and_day(worl
     assert "WeasyPrint" in lines[2]
 
 
+def test_a_later_word_that_stands_above_is_pointed_to(world, session):
+    session.agent(CHOICE).save()
+    world.run("sync")
+    days_later(world, 9).agent("Replaced wkhtmltopdf with WeasyPrint.").save()
+    hits = world.hits("wkhtmltopdf WeasyPrint")
+    assert [(hit["pointer"], hit["flags"]) for hit in hits] == [("h2", []), ("h1", ["later: h2"])]
+
+
 def test_the_newest_word_is_given_whatever_the_order_of_archiving(world, session):
     days_later(world, 9).agent("Renamed `render_pdf` to `to_pdf`.").save()
     world.run("sync")

@@ -15,7 +15,7 @@ from moorline.recall.sources import Sources, event_hit
 from moorline.records import Event, Filters, Hit
 from moorline.store.views import ArchiveView
 from moorline.text import changes, outputs, passages, terms
-from moorline.text.budget import one_line, when
+from moorline.text.budget import one_line
 from moorline.text.passages import PASSAGE_BITS
 from moorline.text.sentences import gist, sentences
 
@@ -66,10 +66,13 @@ def added(
             following = _ending(sources.archive, event, found)
             has_ending = bool(following)
         following = following or _later_hits(sources.archive, event, hit.text, rare, query, found)
+        # What already stands above is pointed to, and not said twice.
+        flags = [f"{one.flags[-1]}: {one.pointer}" for one in following if one.pointer in placed]
+        if not following and (changed := _code_flag(sources, event, hit.text, rare)):
+            flags.append(changed)
         following = [one for one in following if one.pointer not in placed]
         placed.update(one.pointer for one in following)
-        flag = "" if following else _code_flag(sources, event, hit.text, rare)
-        group = [hit._replace(flags=(*hit.flags, *when(flag, flag)))]
+        group = [hit._replace(flags=(*hit.flags, *flags))]
         known = {one.pointer: one for one in ranked}
         group += [_merged(one, known.get(one.pointer), hit) for one in following]
         note = corrections.of(sources, event, hit, rare, query, notes)
