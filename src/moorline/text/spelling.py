@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from collections.abc import Container
 from functools import cache
 from itertools import islice
 
@@ -62,10 +61,10 @@ def is_english(word: str) -> bool:
 
 
 @cache
-def _english() -> Container[str]:
+def _english() -> set[str]:
     from spellchecker import SpellChecker  # 0.2 s, so ask only about a word that may be respelled
 
-    return SpellChecker()
+    return set(SpellChecker())
 
 
 def _alphabet_of(word: str) -> str:
