@@ -107,7 +107,13 @@ def week(world):
 
 
 @pytest.mark.parametrize(
-    "question", ["what did I do on {:%A}", "What did we work on on {0:%B} {0.day}?", "3 days ago"]
+    "question",
+    [
+        "what did I do on {:%A}",
+        "What did we work on on {0:%B} {0.day}?",
+        "3 days ago",
+        "what did we fix 3 days ago",
+    ],
 )
 def test_a_question_about_a_day_lists_its_sessions(world, week, question):
     hits = search(world, question.format(day(3)))
@@ -223,6 +229,10 @@ def test_what_is_still_open_gives_the_open_ends(world, session):
     (hit,) = search(world, "What is still open?")
     assert "currency rounding" in hit.text
     assert search(world, "what is still open", host="codex") == []
+    assert search(world, "what is left on the rounding") == [hit]
+    assert search(world, f"what is still open from {hit.date[:10]}") == [hit]
+    assert search(world, "what is still open from 2001-01-01") == []
+    assert "open end" not in "".join(search(world, "what is open in OpenRepository").remarks)
     with serving(world) as tools:
         replies = [tools("mem_search", query="what is still open")]
     for reply in [*replies, world.run("search", "what is still open").stdout]:

@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from moorline import limits
-from moorline.pointer import Pointer, event_ids
 from moorline.recall import open_ends
 from moorline.recall.search import (
     crowds,
@@ -65,26 +63,17 @@ def answer(
     Without `scans` it uses only the indexes.
     """
     request = _Request(sources, text, limit, filters, embedder)
-    if open_ends.is_asked_for(text) and not _is_for_notes(filters):
-        results = _still_open(request)
-        return results._replace(hits=titles.added(sources.archive, results.hits))
     is_dated = filters.since or filters.until or filters.session
     named = None if is_dated or _is_for_notes(filters) else periods.named_in(text)
-    if named and overviews.has_no_subject(named.rest):
+    ends = None if _is_for_notes(filters) else overviews.still_open(sources, text, named, filters)
+    if ends is not None:
+        remark = f"{counted(len(ends), 'open end')} in the newest {open_ends.SESSIONS} sessions"
+        results = Results(ends[:limit], (remark,))
+    elif named and overviews.has_no_subject(named.rest):
         results = _of_period(request, named)
     else:
         results = _of_subject(request, named, scans=scans)
     return results._replace(hits=titles.added(sources.archive, results.hits))
-
-
-def _still_open(request: _Request) -> Results:
-    sources, _, limit, filters, _ = request
-    ends = open_ends.hits(sources, limits.HITS)
-    if filters != Filters():
-        passing = sources.archive.lookup.among(event_ids(hit.pointer for hit in ends), filters)
-        ends = [hit for hit in ends if Pointer.parse(hit.pointer).number in passing]
-    remark = f"the newest {open_ends.SESSIONS} sessions have {counted(len(ends), 'open end')}"
-    return Results(ends[:limit], (remark,))
 
 
 def _of_period(request: _Request, named: Named) -> Results:
@@ -115,6 +104,11 @@ def _of_subject(request: _Request, named: Named | None, *, scans: bool) -> Resul
     asked = query.understood(sources, named.rest if named else text)
     if not asked.terms:
         return Results(_requests(sources, limit, filters))
+    if named and not query.subject(asked.terms):
+        # "What did we fix yesterday" is answered by that day's sessions, if not by the word.
+        found = _postings(sources, asked.terms, filters)
+        if not dated.narrowed(sources.archive, named, found, filters):
+            return _of_period(request, named)
     results = Results([], asked.remarks, asked.unmatched)
     if embedder or not asked.fits_nothing:
         found = _postings(sources, asked.terms, filters)

@@ -1,17 +1,24 @@
-"""This module answers a question that names a period and no subject, with its sessions."""
+"""This module answers the questions that no words can match: what went on, and what is left."""
 
+import re
+
+from moorline import limits
+from moorline.pointer import Pointer, event_ids
+from moorline.recall import open_ends
 from moorline.recall.search import dated
 from moorline.recall.sessions import endings
-from moorline.recall.sources import event_hit
+from moorline.recall.sources import Sources, event_hit
 from moorline.records import Event, Filters, Hit, Session
 from moorline.store.views import ArchiveView
 from moorline.text import terms
 from moorline.text.days import Period
+from moorline.text.periods import Named
 from moorline.text.sentences import gist
 
 _HIT_BYTES = 240
 _FIRST_PROMPTS = 3  # to choose from, since the first may be only "hi"
 _MOST_PROMPTS = 500
+_BEFORE_A_SUBJECT = r"(?i) (?:on|for|about|in|with) "
 # With these alone, a question asks what went on.
 _OF_WORK = frozenset(
     """accomplish accomplished achieve achieved activity anything ask asked build built busy change
@@ -20,6 +27,31 @@ _OF_WORK = frozenset(
     recap remind session sessions ship shipped show standup stuff summarise summarize summary talk
     talked tasks tell things work worked working""".split()
 )
+
+
+def still_open(
+    sources: Sources, question: str, named: Named | None, filters: Filters
+) -> list[Hit] | None:
+    """Returns the open ends that a question asks for, or None if it is about something else.
+
+    "What is left on refunds" asks for them, and "what is open on port 80" does not. So a question
+    with a subject is one for open ends only if one of them names that subject.
+    """
+    if named:
+        question, filters = named.rest, dated.within(filters, named.readings[0])
+    subject = ""
+    if not open_ends.is_asked_for(question):
+        question, _, subject = re.sub(_BEFORE_A_SUBJECT, "\0", question, count=1).partition("\0")
+        if not open_ends.is_asked_for(question):
+            return None
+    ends = open_ends.hits(sources, limits.HITS)
+    if filters != Filters():
+        passing = sources.archive.lookup.among(event_ids(hit.pointer for hit in ends), filters)
+        ends = [hit for hit in ends if Pointer.parse(hit.pointer).number in passing]
+    if not subject:
+        return ends
+    stems = [terms.stem(term.text) for term in terms.parse(subject)]
+    return [hit for hit in ends if any(stem in terms.folded(hit.text) for stem in stems)] or None
 
 
 def has_no_subject(rest: str) -> bool:
