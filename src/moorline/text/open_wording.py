@@ -37,7 +37,8 @@ _DEFERRAL = (
     r"|\b(?:i|we) (?:have not|haven't|did not|didn't)\b.*\byet\b"
     r"|\bnot (?:yet )?(?:been )?(?:tested|verified)\b(?! by)|\bcould not complete\b"
     rf"|\bnot yet (?:been )?{_DONE}"
-    rf"|(?:\bnot|n't) (?:been )?{_DONE}\b.*\byet\b"
+    rf"|(?:\bnot|n't) (?:been )?{_DONE}\b.*\byet\b(?! (?:for|to)\b)"
+    r"|^(?:now|please) (?:re-?try|re-?run|try (?:it )?again)\b"
     r"|\bstill (?:to do|to be|open|pending|outstanding|unfixed)\b|^次のステップ[:：]"
     r"|\bstill needs? (?:to be|\w+ing|(?:an? )?(?:test|review|doc|migration|fix))"
     r"|\bremains? (?:to be|open|unfixed|untested|unresolved)|\bawaiting (?:commit|review|your)"
@@ -58,7 +59,7 @@ _USERS_DEFERRAL = (
 )
 # A heading or a lead-in whose items are all open, such as "Still to do:".
 _LEAD_IN = (
-    r"(?:(?:recommended|suggested|possible|the|my|one|two|three) )?"
+    r"(?:(?:recommended|suggested|possible|intentionally|deliberately|the|my|one|two|three) )?"
     r"(?:next steps?|next up|to-?dos?|follow-?ups?(?: work| items)?"
     r"|open (?:questions?|items|issues)"
     r"|remaining(?: work| items| tasks| steps| issues| gaps)?|deferred(?: items)?|outstanding"
