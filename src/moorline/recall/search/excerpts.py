@@ -18,7 +18,7 @@ _PER_EVENT = 4
 _BYTES_PER_HIT = 290
 _FEWEST_HITS = 10
 _LABEL_BYTES, _HEADING_BYTES = 20, 85  # what showing a hit takes, and its session
-_READ_PER_HIT = 9  # passages whose text is looked at, since some repeat others
+_READ_PER_HIT = 7  # passages whose text is looked at, since some repeat others
 # Such a link says the name twice.
 _LINK_TO_FILE = re.compile(r"(\[[^\]]{1,200}\.\w{1,5}(?::\d+)?\])\(/[^) ]{1,400}\)")
 _CUTS_IN_A_ROW = re.compile(r"…(?: …)+")
@@ -94,6 +94,8 @@ def hits(
 def _without_steps(text: str, words: list[str]) -> str:
     """Cuts "Let me check the tests.", unless the passage would lose a word that was asked for."""
     rest = narration.without_steps(text)
+    if rest == text:
+        return text
     before, after = terms.folded(text), terms.folded(rest)
     if any(stem in before and stem not in after for stem in map(terms.stem, words)):
         return text

@@ -138,6 +138,7 @@ class Ranking:
             if candidate.kind not in PROSE_KINDS:
                 scored.append(Scored(base + self._of_tool_traffic(candidate), id, None))
                 continue
+            base += _PER_DOUBLING * math.log2(max(candidate.size / _PASSAGE_CHARS, 1))
             numbers = {0, *matched[id], *(number + 1 for number in matched[id])}
             length = candidate.size // _PASSAGE_CHARS + 1
             if with_unmatched and length <= _REPORT_PASSAGES:
@@ -174,6 +175,13 @@ class Ranking:
         score = _OWN * self._in_passage.get(row, 0) + _OPENS * (number == 0)
         if candidate.id not in self._in_message:  # a phrase that runs over two passages
             score += _OWN * self._in_event.get(candidate.id, 0)
+        if row - 1 in self._in_passage or row + 1 in self._in_passage:
+            score += self._of_neighbours(row)
+        return score
+
+    def _of_neighbours(self, row: int) -> float:
+        """Scores the terms that a passage lacks, and that the one before or after it holds."""
+        score = 0.0
         for _, weight, passages, _ in self._found:
             if row in passages:
                 continue
@@ -181,13 +189,15 @@ class Ranking:
                 score += _PASSAGE_BEFORE * weight
             elif row + 1 in passages:
                 score += _PASSAGE_AFTER * weight
-        return score + _PER_DOUBLING * math.log2(max(candidate.size / _PASSAGE_CHARS, 1))
+        return score
 
     def _of_tool_traffic(self, candidate: Candidate) -> float:
         return _OWN * self._in_event.get(candidate.id, 0) * _length_factor(candidate.size)
 
     def _timely(self, candidate: Candidate) -> float:
         """A period is still talked of for ten days after it."""
+        if not self._periods:
+            return 0
         begun = [end for start, end in self._periods if candidate.time >= start - DAY]
         if not begun:
             return 0
