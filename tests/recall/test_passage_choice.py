@@ -102,3 +102,26 @@ def test_a_question_gets_the_reply_to_its_words_but_no_bare_done(world):
     script = ["user: Book the zanzibar ferry tickets.", f"agent: {reply}", "agent: Done."]
     hits = search(world, script, "zanzibar ferry tickets")
     assert [hit.text for hit in hits] == ["Book the zanzibar ferry tickets.", reply]
+
+
+REPORT = (
+    "The pool closed idle sockets after five seconds. I turned keep-alive off in the uploader, "
+    "and all 41 tests now pass."
+)
+
+
+@pytest.mark.parametrize(
+    "first_reply", ["Let me investigate.", "That is odd, as it passed before. I will look into it."]
+)
+def test_how_an_error_ended_is_the_closing_report(world, session, first_reply):
+    session.user("Run the tests").run("npm test", "Error: ECONNRESET", 1).agent(first_reply)
+    session.edit("a.js", "on", "off").run("npm test", "ok").agent(REPORT).save()
+    endings = [hit["text"] for hit in world.hits("ECONNRESET") if "how it ended" in hit["flags"]]
+    assert endings == [REPORT]
+
+
+def test_narration_is_never_how_an_error_ended(world, session):
+    session.user("Run the tests").run("npm test", "Error: ECONNRESET", 1)
+    session.agent("Let me investigate.").run("cat a.js", "on").agent("Let me look again.").save()
+    endings = [hit["text"] for hit in world.hits("ECONNRESET") if "how it ended" in hit["flags"]]
+    assert not [text for text in endings if "Let me" in text]

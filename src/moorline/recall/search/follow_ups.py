@@ -14,7 +14,7 @@ from moorline.recall.search.postings import Postings
 from moorline.recall.sources import Sources, event_hit
 from moorline.records import Event, Filters, Hit
 from moorline.store.views import ArchiveView
-from moorline.text import changes, outputs, passages, terms
+from moorline.text import changes, narration, outputs, passages, terms
 from moorline.text.budget import one_line
 from moorline.text.passages import PASSAGE_BITS
 from moorline.text.sentences import gist, sentences
@@ -26,6 +26,8 @@ _NOT_YET = re.compile(
     r"(?i)\b(?:still|again|same (?:error|problem)|(?:did|does)n.?t (?:work|help))"
 )
 _TURNS_FOLLOWED = 5
+_MOSTLY_NARRATION = 0.6
+_REPORT_CHARS = 100  # a shorter one says that it works, and not why
 # As a verb that opens a clause, so that "the revert button" is none.
 _TAKES_BACK = re.compile(
     r"(?i)(?:^|[.,;:!—-] |\b(?:let['’]?s|please|just|actually|now|we|i|so|and|ve|should|to) )"
@@ -165,7 +167,10 @@ def _held_by(event: Event, found: list[Postings]) -> list[Postings]:
 
 
 def _ending(archive: ArchiveView, error: Event, found: list[Postings]) -> list[Hit]:
-    """Returns the agent's first and last words after the error last appeared in its session."""
+    """Returns the agent's closing report after the error last appeared in its session.
+
+    A report as short as "All green now." comes with what the agent said or did before it.
+    """
     held = _held_by(error, found)
     if not held:
         return []
@@ -174,11 +179,12 @@ def _ending(archive: ArchiveView, error: Event, found: list[Postings]) -> list[H
     last = max((one.id for one in again if _is_failure(one)), default=error.id)
     following = _until_settled(archive, max(last, error.id))
     said = [one for one in following if one.speaker == "agent" and one.kind == "message"]
+    said = [one for one in said if narration.share(one.text) < _MOSTLY_NARRATION]
     done = [one for one in following if one.kind == "call" and one.action in ("edit", "run")]
-    shown = {one.id: one for one in said[:1] + said[-1:]}
-    if len(said) < 2:
-        shown |= {one.id: one for one in done[:1]}
-    return [_opening(shown[id], ENDED) for id in sorted(shown)]
+    shown = said[-1:]
+    if not shown or len(shown[0].text) < _REPORT_CHARS:
+        shown += said[-2:-1] or done[:1]
+    return [_opening(one, ENDED) for one in sorted(shown, key=lambda one: one.id)]
 
 
 def _until_settled(archive: ArchiveView, id: int) -> list[Event]:
