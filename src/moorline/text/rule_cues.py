@@ -122,19 +122,6 @@ FILLERS = frozenset(
     es son con para en que del nunca siempre e os um uma com não sempre il di che per
     non пожалуйста и в на с не это что для всегда никогда 下 一下 请 お願 願""".split()
 )
-# Words of every day's requests. Two of them together are a task, however often it is given.
-EVERYDAY = """look check review fix explain tell show help see understand implement add
-    change update create open close continue start try work issue error fail failure
-    comment pr branch main master commit push merge file code repo repository one two
-    question first next still back last current state address valid applicable done
-    finish run test read write find know everything problem bug command version smoke
-    integration rebase conflict resolve status summary step feature app ready remove
-    plan keep going touch handle edit modify
-    ausführen prüfen beheben fehler revisa arregla corrige error vérifie erreur
-    проверь исправь 確認 修正 作成 内容 原因 調査 指摘 レビュー コードレビュー エラー
-    発生 実装 追加 教 対応 問題 手順 変更 コメント コード リポジトリ ファイル 実行 完了
-    続 状態 コミット 情報 以下 提案 改善 進 检查 修复 修改 看看 继续 问题 错误 实现 添加
-    提交 代码 文件 确认"""
 # Words for how the work is done, as against what it is about.
 PRACTICE = """commit branch pr push pull rebase squash merge main worktree changelog
     release test lint linter format formatter typecheck build ci coverage todo ticket

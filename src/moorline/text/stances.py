@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 
-from moorline.text import rule_cues, terms
+from moorline.text import everyday, rule_cues, terms
 
 AGAINST = "!"
 _STEM_CHARS = 6  # enough to tell words apart, and short of most endings and many slips
@@ -35,7 +35,7 @@ def stem(word: str) -> str:
     return word[:_STEM_CHARS]
 
 
-EVERYDAY = frozenset(map(stem, rule_cues.EVERYDAY.split()))
+EVERYDAY = frozenset(map(stem, everyday.WORDS.split()))
 PRACTICE = frozenset(map(stem, rule_cues.PRACTICE.split()))
 
 

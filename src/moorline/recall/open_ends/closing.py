@@ -9,7 +9,6 @@ from functools import cached_property
 
 from moorline.recall.open_ends.raised import Raised, is_request
 from moorline.records import Event
-from moorline.text import stances
 
 # After so many more requests in its session, the talk has moved on. An offer lapses soonest.
 _LAPSES_AFTER = {
@@ -44,14 +43,9 @@ _STILL_UNDONE = (
 # Whether a change is committed or pushed is for git to say, once the work has gone on.
 _CHORE = r"\b(?:commit|push|merge|(?:open|create) (?:a|the) (?:pr|pull request))|コミット"
 _CHORE_CHARS = 160  # a longer sentence is about more than that
-_OF_CUES = frozenset(
-    map(
-        stances.stem,
-        """want like next step steps follow-up followup later yet still remaining remains left leave
-        happy ready word say need needs deferred separate worth now also would could shall ll
-        recommended suggested open question todo""".split(),
-    )
-)
+_OF_CUES = """want like next step steps follow-up followup later yet still remaining remains left
+    leave happy ready word say need needs deferred separate worth now also would could shall ll
+    recommended suggested open question todo""".split()
 
 
 class Later:
@@ -84,7 +78,9 @@ def _has(text: str, stem: str) -> bool:
 
 
 def subject(raised: Raised) -> set[str]:
-    return set(map(stances.plain, stances.of(raised.text))) - _OF_CUES
+    from moorline.text import stances  # late, since a search would wait for its patterns
+
+    return set(map(stances.plain, stances.of(raised.text))) - set(map(stances.stem, _OF_CUES))
 
 
 def is_closed(raised: Raised, in_session: Sequence[Later], elsewhere: Sequence[Later]) -> bool:
@@ -107,6 +103,8 @@ def is_closed(raised: Raised, in_session: Sequence[Later], elsewhere: Sequence[L
 
 
 def _is_answered(raised: Raised, requests: list[Later]) -> bool:
+    from moorline.text import stances
+
     if not requests or raised.event.speaker != "agent":
         return False
     reply = requests[0].text

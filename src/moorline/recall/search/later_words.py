@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from moorline.records import Event, Filters
 from moorline.store.views import ArchiveView
-from moorline.text import changes, names, passages, rule_cues, sentences, terms
+from moorline.text import changes, everyday, names, passages, sentences, terms
 from moorline.text.budget import clip
 from moorline.text.changes import Change
 from moorline.text.passages import PASSAGE_BITS
@@ -23,7 +23,7 @@ _READ = 10  # of the passages that may state a change, the newest
 _SHARED_WORDS = 2  # beside the name, for "it now does this" to be about the same matter
 # This follows the name, as in "Renamed `id` to `key` in `load_user`".
 _IN_ONE_PLACE = r"[()`]*(?: to `[^`]+`| [a-z]+)? (?:in|from) (?:the )?`(\w+)(?:\(\))?`"
-_EVERYDAY = frozenset(map(terms.stem, f"{rule_cues.EVERYDAY} use now".split()))
+_EVERYDAY = frozenset(map(terms.stem, f"{everyday.WORDS} use now".split()))
 
 
 class Names(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from moorline.recall.injected.ledger.work import Work, quoted_command
 from moorline.records import REFUSED, Event
-from moorline.text import failures, outputs, shell
+from moorline.text import outputs, shell
 from moorline.text.budget import fitting, quoted
 
 _MOST = 2
@@ -23,6 +23,8 @@ def lines(work: Work, budget: int) -> list[str]:
 
 def _dead_end(call: Event, result: Event, work: Work) -> Iterator[tuple[str, str]]:
     """Yields what tells it from other dead ends, and its line."""
+    from moorline.text import failures  # late, since a search would wait for its patterns
+
     if call.action == "run":
         command = shell.core(call.text)
         tried = quoted_command(command, _CALL_BYTES)
@@ -42,6 +44,8 @@ def _failed(tried: str, error: str, result: Event) -> str:
 
 
 def _worked_later(command: str, result: Event, work: Work) -> bool:
+    from moorline.text import failures
+
     job = failures.job(command)
     later = (run for run in work.runs_with(job) if run.result.id > result.id)
     return any(outputs.is_clean(run.result) for run in later)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from moorline.recall.injected.ledger.work import Run, Work, listed
-from moorline.text import failures, outputs, shell
+from moorline.text import outputs, shell
 from moorline.text.budget import quoted, size
 
 _COMMAND_BYTES = 170  # a longer one is left out: cut short, it could not be run
@@ -43,6 +43,8 @@ def _job(command: str) -> str:
 
 def _entry(runs: list[Run], work: Work) -> list[str]:
     """Quotes the newest of one job's runs that printed no error and can be run again as it is."""
+    from moorline.text import failures  # late, since a search would wait for its patterns
+
     for run in reversed(runs):
         command = shell.from_folder(run.call.text, work.folder)
         if background := re.search(_IN_BACKGROUND, command):
