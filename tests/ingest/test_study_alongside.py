@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from moorline.ingest import index_process
+from moorline.operations import index_process
 from moorline.store.findings import Findings
 from tests.support.transcripts import Claude
 
@@ -24,20 +24,12 @@ def started(world, monkeypatch):
 
 def test_what_it_studied_is_in_the_brief(world, started):
     with world.open() as memory:
+        findings = Findings(memory._access.archive)
 
         def wait_for_the_helper(stage, done, total):
-            findings = Findings(memory._access.archive)
             while stage == "Reading transcripts" and done > 1 and not findings.has_studied():
                 assert started[0].poll() is None
 
         memory.history.sync(progress=wait_for_the_helper)
         assert "in 3 sessions" in memory.brief.lines()[0].text
     assert started[0].returncode == 0
-
-
-@pytest.mark.parametrize("policy", ['secret_patterns = ["pnpm"]', 'exclude = ["~/client"]'])
-def test_it_does_not_study_what_the_policy_may_hide(world, started, policy):
-    world.policy(policy)
-    with world.open() as memory:
-        memory.history.sync()
-    assert str(world.project) not in started[0].args

@@ -3,7 +3,8 @@ import os
 import subprocess
 
 from moorline.hosts import jsonl
-from moorline.ingest import index_process, sync
+from moorline.ingest import sync
+from moorline.operations import index_process
 from moorline.store.index_writer import Indexes
 from tests.support.transcripts import Claude, Codex
 

@@ -97,15 +97,17 @@ def _times_of(paths: Iterable[str]) -> dict[str, int]:
     return times
 
 
-def study(access: Access, shown: ArchiveView, seconds: float) -> bool:
+def study(access: Access, shown: ArchiveView, seconds: float, *, but: str = "") -> bool:
     """Brings the findings up to date. Returns whether every session is now studied."""
     from moorline.ingest import findings  # a hook with nothing new is spared all the patterns
 
-    renew_if_outdated(access)
-    return findings.catch_up(access.archive, shown, access.folder, time.monotonic() + seconds)
+    _renew_if_outdated(access)
+    return findings.catch_up(
+        access.archive, shown, access.folder, time.monotonic() + seconds, but=but
+    )
 
 
-def renew_if_outdated(access: Access) -> None:
+def _renew_if_outdated(access: Access) -> None:
     archive = access.archive
     if archive.setting(settings.FINDINGS_METHOD) != _method(access):
         with archive.transaction():  # they may hold text that a new pattern hides

@@ -9,12 +9,12 @@ from moorline.gateway import models, secret_patterns
 from moorline.gateway.door import Access
 from moorline.hosts import HISTORIES, jsonl
 from moorline.ingest import indexes
-from moorline.ingest.index_process import indexing_alongside
 from moorline.ingest.progress import Progress, unreported
 from moorline.limits import NEVER
 from moorline.operations import brief_cache, catch_up
 from moorline.operations.base import Operations, operation
 from moorline.operations.erasing import retention
+from moorline.operations.index_process import indexing_alongside
 from moorline.records import SyncReport, Transcript
 from moorline.text.secrets import Redactor
 
@@ -36,7 +36,7 @@ class Sync(Operations):
             )
         _apply_built_in_patterns(access)
         jsonl.prepare_for_bulk()
-        with indexing_alongside(access.archive, progress, _to_study(access)) as watched:
+        with indexing_alongside(access, progress) as watched:
             if files:
                 transcripts, problems = self._named(files)
                 report = catch_up.archiver(access).sync(transcripts, NEVER, watched)
@@ -90,15 +90,6 @@ class Sync(Operations):
                 progress("Writing questions", done, len(notes))
                 access.notes.set_questions(note, access.cleaner.text(questions_for(note, model)))
             progress("Writing questions", len(notes), len(notes))
-
-
-def _to_study(access: Access) -> Path | None:
-    """Returns the project's folder, if a process that hides nothing may study its sessions."""
-    policy = access.policy
-    if not policy.brief or policy.exclude or policy.secret_patterns:
-        return None
-    brief_cache.renew_if_outdated(access)
-    return access.folder
 
 
 def _apply_built_in_patterns(access: Access) -> None:

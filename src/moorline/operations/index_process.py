@@ -10,24 +10,21 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from moorline import platforms
+from moorline.gateway.door import Access, Gate
+from moorline.gateway.entry import enter_by_name
 from moorline.ingest import indexes
 from moorline.ingest.progress import Progress
-from moorline.store import settings
-from moorline.store.archive import Archive
-from moorline.store.views import ArchiveView
+from moorline.operations import brief_cache
 
 _WORTH_IT_SECONDS = 0.25  # a shorter sync is over before a second Python has started
 _STEP_SECONDS = 0.1  # between looks at whether the sync is over
 
 
 @contextmanager
-def indexing_alongside(
-    archive: Archive, progress: Progress, folder: Path | None
-) -> Iterator[Progress]:
+def indexing_alongside(access: Access, progress: Progress) -> Iterator[Progress]:
     """Yields `progress`, made to start the process once the work has gone on for a while.
 
-    Its failure only costs time. Given the project's `folder`, it also studies sessions for the
-    brief. It knows no policy, so give none if any of the archive is hidden.
+    Its failure only costs time.
     """
     started, helpers = time.monotonic(), list[object]()
     with ExitStack() as running:
@@ -41,9 +38,8 @@ def indexing_alongside(
                 and os.cpu_count() != 1
             ):
                 # With -P, nothing is imported from the project's folder.
-                command = [sys.executable, "-P", "-m", __name__, str(archive.path)]
-                if folder:
-                    command += [str(folder), archive.setting(settings.FINDINGS_METHOD)]
+                command = [sys.executable, "-P", "-m", __name__, access.project.id]
+                command.append(str(access.folder))
                 with suppress(OSError):
                     process = subprocess.Popen(
                         command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
@@ -53,24 +49,25 @@ def indexing_alongside(
         yield reporting
 
 
-def _work_until_stdin_closes(path: str, folder: str = "", method: str = "") -> None:
-    """The method of study changes if another process meets a new policy."""
-    with Archive(Path(path)) as archive:
+def _work_until_stdin_closes(project_id: str, folder: str) -> None:
+    with Gate("cli") as gate:
+        project = gate.registry.named(project_id)
+        if not project or not (access := enter_by_name(gate, project, shows_nothing=True)):
+            return
+        access.folder = Path(folder)  # the first process may be in another working tree
         caught_up = False
         while not platforms.is_readable(sys.stdin.fileno(), 0.05 if caught_up else 0):
-            caught_up = indexes.catch_up(archive, time.monotonic() + _STEP_SECONDS)
-            if caught_up and folder and archive.setting(settings.FINDINGS_METHOD) == method:
-                caught_up = _study(archive, Path(folder))
+            caught_up = indexes.catch_up(access.archive, time.monotonic() + _STEP_SECONDS)
+            if caught_up and access.policy.brief:
+                caught_up = _study(access)
 
 
-def _study(archive: Archive, folder: Path) -> bool:
+def _study(access: Access) -> bool:
     """The session of the newest event is still being read, and would have to be studied again."""
-    from moorline.ingest import findings  # late, since the first process may need none of it
-
-    if not (newest := archive.event(archive.span()[1])):
+    shown = access.history_view()
+    if not (newest := shown.event(shown.span()[1])):
         return True
-    deadline = time.monotonic() + _STEP_SECONDS
-    return findings.catch_up(archive, ArchiveView(archive), folder, deadline, but=newest.session)
+    return brief_cache.study(access, shown, _STEP_SECONDS, but=newest.session)
 
 
 if __name__ == "__main__":
