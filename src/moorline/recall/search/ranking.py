@@ -34,7 +34,7 @@ _PER_DOUBLING = -0.65  # of its message's length
 _SUBAGENT = -1.0
 _PRIOR = {"user": 1.0, "summary": 0.5, "plan": -0.9, "host": -1.4, "call": 0.0, "result": -0.8}
 
-_POOL = 800  # events whose turn and session are looked up
+_POOL = 500  # events whose turn and session are looked up
 _POOL_OF_TOOLS = 60
 _SHORTLIST = 120
 _KEYWORDS = 2  # more words than this are a question
