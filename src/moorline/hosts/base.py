@@ -51,6 +51,7 @@ class History(Named):
 
     sessions_move = False  # True if the user can take a session to another folder
     resumes_with = ""  # the argument that goes before a session's id
+    time_step = 0  # the seconds to which it rounds its times down, if it does
 
     def transcripts(self, folders: Sequence[str] | None) -> list[Transcript]:
         """Returns those that may have been launched in or under `folders`, or with None, all.
@@ -79,6 +80,10 @@ class History(Named):
     def origin(self, transcript: Transcript) -> Origin | None:
         """Returns where the session was launched, or None until the transcript says."""
         return None
+
+    def kept_in(self, transcript: Transcript) -> str:
+        """Returns the host's folder by which `project adopt` takes it, if its origin has none."""
+        return ""
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[list[Item]]:
         """Reads on from `cursor`, changing it so that after any yield it is a place to resume."""

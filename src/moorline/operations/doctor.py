@@ -163,6 +163,7 @@ def _project(
         yield from _stores(enter(gate, Caller(folder)), skips, repair=repair)
     if gate.is_the_users:
         yield from _strays(gate)
+        yield from _unplaced(gate)
 
 
 def _identity(gate: Gate, found: identity.Recognition) -> Finding:
@@ -191,6 +192,19 @@ def _strays(gate: Gate) -> Iterator[Finding]:
         yield Finding("warn", "sessions", f"{what}. {remedy}")
     if len(strays) > _STRAYS_SHOWN:
         more = counted(len(strays) - _STRAYS_SHOWN, "more folder")
+        yield Finding("warn", "sessions", f"The same holds for {more}.")
+
+
+def _unplaced(gate: Gate) -> Iterator[Finding]:
+    unplaced = session_folders.unplaced(gate)
+    largest_first = sorted(unplaced, key=lambda folder: (-len(unplaced[folder]), folder))
+    for folder in largest_first[:_STRAYS_SHOWN]:
+        sessions = counted(len(unplaced[folder]), "session")
+        what = f"{HOSTS[unplaced[folder][0].host].title} does not say where {sessions} ran"
+        remedy = f"In the right project, run: moorline project adopt {quote(folder)}"
+        yield Finding("warn", "sessions", f"{what}. {remedy}")
+    if len(unplaced) > _STRAYS_SHOWN:
+        more = counted(len(unplaced) - _STRAYS_SHOWN, "more folder")
         yield Finding("warn", "sessions", f"The same holds for {more}.")
 
 

@@ -10,18 +10,22 @@ from typing import NamedTuple
 from moorline.errors import Invalid, NotFound, Off, Unsure
 from moorline.gateway import audit
 from moorline.gateway.audit import Audit
-from moorline.gateway.door import Gate
+from moorline.gateway.door import Access, Gate
 from moorline.gateway.entry import enter, look_up
 from moorline.gateway.projects import binding, identity
 from moorline.gateway.projects.off import from_above, nesting, pauses, switched_off
 from moorline.gateway.projects.probe import Tree, probe
-from moorline.hosts.base import is_shared_folder
+from moorline.hosts import HOSTS
+from moorline.hosts.base import is_shared_folder, is_under
 from moorline.ingest.redaction import Cleaner
+from moorline.operations import session_folders
 from moorline.operations.base import Operations, operation
 from moorline.records import Caller
+from moorline.store.archive_writer import Intake
 from moorline.store.off_periods import State, Switch, Switches
-from moorline.store.registry import Project
+from moorline.store.registry import Owner, Project
 from moorline.text import dates
+from moorline.text.budget import counted
 
 _RECENT_ENTRIES = 1_000  # little is logged while a project is off, so its last switch is in these
 
@@ -69,11 +73,15 @@ class Projects(Operations):
 
     @operation
     def adopt(self, folder: str | Path) -> ProjectInfo:
-        """Take the sessions that ran in a folder that is gone, such as a removed worktree."""
+        """Take the sessions that ran in a folder that is gone, such as a removed worktree.
+
+        For sessions that do not say where they ran, give the folder that `doctor` names.
+        """
         access, path = self._access, os.path.realpath(Path(folder).expanduser())
         registry = access.gate.registry
         if os.path.exists(path):
-            raise Invalid(f"{path} still exists", "Run `moorline project link` there instead")
+            _adopt_unplaced(access, path)
+            return self.current()
         if owner := registry.at(binding.root_of(path, registry)):
             remedy = f"To take all of it, run `moorline project link {owner.name}` here"
             raise Invalid(f"{path} is in project {owner.name} already", remedy)
@@ -116,6 +124,26 @@ class Projects(Operations):
         else:
             _turn_on(access.gate, str(access.folder), catch_up=catch_up)
         return self.current()
+
+
+def _adopt_unplaced(access: Access, path: str) -> None:
+    """Takes only the sessions that are there now, since several projects may share the folder."""
+    gate, registry = access.gate, access.gate.registry
+    transcripts = session_folders.unplaced(gate).get(path)
+    if not transcripts:
+        if is_under(path, [os.path.realpath(host.home()) for host in HOSTS.values()]):
+            raise Invalid(f"{path} holds no session to adopt", "`moorline doctor` lists those")
+        raise Invalid(f"{path} still exists", "Run `moorline project link` there instead")
+    sessions = counted(len(transcripts), "session")
+    gate.confirm("Adopting", f"Add {sessions} in {path} to {access.project.name}?")
+    owner = Owner(access.project.id, access.tree.root)
+    with registry.transaction():
+        for transcript in transcripts:
+            registry.own(transcript.host, transcript.session, owner)
+        registry.remember_worktree(path, access.tree.root)  # so that a sync looks there
+    with access.archive.transaction():
+        Intake(access.archive).look_again()
+    access.audit.log("adopt", folder=path)
 
 
 def turn_on(folder: str, *, catch_up: bool) -> ProjectInfo:

@@ -3,12 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 
 from moorline.errors import Refused, Unsure
 from moorline.gateway.door import Gate
 from moorline.gateway.entry import look_up
-from moorline.gateway.projects import binding, fingerprints
+from moorline.gateway.projects import binding, fingerprints, off_runs
 from moorline.gateway.projects.off import from_above
 from moorline.hosts import HOSTS
 from moorline.records import Origin, Transcript
@@ -74,3 +75,24 @@ def strays(gate: Gate) -> Counter[str]:
         if is_stray(origin.folder):
             counts[origin.folder] += 1
     return counts
+
+
+def unplaced(gate: Gate) -> dict[str, list[Transcript]]:
+    """Returns the sessions that nothing ties to a folder, by where their host keeps them."""
+    found: dict[str, list[Transcript]] = {}
+    for host in HOSTS.values():
+        with suppress(OSError):  # a history that cannot be read is reported by itself
+            for transcript in host.transcripts(None):
+                if (folder := host.kept_in(transcript)) and _is_unplaced(gate, transcript):
+                    found.setdefault(os.path.realpath(folder), []).append(transcript)
+    return found
+
+
+def _is_unplaced(gate: Gate, transcript: Transcript) -> bool:
+    host, session = transcript.host, transcript.session
+    if gate.registry.owner(host, session) or gate.registry.first_start(host, session):
+        return False
+    origin = HOSTS[host].origin(transcript)
+    if not origin or origin.folder:
+        return False
+    return not off_runs.covers(gate.home, transcript, origin)

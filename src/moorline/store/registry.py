@@ -264,6 +264,11 @@ class Registry(Database):
         project: str | None = self.value(sql, host, session, root)
         return project
 
+    def first_start(self, host: str, session: str) -> Owner | None:
+        """Returns where the hook first served this session, if it did."""
+        sql = "SELECT project, root FROM starts WHERE host = ? AND session = ? ORDER BY time"
+        return next(map(Owner._make, self.rows(sql, host, session)), None)
+
     def newest_starts(self, project: str, limit: int) -> list[tuple[str, str]]:
         """Returns the host and session of each of the newest starts."""
         sql = "SELECT host, session FROM starts WHERE project = ? ORDER BY time DESC LIMIT ?"

@@ -125,6 +125,8 @@ class Binding:
         host, session = transcript.host, origin.parent or transcript.session
         if recorded := self._registry.owner(host, session):
             return recorded
+        if not origin.folder and (served := self._registry.first_start(host, session)):
+            return served
         root = self.root_of(origin.folder)
         if project := self._registry.started_in(host, session, root):
             return Owner(project, root)
@@ -164,6 +166,9 @@ class Binding:
         arrived = partial(self._tell_of_arrival, transcript)
         pauses = self._pauses(folder or self._project.folders[0])
         pauses += tuple(off_runs.periods(self._home, transcript.host, self.root_of(folder)))
+        # What was said just after memory was turned off may bear a time from just before.
+        step = HOSTS[transcript.host].time_step
+        pauses = tuple(Period(pause.began - step, pause.ended) for pause in pauses)
         return Claim(folder, from_start, self.holds, arrived, pauses, transcript.modified)
 
     def _tell_of_arrival(self, transcript: Transcript) -> None:

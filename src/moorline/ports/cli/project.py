@@ -65,7 +65,10 @@ def new(notes: tuple[str, ...], as_json: bool) -> None:
 @click.argument("gone", metavar="FOLDER")
 @json_option
 def adopt(gone: str, as_json: bool) -> None:
-    """Take the sessions of a FOLDER that is gone, such as a removed worktree."""
+    """Take the sessions of a FOLDER that is gone, such as a removed worktree.
+
+    For sessions that do not say where they ran, give the FOLDER that `doctor` names.
+    """
     _show(as_json, opened().projects.adopt(gone))
 
 
