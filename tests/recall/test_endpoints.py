@@ -18,6 +18,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.bodies.append(body)
+        self.server.target = self.path
         status, reply = self.server.answer(body)
         self.send_response(status)
         self.send_header("Retry-After", self.server.retry_after)
@@ -65,6 +66,63 @@ def test_a_reply_that_is_all_thinking_names_the_cap(server, content):
     server.answer = lambda body: said(content, "length")
     with pytest.raises(ModelError, match=r"all 700 tokens.*Raise `max_tokens`"):
         chat(server)
+
+
+@pytest.mark.parametrize(
+    ("ending", "query"),
+    [
+        ("/", ""),
+        ("?api-version=2024-10-21", "?api-version=2024-10-21"),
+        ("/?a=b%20c&route=eu/#part", "?a=b%20c&route=eu/"),
+        ("?team=café one", "?team=caf%C3%A9%20one"),
+    ],
+)
+def test_the_query_of_a_url_is_sent_after_the_path(server, ending, query):
+    server.answer = lambda body: said("Yes")
+    server.url += ending
+    assert chat(server) == "Yes"
+    assert server.target == f"/v1/chat/completions{query}"
+
+
+def test_content_in_parts_gives_its_text_without_the_thinking(server):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Let me see"}]}
+    parts = [thinking, {"type": "text", "text": "Yes, "}, {"type": "text", "text": "twice."}]
+    server.answer = lambda body: said(parts)
+    assert chat(server) == "Yes, twice."
+    server.answer = lambda body: said([thinking], "length")
+    with pytest.raises(ModelError, match="all 700 tokens"):
+        chat(server)
+
+
+@pytest.mark.parametrize("content", [7, {"answer": "Yes"}, [{"type": "text", "text": None}]])
+def test_content_of_another_shape_is_never_taken_as_the_answer(server, content):
+    server.answer = lambda body: said(content)
+    with pytest.raises(ModelError, match="not a chat completion"):
+        chat(server)
+
+
+def embedded(server, indexes):
+    data = [{"index": index, "embedding": [place]} for place, index in enumerate(indexes)]
+    server.answer = lambda body: (200, {"data": data})
+    return Endpoint(server.url, "m", "", 5)(["a", "b", "c"])
+
+
+@pytest.mark.parametrize(
+    ("indexes", "vectors"),
+    [
+        ([2, 0, 1], [[1], [2], [0]]),
+        ([2, None, 1], [[1], [2], [0]]),
+        ([None, None, None], [[0], [1], [2]]),
+    ],
+)
+def test_each_embedding_goes_to_the_text_that_its_index_names(server, indexes, vectors):
+    assert embedded(server, indexes) == vectors
+
+
+@pytest.mark.parametrize("indexes", [[0, 1, 1], [0, 1, 3], [0, 1]])
+def test_embeddings_that_leave_a_text_out_are_refused(server, indexes):
+    with pytest.raises(ModelError, match="not one embedding for each text"):
+        embedded(server, indexes)
 
 
 def test_a_short_retry_after_is_waited_for_and_a_long_one_is_reported(server):

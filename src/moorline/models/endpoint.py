@@ -36,7 +36,7 @@ class Endpoint:
         self, url: str, name: str, key_variable: str, timeout: float, max_tokens: int = 0
     ) -> None:
         self.name = name
-        self._url = urlsplit(url.rstrip("/"))
+        self._url = urlsplit(url)
         self._key_variable = key_variable
         self._timeout = timeout
         self._max_tokens = max_tokens
@@ -47,7 +47,7 @@ class Endpoint:
         reply = self._complete(messages)
         try:
             choice = reply["choices"][0]
-            content = str(choice["message"].get("content") or "")
+            content = _text_of(choice["message"].get("content") or "")
         except (LookupError, TypeError, AttributeError):
             raise self._failed("its reply is not a chat completion") from None
         answer = content.rpartition("</think>")[2].strip()
@@ -90,8 +90,9 @@ class Endpoint:
     def _embeddings(self, texts: Sequence[str]) -> list[list[float]]:
         reply = self._post("embeddings", {"input": list(texts)})
         try:
-            vectors = [[float(value) for value in item["embedding"]] for item in reply["data"]]
-        except (LookupError, TypeError, ValueError):
+            items = _in_order_of_input(reply["data"])
+            vectors = [[float(value) for value in item["embedding"]] for item in items]
+        except (LookupError, TypeError, ValueError, AttributeError):
             vectors = []
         if len(vectors) != len(texts) or len(set(map(len, vectors))) != 1:
             raise self._failed("its reply is not one embedding for each text")
@@ -114,7 +115,7 @@ class Endpoint:
             raise self._failed("its reply is not JSON") from None
 
     def _send(self, path: str, body: dict[str, Any]) -> http.Response:
-        url = self._url._replace(path=f"{self._url.path}/{path}")
+        url = self._url._replace(path=f"{self._url.path.rstrip('/')}/{path}")
         try:
             return http.post(url, {"model": self.name, **body}, self._key(), self._timeout)
         except TimeoutError:
@@ -155,6 +156,21 @@ class Endpoint:
 
     def _failed(self, why: str, remedy: str = "Check [model] in the policy") -> ModelError:
         return ModelError(self._cause(why), remedy)
+
+
+def _text_of(content: Any) -> str:
+    """Content is a string or a list of parts, among which a model's thinking is no text."""
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part.get("type", "text") == "text")
+
+
+def _in_order_of_input(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Orders embeddings by `index`. Some servers leave out an index of 0, or number nothing."""
+    by_index = {item.get("index") or 0: item for item in items}
+    if set(by_index) == {0}:
+        return items
+    return [by_index[index] for index in range(len(items))]
 
 
 def _message_in(body: bytes) -> str:

@@ -6,10 +6,11 @@
 import http.client
 import json
 import socket
+import string
 import threading
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
-from urllib.parse import SplitResult
+from urllib.parse import SplitResult, quote, urlunsplit
 
 from moorline.limits import MODEL_REPLY_BYTES
 
@@ -26,6 +27,7 @@ def post(url: SplitResult, body: dict[str, Any], key: str, timeout: float) -> Re
     if key:
         headers["Authorization"] = f"Bearer {key}"
     kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
+    target = quote(urlunsplit(("", "", url.path, url.query, "")), safe=string.punctuation)
     late = threading.Event()
     with closing(kind(url.hostname or "", url.port, timeout=timeout)) as connection:
         connection.connect()
@@ -33,7 +35,7 @@ def post(url: SplitResult, body: dict[str, Any], key: str, timeout: float) -> Re
         timer = threading.Timer(timeout, _hang_up, (connection.sock, late))
         timer.start()
         try:
-            connection.request("POST", url.path, json.dumps(body), headers)
+            connection.request("POST", target, json.dumps(body), headers)
             reply = connection.getresponse()
             content = reply.read(MODEL_REPLY_BYTES)
         finally:
