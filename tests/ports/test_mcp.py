@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import pytest
+from mcp import MCPError
 
 from tests.support.server import serving
 from tests.support.transcripts import Claude
@@ -53,13 +54,17 @@ def test_every_tool_is_listed_compactly_with_annotations_and_answers_in_text(
             assert expected in result.content[0].text
 
 
-def test_any_other_tool_is_refused_and_audited(world):
-    names = ["mem_delete", "mem_capture_passive", "mem_save_prompt", "mem_merge_projects", "call"]
-    with serving(world) as tools:
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_any_other_tool_is_refused_and_audited(world, mode):
+    names = ["mem_delete", "mem_capture_passive", "mem_save_prompt", "mem_merge_projects"]
+    with serving(world, mode=mode) as tools:
         assert all(
             "Refused (allow-list)" in tools.error(name, id=1, content="walrus") for name in names
         )
-    assert [entry["request"] for entry in world.json("audit")["entries"]] == names
+        with pytest.raises(MCPError, match=r"Refused \(allow-list\).*mem_search") as unknown:
+            tools.result("call", content="walrus")
+    assert unknown.value.code == -32602
+    assert [entry["request"] for entry in world.json("audit")["entries"]] == [*names, "call"]
     assert world.files_holding("walrus") == []
 
 

@@ -18,6 +18,7 @@ _INSTEAD = {
     "mem_save_prompt": "Prompts are archived from the transcript already",
     "mem_merge_projects": "Ask the user to run `moorline project link`",
 }
+REFUSED_BY_NAME = frozenset(_INSTEAD)
 
 
 def admit(access: Access, tool: str, project: str, declared: Collection[str]) -> None:

@@ -15,6 +15,8 @@ from moorline.operations.check import unasked_findings
 from moorline.operations.memory import Memory
 from moorline.records import Resolution
 
+REFUSED_BY_NAME = allowlist.REFUSED_BY_NAME
+
 
 class Admitted:
     """This is a call that has passed the gateway."""

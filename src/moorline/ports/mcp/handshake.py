@@ -16,7 +16,7 @@ from moorline.ports.mcp.tools import INSTRUCTIONS, TOOLS
 
 REPLAYED = "moorline-replayed"  # the id of a request whose reply the client has already had
 _GREETED_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
-_STATELESS_VERSION = "2026-07-28"
+STATELESS_VERSION = "2026-07-28"
 _META = "io.modelcontextprotocol/"
 _NOT_OFFERED = ("prompts/list", "resources/list", "resources/templates/list", "logging/setLevel")
 _SERVER = {"name": "moorline", "version": moorline.__version__}
@@ -110,7 +110,7 @@ def _stateless(method: str, meta: Message) -> Message | None:
     client = meta.get(f"{_META}clientInfo", {}).get("name", "")
     if method == "subscriptions/listen" or known_hosts.shuns_discovery(client):
         return _not_found(method) if method != "tools/call" else None
-    if meta[f"{_META}protocolVersion"] != _STATELESS_VERSION:
+    if meta[f"{_META}protocolVersion"] != STATELESS_VERSION:
         return None
     result = {"resultType": "complete", "cacheScope": "private", "ttlMs": 0}
     result["_meta"] = {f"{_META}serverInfo": _SERVER}
@@ -118,5 +118,5 @@ def _stateless(method: str, meta: Message) -> Message | None:
         return {"result": {**result, "tools": TOOLS.listing()}}
     if method == "server/discover":
         about = {"capabilities": _CAPABILITIES, "instructions": INSTRUCTIONS}
-        return {"result": {**result, **about, "supportedVersions": [_STATELESS_VERSION]}}
+        return {"result": {**result, **about, "supportedVersions": [STATELESS_VERSION]}}
     return None
