@@ -324,6 +324,12 @@ def _put_in_place(draft: Path, path: Path, wait: float) -> None:
 
 
 def unwritable(path: object, detail: str | None) -> Unwritable:
+    folder = os.path.dirname(str(path))
+    if os.path.isdir(folder) and not os.access(folder, os.W_OK):
+        return Unwritable(
+            f"{path} cannot be written: its folder is read-only for this process",
+            "Even a read is logged, so moorline needs permission to write there",
+        )
     return Unwritable(
         f"{path} cannot be written: {detail}",
         "Free some disk space, or check the folder's permissions",
