@@ -204,12 +204,25 @@ def test_a_turn_has_the_time_of_its_prompt(world, zone, utc):
     assert [event.time for event in world.events()] == [moment, moment]
 
 
+def test_a_session_with_no_times_has_that_of_its_file(world):
+    chat = CursorChat(world).add("user", "<user_query>ls</user_query>").save()
+    assert [event.time for event in world.events()] == [pytest.approx(chat.path.stat().st_mtime)]
+
+
+def test_an_edit_counts_although_it_has_no_result(world):
+    path = str(world.write(world.project / "parser.py", "new"))
+    chat = CursorChat(world).user("Fix the parser")
+    chat.tool("StrReplace", path=path, old_string="old", new_string="new").agent("Done.").save()
+    assert chat.id[:8] in world.run("blame", "parser.py").stdout
+    assert "edited: parser.py" in world.run("context", "--card").stdout
+
+
 def test_cursors_tools_are_known_and_moorlines_own_are_left_out(world):
     chat = CursorChat(world).tool("Write", path="/a.md", contents="walrus")
     chat.tool("StrReplace", path="/a.md", old_string="walrus", new_string="seal")
     chat.tool("CallMcpTool", server="user-moorline", toolName="mem_search", arguments={})
     chat.tool("Shell", command="cat b.md", working_directory="/src").save()
-    events = world.events()
+    events = [event for event in world.events() if event.kind == "call"]
     assert [(event.tool, event.action, event.paths) for event in events] == [
         ("Write", "create", ("/a.md",)),
         ("StrReplace", "edit", ("/a.md",)),

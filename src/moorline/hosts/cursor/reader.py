@@ -21,6 +21,7 @@ from moorline.records import Cursor, Item, RawEvent, Rewind, Skip, Transcript
 # A block may hold a password, and a whole checksum would confirm a guess at it.
 _CHECKSUM_MASK = 0x3FF
 _HIDDEN_THINKING = "[REDACTED]"
+_NO_RESULT = "(outcome unrecorded)"
 _UNSPOKEN_BLOCKS = ("image", "thinking", "reasoning", "redacted-reasoning")
 _OPENING_TAG = re.compile(r"<(\w+)(?: [^<>]*)?>")
 # For example: Monday, Aug 24, 2026, 3:01 PM (UTC+5:30)
@@ -37,7 +38,7 @@ def read(transcript: Transcript, cursor: Cursor) -> list[Item]:
     if os.path.getsize(transcript.path) > FILE_BYTES:
         raise OSError(f"it is larger than the limit of {FILE_BYTES >> 20} MiB")
     cursor.pop("skips", None)  # they are about to be counted again
-    reader = _Reader(transcript.session)
+    reader = _Reader(transcript)
     items: list[Item] = [Rewind()]
     for record in jsonl.records(transcript.path, {}):
         items += jsonl.parsed(record, reader.parse)
@@ -45,9 +46,10 @@ def read(transcript: Transcript, cursor: Cursor) -> list[Item]:
 
 
 class _Reader:
-    def __init__(self, session: str) -> None:
-        self._session = session
-        self._time = 0.0  # only a prompt has one, and its turn shares it
+    def __init__(self, transcript: Transcript) -> None:
+        self._session = transcript.session
+        # A turn shares its prompt's time. Early versions wrote none, and then the file's stands in.
+        self._time = transcript.modified
         self._seen = Counter[str]()
 
     def parse(self, record: Record) -> Iterator[Item]:
@@ -85,18 +87,21 @@ class _Reader:
             text = block["text"].strip().removesuffix(_HIDDEN_THINKING).strip()
             yield self._place("agent", text).event(0, "agent", "message", text)
         elif block["type"] == "tool_use":
-            yield self._call(block["name"], block.get("input"))
+            yield from self._call(block["name"], block.get("input"))
         elif block["type"] not in _UNSPOKEN_BLOCKS:
             yield jsonl.unknown(block["type"])
 
-    def _call(self, name: str, given: Any) -> RawEvent:
+    def _call(self, name: str, given: Any) -> Iterator[RawEvent]:
         place = self._place(name, given)
         if name == "CallMcpTool":
             name, given = f"mcp__{given['server']}__{given['toolName']}", given.get("arguments")
         elif isinstance(given, dict):
             given = {_ARGUMENTS.get(label, label): value for label, value in given.items()}
         call = place.call(0, place.record, _TOOLS.get(name, name), given)
-        return call._replace(tool=str(name))
+        yield call._replace(tool=str(name))
+        # An edit with no result would count for nothing. Of a command, nothing is assumed.
+        if call.action in ("create", "edit") and name != "Shell":
+            yield place.result(1, place.record, _NO_RESULT, None)
 
 
 def _split_at_query(text: str) -> tuple[str, str]:
