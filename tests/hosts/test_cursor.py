@@ -214,7 +214,7 @@ def test_an_edit_counts_although_it_has_no_result(world):
     chat = CursorChat(world).user("Fix the parser")
     chat.tool("StrReplace", path=path, old_string="old", new_string="new").agent("Done.").save()
     assert chat.id[:8] in world.run("blame", "parser.py").stdout
-    assert "edited: parser.py" in world.run("context", "--card").stdout
+    assert "edited, newest first: parser.py" in world.run("context", "--card").stdout
 
 
 def test_cursors_tools_are_known_and_moorlines_own_are_left_out(world):
