@@ -125,14 +125,20 @@ class Dreams(Operations):
         return all(evidence.source_of(archive, item) for item in quotes if item.pointer)
 
     @operation
-    def approve(self, items: Sequence[int] = ()) -> list[Note]:
+    def approve(self, items: Sequence[int] = (), *, draft_id: str | None = None) -> list[Note]:
         """Apply these items, or all, together or not at all.
 
-        The user sees their diff and confirms.
+        The user sees their diff and confirms. With `draft_id`, any other draft is refused.
         """
         access, store = self._access, self._access.notes
         if not (draft := self.pending()):
             raise NotFound("There is no dream to approve", "Run `moorline dream`")
+        if draft_id not in (None, draft.id):
+            raise Conflict(
+                f"The pending draft is {draft.id}, not the one that you named, "
+                "so nothing was applied",
+                "Each dream numbers its items anew. Choose again from `moorline dream show`",
+            )
         if unknown := set(items) - {proposal.number for proposal in draft.proposals}:
             raise NotFound(
                 f"The draft has no pending item {min(unknown)}", "`moorline dream show` lists them"

@@ -58,7 +58,7 @@ def _show(draft: Draft | None, as_json: bool) -> None:
             "`--model claude-code` or `--model codex` uses the agent that you have."
         )
     if any(proposal.changes for proposal in draft.proposals):
-        say("Apply with `moorline dream approve [ITEM...]`.")
+        say(f"Apply with `moorline dream approve --draft {draft.id} [ITEM...]`.")
 
 
 @dream.command(example="dream show")
@@ -75,10 +75,11 @@ def _written(as_json: bool, notes: list[Note], verb: str) -> None:
 
 @dream.command(example="dream approve 1 3")
 @click.argument("items", nargs=-1, type=int)
+@click.option("--draft", "draft_id", metavar="ID", help="Refuse unless this draft is pending.")
 @json_option
-def approve(items: tuple[int, ...], as_json: bool) -> None:
+def approve(items: tuple[int, ...], draft_id: str | None, as_json: bool) -> None:
     """Apply ITEMS, or all of the draft, atomically."""
-    _written(as_json, opened().dreams.approve(items), "Wrote")
+    _written(as_json, opened().dreams.approve(items, draft_id=draft_id), "Wrote")
 
 
 @dream.command(example="dream undo")
