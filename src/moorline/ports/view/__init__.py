@@ -2,8 +2,10 @@
 
 import base64
 import hashlib
+import re
 import time
 from collections.abc import Iterator
+from datetime import date, timedelta
 from itertools import groupby
 from pathlib import Path
 
@@ -11,7 +13,6 @@ import jinja2
 
 from moorline.operations.view import (
     AUDIT_ENTRIES,
-    CONVERSATION_CHARS,
     MESSAGE_CHARS,
     SESSIONS,
     Entry,
@@ -19,9 +20,9 @@ from moorline.operations.view import (
 )
 from moorline.ports import render, render_history
 from moorline.ports.view.anchors import Anchors
-from moorline.text import dates
 
 _HERE = Path(__file__).parent
+_FINGERPRINT = r" \([0-9a-f]+\)$"  # as in a wiki page's "its notes change (9f2c41d07b3e)"
 
 
 def page(view: View) -> str:
@@ -36,15 +37,16 @@ def page(view: View) -> str:
         anchors=Anchors(view),
         limits={
             "AUDIT_ENTRIES": AUDIT_ENTRIES,
-            "CONVERSATION_CHARS": CONVERSATION_CHARS,
             "MESSAGE_CHARS": MESSAGE_CHARS,
             "SESSIONS": SESSIONS,
         },
-        local=lambda iso: dates.local(dates.seconds(iso)),
+        days=_days,
+        local=render_history.local,
         outcome=render_history.outcome,
         runs=_runs,
         span=render_history.span,
         state=render.state,
+        without_fingerprint=lambda text: re.sub(_FINGERPRINT, "", text),
     )
     script = (_HERE / "page.js").read_text(encoding="utf-8")
     return environment.get_template("page.html").render(
@@ -53,6 +55,15 @@ def page(view: View) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _days(started: str, updated: str) -> list[str]:
+    """Returns every day of a session on the user's clock, for the filter to find it by."""
+    ends = [render_history.local(moment)[:10] for moment in (started, updated)]
+    if not all(ends):
+        return list(filter(None, ends))
+    first, last = map(date.fromisoformat, ends)
+    return [str(first + timedelta(days)) for days in range((last - first).days + 1)]
 
 
 def _runs(entries: list[Entry]) -> Iterator[tuple[str, list[Entry]]]:

@@ -17,6 +17,7 @@ class Anchors:
         for held in (entries, view.notes, view.cited):
             self._places.update({item.pointer: item.pointer for item in held})
         self._claimed: set[str] = set()
+        self._sessions = {shown.summary.short_id for shown in view.sessions}
 
     def id(self, pointer: str) -> Markup:
         """Returns the attribute the first time only, since a fork shares its parent's start."""
@@ -30,6 +31,11 @@ class Anchors:
             return Markup('<a href="#{}">{}</a>').format(self._places[pointer], pointer)
         absent = '<span title="Not on this page. Try: moorline read {0}">{0}</span>'
         return Markup(absent).format(pointer)
+
+    def session(self, short_id: str, label: str) -> Markup:
+        if short_id in self._sessions:
+            return Markup('<a href="#session-{}">{}</a>').format(short_id, label)
+        return escape(label)
 
     def in_note(self, content: str) -> Markup:
         return self._linked(_BRACKETED, content)

@@ -1,7 +1,7 @@
-"""This module finds the thoughts between two compactions that the later summary lacks."""
+"""This module finds what a compaction's summary lacks, and which of it the card restores."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from moorline.recall.injected.card import conversation, worth
 from moorline.recall.injected.card.conversation import Message, Role, Segment
@@ -11,57 +11,63 @@ from moorline.text.overlap import Rarity, Terms
 
 _REPORTS = 3  # the agent's last; the user's messages are all compared
 _LACKING = 0.5  # the share of a thought's wording that must be missing
+_UNQUOTED = 0.15  # the card quotes, so next to nothing of a restored thought may be missing
+
+Fate = Literal["kept", "restored", "lost"]
 
 
 class Thought(NamedTuple):
-    text: str
-    is_lacking: bool
-
-
-class Said(NamedTuple):
     pointer: str
     speaker: str
-    thoughts: list[Thought]
+    text: str
+    fate: Fate
 
 
 class Loss(NamedTuple):
-    """With no readable summary, nothing is known to be lacking."""
+    """With no readable summary, a thought is "kept" only if the host kept its whole message."""
 
     summary: str
-    said: list[Said]
+    thoughts: list[Thought]
+
+    def that_were(self, fate: Fate) -> list[Thought]:
+        return [thought for thought in self.thoughts if thought.fate == fate]
 
 
-def at(archive: ArchiveView, outline: Outline, position: int) -> Loss:
-    """`position` is the place of a compaction in `outline`."""
-    ids = outline.ids()
+def at(archive: ArchiveView, outline: Outline, position: int, card: str) -> Loss:
+    """`position` is the place of a compaction in `outline`, and `card` is the card for it."""
     written = outline.through_summary(position)[position + 1 :]
     summary = "\n".join(event.text for event in archive.events(written.ids()))
-    if not summary:
-        return Loss("", [])
-    earlier = outline[:position].compactions().ids()
-    stretch = outline[ids.index(earlier[-1]) + 1 if earlier else 0 : position]
-    messages = _compared(archive, stretch, kept=archive.kept_at(ids[position]))
+    compared = archive.events(_compared(outline[:position]))
+    messages = conversation.messages_in(compared, archive.kept_at(outline.ids()[position]))
     rarity = Rarity(segment.terms for message in messages for segment in message.segments)
-    known = Terms(summary)
+    in_summary, in_card = Terms(summary), Terms(card)
 
-    def thought(segment: Segment) -> Thought:
-        is_new = rarity.novelty(segment.terms, known) >= _LACKING
-        return Thought(segment.thought.text, is_new and not segment.message.kept_by_host)
+    def fate(segment: Segment) -> Fate:
+        if segment.message.kept_by_host or rarity.novelty(segment.terms, in_summary) < _LACKING:
+            return "kept"
+        return "restored" if rarity.novelty(segment.terms, in_card) < _UNQUOTED else "lost"
 
-    said = [
-        Said(message.event.pointer, message.event.speaker, list(map(thought, segments)))
+    thoughts = [
+        Thought(message.event.pointer, message.event.speaker, segment.thought.text, fate(segment))
         for message in messages
-        if (segments := _own_words(message))
+        for segment in _own_words(message)
     ]
-    return Loss(summary, said)
+    return Loss(summary, thoughts)
 
 
-def _compared(archive: ArchiveView, stretch: Outline, kept: list[str]) -> list[Message]:
-    talk = stretch.of_kind("message").by("user", "agent")
-    prompts, ids = set(stretch.prompts().ids()), talk.ids()
+def _compared(before: Outline) -> list[int]:
+    """Returns the ids of the prompts and last reports since the previous compaction.
+
+    If no prompt came in that time, the request that was still being worked on stands in.
+    """
+    earlier = before.compactions().ids()
+    stretch = before[before.ids().index(earlier[-1]) + 1 :] if earlier else before
+    ids = stretch.of_kind("message").by("user", "agent").ids()
+    prompts = set(stretch.prompts().ids())
     closing = [id for id, after in pairwise(ids) if after in prompts] + ids[-1:]
     wanted = prompts.union([id for id in closing if id not in prompts][-_REPORTS:])
-    return conversation.messages_in(archive.events(id for id in ids if id in wanted), kept)
+    ongoing = [] if prompts else before.prompts().ids()[-1:]
+    return [*ongoing, *(id for id in ids if id in wanted)]
 
 
 def _own_words(message: Message) -> list[Segment]:
