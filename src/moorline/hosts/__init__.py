@@ -13,6 +13,7 @@ from moorline.hosts.cursor import CursorEditor
 from moorline.hosts.gemini import Gemini
 from moorline.hosts.kimi import Kimi
 from moorline.hosts.opencode import OpenCode
+from moorline.hosts.pi import Pi
 from moorline.hosts.qwen import Qwen
 from moorline.hosts.zcode import ZCode
 from moorline.records import Caller
@@ -29,6 +30,7 @@ HOSTS: dict[str, Host] = {
         Gemini(),
         Qwen(),
         Kimi(),
+        Pi(),
         ZCode(),
         Cline(),
         CursorEditor(),
@@ -39,7 +41,7 @@ HISTORIES: Mapping[str, History] = HOSTS
 MODELS = {name: host for name, host in HOSTS.items() if isinstance(host, ModelHost)}
 
 # Agents that are not in the table set these for their commands.
-_OTHER_SHELL_VARIABLES = ("AI_AGENT", "COPILOT_CLI", "GOOSE_TERMINAL", "PI_CODING_AGENT")
+_OTHER_SHELL_VARIABLES = ("AI_AGENT", "COPILOT_CLI", "GOOSE_TERMINAL")
 
 
 def named(name: str) -> Host:
@@ -49,10 +51,13 @@ def named(name: str) -> Host:
 
 
 def by_client(client: str) -> Host | None:
-    """Returns the host whose MCP client gives this name."""
-    return next(
-        (host for host in HOSTS.values() if host.client and client.startswith(host.client)), None
-    )
+    """Returns the host whose MCP client gives this name, which may go on with other words."""
+    for host in HOSTS.values():
+        rest = client.removeprefix(host.client)
+        in_mid_word = host.client[-1:].isalpha() and rest[:1].isalpha()  # "pieces" is not "pi"
+        if rest != client and not in_mid_word:
+            return host
+    return None
 
 
 def caller_of(client: str, meta: Mapping[str, Any]) -> Caller:
