@@ -131,7 +131,15 @@ class ClaudeCode(ModelHost, Host):
         )
         if not any(isinstance(message, dict) and "content" in message for message in messages):
             return []
-        return in_files(self.name, [(self._name(path), self._name(path), path)])
+        name = self._name(path)
+        if "agent-" not in name and not self._is_history(path):
+            from moorline.hosts.named_files import session_of
+
+            name = session_of(path)
+            first = folders.first_record(path)
+            if first.get("isSidechain") and (agent := field(first, "agentId")):
+                name = f"{name}/agent-{agent}"
+        return in_files(self.name, [(name, name, path)])
 
     def origin(self, transcript: Transcript) -> Origin | None:
         first = folders.first_record(transcript.path)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from moorline.hosts import jsonl
-from moorline.hosts.base import Host, Steps, entries, field, folder_from, in_files
+from moorline.hosts.base import Host, Steps, entries, field, folder_from, in_files, inside
 from moorline.hosts.claude_code.folders import may_be_under
 from moorline.records import Cursor, HookRequest, Item, Origin, Transcript
 
@@ -42,11 +42,18 @@ class Qwen(Host):
         return self._in(entries(folder), f"{transcript.session}/")
 
     def identify(self, path: str) -> list[Transcript]:
+        from moorline.hosts.named_files import session_of
+
         messages = (
             record.get("message") for record in jsonl.head(path, 20) if "sessionId" in record
         )
         ours = any(isinstance(message, dict) and "parts" in message for message in messages)
-        return in_files(self.name, [(Path(path).stem, Path(path).stem, path)]) if ours else []
+        if not ours:
+            return []
+        name = (
+            Path(path).stem if inside(path, [os.path.realpath(self.home())]) else session_of(path)
+        )
+        return in_files(self.name, [(name, name, path)])
 
     def origin(self, transcript: Transcript) -> Origin | None:
         folders = (field(record, "cwd") for record in jsonl.head(transcript.path, 20))
