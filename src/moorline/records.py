@@ -21,7 +21,17 @@ Scope = Literal["project", "personal"]
 Status = Literal["active", "retracted", "superseded"]
 Actor = Literal["user", "agent"]
 Author = Literal[Actor, "dream", "import"]
-FactName = Literal["branch", "folder", "title", "pull request", "continues", "launched", "scripted"]
+FactName = Literal[
+    "branch",
+    "folder",
+    "title",
+    "pull request",
+    "continues",
+    "continued in",
+    "imported",
+    "launched",
+    "scripted",
+]
 SPEAKERS: tuple[str, ...] = get_args(Speaker)
 KINDS: tuple[str, ...] = get_args(Kind)
 
@@ -136,7 +146,8 @@ class SessionFact(NamedTuple):
     session whose work this one carries on. `launched` is the folder by which the session is this
     project's. `scripted` is "yes" when a program ran the host, with no person to type. It is
     "no" once a person has taken such a session over. A later fact of the same name outranks an
-    earlier one.
+    earlier one. `continued in` is the id of the copy in which the host went on with the session.
+    `imported` says that all up to the fact's time was copied from another host.
     """
 
     name: FactName

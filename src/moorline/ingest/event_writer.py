@@ -123,6 +123,8 @@ class Writer:
             from moorline.ingest import reread
 
             forgotten |= reread.of_forgotten_records(self._archive, self._notes, events)
+            session = self.transcript.session
+            forgotten |= reread.of_erased_batches(self._archive, self._notes, session, events)
         horizon = self._cutoff(again)
         kept = []
         for item in items:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from moorline.hosts import jsonl
 from moorline.hosts.events import key
-from moorline.ingest import erasure
+from moorline.ingest import erasure, forgotten_places
 from moorline.records import Cursor, Event, RawEvent, Transcript
 from moorline.store.archive import Archive
 from moorline.store.event_order import DETACHED, RETIRED, SETTLED, WAITING, Listing, Placement
@@ -64,6 +64,26 @@ def of_forgotten_records(
         siblings = (key("", event.record, block) for block in _USUAL_BLOCKS)
         if not forgotten.isdisjoint(siblings) and not archive.by_key(event.key):
             keys.add(event.key)
+    return keys
+
+
+def of_erased_batches(
+    archive: Archive, notes: NoteStore, session: str, events: Sequence[RawEvent]
+) -> set[int]:
+    """Returns the keys of the parts of a batch that was archived whole, and then erased from.
+
+    Older readers kept a Codex script's commands as one call with one result.
+    """
+    forgotten = set(notes.tombstones("event"))
+    has_gaps = notes.has_gaps()
+    keys = set()
+    for event in events if forgotten or has_gaps else ():
+        if not event.call or event.call == key(event.record):
+            continue
+        for whole in (key(session, event.record, "call"), key(session, key(event.record))):
+            is_erased = whole in forgotten or notes.gaps(forgotten_places.of_event(whole))
+            if is_erased and not archive.by_key(event.key):
+                keys.add(event.key)
     return keys
 
 

@@ -8,13 +8,15 @@ from typing import Any, TypedDict, TypeVar, cast
 from moorline.hosts import jsonl, questions
 from moorline.hosts.base import field
 from moorline.hosts.bookmarks import Bookmarks
-from moorline.hosts.codex import code_mode, planning
+from moorline.hosts.codex import batches, code_mode, planning
 from moorline.hosts.events import Place, key, text_of
 from moorline.hosts.jsonl import Record
 from moorline.records import Cursor, Item, RawEvent
 from moorline.text import paths
 
 _REMEMBERED = 50
+# A command may hold a password, and a whole checksum would confirm a guess at it.
+_COMMAND_MASK = 0xFFFF
 _Entry = TypeVar("_Entry")
 
 
@@ -22,6 +24,7 @@ class CallsCursor(TypedDict, total=False):
     """A call is known by a checksum of its id."""
 
     items: int  # how many calls have come as completed items
+    latest: list[int]  # a short checksum of the text of each of the latest of those
     direct: list[int]  # calls that were read from what the model sent
     ended: list[int]  # calls whose result was read
     scripts: list[tuple[int, int, int]]  # a script's call, its offset, and `items` at that time
@@ -76,9 +79,13 @@ class Calls:
     ) -> Iterator[Item]:
         """Reads an item, which is a call with its result. In code mode nothing else has it."""
         self._cursor["items"] = self._cursor.get("items", 0) + 1
+        _remember(self._cursor.setdefault("latest", []), self._checksum(tool, arguments))
         if key(call) not in self._cursor.get("direct", ()):
             yield self._called(call, tool, arguments)
         yield from self.finished(call, output, status)
+
+    def _checksum(self, tool: str, arguments: Any) -> int:
+        return key(self._place("").call("call", "", tool, arguments).text) & _COMMAND_MASK
 
     def _called(self, call: object, tool: str, arguments: Any) -> RawEvent:
         """A command that ran outside the session's folder says so, as it would in a shell."""
@@ -162,10 +169,31 @@ class Calls:
         )
         script = record["payload"]["input"]
         tools = re.findall(r"\btools\.(\w+)\(", script)
-        if tools and len(tools) <= items:
+        text, status, _ = code_mode.unwrapped(output)
+        batch = batches.paired(script, text) if set(tools) == {"exec_command"} else []
+        if tools and max(len(tools), len(batch)) <= items:
             return
+        if batch:
+            yield from self._batch(call, batch, items)
+            return
+        if "exec_command" in tools and status is None:
+            text, status = batches.joined(text) or (text, status)
         yield self._called(call, *code_mode.described(script, tools))
-        yield from self.finished(call, *code_mode.unwrapped(output)[:2])
+        yield from self.finished(call, text, status)
+
+    def _batch(
+        self, script: object, batch: list[tuple[dict[str, str], batches.Result]], items: int
+    ) -> Iterator[RawEvent]:
+        """Yields each command with its result, but for the `items` of them that have been read."""
+        read = self._cursor.get("latest", [])[-items:] if items else []
+        for number, (arguments, result) in enumerate(batch):
+            if (checksum := self._checksum("exec_command", arguments)) in read:
+                read.remove(checksum)
+                continue
+            call = f"{script} {number}"
+            called = self._called(call, "exec_command", arguments)
+            for event in (called, *self.finished(call, *result)):
+                yield event._replace(record=str(script))
 
 
 def _remember(entries: list[_Entry], entry: _Entry) -> None:

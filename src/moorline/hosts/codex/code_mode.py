@@ -7,7 +7,7 @@ from typing import Any
 from moorline.hosts import jsonl
 from moorline.hosts.events import NOT_RUN
 
-_STRING = r'("(?:[^"\\\n]|\\.)*+")'
+STRING = r'("(?:[^"\\\n]|\\.)*+")'
 _REFUSED = re.compile(
     r"(?:exec command|patch) rejected by user|\w+ failed[^\n]*Rejected\(.{0,2}rejected by user"
 )
@@ -15,29 +15,29 @@ _REFUSED = re.compile(
 
 def described(script: str, tools: list[str]) -> tuple[str, Any]:
     """Returns the tool and the arguments of the one call that a script stands for."""
-    commands = re.findall(rf"\bcmd\"?: ?{_STRING}", script)
+    commands = re.findall(rf"\bcmd\"?: ?{STRING}", script)
     patch = re.search(r'"\*\*\* Begin Patch(?:[^"\\\n]|\\.)*+"', script)
     if own := [tool for tool in tools if "moorline" in tool]:
         return own[0], {}
     if tools == ["update_plan"]:
-        steps = re.findall(rf"\bstep\"?: ?{_STRING},\s*\"?status\"?: ?\"(\w+)\"", script)
-        plan = [{"step": _string(text), "status": status} for text, status in steps]
+        steps = re.findall(rf"\bstep\"?: ?{STRING},\s*\"?status\"?: ?\"(\w+)\"", script)
+        plan = [{"step": literal(text), "status": status} for text, status in steps]
         return "update_plan", {"plan": plan}
     if patch:
-        return "apply_patch", _string(patch[0])
+        return "apply_patch", literal(patch[0])
     if commands:
-        folders = set(re.findall(rf"\bworkdir\"?: ?{_STRING}", script))
-        workdir = _string(folders.pop()) if len(folders) == 1 else ""
-        arguments = {"cmd": "\n".join(map(_string, commands)), "workdir": workdir}
+        folders = set(re.findall(rf"\bworkdir\"?: ?{STRING}", script))
+        workdir = literal(folders.pop()) if len(folders) == 1 else ""
+        arguments = {"cmd": "\n".join(map(literal, commands)), "workdir": workdir}
         return "exec_command", arguments
     return "exec", script
 
 
-def _string(literal: str) -> str:
+def literal(source: str) -> str:
     try:
-        return str(json.loads(literal))
+        return str(json.loads(source))
     except ValueError:  # an escape that JavaScript has and JSON lacks
-        return literal[1:-1]
+        return source[1:-1]
 
 
 def unwrapped(output: str) -> tuple[str, int | None, str]:

@@ -12,11 +12,12 @@ from typing import Any, cast
 from moorline.hosts import facts, jsonl, questions
 from moorline.hosts.base import field
 from moorline.hosts.bookmarks import Bookmarks
-from moorline.hosts.codex import cards, header, planning
+from moorline.hosts.codex import cards, header, imports, planning
 from moorline.hosts.codex.calls import Calls
+from moorline.hosts.codex.wrappers import delegated_task, own_words
 from moorline.hosts.events import Place, began_turn, goal_change, key, rooted, text_of, undo_turns
 from moorline.hosts.jsonl import Record
-from moorline.records import Cursor, Item, RawEvent
+from moorline.records import Cursor, Item, RawEvent, SessionFact
 from moorline.text.dates import seconds
 
 _BOOKKEEPING = frozenset(
@@ -35,19 +36,9 @@ _FROM_HOST = (
     "<turn_aborted>",
     "# AGENTS.md instructions",
 )
-_IDE_REQUEST = "## My request for Codex:"
 _PROMPTS_REMEMBERED = 500
 _OPENING_CHARS = 80  # a compaction may shorten a prompt, so prompts are known by how they begin
 _SUMMARY = "Another language model started to solve this problem"
-
-
-def own_words(text: str) -> str:
-    """An editor extension puts its open tabs before what the user typed."""
-    return (
-        text.partition(_IDE_REQUEST)[2].strip()
-        if text.lstrip().startswith("# ") and _IDE_REQUEST in text
-        else text
-    )
 
 
 class CodexCursor(jsonl.FileCursor, total=False):
@@ -57,6 +48,7 @@ class CodexCursor(jsonl.FileCursor, total=False):
     twin: int  # a checksum of the last message, which may come again in the other form
     handed_over: int  # the scope in which an output without a call has been met
     compactions: int
+    imported: float  # when the turn began, if it is a copy of another agent's; 0 if unknown
 
 
 class Reader:
@@ -79,6 +71,7 @@ class Reader:
         git = metas[0].get("git")
         self._branch = field(git, "branch") if isinstance(git, dict) else ""
         self._scripted = "yes" if header.is_scripted(metas[0]) else ""
+        self._is_review = header.is_approval_review(metas[0])
         self._calls = Calls(path, cursor, self._place)
         self._calls.folder = field(metas[0], "cwd")
         self._follow_folder(self._bookmarks.record("turn context"))
@@ -109,9 +102,11 @@ class Reader:
         start, self._line_start = self._line_start, self._own["offset"]
         kind, payload = record["type"], record.get("payload")
         self._time = seconds(record.get("timestamp"))
-        if kind in _BOOKKEEPING or self._inherited(record):
+        if kind in _BOOKKEEPING or self._is_review or self._inherited(record):
             return
-        if kind == "event_msg":
+        if kind == "event_msg" and "imported" in self._own:
+            yield from self._imported(payload)
+        elif kind == "event_msg":
             yield from self._event(payload)
         elif kind == "response_item":
             yield from self._response(payload, start)
@@ -119,6 +114,27 @@ class Reader:
             yield from self._compaction(payload)
         else:
             yield jsonl.unknown(kind)
+
+    def _imported(self, event: Any) -> Iterator[Item]:
+        """Dates a copied event by its turn, and notes that the session is a copy up to now."""
+        copied_at = self._time
+        self._time = self._own["imported"] or copied_at
+        if items := list(self._event(event)):
+            yield from items
+            yield SessionFact("imported", "yes", copied_at)
+
+    def _began(self, event: Record) -> None:
+        self._own["turn"] = (key(event["turn_id"]), 0)
+        self._own.pop("imported", None)
+        if imports.is_imported(field(event, "turn_id")):
+            began = event.get("started_at")  # in seconds, though other times are milliseconds
+            self._own["imported"] = seconds(began * 1000 if isinstance(began, int) else began)
+
+    def _reply(self, place: Place, text: str) -> Iterator[Item]:
+        if "imported" in self._own:
+            yield from imports.reply(place, text)
+        else:
+            yield place.event(0, "agent", "message", text)
 
     def _inherited(self, record: Record) -> bool:
         """Says whether this is a subagent's copy of its parent's history."""
@@ -140,6 +156,10 @@ class Reader:
     def _prompt(self, place: Place, text: str) -> Iterator[Item]:
         if self._subagent:
             yield place.event(0, "agent", "message", text, action="task")
+        elif task := delegated_task(text):
+            assignment = place.event(0, "agent", "message", task, action="task")
+            began_turn(self._cursor, assignment)
+            yield assignment
         elif text.startswith("<hook_prompt"):
             yield place.event(0, "host", "message", text)
         elif not text.startswith(_FROM_HOST):
@@ -165,7 +185,7 @@ class Reader:
             return
         self._own["twin"] = key(form, speaker, text)
         if speaker == "agent":
-            yield self._unnamed(f"agent {text}").event(0, "agent", "message", text)
+            yield from self._reply(self._unnamed(f"agent {text}"), text)
         else:
             turn, prompts = self._own.get("turn", (0, 0))
             self._own["turn"] = (turn, prompts + 1)
@@ -189,7 +209,7 @@ class Reader:
         if kind == "item_completed":
             yield from self._completed(event["item"])
         elif kind == "task_started" and event.get("turn_id"):
-            self._own["turn"] = (key(event["turn_id"]), 0)
+            self._began(event)
         elif kind in ("user_message", "agent_message") and not self._items:
             yield from self._legacy_message(
                 "event", kind.removesuffix("_message"), text_of(event["message"])
@@ -209,7 +229,7 @@ class Reader:
         if kind == "UserMessage":
             yield from self._prompt(place, text_of(item["content"]))
         elif kind == "AgentMessage":
-            yield place.event(0, "agent", "message", text_of(item["content"]))
+            yield from self._reply(place, text_of(item["content"]))
         else:
             yield from self._calls.completed(item)
 
@@ -245,6 +265,8 @@ class Reader:
         place = self._place(item["id"]) if item.get("id") else self._unnamed(f"{self._time} {text}")
         if name == "goal_objective":
             events = list(goal_change(place, text, self._cursor))
+        elif task := delegated_task(text):
+            events = [place.event(0, "agent", "message", task, action="task")]
         elif name == "proposed_plan":
             events = [place.event(0, "agent", "plan", text, action="approve")]
         else:
