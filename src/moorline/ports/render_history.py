@@ -38,6 +38,10 @@ def heading(session: "SessionSummary", quote: Quote = quoted) -> str:
     about = [session.host, span(session)]
     if session.scripted:
         about.append("scripted")
+    if session.imported:
+        about.append("imported copy")
+    if session.continued_in:
+        about.append(f"continued in {bare(session.continued_in)}")
     if session.branches:
         about.append(f"branch {_some([bare(name) for name in session.branches[::-1]], _BRANCHES)}")
     if session.worktree:

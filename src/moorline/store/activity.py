@@ -15,6 +15,17 @@ _OF_FAMILY = """
     FROM sessions s JOIN entries x ON x.session = s.id JOIN events e ON e.id = x.event
     WHERE s.host = ?1 AND (s.name = ?2 OR s.parent = ?2) AND NOT x.rewound
 """
+# This has a row if nothing has happened in session `s` since its host imported it.
+_IMPORTED = """
+    SELECT f.session FROM facts f
+    WHERE f.session = s.id AND f.name = 'imported' AND f.time >= s.updated
+"""
+# The archived copy in which session `s` went on, unless `s` has itself gone on since.
+_SUCCESSOR = """
+    SELECT n.name FROM facts f JOIN sessions n ON n.host = s.host AND n.name = f.value
+    WHERE f.session = s.id AND f.name = 'continued in' AND n.id != s.id
+    AND (f.time >= s.updated OR NOT f.time AND n.updated >= s.updated)
+"""
 
 
 class Activity:
@@ -22,15 +33,26 @@ class Activity:
         self._db = archive
 
     def attended(self, limit: int) -> list[Session]:
-        """Returns the newest main sessions, without those that only a script has spoken in."""
+        """Returns the newest main sessions, less copies and those that only a script spoke in."""
         rows = self._db.rows(
             "SELECT * FROM sessions s WHERE +parent = '' "
             "AND (SELECT value FROM facts WHERE session = s.id AND name = 'scripted' "
             "ORDER BY time DESC, rowid DESC LIMIT 1) IS NOT 'yes' "
+            f"AND NOT EXISTS ({_IMPORTED}) AND NOT EXISTS ({_SUCCESSOR}) "
             "ORDER BY updated DESC, id DESC LIMIT ?",
             limit,
         )
         return [Session(*row) for row in rows]
+
+    def is_imported(self, session: Session) -> bool:
+        """Says whether the session is only a copy of one that another host had."""
+        sql = f"SELECT EXISTS ({_IMPORTED}) FROM sessions s WHERE id = ?"
+        return bool(self._db.value(sql, session.id))
+
+    def successor(self, session: Session) -> str:
+        """Returns the name under which the session went on, if the host gave it a new one."""
+        sql = f"SELECT ({_SUCCESSOR}) FROM sessions s WHERE id = ?"
+        return self._db.value(sql, session.id) or ""
 
     def extent(self) -> tuple[int, float]:
         """Returns how many main sessions there are, and when the first began, or 0 if that is

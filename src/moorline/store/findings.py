@@ -54,13 +54,15 @@ class Findings:
         return bool(self._db.value("SELECT 1 FROM studied LIMIT 1"))
 
     def events_to_study(self, session: int, limit: int) -> list[tuple[int, bool]]:
-        """Returns the newest live events that the session did not inherit, in order.
+        """Returns the newest live events that the session did not inherit or import, in order.
 
         Each comes with whether its text is needed: that of the user's words and of commands is.
         """
         rows = self._db.rows(
             "SELECT e.id, speaker = 'user' OR action = 'run' FROM entries x "
             "JOIN events e ON e.id = x.event WHERE x.session = ?1 AND e.session = ?1 "
+            "AND NOT EXISTS (SELECT 1 FROM facts f WHERE f.session = ?1 "
+            "AND f.name = 'imported' AND f.time >= e.time) "
             "AND NOT x.rewound AND speaker != 'host' ORDER BY x.position DESC LIMIT ?2",
             *(session, limit),
         )

@@ -13,7 +13,7 @@ from moorline.hosts.claude_code.queue import Queue
 from moorline.hosts.events import Place, key, rooted, text_of, without
 from moorline.hosts.jsonl import Record
 from moorline.limits import LINE_BYTES
-from moorline.records import Cursor, FactName, Item, Move, Transcript
+from moorline.records import Cursor, FactName, Item, Move, SessionFact, Transcript
 from moorline.text.dates import seconds
 
 _BOOKKEEPING = frozenset(
@@ -49,6 +49,22 @@ def _scripted(record: Record, cursor: Cursor) -> str:
     if _own(cursor).get("scripted") and entrypoint and entrypoint not in entrypoints.SCRIPTED:
         return "no"
     return ""
+
+
+def _departure(record: Record) -> Iterator[Item]:
+    """A session moves to another folder, or goes to the background as a copy under a new id."""
+    if record["type"] == "relocated":
+        yield Move(field(record, "relocatedCwd"))
+    elif successor := field(record, "continuedInSessionId"):
+        yield SessionFact("continued in", successor, seconds(record.get("timestamp")))
+
+
+def _with_task(text: str, details: Record) -> str:
+    """Makes the first line name a task that was left running, however the host has worded it."""
+    task = field(details, "taskId") if details.get("status") == "async_launched" else ""
+    if task and f"Task ID: {task}" not in text.partition("\n")[0]:
+        return f"Task ID: {task}\n{text}"
+    return text
 
 
 class Reader:
@@ -112,8 +128,8 @@ class Reader:
         kind = record["type"]
         if kind in _BOOKKEEPING or _own(cursor).get("warmup"):
             return
-        if kind == "relocated":
-            yield Move(field(record, "relocatedCwd"))
+        if kind in ("relocated", "continued-in"):
+            yield from _departure(record)
             return
         uuid = record.get("uuid")
         place = Place(
@@ -188,9 +204,9 @@ class Reader:
             if block.get("is_error"):
                 yield from tools.failure(record, text, place, number, call)
                 continue
-            result = place.result(number, call, text, 0)
             details = record.get("toolUseResult")
             details = details if isinstance(details, dict) else {}
+            result = place.result(number, call, _with_task(text, details), 0)
             use = tools.tool_use(bookmarks.record(call), call)
             yield from tools.meaning(use, details, result, place, number) or [result]
 

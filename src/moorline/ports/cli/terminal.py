@@ -69,6 +69,8 @@ def session_lines(found: Sequence["SessionSummary"], *, may_be_more: bool) -> st
             cells.append(session.host)
         cells.append(_cut(one_line(session.branch), _width() // _BRANCH_SHARE))
         cells.append(f"(scripted) {session.title}" if session.scripted else session.title)
+        if session.imported:
+            cells[-1] = f"(imported copy) {cells[-1]}"
         rows.append([inert(one_line(cell)) for cell in cells])
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     lines = []

@@ -59,6 +59,8 @@ class SessionSummary(NamedTuple):
     pull_request_names: tuple[
         str, ...
     ] = ()  # such as team/shop#412, or #412 if that is all we know
+    imported: bool = False  # it is only a copy, which the host made of another host's session
+    continued_in: str = ""  # the id under which it went on, if the host gave it a new one
 
 
 class Wanted(NamedTuple):
@@ -81,7 +83,7 @@ class SessionReader:
 
     def __init__(self, sources: Sources, session: Session, wanted: Wanted) -> None:
         self._archive, self._project = sources.archive, sources.root
-        self.session, self._wanted = session, wanted
+        self.session, self.wanted = session, wanted
         self._facts = sources.archive.facts(session.id)
 
     @cached_property
@@ -98,10 +100,10 @@ class SessionReader:
         calls = archive.events(archive.activity.commands(self.session))
         changing = [call.id for call in calls if shell_edits.of(call.text)]
         events = archive.events(archive.activity.work_events(self.session, changing))
-        events = [event for event in events if self._wanted.covers(event.time)]
+        events = [event for event in events if self.wanted.covers(event.time)]
         facts = self._facts
-        if self._wanted.until:
-            facts = [fact for fact in facts if fact.time < self._wanted.until]
+        if self.wanted.until:
+            facts = [fact for fact in facts if fact.time < self.wanted.until]
         return Work(events, facts, self.checkout)
 
     @cached_property
@@ -120,7 +122,7 @@ class SessionReader:
         return pulls.found(self.work)
 
     def fits(self) -> bool:
-        wanted, activity = self._wanted, self._archive.activity
+        wanted, activity = self.wanted, self._archive.activity
         is_dated = wanted.since or wanted.until
         if is_dated and not activity.times(self.session.id, wanted.since, wanted.until):
             return False
@@ -131,21 +133,22 @@ class SessionReader:
         return not wanted.pull_request or any(map(self._is_wanted, self.pull_requests))
 
     def _is_wanted(self, pull: pulls.Pull) -> bool:
-        is_elsewhere = pulls.differ(pull.repository, self._wanted.repository)
-        return int(pull.number) == self._wanted.pull_request and not is_elsewhere
+        is_elsewhere = pulls.differ(pull.repository, self.wanted.repository)
+        return int(pull.number) == self.wanted.pull_request and not is_elsewhere
 
     @cached_property
     def _branches(self) -> list[str]:
         return branch.visited(self.work)
 
     def summary(self) -> SessionSummary:
-        archive, session, wanted = self._archive, self.session, self._wanted
+        archive, session, wanted = self._archive, self.session, self.wanted
         outline = archive.outline(session.id)
         times = session.started, session.updated
         if wanted.since or wanted.until:
             times = archive.activity.times(session.id, wanted.since, wanted.until) or times
         # What commands changed comes later, since much of it is a backup or a build's output.
-        by_tool_first = sorted(self.edits[::-1], key=lambda edit: edit[0].action == "run")
+        newest_first = self.edits[::-1]
+        by_tool_first = sorted(newest_first, key=lambda edit: edit[0].action == "run")
         files = dict.fromkeys(path for _, path in by_tool_first)
         ending, last_words = self._ending()
         scripted = [fact.value for fact in self._facts if fact.name == "scripted"]
@@ -170,11 +173,13 @@ class SessionReader:
             ending=ending,
             last_words=last_words,
             scripted=scripted[-1:] == ["yes"],
+            imported=archive.activity.is_imported(session),
+            continued_in=archive.activity.successor(session),
         )
 
     def _requests(self) -> list[Event]:
         """Returns the requests; for a pull request, only those of the turns that name it."""
-        number = self._wanted.pull_request
+        number = self.wanted.pull_request
         naming = re.compile(rf"(?:#|pulls?/|PR |pr \w+ ){number}\b")
         about: dict[int, Event] = {}
         prompt = None
@@ -185,7 +190,7 @@ class SessionReader:
         return list(about.values()) or list(filter(is_memorable, self.work.events))
 
     def _ending(self) -> tuple[str, Said | None]:
-        ending = endings.of(self._archive, self.session, self._wanted.since, self._wanted.until)
+        ending = endings.of(self._archive, self.session, self.wanted.since, self.wanted.until)
         if not ending:
             return "", None
         if not ending.said:
@@ -215,12 +220,25 @@ def _names(given: str, name: str) -> bool:
 def found(sources: Sources, wanted: Wanted) -> Iterator[SessionReader]:
     """Yields the sessions newest first, or with words, those that hold most of them first."""
     for reading in _readings(wanted):
-        readers = (SessionReader(sources, one, reading) for one in _likely(sources, reading))
-        fitting = filter(SessionReader.fits, readers)
+        likely = {(one.host, one.name): one for one in _likely(sources, reading)}
+        readers = (SessionReader(sources, one, reading) for one in likely.values())
+        fitting = (one for one in readers if one.fits() and not _goes_on(sources, one, likely))
         if first := next(fitting, None):
             yield first
             yield from fitting
             return
+
+
+def _goes_on(
+    sources: Sources, reader: SessionReader, likely: dict[tuple[str, str], Session]
+) -> bool:
+    """Says whether the session is listed under the newer id that its host gave it."""
+    if reader.wanted.path:  # the copy lacks the edits from before a compaction
+        return False
+    successor = likely.get(
+        (reader.session.host, sources.archive.activity.successor(reader.session))
+    )
+    return successor is not None and SessionReader(sources, successor, reader.wanted).fits()
 
 
 def _readings(wanted: Wanted) -> list[Wanted]:

@@ -1,4 +1,4 @@
-"""This module lists agents, teams and processes that were started and never reported ended."""
+"""This module lists agents, workflows and processes that started and were not reported ended."""
 
 import re
 from typing import NamedTuple
@@ -20,7 +20,7 @@ _STARTS = (
 )
 # What a notification, or the reply to a wait, says of a handle that has ended.
 _ENDS = (
-    r"(?s)<task[-_]id>(\w+)</task[-_]id>(?:(?!<task[-_]id>).){0,600}?<status>(?!running|pending)",
+    r"(?s)<task[-_]id>([\w-]+)</task[-_]id>(?:(?!<task[-_]id>).){0,600}?<status>(?!running|pending)",
     r"No (?:task|shell) found with ID: (\w+)",
     r"Task (\w+) is not running",
     r"Message Type: FINAL_ANSWER\n.*\nSender: (\S+)",
@@ -29,6 +29,7 @@ _ENDS = (
     r'"type": ?"shutdown_approved"[^}]{0,200}?"from": ?"([\w.-]+)"',
     r"([\w.-]{1,80}) has shut down",
 )
+_WORKFLOW = r"[^\n]*?\bTask ID: ([\w-]+)(?:(?s:.*?)\nSummary: (.+))?"
 _STOP_TOOL = r"(?i)stop|kill|close|interrupt"
 _KILLS = frozenset({"kill", "killall", "pkill", "taskkill"})
 _LABEL = r"(?m)^(?:description|task_name|message|prompt): (?!REDACTED)(.+)"
@@ -87,6 +88,9 @@ def _started(call: Event, result: Event) -> _Started | None:
         return None
     if call.tool.startswith("mcp"):
         return None
+    if call.tool == "Workflow" and (match := re.match(_WORKFLOW, result.text[:_HEAD_CHARS])):
+        label = quoted(match[2], _LABEL_BYTES) if match[2] else ""
+        return _Started("workflow", match[1], label, result.pointer)
     for kind, pattern in _STARTS:
         fits_tool = (kind == "process") == (call.action == "run")
         if fits_tool and (match := re.match(pattern, result.text[:_HEAD_CHARS])):
