@@ -161,12 +161,15 @@ def test_results_that_may_be_out_of_order_are_not_given_to_a_command(world):
 
 
 def test_a_batch_that_was_forgotten_whole_does_not_come_back_in_parts(world, monkeypatch):
+    world.policy("allow_scripts = true")
     thread = Codex(world).user(REQUEST).call("exec", SPELLED, HEADER + LINES).save()
     with monkeypatch.context() as older_reader:
         older_reader.setattr(batches, "paired", lambda *_: [])
+        older_reader.setattr("moorline.ingest.batches.READER_VERSION", 1)
+        older_reader.setattr("moorline.ingest.transcript_reader.READER_VERSION", 1)
         whole = world.events()[-1]
-    assert world.at_terminal("forget", "event", whole.pointer)[0] == 0
-    thread.records[0]["payload"]["note"] = "This makes it be read again."
+        with world.open() as memory:
+            memory.forget.event(whole.pointer)
     thread.agent("Done.").save()
     texts = [event.text for event in world.events()]
     assert "Done." in texts
