@@ -16,7 +16,7 @@ def session_of(path: str) -> str:
     The first records of a resumed session may have the id of the one before.
     """
     name = Path(path).stem
-    if re.fullmatch(_UUID, name) or not path.endswith(".jsonl"):
+    if re.fullmatch(_UUID, name) or path.endswith(".zst"):  # its end cannot be sought
         return name
     for record in jsonl.records(path, jsonl.near_end(path, _TAIL_BYTES)):
         if isinstance(record, dict) and re.fullmatch(r"[\w.-]+", field(record, "sessionId")):
