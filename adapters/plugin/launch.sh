@@ -8,6 +8,10 @@ fail() {
         echo '{}'
         exit 0
     fi
+    if [ "$port" = hook ] && [ -n "${COPILOT_PLUGIN_ROOT:-}" ]; then  # Copilot CLI reads only this key
+        echo '{"additionalContext":"moorline memory is unavailable in this session, so tell the user."}'
+        exit 0
+    fi
     if [ "$port" = hook ]; then
         printf '{"systemMessage":"moorline: %s","hookSpecificOutput":{"hookEventName":"SessionStart",%s}}\n' "$1" \
             '"additionalContext":"moorline memory is unavailable in this session, so tell the user."'

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.copilot import Copilot
 from tests.support.credentials import made_up
 from tests.support.transcripts import (
     EVERY_HOST,
@@ -20,7 +21,8 @@ from tests.support.transcripts import (
 )
 from tests.support.world import World
 
-IN_FILES = [builder for builder in EVERY_HOST if builder is not OpenCode]
+BUILDERS = [*EVERY_HOST, Copilot]
+IN_FILES = [builder for builder in BUILDERS if builder is not OpenCode]
 
 
 def worked(transcript):
@@ -34,7 +36,7 @@ def shape(events):
     return [(e.speaker, e.kind, e.status, e.call, e.rewound, e.text) for e in events]
 
 
-@pytest.mark.parametrize("builder", EVERY_HOST)
+@pytest.mark.parametrize("builder", BUILDERS)
 def test_a_session_is_read_into_the_same_events_and_is_left_unchanged(world, builder):
     transcript = worked(builder(world)).save()
     before = transcript.path.read_bytes()
@@ -62,7 +64,7 @@ def test_a_session_is_read_into_the_same_events_and_is_left_unchanged(world, bui
     assert world.json("sessions", cwd=world.repository("shop2"))["sessions"] == []
 
 
-@pytest.mark.parametrize("builder", EVERY_HOST)
+@pytest.mark.parametrize("builder", BUILDERS)
 def test_a_file_that_the_user_names_is_recognised(world, builder):
     transcript = worked(
         builder(world, cwd="/gone/elsewhere") if builder is not legacy_codex else builder(world)
@@ -146,7 +148,7 @@ def test_a_record_of_the_wrong_shape_never_stops_the_rest(tmp_path_factory, buil
         assert "The end" in memory.recall.context(card=True)
 
 
-@pytest.mark.parametrize("builder", EVERY_HOST)
+@pytest.mark.parametrize("builder", BUILDERS)
 def test_no_credential_in_any_field_reaches_any_file(world, builder):
     transcript, credentials = builder(world), made_up(1)
     for text, _ in credentials:
@@ -165,7 +167,7 @@ def test_no_credential_in_any_field_reaches_any_file(world, builder):
                 arguments={"a": text},
                 status="completed",
             )
-        elif builder in (Gemini, Kimi, Qwen):
+        elif builder in (Copilot, Gemini, Kimi, Qwen):
             transcript.add(f"context. {text}", **{"content": text} if builder is Gemini else {})
     transcript.save()
     with world.open() as memory:

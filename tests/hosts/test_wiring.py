@@ -17,6 +17,7 @@ CONFIGS = {
     "gemini": (".gemini/settings.json", "mcpServers"),
     "qwen": (".qwen/settings.json", "mcpServers"),
     "kimi": (".kimi-code/mcp.json", "mcpServers"),
+    "copilot": (".copilot/mcp-config.json", "mcpServers"),
     "opencode": (".config/opencode/opencode.jsonc", "mcp"),
     "zcode": (".zcode/cli/config.json", "mcp"),
     "cline": (".cline/data/settings/cline_mcp_settings.json", "mcpServers"),

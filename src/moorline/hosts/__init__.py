@@ -9,6 +9,7 @@ from moorline.hosts.base import History, Host, ModelHost
 from moorline.hosts.claude_code import ClaudeCode
 from moorline.hosts.cline import Cline
 from moorline.hosts.codex import Codex
+from moorline.hosts.copilot import Copilot
 from moorline.hosts.cursor import CursorEditor
 from moorline.hosts.gemini import Gemini
 from moorline.hosts.kimi import Kimi
@@ -30,6 +31,7 @@ HOSTS: dict[str, Host] = {
         Gemini(),
         Qwen(),
         Kimi(),
+        Copilot(),
         Pi(),
         ZCode(),
         Cline(),
@@ -41,7 +43,7 @@ HISTORIES: Mapping[str, History] = HOSTS
 MODELS = {name: host for name, host in HOSTS.items() if isinstance(host, ModelHost)}
 
 # Agents that are not in the table set these for their commands.
-_OTHER_SHELL_VARIABLES = ("AI_AGENT", "COPILOT_CLI", "GOOSE_TERMINAL")
+_OTHER_SHELL_VARIABLES = ("AI_AGENT", "GOOSE_TERMINAL")
 
 
 def named(name: str) -> Host:
@@ -58,6 +60,11 @@ def by_client(client: str) -> Host | None:
         if rest != client and not in_mid_word:
             return host
     return None
+
+
+def running_hook(named_host: Host, payload: Mapping[str, Any]) -> Host:
+    """Returns the host that is running a hook, which need not be the one that the hook names."""
+    return next((host for host in HOSTS.values() if host.borrows(payload)), named_host)
 
 
 def caller_of(client: str, meta: Mapping[str, Any]) -> Caller:

@@ -141,6 +141,14 @@ class Hook(Named):
         """Says whether another program found this host's hook in its settings and is running it."""
         return False
 
+    def borrows(self, payload: Mapping[str, Any]) -> bool:
+        """Says whether this host is running a hook that names another, and wants to be served."""
+        return False
+
+    def has_own_hook(self) -> bool:
+        """Says whether a hook of its own serves it, so that a borrowed one must be silent."""
+        return False
+
     def request(self, payload: Mapping[str, Any]) -> HookRequest:
         folder = field(payload, "cwd") or working_directory()
         caller = Caller(folder, self.name, field(payload, "session_id"))

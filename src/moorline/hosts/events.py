@@ -28,8 +28,8 @@ _TURNS_REMEMBERED = 100
 _RUN = frozenset(
     {"bash", "exec_command", "powershell", "run_shell_command", "shell", "shell_command"}
 )
-_READ = frozenset({"read", "read_file", "readfile"})
-_CREATE = frozenset({"write", "write_file", "writefile"})
+_READ = frozenset({"read", "read_file", "readfile", "view"})
+_CREATE = frozenset({"create", "write", "write_file", "writefile"})
 _EDIT = frozenset({"edit", "multiedit", "notebookedit", "replace"})
 _SEARCH = frozenset({"glob", "grep", "grep_search", "list_directory", "ls", "search_file_content"})
 _PLAN = frozenset(
@@ -37,7 +37,7 @@ _PLAN = frozenset(
 )
 _DELEGATE = frozenset(
     """agent agentswarm delegate_to_agent followup_task invoke_agent send_input send_message
-    sendmessage spawn_agent task teamcreate""".split()
+    sendmessage spawn_agent task teamcreate write_agent""".split()
 )
 _OWN = f"moorline|(?:^|_)(?:{'|'.join(tool_names.READING)})$"
 _CHECKBOXES = {
@@ -215,11 +215,13 @@ def _describe(tool: str, arguments: Any) -> tuple[Kind, Action, str, tuple[str, 
     if name in _READ and path:
         return "call", "read", path, (path,)
     if name in _CREATE and path:
-        return "call", "create", f"{path}\n{_first(arguments, 'content')}", (path,)
+        return "call", "create", f"{path}\n{_first(arguments, 'content', 'file_text')}", (path,)
     if name in _EDIT and path:
         edits = arguments.get("edits") or [arguments]
-        old = "\n".join(_first(edit, "old_string", "oldString") for edit in edits)
-        new = "\n".join(_first(edit, "new_string", "newString", "new_source") for edit in edits)
+        old = "\n".join(_first(edit, "old_string", "oldString", "old_str") for edit in edits)
+        new = "\n".join(
+            _first(edit, "new_string", "newString", "new_str", "new_source") for edit in edits
+        )
         return "call", "edit", path + REPLACED + old + WITH + new, (path,)
     if name in _PLAN and isinstance(items := arguments.get("todos", arguments.get("plan")), list):
         lines = [

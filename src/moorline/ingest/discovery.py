@@ -74,6 +74,8 @@ def _read(
             unreadable.append(os.path.join(folder, name))
         if origin and origin.folder:
             new[name] = {*_labels_above(origin.folder), sought.fingerprint_of(origin.remote)} - {""}
+            if origin.moved_to:
+                new[name] |= _labels_above(origin.moved_to)
         else:
             stamp = _UNSETTLED  # it may say once more is written
     catalog.update(host.name, _hash_of(folder), stamp, new, known - present)

@@ -48,6 +48,7 @@ def listed(
             transcripts += _of_host(access, host, folders, dormant)
         except OSError as error:
             problems.append(f"{host.title}'s history was not read: {error}")
+    transcripts += _moved_here(access, transcripts)
     if access.gate.port != "mcp":
         transcripts += _moved_away(access, transcripts, sought)
     return transcripts, problems
@@ -65,6 +66,20 @@ def _of_host(
         path, host, stamps, discovery.Sought(folders, remotes, fingerprints.of_remote)
     )
     return host.transcripts_at(paths, folders)
+
+
+def _moved_here(access: Access, known: list[Transcript]) -> list[Transcript]:
+    """Returns the sessions that the user brought here, but that the catalog has elsewhere."""
+    sought = {(access.caller.host, access.caller.session)}
+    sought.update(access.gate.registry.arrivals(access.project.id))
+    sought -= {(transcript.host, transcript.session) for transcript in known}
+    found = []
+    for name, session in sorted(sought):
+        host = HISTORIES.get(name)
+        if isinstance(host, MixedHistory) and host.sessions_move:
+            with suppress(OSError):
+                found.append(host.find(session))
+    return list(filter(None, found))
 
 
 def _moved_away(access: Access, known: list[Transcript], sought: int) -> list[Transcript]:

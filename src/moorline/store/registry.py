@@ -258,6 +258,10 @@ class Registry(Database):
         sql = "INSERT OR IGNORE INTO arrivals VALUES (?, ?, ?) RETURNING 1"
         return bool(self.rows(sql, host, session, project))
 
+    def arrivals(self, project: str) -> list[tuple[str, str]]:
+        """Returns the host and name of each session that has come from another project."""
+        return self.rows("SELECT host, session FROM arrivals WHERE project = ?", project)
+
     def started_in(self, host: str, session: str, root: str) -> str | None:
         """Returns the project that was at `root` when the hook served this session there."""
         sql = "SELECT project FROM starts WHERE host = ? AND session = ? AND root = ?"

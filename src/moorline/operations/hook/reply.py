@@ -23,7 +23,8 @@ def answer(host_name: str, part: Part, payload: Callable[[], dict[str, Any]]) ->
     try:
         host = hosts.named(host_name)
         given = payload()
-        if host.is_borrowed(given):
+        host = hosts.running_hook(host, given)
+        if host.is_borrowed(given) or (host.name != host_name and host.has_own_hook()):
             return {}
         request = host.request(given)
         if home.is_off_run():

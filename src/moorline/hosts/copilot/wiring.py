@@ -1,0 +1,41 @@
+"""Copilot CLI gets a server, a hook, the skill, and rules that cover a compaction."""
+
+import json
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from moorline import platforms
+from moorline.errors import Invalid
+from moorline.hosts.wiring import bundled
+from moorline.hosts.wiring.rules import Rules
+from moorline.hosts.wiring.steps import OwnFile, Setting, Step, settings
+
+_TIMEOUT_SECONDS = 20
+
+
+def steps(home: Path, hook_file: Path, executable: str) -> list[Step]:
+    server = {"type": "local", **bundled.server(executable), "tools": ["*"]}
+    command = platforms.for_a_hook([executable, "hook", "copilot"])
+    shell = "powershell" if platforms.IS_WINDOWS else "bash"
+    hook = {"type": "command", shell: command, "timeoutSec": _TIMEOUT_SECONDS}
+    hooks = {"version": 1, "hooks": {"sessionStart": [hook]}}
+    disabled = partial(_disabled, home / "settings.json")
+    return [
+        Setting(home / "mcp-config.json", "mcpServers.moorline", server, disabled=disabled),
+        OwnFile(hook_file, json.dumps(hooks, indent=2) + "\n"),
+        Rules(home / "copilot-instructions.md"),
+        bundled.skill(home),
+    ]
+
+
+def _disabled(path: Path, project: Path) -> list[str]:
+    found = []
+    with suppress(Invalid, OSError):  # Copilot CLI reports a broken file itself
+        document = settings(path, comments=True)
+        if document.get("disableAllHooks") is True:
+            found.append(f"Every hook is disabled: take `disableAllHooks` out of {path}")
+        servers = document.get("disabledMcpServers")
+        if isinstance(servers, list) and "moorline" in servers:
+            found.append(f"moorline is disabled: take it out of `disabledMcpServers` in {path}")
+    return found
