@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from moorline.hosts import jsonl
+from moorline.hosts.bookmarks import Bookmarks
 from moorline.hosts.events import Place, key, rooted, text_of
 from moorline.hosts.jsonl import Record
 from moorline.hosts.pi import prompts
@@ -23,6 +24,7 @@ _EXIT_CODE = re.compile(r"Command exited with code (\d{1,10})\s*\Z")
 
 class PiCursor(TypedDict, total=False):
     leaf: int  # a checksum of the last entry's id
+    begun: bool  # whether the session has had an event
 
 
 class Reader:
@@ -43,11 +45,26 @@ class Reader:
                 yield from self._tree.rewinds(record, line)
             own["leaf"] = key(record.get("id"))
         # It is parsed apart, so that a malformed entry still moves the conversation to its branch.
-        for item in jsonl.parsed(record, lambda one: self._items(one, line)):
+        items = jsonl.parsed(record, lambda one: self._items(one, line))
+        if not own.get("begun"):
+            items += self._early_title(record, items, cursor)
+        for item in items:
             if isinstance(item, RawEvent) and item.kind == "compaction":
                 yield item._replace(kept=self._tree.kept_prompts(record, line))
             else:
                 yield item
+
+    def _early_title(self, record: Record, items: list[Item], cursor: Cursor) -> list[Item]:
+        """Repeats the name that `--name` gave, since a title is kept only after an event."""
+        bookmarks = Bookmarks(self._transcript.path, cursor)
+        bookmarks.advance()
+        if record.get("type") == "session_info":
+            bookmarks.add("title")
+        if not any(isinstance(item, RawEvent) for item in items):
+            return []
+        cast(PiCursor, cursor)["begun"] = True
+        naming = bookmarks.record("title")
+        return list(self._items(naming, 0)) if naming else []
 
     def _items(self, record: Record, line: int) -> Iterator[Item]:
         kind, time = record["type"], seconds(record.get("timestamp"))
