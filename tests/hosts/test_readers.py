@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support.copilot import Copilot
 from tests.support.credentials import made_up
+from tests.support.pi import Pi
 from tests.support.transcripts import (
     EVERY_HOST,
     Claude,
@@ -21,7 +22,7 @@ from tests.support.transcripts import (
 )
 from tests.support.world import World
 
-BUILDERS = [*EVERY_HOST, Copilot]
+BUILDERS = [*EVERY_HOST, Copilot, Pi]
 IN_FILES = [builder for builder in BUILDERS if builder is not OpenCode]
 
 

@@ -18,6 +18,7 @@ CONFIGS = {
     "qwen": (".qwen/settings.json", "mcpServers"),
     "kimi": (".kimi-code/mcp.json", "mcpServers"),
     "copilot": (".copilot/mcp-config.json", "mcpServers"),
+    "pi": (".pi/agent/mcp.json", "mcpServers"),
     "opencode": (".config/opencode/opencode.jsonc", "mcp"),
     "zcode": (".zcode/cli/config.json", "mcp"),
     "cline": (".cline/data/settings/cline_mcp_settings.json", "mcpServers"),
@@ -56,7 +57,8 @@ def test_install_keeps_the_users_settings_and_uninstall_restores_every_byte(worl
     assert settings["theme"] == "café"
     assert json.dumps(str(BIN / platforms.SCRIPT)) in json.dumps(settings[key])
     assert b"\n" not in config.read_bytes().replace(b"\r\n", b"")
-    assert host == "opencode" or any(RULES.encode() in content for content in wired.values())
+    has_rules = any(RULES.encode() in content for content in wired.values())
+    assert has_rules or host in ("opencode", "pi")  # a plugin gives these their text
     assert "wired and in step;" in world.run("doctor").stdout
     assert "nothing to change" in world.run("install", "--allow-tools").stdout
     assert tree(world) == wired
