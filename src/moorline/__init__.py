@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from moorline.recall.ask import Answer, Stages
     from moorline.recall.sources import Chat, Embedder
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Answer",
     "Busy",
