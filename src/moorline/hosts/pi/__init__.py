@@ -92,7 +92,7 @@ class Pi(MixedHistory, Host):
         """
         sessions, chosen = self.home() / "sessions", self._chosen_folders()
         hint = hint or os.environ.get("PI_SESSION_FILE", "")
-        history = [os.path.realpath(folder) for folder in (sessions, *chosen)]
+        history = [os.path.realpath(folder) for folder in (str(sessions), *chosen)]
         if _session_of(hint) == session and inside(hint, history):
             return next(iter(self._at([hint])), None)
 
