@@ -1,19 +1,24 @@
 """What other projects cost, and what the server costs before its first call.
 
-uv run python -m scripts.benchmark_projects
+uv run python -m scripts.benchmark_projects [projects] [crowded_hosts] [notes]
 """
 
 import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from scripts.benchmark import FLOOR, HOOK, compare, seconds, timed
+from tests.support.copilot import Copilot
+from tests.support.cursor import CursorChat
+from tests.support.pi import Pi
 from tests.support.transcripts import Claude, Codex, Gemini, Kimi
 from tests.support.world import World
 
@@ -21,6 +26,8 @@ from tests.support.world import World
 OTHER_HOSTS = (Gemini, Kimi)
 OWN_SESSIONS = 16
 PER_DAY = 25
+CROWDED_HOSTS = (Copilot, Pi, CursorChat)
+SETTLING_SECONDS = 3  # a host's folder is listed at each request while it has only just changed
 
 
 def populated(scratch, projects, transcripts):
@@ -94,6 +101,45 @@ def projects(scratch):
         both("MCP call", lambda world: seconds(lambda: asks[world]("tools/call", **call)))
 
 
+def crowded(scratch, projects, sessions):
+    """Each of the hosts holds so many sessions of other projects, and a few of this one."""
+    world = World(scratch)
+    folders = [world.repository(f"project{number}") for number in range(projects)]
+    others = [folders[number % projects] for number in range(sessions)]
+    for host in CROWDED_HOSTS:
+        for number, folder in enumerate([world.project] * OWN_SESSIONS + others):
+            host(world, cwd=folder).user(f"Request {number}").agent("Done.").save()
+    timed(world, ["moorline", "sync"], expect=f"Archived {2 * OWN_SESSIONS * len(CROWDED_HOSTS)}")
+    return world
+
+
+def start_of(host, world):
+    """The session is new, as at a real start, so the host's folder has only just changed."""
+    session = host(world).save()
+    payload = {"source": "startup", "cwd": session.cwd, "session_id": session.id}
+    if host is CursorChat:
+        payload = {"conversation_id": session.id, "workspace_roots": [session.cwd]}
+    elif host is Pi:
+        payload["transcript_path"] = str(session.path)
+    return timed(world, ["moorline", "hook", host.host], payload, "Request")
+
+
+def crowded_hosts(scratch):
+    small, large = crowded(scratch / "few", 30, 500), crowded(scratch / "many", 300, 5_000)
+
+    def both(label, measure):
+        compare(f"{label}, 5,000 / 500", partial(measure, large), partial(measure, small))
+
+    time.sleep(SETTLING_SECONDS)
+    both("Claude Code's hook", lambda world: timed(world, HOOK, {"source": "startup"}, "Request"))
+    with server(large) as (_, ask_large), server(small) as (_, ask_small):
+        asks = {large: ask_large, small: ask_small}
+        call = {"name": "mem_search", "arguments": {"query": "request"}}
+        both("MCP call", lambda world: seconds(lambda: asks[world]("tools/call", **call)))
+    for host in CROWDED_HOSTS:
+        both(f"hook of {host.host}", partial(start_of, host))
+
+
 def notes(scratch):
     worlds = []
     for count in (5_000, 500):
@@ -124,5 +170,6 @@ LETTERS = str.maketrans("01234567", "abcdefgh")
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        projects(Path(folder))
-        notes(Path(folder))
+        parts = {part.__name__: part for part in (projects, crowded_hosts, notes)}
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(folder))
