@@ -186,10 +186,9 @@ def test_the_plugins_launcher_reports_a_failure_in_the_form_that_it_reads(world)
     assert "memory is unavailable" in reply["additionalContext"]
 
 
-def test_doctor_notices_that_hooks_or_the_server_are_disabled(world):
+def test_doctor_notices_that_the_server_is_disabled(world):
     world.run("install", "copilot")
-    settings = {"disableAllHooks": True, "disabledMcpServers": ["moorline"]}
+    settings = {"disabledMcpServers": ["moorline"]}
     world.write(".copilot/settings.json", json.dumps(settings))
     report = world.run("doctor", status=None).stdout
-    assert "disableAllHooks" in report
     assert "disabledMcpServers" in report

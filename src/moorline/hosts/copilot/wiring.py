@@ -30,12 +30,8 @@ def steps(home: Path, hook_file: Path, executable: str) -> list[Step]:
 
 
 def _disabled(path: Path, project: Path) -> list[str]:
-    found = []
     with suppress(Invalid, OSError):  # Copilot CLI reports a broken file itself
-        document = settings(path, comments=True)
-        if document.get("disableAllHooks") is True:
-            found.append(f"Every hook is disabled: take `disableAllHooks` out of {path}")
-        servers = document.get("disabledMcpServers")
+        servers = settings(path, comments=True).get("disabledMcpServers")
         if isinstance(servers, list) and "moorline" in servers:
-            found.append(f"moorline is disabled: take it out of `disabledMcpServers` in {path}")
-    return found
+            return [f"moorline is disabled: take it out of `disabledMcpServers` in {path}"]
+    return []
