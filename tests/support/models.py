@@ -191,9 +191,10 @@ def _responses(handler, body):
 def _chat(handler, body):
     if "title generator" in flattened(body["messages"][:2]):
         reply = Reply("A title")
-    else:  # Kimi Code and Qwen Code offer tools even when they ask for a summary
+    else:  # Copilot CLI, Kimi Code and Qwen Code offer tools even when they ask for a summary
         last = flattened(body["messages"][-1])
         asks = "handoff summary" in last or "produce the <state_snapshot>" in last
+        asks = asks or "Please create a detailed summary" in last
         summarising = asks or not body.get("tools")
         reply = handler.server.choose(body, summarising=summarising)
     if callable(reply):
