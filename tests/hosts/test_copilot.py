@@ -9,6 +9,7 @@ import pytest
 
 from moorline.hosts import HOSTS, jsonl
 from moorline.hosts.events import NOT_RUN
+from tests.hosts.test_wiring import blocks_under
 from tests.support.copilot import Copilot
 from tests.support.server import serving
 from tests.support.world import REPOSITORY
@@ -192,3 +193,12 @@ def test_doctor_notices_that_the_server_is_disabled(world):
     world.write(".copilot/settings.json", json.dumps(settings))
     report = world.run("doctor", status=None).stdout
     assert "disabledMcpServers" in report
+
+
+@pytest.mark.posix
+def test_doctor_accepts_the_hook_as_the_manual_writes_it(world):
+    world.run("install", "copilot")
+    server = {"type": "local", "command": "moorline", "args": ["mcp"], "tools": ["*"]}
+    world.write(".copilot/mcp-config.json", json.dumps({"mcpServers": {"moorline": server}}))
+    world.write(".copilot/hooks/moorline.json", json.dumps(*blocks_under("Copilot CLI")))
+    assert "wired and in step" in world.run("doctor").stdout

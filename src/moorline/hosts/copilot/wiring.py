@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from moorline import platforms
 from moorline.errors import Invalid
@@ -12,6 +13,20 @@ from moorline.hosts.wiring.rules import Rules
 from moorline.hosts.wiring.steps import OwnFile, Setting, Step, settings
 
 _TIMEOUT_SECONDS = 20
+
+
+class _HookFile(OwnFile):
+    """A file that was written by hand may lay the same JSON out in another way."""
+
+    def __init__(self, path: Path, document: dict[str, Any]) -> None:
+        self._document = document
+        super().__init__(path, json.dumps(document, indent=2) + "\n")
+
+    def state(self) -> str:
+        with suppress(Invalid):
+            if settings(self._path) == self._document:
+                return "done"
+        return super().state()
 
 
 def steps(home: Path, hook_file: Path, executable: str) -> list[Step]:
@@ -23,7 +38,7 @@ def steps(home: Path, hook_file: Path, executable: str) -> list[Step]:
     disabled = partial(_disabled, home / "settings.json")
     return [
         Setting(home / "mcp-config.json", "mcpServers.moorline", server, disabled=disabled),
-        OwnFile(hook_file, json.dumps(hooks, indent=2) + "\n"),
+        _HookFile(hook_file, hooks),
         Rules(home / "copilot-instructions.md"),
         bundled.skill(home),
     ]
