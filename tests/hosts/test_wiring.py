@@ -249,7 +249,7 @@ def blocks_under(heading):
 
 @pytest.mark.posix
 def test_doctor_accepts_hosts_wired_by_hand_as_the_manual_says(world):
-    (hooks,), (server,), (zcode,) = map(blocks_under, ("Gemini CLI", "Kimi Code", "ZCode"))
+    (hooks,), (server, *_), (zcode,) = map(blocks_under, ("Gemini CLI", "Kimi Code", "ZCode"))
     world.write(".qwen/settings.json", json.dumps(hooks | server))
     world.write(".zcode/cli/config.json", json.dumps(zcode))
     for rules in (world.home / ".qwen/QWEN.md", world.home / ".zcode/AGENTS.md"):
