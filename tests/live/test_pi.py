@@ -1,6 +1,7 @@
 """The whole job in the real pi. Only the model behind it is scripted."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -37,6 +38,11 @@ def test_a_session_starts_once_with_the_handoff_and_the_brief(world, model, driv
     with host.session() as session:
         session.say("Rename the settings page")
         id = session.command("get_state")["sessionId"]
+        session.command("new_session")
+        session.say("Paint the shed green.", host.tool("mem_context"))
+    assert "The last session here" not in model.requests[1]
+    # The server knows which of the live sessions is calling.
+    assert re.search(r'not been compacted.*\n.*"Paint the shed green."', model.requests[2])
     assert "The last session here (pi" in model.requests[0]
     assert "The importer is half done." in model.requests[0]
     (rule,) = [line for line in model.requests[0].splitlines() if "The user, in 2 sessions" in line]

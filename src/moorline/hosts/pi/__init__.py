@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from moorline import platforms
 from moorline.hosts import jsonl
 from moorline.hosts.base import Host, MixedHistory, Steps, entries, field, in_files, inside, stamped
 from moorline.records import Cursor, HookRequest, Item, Origin, Transcript
@@ -46,6 +47,9 @@ class Pi(MixedHistory, Host):
     shell_variables = ("PI_CODING_AGENT",)
     project_rules = ("AGENTS.override.md", "CLAUDE.md")
     has_hook = True
+
+    def __init__(self) -> None:
+        self._paths: dict[str, str] = {}  # by session, so that a server searches for each once
 
     def home(self) -> Path:
         chosen = os.path.expanduser(os.environ.get("PI_CODING_AGENT_DIR", ""))
@@ -91,7 +95,7 @@ class Pi(MixedHistory, Host):
         The server is not told, but it runs in the session's folder, so that is tried first.
         """
         sessions, chosen = self.home() / "sessions", self._chosen_folders()
-        hint = hint or os.environ.get("PI_SESSION_FILE", "")
+        hint = hint or self._paths.get(session) or os.environ.get("PI_SESSION_FILE", "")
         history = [os.path.realpath(folder) for folder in (str(sessions), *chosen)]
         if _session_of(hint) == session and inside(hint, history):
             return next(iter(self._at([hint])), None)
@@ -100,7 +104,11 @@ class Pi(MixedHistory, Host):
             return self._at(path for path in _files_in(folders) if _session_of(path) == session)
 
         found = among([sessions / _folder_name(os.getcwd())])
-        return next(iter(found or among([*chosen, *self._named_folders(None)])), None)
+        found = found or among([*chosen, *self._named_folders(None)])
+        if not found:
+            return None
+        self._paths[session] = found[0].path
+        return found[0]
 
     def identify(self, path: str) -> list[Transcript]:
         session = field(_header(path), "id")
@@ -116,7 +124,10 @@ class Pi(MixedHistory, Host):
         return Reader(transcript, folder, self.home()).read(cursor)
 
     def request(self, payload: Mapping[str, Any]) -> HookRequest:
-        return super().request(payload)._replace(scripted=payload.get("scripted") is True)
+        """MCP calls carry no session id, so the server goes by the process that ran both."""
+        request = super().request(payload)
+        caller = request.caller._replace(process=platforms.host_process())
+        return request._replace(caller=caller, scripted=payload.get("scripted") is True)
 
     def shell_session(self) -> str:
         return os.environ.get("PI_SESSION_ID", "")
