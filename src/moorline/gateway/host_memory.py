@@ -18,7 +18,7 @@ from moorline.text import literals
 from moorline.text.budget import fingerprint
 
 _MOST_CHARS = 500_000  # of one host's, newest first; each search redacts and indexes them all
-_WITHHELD = "host memory"  # a kind of tombstone
+WITHHELD = "host memory"  # a kind of tombstone
 
 
 class Shown(NamedTuple):
@@ -50,19 +50,13 @@ def last_change(access: Access) -> float:
     return max((one.memory.modified for one in _admitted(access) if one.memory.folders), default=0)
 
 
-def forget(access: Access, traces: Sequence[literals.Trace]) -> list[str]:
-    """Returns the files that hold a string which is being forgotten.
-
-    A short string leaves no trace to know it by, so a part that holds one is never shown again.
-    """
-    short = [trace for trace in traces if trace.guessable]
-    paths = []
+def holding(access: Access, traces: Sequence[literals.Trace]) -> dict[str, str]:
+    """Returns the file of each part that holds one of the strings, by the part's key."""
+    paths = {}
     for _, key, memory in _admitted(access):
         text = f"{os.path.basename(memory.path)}\n{memory.text}"
         if literals.erase(text, traces) != text:
-            paths.append(memory.path)
-        if literals.erase(text, short) != text:
-            access.notes.add_tombstones(_WITHHELD, [key])
+            paths[key] = memory.path
     return paths
 
 
@@ -79,7 +73,7 @@ def _is_forgotten(access: Access, one: Shown) -> bool:
     """What was written before the project took over its path is another project's."""
     notes, memory = access.notes, one.memory
     sessions = [f"{one.host} {session}" for session in memory.sessions]
-    if notes.with_tombstones(_WITHHELD, [one.key]) or notes.with_tombstones("session", sessions):
+    if notes.with_tombstones(WITHHELD, [one.key]) or notes.with_tombstones("session", sessions):
         return True
     if not memory.folders:
         return False

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from moorline.gateway import audit, secret_patterns
+from moorline.gateway import audit, host_memory, secret_patterns
 from moorline.gateway.erasing import repeated_notes
 from moorline.gateway.erasing.reach import Place, Reach
 from moorline.ingest import forgotten_places
@@ -43,6 +43,8 @@ class Erasure(NamedTuple):
     sessions: Sequence[str] = ()  # each as `session_name` gives it
     literals: Sequence[Trace] = ()
     unarchived: Mapping[str, Sequence[str]] = {}  # the gaps that they leave in hosts' transcripts
+    # Keys of hosts' own memories that hold a short literal, which leaves no trace to hide it by.
+    host_memories: Sequence[str] = ()
     # Every note but the personal ones, and every event. Later events are archived again.
     everything_until: float | None = None
     # What is left of an earlier `everything_until`: the keys that it took, and its time.
@@ -206,6 +208,7 @@ def _record_tombstones(place: Place, erasure: Erasure, keys: set[int]) -> None:
             store.add_tombstones("event", erasure.events)
             store.add_tombstones("cleared event", keys.difference(erasure.events))
         store.add_tombstones("session", erasure.sessions)
+        store.add_tombstones(host_memory.WITHHELD, erasure.host_memories)
         lasting = [trace for trace in erasure.literals if not trace.guessable]
         store.add_tombstones("literal", map(literals.dumps, lasting))
         if place.archive:

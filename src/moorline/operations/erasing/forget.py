@@ -132,9 +132,12 @@ class Forget(Operations):
         traces = [trace for string in strings for trace in literals.traces_of(string, salt)]
         holding = self._holding(strings)
         erasure = Erasure("forget", "literal", literals=traces)
-        if any(trace.guessable for trace in traces):
-            erasure = erasure._replace(unarchived=guessable.gaps_in(self._access, holding, traces))
-        of_hosts = host_memory.forget(self._access, traces)
+        if short := [trace for trace in traces if trace.guessable]:
+            erasure = erasure._replace(
+                unarchived=guessable.gaps_in(self._access, holding, traces),
+                host_memories=list(host_memory.holding(self._access, short)),
+            )
+        of_hosts = host_memory.holding(self._access, traces).values()
         result = _erase(within, erasure, holding)
         return result._replace(copies=(*result.copies, *dict.fromkeys(of_hosts)))
 
