@@ -25,7 +25,8 @@ def test_each_command_has_help_and_an_example_that_parses(path, command, monkeyp
 
 def test_exit_statuses_and_the_folder_option(world):
     world.run("note", "add", "A", "b")
-    assert world.run("search", "zebra").stdout == "Nothing found.\nNote: no match for zebra.\n"
+    nothing = "Nothing found.\nNote: no match for zebra; so nothing fits.\n"
+    assert world.run("search", "zebra").stdout == nothing
     world.run("read", "n9", status=1)
     world.run("search", status=2)
     for arguments in (["-C", world.project, "note", "list"], ["note", "list", "-C", world.project]):

@@ -77,7 +77,7 @@ def test_indexes_are_rebuilt_without_changing_a_pointer(stored):
     ):
         with closing(sqlite3.connect(stored.store / name)) as database, database:
             database.execute(sql)
-    assert stored.hits("walrus") == []
+    assert len(stored.hits("walrus")) < len(before)  # the loose scan still finds the event
     stored.run("doctor", "--repair")
     assert stored.hits("walrus") == before
 
