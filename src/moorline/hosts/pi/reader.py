@@ -23,7 +23,7 @@ _EXIT_CODE = re.compile(r"Command exited with code (\d{1,10})\s*\Z")
 
 
 class PiCursor(TypedDict, total=False):
-    leaf: int  # a checksum of the last entry's id
+    last_entry: int  # a checksum of the last entry's id
     begun: bool  # whether the session has had an event
 
 
@@ -41,9 +41,9 @@ class Reader:
     def _follow(self, record: Record, cursor: Cursor) -> Iterator[Item]:
         line, own = jsonl.place_of(cursor)["line"], cast(PiCursor, cursor)
         if "parentId" in record:
-            if "leaf" in own and own["leaf"] != key(record["parentId"]):
+            if "last_entry" in own and own["last_entry"] != key(record["parentId"]):
                 yield from self._tree.rewinds(record, line)
-            own["leaf"] = key(record.get("id"))
+            own["last_entry"] = key(record.get("id"))
         # It is parsed apart, so that a malformed entry still moves the conversation to its branch.
         items = jsonl.parsed(record, lambda one: self._items(one, line))
         if not own.get("begun"):
