@@ -23,9 +23,8 @@ from moorline.text import secrets
 from moorline.text.budget import fingerprint
 
 VERSION = 1  # raise it when sessions are studied, or lines are chosen, in another way
-_OPEN_ENDS = (
-    "open ends"  # they are kept beside the hosts' briefs, so that an erasure drops them too
-)
+# They are kept beside the hosts' briefs, so that an erasure drops them too.
+_OPEN_ENDS = "open ends"
 
 
 def for_agent(access: Access, sources: Sources, *, mid_session: bool = False) -> Sources:
@@ -69,10 +68,16 @@ def open_ends(access: Access, sources: Sources, past: Sequence[Session]) -> list
 
     erasures = archive.setting(settings.ERASURES)
     lines = handoff.lines(sources, past, branch)
+    _keep(access, _OPEN_ENDS, {"inputs": inputs, "lines": lines}, erasures)
+    return lines
+
+
+def _keep(access: Access, name: str, content: dict[str, object], erasures: int) -> None:
+    """Keeps `content`, unless the archive is busy or something was erased while it was made."""
+    archive = access.archive
     with archive.if_free(), archive.transaction():
         if erasures == archive.setting(settings.ERASURES):
-            index.keep_brief(_OPEN_ENDS, json.dumps({"inputs": inputs, "lines": lines}))
-    return lines
+            Findings(archive).keep_brief(name, json.dumps(content, ensure_ascii=False))
 
 
 def _with_quotes(line: Line) -> Line:
@@ -129,9 +134,7 @@ def _made_anew(access: Access, sources: Sources, host: str, seconds: float | Non
     texts = rules_files.read(host, access.folder, sources.root)
     brief = selection.brief(sources, host, texts.values(), access.notes.dropped_from_brief())
     kept = {"inputs": inputs, "history": is_complete and stamp, "files": _times_of(texts)}
-    with archive.if_free(), archive.transaction():
-        if erasures == archive.setting(settings.ERASURES):
-            index.keep_brief(host, json.dumps({**kept, **brief._asdict()}, ensure_ascii=False))
+    _keep(access, host, {**kept, **brief._asdict()}, erasures)
     return brief
 
 
