@@ -102,8 +102,8 @@ def _place(findings: list[Finding]) -> Line:
     worded = [one for one in findings if one.text != one.key] or findings
     shown = min(worded, key=lambda one: (not _lasts(one), len(one.text)))
     label = f"The user pointed to {bare(shown.key)}"
-    line = _name(findings, shown, label, quoted(shown.text))
-    return line._replace(reason=f"You pointed to this in {line.sessions} sessions.")
+    reason = f"You pointed to this in {sessions_in(findings)} sessions."
+    return _name(findings, shown, label, quoted(shown.text), reason, WORTH_OF_PLACE)
 
 
 def _repository(past: History) -> list[Line]:
@@ -117,12 +117,14 @@ def _repository(past: History) -> list[Line]:
     failures = past.findings.of_kind("failure", since)
     if not same or not any(_UNKNOWN_REPOSITORY.search(failure.text) for failure in failures):
         return []
-    line = _name(same, same[-1], "The repository, pushed to", bare(same[-1].text))
+    label, newest = "The repository, pushed to", same[-1]
     reason = "Work was pushed here, and an agent has asked for a repository that does not exist."
-    return [line._replace(reason=reason, worth=WORTH_OF_REPOSITORY)]
+    return [_name(same, newest, label, bare(newest.text), reason, WORTH_OF_REPOSITORY)]
 
 
-def _name(findings: list[Finding], shown: Finding, label: str, words: str) -> Line:
+def _name(
+    findings: list[Finding], shown: Finding, label: str, words: str, reason: str, worth: float
+) -> Line:
     last, sessions = findings[-1], sessions_in(findings)
     count = counted(sessions, "session")
     pointer = event_pointer(shown.event)
@@ -130,11 +132,11 @@ def _name(findings: list[Finding], shown: Finding, label: str, words: str) -> Li
         id=history.id_of(f"{last.kind} {last.key}"),
         kind="name",
         text=f"{label} in {count}{history.latest(findings)} ({pointer}): {words}",
-        reason="",
+        reason=reason,
         statement=f"{label}: {words}",
         quotes=history.quotes(shown, findings),
         sessions=sessions,
         last=last.time,
-        worth=WORTH_OF_PLACE,
+        worth=worth,
         terms=[last.key],
     )
