@@ -122,6 +122,8 @@ def _compose(
         was_lost = _card_was_lost(host, request, sources, session)
         lacks_card = was_lost or _lacks_card(access, host, part, sources, transcript)
         due = text_due(host, request, part, lacks_card=lacks_card, continues=bool(earlier))
+        if due is Text.NOTHING:
+            return "", ""
         sources = brief_cache.for_agent(access, sources, mid_session=mid_session)
         text = ""
         if isinstance(due, Part):
